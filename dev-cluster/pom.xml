@@ -1,0 +1,29 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.steppe</groupId>
+    <artifactId>steppe</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>dev-cluster</artifactId>
+  <description>The three services in one JVM, for development.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.steppe</groupId>
+      <artifactId>scheduler-service</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.steppe</groupId>
+      <artifactId>client-agent-service</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.steppe</groupId>
+      <artifactId>gateway</artifactId>
+    </dependency>
+  </dependencies>
+</project>

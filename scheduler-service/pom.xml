@@ -1,0 +1,34 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.steppe</groupId>
+    <artifactId>steppe</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>scheduler-service</artifactId>
+  <description>Owns all cluster state: jobs, evaluations, plans, deployments and nodes.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.steppe</groupId>
+      <artifactId>shared-model</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.steppe</groupId>
+      <artifactId>service-kit</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.pcollections</groupId>
+      <artifactId>pcollections</artifactId>
+      <version>5.0.0</version>
+    </dependency>
+    <dependency>
+      <groupId>tools.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-smile</artifactId>
+    </dependency>
+  </dependencies>
+</project>

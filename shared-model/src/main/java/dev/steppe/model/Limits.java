@@ -1,0 +1,17 @@
+package dev.steppe.model;
+
+/** The stated limits on what a request may bring. Each is listed in {@code docs/limits.md}. */
+public final class Limits {
+    public static final int BODY_BYTES = 16 * 1024 * 1024;
+    public static final int JSON_DEPTH = 100;
+    public static final int JSON_TOKENS = 1_000_000;
+    public static final int NAME_LENGTH = 256;
+    public static final int GROUPS_PER_JOB = 1_000;
+    public static final int TASKS_PER_GROUP = 256;
+    public static final int ALLOCATIONS_PER_JOB = 100_000;
+    public static final int PORTS_PER_GROUP = 2_048;
+    public static final int RULES_PER_LIST = 256;
+    public static final int SCALING_NOTE_BYTES = 64 * 1024;
+
+    private Limits() {}
+}

@@ -1,0 +1,158 @@
+package dev.steppe.model;
+
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Collects what is wrong with a document, each problem once and under its path, so that one reply can list them all.
+ * {@link #at} gives a view of the same collection further down the document.
+ */
+public final class Problems {
+    private static final int MOST_LISTED = 100;
+    private static final int LONGEST_QUOTE = 160;
+
+    private final Set<String> errors;
+    private final Set<String> warnings;
+    private final Set<String> unreadablePaths;
+    private final @Nullable Problems parent;
+    private final Object step;
+
+    public Problems() {
+        this.errors = new LinkedHashSet<>();
+        this.warnings = new LinkedHashSet<>();
+        this.unreadablePaths = new HashSet<>();
+        this.parent = null;
+        this.step = "";
+    }
+
+    private Problems(Problems parent, Object step) {
+        this.errors = parent.errors;
+        this.warnings = parent.warnings;
+        this.unreadablePaths = parent.unreadablePaths;
+        this.parent = parent;
+        this.step = step;
+    }
+
+    public Problems at(String field) {
+        return new Problems(this, field);
+    }
+
+    public Problems at(int index) {
+        return new Problems(this, index);
+    }
+
+    /** Checks each item of the list {@code field} under its own path. */
+    public <T> void each(String field, List<T> items, BiConsumer<T, Problems> check) {
+        for (int index = 0; index < items.size(); index++) {
+            check.accept(items.get(index), at(field).at(index));
+        }
+    }
+
+    public void error(String message) {
+        if (!withinUnreadable()) {
+            add(errors, message);
+        }
+    }
+
+    /** An error that leaves no value here, so whatever else is said about this path would only repeat it. */
+    public void unreadable(String message) {
+        error(message);
+        if (unreadablePaths.size() <= MOST_LISTED) {
+            unreadablePaths.add(path());
+        }
+    }
+
+    public void require(boolean holds, String field, String message) {
+        if (!holds) {
+            at(field).error(message);
+        }
+    }
+
+    public void requireRange(String field, long value, long least, long most) {
+        if (value < least || value > most) {
+            String fault = value < 0 && least >= 0 ? "cannot be negative; it must be" : "must be";
+            at(field).error("%s between %d and %d, but is %d".formatted(fault, least, most, value));
+        }
+    }
+
+    public void requireNotNegative(String field, @Nullable Duration value) {
+        require(value == null || !value.isNegative(), field, "cannot be negative");
+    }
+
+    public void warn(String message) {
+        add(warnings, message);
+    }
+
+    public List<String> errors() {
+        return List.copyOf(errors);
+    }
+
+    public List<String> warnings() {
+        return List.copyOf(warnings);
+    }
+
+    /** The warnings as the API's {@code Warnings} field holds them: empty when there are none. */
+    public String warningText() {
+        return warnings.isEmpty() ? "" : listed(warnings, "warning");
+    }
+
+    public String errorText() {
+        return errors.isEmpty() ? "" : listed(errors, "problem");
+    }
+
+    /** Throws a refusal that starts with {@code subject}, such as "invalid job", if there is any error. */
+    public void refuseIfAny(String subject) {
+        if (!errors.isEmpty()) {
+            throw Refusal.invalid(subject + ": " + errorText());
+        }
+    }
+
+    /** Users' text made safe for one line of a message or log: quoted, escaped and cut to length. */
+    public static String quote(@Nullable Object value) {
+        String text = String.valueOf(value);
+        StringBuilder quoted = new StringBuilder("\"");
+        text.codePoints().limit(LONGEST_QUOTE).forEach(point -> {
+            if (Character.isISOControl(point)) {
+                quoted.append("\\u%04x".formatted(point));
+            } else {
+                quoted.appendCodePoint(point);
+            }
+        });
+        boolean cut = text.codePointCount(0, text.length()) > LONGEST_QUOTE;
+        return quoted.append(cut ? "...\"" : "\"").toString();
+    }
+
+    private boolean withinUnreadable() {
+        return !unreadablePaths.isEmpty()
+                && (unreadablePaths.contains(path()) || (parent != null && parent.withinUnreadable()));
+    }
+
+    private void add(Set<String> list, String message) {
+        if (list.size() < MOST_LISTED) {
+            String path = path();
+            list.add(path.isEmpty() ? message : path + ": " + message);
+        }
+    }
+
+    private String path() {
+        if (parent == null) {
+            return "";
+        }
+        String above = parent.path();
+        if (step instanceof String field) {
+            boolean plain = field.length() <= LONGEST_QUOTE && field.chars().noneMatch(Character::isISOControl);
+            return (above.isEmpty() ? "" : above + ".") + (plain ? field : quote(field));
+        }
+        return above + "[" + step + "]";
+    }
+
+    private static String listed(Set<String> lines, String noun) {
+        String count = lines.size() == MOST_LISTED ? "the first " + MOST_LISTED : String.valueOf(lines.size());
+        return count + " " + noun + (lines.size() == 1 ? "" : "s") + ":\n\n* " + String.join("\n* ", lines);
+    }
+}

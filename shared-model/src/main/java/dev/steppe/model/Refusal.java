@@ -1,0 +1,69 @@
+package dev.steppe.model;
+
+/** A request that Steppe will not carry out. The message names the cause and, where there is one, the fix. */
+public final class Refusal extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    /** Why, in the terms of HTTP. */
+    public enum Kind {
+        INVALID(400),
+        FORBIDDEN(403),
+        NOT_FOUND(404),
+        CONFLICT(409),
+        TOO_LARGE(413),
+        OVERLOADED(429),
+        UNSUPPORTED(501),
+        /** A write may or may not have been applied, so it must not be retried blindly. */
+        OUTCOME_UNKNOWN(502),
+        /** Nothing was applied; the same request may succeed later or on another replica. */
+        UNAVAILABLE(503);
+
+        private final int status;
+
+        Kind(int status) {
+            this.status = status;
+        }
+
+        public int status() {
+            return status;
+        }
+    }
+
+    private final Kind kind;
+
+    public Refusal(Kind kind, String message) {
+        // A refusal is an answer, not a fault: a stack trace would only cost time.
+        super(message, null, false, false);
+        this.kind = kind;
+    }
+
+    public static Refusal invalid(String message) {
+        return new Refusal(Kind.INVALID, message);
+    }
+
+    public static Refusal forbidden(String message) {
+        return new Refusal(Kind.FORBIDDEN, message);
+    }
+
+    /** Clients look for the words "job not found" and the like. */
+    public static Refusal notFound(String what, Object name) {
+        return new Refusal(Kind.NOT_FOUND, what + " not found: " + Problems.quote(name));
+    }
+
+    public static Refusal conflict(String message) {
+        return new Refusal(Kind.CONFLICT, message);
+    }
+
+    public static Refusal unavailable(String message) {
+        return new Refusal(Kind.UNAVAILABLE, message);
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    @Override
+    public String getMessage() {
+        return String.valueOf(super.getMessage());
+    }
+}
