@@ -1,0 +1,27 @@
+package dev.steppe.model.evaluation;
+
+import dev.steppe.model.Withers;
+import java.util.List;
+import java.util.Map;
+
+/** What a search for a node found: what was filtered out or ran out on how many nodes, and the best scores. */
+@Withers
+public record PlacementMetrics(
+        int nodesEvaluated,
+        int nodesInPool,
+        Map<String, Integer> nodesAvailable,
+        int nodesFiltered,
+        Map<String, Integer> classFiltered,
+        Map<String, Integer> constraintFiltered,
+        int nodesExhausted,
+        Map<String, Integer> classExhausted,
+        Map<String, Integer> dimensionExhausted,
+        List<NodeScore> scoreMetaData,
+        int coalescedFailures)
+        implements PlacementMetricsBuilder.With {
+
+    public static final PlacementMetrics NONE =
+            new PlacementMetrics(0, 0, Map.of(), 0, Map.of(), Map.of(), 0, Map.of(), Map.of(), List.of(), 0);
+
+    public record NodeScore(String nodeId, double normScore, Map<String, Double> scores) {}
+}

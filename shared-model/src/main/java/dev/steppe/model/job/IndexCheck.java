@@ -1,0 +1,28 @@
+package dev.steppe.model.job;
+
+import dev.steppe.model.Refusal;
+
+/** A caller's demand that a job is still as it saw it. */
+public record IndexCheck(boolean enforced, long expected) {
+    public static final IndexCheck NONE = new IndexCheck(false, 0);
+
+    /** On a scaling request, 0 means unchecked. */
+    public static IndexCheck unlessZero(long expected) {
+        return new IndexCheck(expected != 0, expected);
+    }
+
+    /**
+     * Refuses with 409, in the words that clients look for, unless the check holds.
+     *
+     * @param actual the job's {@code JobModifyIndex}, or 0 when there is no such job
+     */
+    public void verify(long actual) {
+        if (!enforced || expected == actual) {
+            return;
+        }
+        String found = expected == 0
+                ? "job already exists"
+                : actual == 0 ? "job does not exist" : "job exists with conflicting job modify index: " + actual;
+        throw Refusal.conflict("Enforcing job modify index " + expected + ": " + found);
+    }
+}

@@ -1,0 +1,97 @@
+package dev.steppe.model.job;
+
+import dev.steppe.model.Withers;
+import dev.steppe.model.json.Default;
+import dev.steppe.model.json.UnixNanos;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** What a user wants run, followed by what the scheduler notes about it (from {@code stop} on). */
+@Withers
+public record Job(
+        String id,
+        String name,
+        @Default("default") String namespace,
+        @Default("global") String region,
+        @Default("service") JobType type,
+        @Default("50") int priority,
+        boolean allAtOnce,
+        List<String> datacenters,
+        String nodePool,
+        List<Constraint> constraints,
+        List<Affinity> affinities,
+        List<Spread> spreads,
+        List<TaskGroup> taskGroups,
+        @Nullable UpdateStrategy update,
+        @Nullable Multiregion multiregion,
+        @Nullable Periodic periodic,
+        @Nullable ParameterizedJob parameterizedJob,
+        Map<String, String> meta,
+        String parentId,
+        boolean dispatched,
+        String dispatchIdempotencyToken,
+        @Nullable String payload,
+        String consulNamespace,
+        String vaultNamespace,
+        boolean stop,
+        @Default("pending") JobStatus status,
+        String statusDescription,
+        boolean stable,
+        long version,
+        @UnixNanos Instant submitTime,
+        long createIndex,
+        long modifyIndex,
+        long jobModifyIndex)
+        implements JobBuilder.With {
+
+    public Job {
+        payload = payload == null || payload.isEmpty() ? null : payload;
+    }
+
+    public JobKey key() {
+        return new JobKey(namespace, id);
+    }
+
+    public Optional<TaskGroup> group(String groupName) {
+        for (TaskGroup group : taskGroups) {
+            if (group.name().equals(groupName)) {
+                return Optional.of(group);
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** A periodic or parameterized job runs nothing itself: it is the pattern for its children. */
+    public boolean launchesChildren() {
+        return periodic != null || (parameterizedJob != null && !dispatched);
+    }
+
+    /** What the user asked for, without the scheduler's notes: two jobs are the same job when these are equal. */
+    public Job spec() {
+        return with().stop(false)
+                .status(JobStatus.PENDING)
+                .statusDescription("")
+                .stable(false)
+                .version(0)
+                .submitTime(Instant.EPOCH)
+                .createIndex(0)
+                .modifyIndex(0)
+                .jobModifyIndex(0)
+                .build();
+    }
+
+    /** This job with other counts for the named groups. All else is shared, not copied. */
+    public Job withCounts(Map<String, Integer> counts) {
+        return counts.isEmpty()
+                ? this
+                : mapGroups(group -> group.withCount(counts.getOrDefault(group.name(), group.count())));
+    }
+
+    public Job mapGroups(UnaryOperator<TaskGroup> change) {
+        return withTaskGroups(taskGroups.stream().map(change).toList());
+    }
+}

@@ -1,0 +1,7 @@
+package dev.steppe.model.job;
+
+public enum JobStatus {
+    PENDING,
+    RUNNING,
+    DEAD
+}

@@ -1,0 +1,36 @@
+package dev.steppe.model.job;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.steppe.model.Withers;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+@Withers
+public record Network(
+        String mode,
+        String device,
+        String cidr,
+        String ip,
+        String hostname,
+        @JsonProperty("MBits") int megabits,
+        @Nullable Dns dns,
+        List<Port> reservedPorts,
+        List<Port> dynamicPorts)
+        implements NetworkBuilder.With {
+
+    /** A named port. {@code to} is the port inside the task: 0 for none, -1 for the same as outside. */
+    public record Port(String label, int value, int to, String hostNetwork) {
+        public static final String DEFAULT_HOST_NETWORK = "default";
+
+        public Port {
+            hostNetwork = hostNetwork.isEmpty() ? DEFAULT_HOST_NETWORK : hostNetwork;
+        }
+    }
+
+    public record Dns(List<String> servers, List<String> searches, List<String> options) {}
+
+    public List<Port> allPorts() {
+        return Stream.concat(reservedPorts.stream(), dynamicPorts.stream()).toList();
+    }
+}

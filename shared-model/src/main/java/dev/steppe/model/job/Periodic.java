@@ -1,0 +1,12 @@
+package dev.steppe.model.job;
+
+import dev.steppe.model.json.Default;
+import java.util.List;
+
+public record Periodic(
+        @Default("true") boolean enabled,
+        String spec,
+        List<String> specs,
+        @Default("cron") String specType,
+        boolean prohibitOverlap,
+        @Default("UTC") String timeZone) {}

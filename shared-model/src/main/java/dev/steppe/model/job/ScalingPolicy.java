@@ -1,0 +1,31 @@
+package dev.steppe.model.job;
+
+import dev.steppe.model.Withers;
+import dev.steppe.model.json.Default;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The bounds of a group's count, and an autoscaler's own settings in {@code policy}, which Steppe keeps untouched. The
+ * scheduler sets the ID, the target and the indexes.
+ */
+@Withers
+public record ScalingPolicy(
+        String id,
+        @Default("horizontal") String type,
+        @Default("true") boolean enabled,
+        long min,
+        @Nullable Long max,
+        Map<String, Object> policy,
+        Map<String, String> target,
+        long createIndex,
+        long modifyIndex)
+        implements ScalingPolicyBuilder.With {
+
+    public static final String HORIZONTAL = "horizontal";
+
+    /** Without what the scheduler sets. */
+    public ScalingPolicy spec() {
+        return new ScalingPolicy("", type, enabled, min, max, policy, Map.of(), 0, 0);
+    }
+}

@@ -1,0 +1,42 @@
+package dev.steppe.model.job;
+
+import dev.steppe.model.Withers;
+import dev.steppe.model.json.Default;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** An entry in the catalogue while its allocation runs. {@code connect} is read only to be refused by name. */
+@Withers
+public record Service(
+        String name,
+        @Default("consul") Provider provider,
+        String portLabel,
+        @Default("auto") String addressMode,
+        String address,
+        List<String> tags,
+        List<String> canaryTags,
+        boolean enableTagOverride,
+        Map<String, String> meta,
+        Map<String, String> canaryMeta,
+        Map<String, String> taggedAddresses,
+        List<ServiceCheck> checks,
+        @Nullable CheckRestart checkRestart,
+        @Default("require_healthy") OnUpdate onUpdate,
+        String taskName,
+        String namespace,
+        Map<String, Object> connect)
+        implements ServiceBuilder.With {
+
+    public enum Provider {
+        CONSUL,
+        NOMAD
+    }
+
+    /** Whether a check gates a deployment. */
+    public enum OnUpdate {
+        REQUIRE_HEALTHY,
+        IGNORE_WARNINGS,
+        IGNORE
+    }
+}

@@ -1,0 +1,13 @@
+package dev.steppe.model.job;
+
+import java.util.Map;
+
+public record Volume(
+        String name,
+        String type,
+        String source,
+        boolean readOnly,
+        boolean perAlloc,
+        String accessMode,
+        String attachmentMode,
+        Map<String, Object> mountOptions) {}

@@ -1,0 +1,92 @@
+package dev.steppe.model.node;
+
+import dev.steppe.model.Withers;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A machine: what its agent reports, followed by what the scheduler and operators decide (from {@code status} on). */
+@Withers
+public record Node(
+        String id,
+        String name,
+        String datacenter,
+        String nodeClass,
+        String nodePool,
+        String httpAddr,
+        Map<String, String> attributes,
+        Map<String, String> meta,
+        Map<String, Driver> drivers,
+        Map<String, HostVolume> hostVolumes,
+        NodeResources nodeResources,
+        ReservedResources reservedResources,
+        NodeStatus status,
+        String statusDescription,
+        Instant statusChangedAt,
+        Eligibility schedulingEligibility,
+        @Nullable DrainStrategy drainStrategy,
+        @Nullable DrainRecord lastDrain,
+        List<Event> events,
+        long createIndex,
+        long modifyIndex)
+        implements NodeBuilder.With {
+
+    private static final int EVENTS_KEPT = 10;
+
+    public enum Eligibility {
+        ELIGIBLE,
+        INELIGIBLE
+    }
+
+    public record Driver(boolean detected, boolean healthy, String healthDescription, Map<String, String> attributes) {
+        public static final Driver HEALTHY = new Driver(true, true, "Healthy", Map.of());
+    }
+
+    public record HostVolume(String name, String path, boolean readOnly) {}
+
+    public record Event(String subsystem, String message, Map<String, String> details, Instant timestamp) {}
+
+    /** A ready node in the default pool that has only a name and resources so far. */
+    public static Node of(String id, String name, String datacenter, NodeResources resources) {
+        return new Node(
+                id,
+                name,
+                datacenter,
+                "",
+                "default",
+                "",
+                Map.of(),
+                Map.of(),
+                Map.of(),
+                Map.of(),
+                resources,
+                ReservedResources.NONE,
+                NodeStatus.READY,
+                "",
+                Instant.EPOCH,
+                Eligibility.ELIGIBLE,
+                null,
+                null,
+                List.of(),
+                0,
+                0);
+    }
+
+    /** Whether new work may be placed here. */
+    public boolean schedulable() {
+        return status == NodeStatus.READY && schedulingEligibility == Eligibility.ELIGIBLE && drainStrategy == null;
+    }
+
+    /** What allocations may use: the machine, less what is reserved. */
+    public Amount capacity() {
+        return nodeResources.amount().minus(reservedResources.amount());
+    }
+
+    public Node noting(String subsystem, String message, Instant time) {
+        Stream<Event> kept = events.stream().skip(Math.max(0, events.size() + 1 - EVENTS_KEPT));
+        return withEvents(Stream.concat(kept, Stream.of(new Event(subsystem, message, Map.of(), time)))
+                .toList());
+    }
+}

@@ -1,0 +1,47 @@
+package dev.steppe.model.node;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import java.util.List;
+
+/** All that a machine has. */
+public record NodeResources(
+        @JsonProperty("Cpu") Cpu cpu,
+        Memory memory,
+        Disk disk,
+        List<NodeNetwork> nodeNetworks,
+        int minDynamicPort,
+        int maxDynamicPort) {
+
+    public static final int MIN_DYNAMIC_PORT = 20_000;
+    public static final int MAX_DYNAMIC_PORT = 32_000;
+
+    public record Cpu(
+            @JsonProperty("CpuShares") long shares,
+            @JsonProperty("TotalCpuCores") int cores,
+            @JsonProperty("ReservableCpuCores") List<Integer> reservableCores) {}
+
+    public record Memory(long memoryMb) {}
+
+    public record Disk(long diskMb) {}
+
+    public record NodeNetwork(String mode, String device, List<Address> addresses) {}
+
+    /** {@code alias} is the host network's name, and {@code reservedPorts} a list such as {@code 22,8000-8100}. */
+    public record Address(String family, String alias, String address, String reservedPorts) {}
+
+    /** A machine with one IPv4 address, the usual dynamic ports, and no cores to reserve. */
+    public static NodeResources of(Amount amount, String device, String address) {
+        NodeNetwork network = new NodeNetwork("host", device, List.of(new Address("ipv4", "default", address, "")));
+        return new NodeResources(
+                new Cpu(amount.cpu(), 0, List.of()),
+                new Memory(amount.memoryMb()),
+                new Disk(amount.diskMb()),
+                List.of(network),
+                MIN_DYNAMIC_PORT,
+                MAX_DYNAMIC_PORT);
+    }
+
+    public Amount amount() {
+        return new Amount(cpu.shares(), memory.memoryMb(), disk.diskMb());
+    }
+}

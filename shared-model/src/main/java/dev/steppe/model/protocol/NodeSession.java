@@ -1,0 +1,11 @@
+package dev.steppe.model.protocol;
+
+import java.time.Duration;
+
+/**
+ * The answer to a registration and to {@code POST /internal/v1/node/{id}/heartbeat}.
+ *
+ * @param incarnation changes when the cluster is restored or starts from nothing
+ * @param index of a state that holds all that was decided about this node; a watch below it is stale
+ */
+public record NodeSession(String incarnation, long index, String region, Duration heartbeatInterval) {}
