@@ -1,0 +1,33 @@
+package dev.steppe.kit;
+
+import dev.steppe.kit.settings.Flag;
+import dev.steppe.kit.settings.StartupFailure;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.boot.logging.LogLevel;
+
+/** The settings that every service has. */
+@ConfigurationProperties("steppe")
+public record ServerSettings(
+        @Flag("The port to listen on; 0 picks a free one.") int port,
+
+        @Flag("The address to listen on.") @DefaultValue("127.0.0.1")
+        String bind,
+
+        @Flag("The HOST or HOST:PORT at which other services reach this one, if not where it listens.") @Nullable
+        String advertise,
+
+        @Flag("A YAML or .properties file of settings.") @Nullable
+        Path config,
+
+        @Flag("How much to log: error, warn, info or debug.") @DefaultValue("info")
+        LogLevel logLevel) {
+
+    public ServerSettings {
+        if (port < 0 || port > 65_535) {
+            throw new StartupFailure("--port must be between 0 and 65535, but is " + port);
+        }
+    }
+}

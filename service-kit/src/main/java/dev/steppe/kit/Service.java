@@ -1,0 +1,139 @@
+package dev.steppe.kit;
+
+import dev.steppe.kit.settings.CommandLine;
+import dev.steppe.kit.settings.Option;
+import dev.steppe.kit.settings.Settings;
+import dev.steppe.kit.settings.StartupFailure;
+import dev.steppe.model.Problems;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.BindException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.slf4j.LoggerFactory;
+import org.springframework.boot.Banner;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.core.env.MapPropertySource;
+import org.springframework.core.io.support.ResourcePropertySource;
+
+/** How one kind of service starts. It gets the kit's web server and its own beans, and no auto-configuration. */
+public final class Service {
+    private final String name;
+    private final Class<?> application;
+    private final List<Class<? extends Record>> settingsTypes = new ArrayList<>(List.of(ServerSettings.class));
+    private final Map<String, String> defaults;
+    private final CommandLine commandLine;
+
+    /** Each of {@code settings} is a {@code @ConfigurationProperties} record, and becomes flags and a bean. */
+    @SafeVarargs
+    public Service(
+            String name, String summary, int defaultPort, Class<?> application, Class<? extends Record>... settings) {
+        this.name = name;
+        this.application = application;
+        for (Class<? extends Record> type : settings) {
+            settingsTypes.add(type);
+        }
+        this.defaults = Map.of("steppe.port", String.valueOf(defaultPort));
+        this.commandLine = new CommandLine("steppe " + name + " [FLAGS]", summary, settingsTypes);
+    }
+
+    /** The body of a service's {@code main}: it runs until the JVM is told to stop. */
+    public void run(String... args) {
+        if (CommandLine.asksForHelp(args)) {
+            System.out.print(commandLine.help(defaults));
+            return;
+        }
+        exitOnFailure(name, () -> {
+            RunningService running = start(args);
+            Runtime.getRuntime().addShutdownHook(new Thread(running::close, "shutdown"));
+            LoggerFactory.getLogger(Service.class).info("The {} is listening at {}", name, running.uri());
+        });
+    }
+
+    /** Runs {@code startUp}, and ends the JVM if it fails: with one line if the user can fix the cause. */
+    @SuppressWarnings("CatchAndPrintStackTrace") // Logging may be the very thing that did not start.
+    public static void exitOnFailure(String command, Runnable startUp) {
+        try {
+            startUp.run();
+        } catch (RuntimeException e) {
+            StartupFailure.within(e)
+                    .ifPresentOrElse(
+                            failure -> System.err.println("steppe " + command + ": " + failure.getMessage()),
+                            e::printStackTrace);
+            System.exit(1);
+        }
+    }
+
+    public RunningService start(String... args) {
+        CommandLine.Arguments arguments = commandLine.parse(args);
+        if (!arguments.operands().isEmpty()) {
+            throw new StartupFailure("unexpected argument %s; --help lists the flags"
+                    .formatted(Problems.quote(arguments.operands().getFirst())));
+        }
+        return start(arguments.settings());
+    }
+
+    /** Starts with values by the name of their setting, such as {@code steppe.port}, in the place of flags. */
+    public RunningService start(Map<String, String> flags) {
+        Settings settings = new Settings(name, flags, defaults);
+        List<Record> records =
+                settingsTypes.stream().<Record>map(settings::bind).toList();
+        ServerSettings server = (ServerSettings) records.getFirst();
+        try {
+            return new RunningService(spring(settings, server, records));
+        } catch (RuntimeException e) {
+            throw StartupFailure.within(e).map(RuntimeException.class::cast).orElseGet(() -> explain(e, server));
+        }
+    }
+
+    public List<Class<? extends Record>> settingsTypes() {
+        return List.copyOf(settingsTypes);
+    }
+
+    public List<Option> options() {
+        return commandLine.options();
+    }
+
+    private ConfigurableApplicationContext spring(Settings settings, ServerSettings server, List<Record> records) {
+        var sources = settings.environment().getPropertySources();
+        sources.addLast(new MapPropertySource(
+                "service", Map.of("logging.level.dev.steppe", server.logLevel().name())));
+        sources.addLast(springDefaults());
+        OwnAddress address = new OwnAddress(server);
+        SpringApplication spring = new SpringApplication(ServiceBeans.class, application);
+        spring.setEnvironment(settings.environment());
+        spring.setWebApplicationType(WebApplicationType.SERVLET);
+        spring.setBannerMode(Banner.Mode.OFF);
+        spring.setLogStartupInfo(false);
+        spring.setRegisterShutdownHook(false);
+        spring.addListeners(address);
+        spring.addInitializers(context -> {
+            context.getBeanFactory().registerSingleton("ownAddress", address);
+            records.forEach(it ->
+                    context.getBeanFactory().registerSingleton(it.getClass().getName(), it));
+        });
+        return spring.run();
+    }
+
+    private static ResourcePropertySource springDefaults() {
+        try {
+            return new ResourcePropertySource("classpath:dev/steppe/kit/spring.properties");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static RuntimeException explain(RuntimeException failure, ServerSettings server) {
+        if (NestedExceptionUtils.getMostSpecificCause(failure) instanceof BindException cause) {
+            return new StartupFailure(
+                    "cannot listen on %s port %d (%s); choose another with --port or --bind"
+                            .formatted(server.bind(), server.port(), cause.getMessage()),
+                    failure);
+        }
+        return failure;
+    }
+}

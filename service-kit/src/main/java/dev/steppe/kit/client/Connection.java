@@ -1,0 +1,118 @@
+package dev.steppe.kit.client;
+
+import dev.steppe.kit.trust.Credential;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import org.apache.hc.core5.http.ClassicHttpRequest;
+import org.apache.hc.core5.http.ClassicHttpResponse;
+import org.apache.hc.core5.http.HttpEntity;
+import org.apache.hc.core5.http.HttpException;
+import org.apache.hc.core5.http.config.Http1Config;
+import org.apache.hc.core5.http.impl.io.DefaultBHttpClientConnection;
+import org.apache.hc.core5.http.message.BasicClassicHttpRequest;
+import org.apache.hc.core5.http.message.MessageSupport;
+import org.springframework.http.HttpHeaders;
+
+/** One blocking HTTP/1.1 connection. A call runs on its caller's thread from end to end, with no hand-over. */
+final class Connection {
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(2);
+
+    private final URI address;
+    private final SocketChannel channel;
+    private final DefaultBHttpClientConnection http = new DefaultBHttpClientConnection(Http1Config.DEFAULT);
+    private volatile long idleSince;
+
+    Connection(URI address) throws IOException {
+        this.address = address;
+        this.channel = SocketChannel.open();
+        try {
+            int port = address.getPort() < 0 ? 80 : address.getPort();
+            channel.socket().connect(new InetSocketAddress(address.getHost(), port), (int) CONNECT_TIMEOUT.toMillis());
+            channel.socket().setTcpNoDelay(true);
+            http.bind(channel.socket());
+        } catch (IOException e) {
+            close();
+            throw e;
+        }
+    }
+
+    URI address() {
+        return address;
+    }
+
+    Response exchange(Call call, Credential credential) throws IOException {
+        channel.socket().setSoTimeout(Math.clamp(call.longestSilence().toMillis(), 1, Integer.MAX_VALUE));
+        try {
+            ClassicHttpRequest request = request(call, credential);
+            http.sendRequestHeader(request);
+            http.sendRequestEntity(request);
+            http.flush();
+            ClassicHttpResponse head;
+            do {
+                head = http.receiveResponseHeader();
+            } while (head != null && head.getCode() < 200);
+            if (head == null) {
+                throw new IOException("the connection was closed without a reply");
+            }
+            if (MessageSupport.canResponseHaveBody(call.method(), head)) {
+                http.receiveResponseEntity(head);
+            }
+            return new Response(head);
+        } catch (HttpException e) {
+            throw new IOException("the reply is not HTTP", e);
+        }
+    }
+
+    /**
+     * Whether the other side has not hung up. This never waits, so it can precede every call: a write sent down a dead
+     * connection could not be told from one that was applied.
+     */
+    boolean isUsable() {
+        try {
+            channel.configureBlocking(false);
+            boolean quiet = channel.read(ByteBuffer.allocate(1)) == 0;
+            channel.configureBlocking(true);
+            return quiet;
+        } catch (IOException _) {
+            return false;
+        }
+    }
+
+    void markIdle() {
+        idleSince = System.nanoTime();
+    }
+
+    Duration idleFor() {
+        return Duration.ofNanos(System.nanoTime() - idleSince);
+    }
+
+    /** Safe from any thread, and wakes one that is blocked on the connection. */
+    void close() {
+        try {
+            channel.close();
+        } catch (IOException _) {
+            // There is nothing left to release.
+        }
+    }
+
+    private ClassicHttpRequest request(Call call, Credential credential) {
+        ClassicHttpRequest request = new BasicClassicHttpRequest(call.method(), null, null, call.target());
+        request.addHeader(HttpHeaders.HOST, address.getRawAuthority());
+        call.headers().forEach(request::addHeader);
+        call.credentialOr(credential).headers().forEach(request::setHeader);
+        HttpEntity body = call.entity();
+        if (body != null) {
+            request.setEntity(body);
+            if (body.getContentLength() < 0) {
+                request.addHeader(HttpHeaders.TRANSFER_ENCODING, "chunked");
+            } else {
+                request.addHeader(HttpHeaders.CONTENT_LENGTH, body.getContentLength());
+            }
+        }
+        return request;
+    }
+}

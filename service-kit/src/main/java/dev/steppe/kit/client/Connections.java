@@ -1,0 +1,85 @@
+package dev.steppe.kit.client;
+
+import dev.steppe.kit.trust.Credential;
+import java.io.IOException;
+import java.net.URI;
+import java.time.Duration;
+import java.util.Deque;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingDeque;
+
+/** A pool of connections to any number of services, with no retries. */
+public final class Connections implements AutoCloseable {
+    private static final int MOST_IDLE_PER_ADDRESS = 512;
+    private static final Duration LONGEST_IDLE = Duration.ofSeconds(30);
+
+    private final Map<URI, Deque<Connection>> idle = new ConcurrentHashMap<>();
+    private final Thread sweeper = Thread.ofVirtual().name("idle-connections").start(this::sweep);
+    private volatile boolean closed;
+
+    public Response open(URI address, Call call) throws IOException {
+        return exchange(lease(address), call, Credential.none());
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        sweeper.interrupt();
+        closeIdle(Duration.ZERO);
+    }
+
+    /** If this fails, nothing has been sent. */
+    Connection lease(URI address) throws IOException {
+        Deque<Connection> pool = pool(address);
+        for (Connection connection = pool.pollFirst(); connection != null; connection = pool.pollFirst()) {
+            if (connection.isUsable()) {
+                return connection;
+            }
+            connection.close();
+        }
+        return new Connection(address);
+    }
+
+    Response exchange(Connection connection, Call call, Credential credential) throws IOException {
+        try {
+            Response response = connection.exchange(call, credential);
+            return response.whenClosed(() -> giveBack(connection, response.leavesConnectionReusable()));
+        } catch (IOException | RuntimeException e) {
+            connection.close();
+            throw e;
+        }
+    }
+
+    private void giveBack(Connection connection, boolean reusable) {
+        connection.markIdle();
+        if (closed || !reusable || !pool(connection.address()).offerFirst(connection)) {
+            connection.close();
+        }
+    }
+
+    private Deque<Connection> pool(URI address) {
+        return idle.computeIfAbsent(address, _ -> new LinkedBlockingDeque<>(MOST_IDLE_PER_ADDRESS));
+    }
+
+    private void sweep() {
+        try {
+            while (true) {
+                Thread.sleep(LONGEST_IDLE);
+                closeIdle(LONGEST_IDLE);
+            }
+        } catch (InterruptedException _) {
+            // Closed.
+        }
+    }
+
+    private void closeIdle(Duration longerThan) {
+        for (Deque<Connection> pool : idle.values()) {
+            for (Connection connection : pool) {
+                if (connection.idleFor().compareTo(longerThan) >= 0 && pool.remove(connection)) {
+                    connection.close();
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,148 @@
+package dev.steppe.kit.client;
+
+import dev.steppe.kit.http.Bodies;
+import dev.steppe.kit.http.Routes;
+import dev.steppe.kit.trust.Credential;
+import dev.steppe.model.Refusal;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import org.apache.hc.core5.http.Header;
+
+/** Passes a request on to another service, and its reply back, as bytes. */
+public final class Relay {
+    private static final String FORWARDED_HEADER = "X-Steppe-Forwarded";
+    private static final String OWN_HEADERS = "x-steppe-";
+    private static final String SNAPSHOT = "/v1/operator/snapshot";
+    private static final String EVENT_STREAM = "/v1/event/stream";
+    private static final int BUFFER_BYTES = 16 * 1024;
+
+    /** Above the longest wait that a scheduler grants a blocking query. */
+    private static final Duration LONGEST_PARK = Duration.ofMinutes(11);
+
+    /** These describe one connection, and not the message. */
+    private static final Set<String> PER_HOP = Set.of(
+            "accept-encoding",
+            "connection",
+            "content-length",
+            "date",
+            "expect",
+            "host",
+            "http2-settings",
+            "keep-alive",
+            "proxy-authenticate",
+            "proxy-authorization",
+            "te",
+            "trailer",
+            "transfer-encoding",
+            "upgrade");
+
+    private Relay() {}
+
+    /** From a follower to its leader. The caller's own credential goes along, and never the follower's. */
+    public static void forward(SchedulerClient leader, HttpServletRequest request, HttpServletResponse response)
+            throws IOException {
+        Call call = callFor(request).header(FORWARDED_HEADER, "true");
+        for (String name : List.of(Credential.ROLE_HEADER, Credential.PROOF_HEADER, Credential.NODE_HEADER)) {
+            String value = request.getHeader(name);
+            if (value != null) {
+                call.header(name, value);
+            }
+        }
+        copy(leader.open(call), response);
+    }
+
+    /** Whether a follower has passed this request on already, so that doing it again could loop. */
+    public static boolean wasForwarded(HttpServletRequest request) {
+        return request.getHeader(FORWARDED_HEADER) != null;
+    }
+
+    /** The same request as a call with no internal credential. All bodies but a snapshot are read, within the limit. */
+    public static Call callFor(HttpServletRequest request) throws IOException {
+        if (request.getRequestURI().equals(SNAPSHOT) && !Routes.isRead(request)) {
+            return withoutBody(request).body(request.getInputStream(), request.getContentLengthLong());
+        }
+        return Routes.isRead(request) ? withoutBody(request) : callFor(request, Bodies.read(request));
+    }
+
+    /** As {@link #callFor(HttpServletRequest)}, for a request whose body has been read. */
+    public static Call callFor(HttpServletRequest request, byte[] body) {
+        return withoutBody(request).body(body);
+    }
+
+    /** Sends {@code reply} on, each piece of a stream as it arrives, and closes it. */
+    public static void copy(Response reply, HttpServletResponse response) throws IOException {
+        try (reply) {
+            response.setStatus(reply.status());
+            Set<String> seen = new HashSet<>();
+            for (Header header : reply.headers()) {
+                String name = header.getName().toLowerCase(Locale.ROOT);
+                if (PER_HOP.contains(name)) {
+                    continue;
+                }
+                if (seen.add(name)) {
+                    response.setHeader(header.getName(), header.getValue());
+                } else {
+                    response.addHeader(header.getName(), header.getValue());
+                }
+            }
+            copyBody(reply, response);
+        }
+    }
+
+    private static void copyBody(Response reply, HttpServletResponse response) throws IOException {
+        long length = reply.length();
+        boolean stream = length < 0;
+        OutputStream out = response.getOutputStream();
+        if (stream) {
+            out.flush();
+        } else {
+            response.setContentLengthLong(length);
+        }
+        InputStream in = reply.body();
+        byte[] buffer = new byte[stream ? BUFFER_BYTES : Math.clamp(length, 1, BUFFER_BYTES)];
+        for (int count = read(in, buffer); count >= 0; count = read(in, buffer)) {
+            out.write(buffer, 0, count);
+            if (stream) {
+                out.flush();
+            }
+        }
+    }
+
+    private static int read(InputStream in, byte[] buffer) {
+        try {
+            return in.read(buffer);
+        } catch (IOException _) {
+            throw new Refusal(Refusal.Kind.OUTCOME_UNKNOWN, "the reply broke off before it was complete");
+        }
+    }
+
+    private static Call withoutBody(HttpServletRequest request) {
+        String query = request.getQueryString();
+        Call call = Call.of(request.getMethod(), request.getRequestURI() + (query == null ? "" : "?" + query))
+                .as(Credential.none());
+        for (String name : Collections.list(request.getHeaderNames())) {
+            String lowerCase = name.toLowerCase(Locale.ROOT);
+            if (!PER_HOP.contains(lowerCase) && !lowerCase.startsWith(OWN_HEADERS)) {
+                call.header(name, request.getHeader(name));
+            }
+        }
+        return mayPark(request) ? call.parkedFor(LONGEST_PARK) : call;
+    }
+
+    private static boolean mayPark(HttpServletRequest request) {
+        String path = request.getRequestURI();
+        boolean blocking = Routes.isRead(request)
+                && request.getQueryString() != null
+                && (request.getParameter("index") != null || request.getParameter("follow") != null);
+        return blocking || path.equals(EVENT_STREAM) || path.equals(SNAPSHOT);
+    }
+}

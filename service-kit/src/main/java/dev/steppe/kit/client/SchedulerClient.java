@@ -1,0 +1,228 @@
+package dev.steppe.kit.client;
+
+import dev.steppe.kit.trust.Credential;
+import dev.steppe.model.Refusal;
+import dev.steppe.model.json.Json;
+import io.github.resilience4j.bulkhead.Bulkhead;
+import io.github.resilience4j.bulkhead.BulkheadConfig;
+import io.github.resilience4j.core.IntervalFunction;
+import io.github.resilience4j.retry.Retry;
+import io.github.resilience4j.retry.RetryConfig;
+import java.io.IOException;
+import java.net.URI;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Calls whichever scheduler will answer: the leader if it is known, else the others in a shuffled order.
+ *
+ * <p>Reads are retried. A write is retried only if it provably did not apply: it was never sent, or the answer was 503.
+ * Every failure is a {@link Refusal}: {@code UNAVAILABLE} if nothing was applied, else {@code OUTCOME_UNKNOWN}.
+ */
+public final class SchedulerClient implements AutoCloseable {
+    /** Schedulers name their leader in this reply header, as {@code host:port}. */
+    public static final String LEADER_HEADER = "X-Steppe-Leader";
+
+    private static final int MOST_CALLS = 4_096;
+    private static final int MOST_PARKED_CALLS = 20_000;
+    private static final Duration WATCH_INTERVAL = Duration.ofMillis(250);
+
+    /** Longer than a failover takes. */
+    private static final Duration WAIT_FOR_LEADER = Duration.ofSeconds(5);
+
+    /** A leader that is silent for this long has lost its lease, and another has taken over. */
+    private static final Duration PING_TIMEOUT = Duration.ofMillis(2_500);
+
+    /** With nowhere else to turn, giving up on a scheduler that is only slow gains nothing. */
+    private static final Duration PING_TIMEOUT_OF_ONLY_SCHEDULER = Duration.ofSeconds(15);
+
+    private static final IntervalFunction BACK_OFF =
+            IntervalFunction.ofExponentialRandomBackoff(Duration.ofMillis(20), 2, 0.5, Duration.ofMillis(150));
+
+    private final Supplier<List<URI>> addresses;
+    private final Credential credential;
+    private final Duration patience;
+    private final Duration pingTimeout;
+    private final Connections connections = new Connections();
+    private final Map<URI, Peer> peers = new ConcurrentHashMap<>();
+    private final Bulkhead calls = bulkhead("calls", MOST_CALLS);
+    private final Bulkhead parkedCalls = bulkhead("long polls and streams", MOST_PARKED_CALLS);
+    private final Thread watcher = Thread.ofVirtual().name("scheduler-watch").start(this::watch);
+    private volatile @Nullable String leader;
+    private volatile boolean closed;
+
+    SchedulerClient(Supplier<List<URI>> addresses, Credential credential, Duration patience, Duration pingTimeout) {
+        this.addresses = addresses;
+        this.credential = credential;
+        this.patience = patience;
+        this.pingTimeout = pingTimeout;
+    }
+
+    public static SchedulerClient of(List<URI> schedulers, Credential credential) {
+        List<URI> shuffled = new ArrayList<>(schedulers.stream()
+                .map(uri -> Addresses.parse("--schedulers", uri.toString()))
+                .distinct()
+                .toList());
+        Collections.shuffle(shuffled);
+        Duration pingTimeout = shuffled.size() == 1 ? PING_TIMEOUT_OF_ONLY_SCHEDULER : PING_TIMEOUT;
+        return new SchedulerClient(() -> shuffled, credential, WAIT_FOR_LEADER, pingTimeout);
+    }
+
+    /** A follower's client of the leader. It does not wait for one: the follower's own callers do. */
+    public static SchedulerClient following(Supplier<Optional<String>> leaderHostPort, Credential credential) {
+        Supplier<List<URI>> leader =
+                () -> leaderHostPort.get().flatMap(Addresses::tryParse).stream().toList();
+        return new SchedulerClient(leader, credential, Duration.ZERO, PING_TIMEOUT);
+    }
+
+    /** Makes the call and reads its JSON reply. A reply that is not a success is thrown as its refusal. */
+    public <T> T call(Call call, Class<T> replyType) {
+        return Json.MAPPER.readValue(fetch(call), replyType);
+    }
+
+    /** As {@link #call}, where only success matters. */
+    public void send(Call call) {
+        byte[] _ = fetch(call);
+    }
+
+    /** Makes the call and returns the reply, whatever its status, as soon as its headers are there. */
+    public Response open(Call call) {
+        Bulkhead bulkhead = admit(call);
+        try {
+            return retrying(call, (_, response) -> response).whenClosed(bulkhead::onComplete);
+        } catch (RuntimeException e) {
+            bulkhead.onComplete();
+            throw e;
+        }
+    }
+
+    /** Also ends the calls that are under way. */
+    @Override
+    public void close() {
+        closed = true;
+        watcher.interrupt();
+        peers.values().forEach(Peer::cutOffCalls);
+        connections.close();
+    }
+
+    private byte[] fetch(Call call) {
+        Bulkhead bulkhead = admit(call);
+        try {
+            return retrying(call, (peer, response) -> {
+                try (response) {
+                    if (response.status() >= 300) {
+                        throw response.refusal();
+                    }
+                    return response.body().readAllBytes();
+                } catch (IOException e) {
+                    throw peer.lost(call, e);
+                }
+            });
+        } finally {
+            bulkhead.onComplete();
+        }
+    }
+
+    private Bulkhead admit(Call call) {
+        Bulkhead bulkhead = call.isParked() ? parkedCalls : calls;
+        if (bulkhead.tryAcquirePermission()) {
+            return bulkhead;
+        } else if (Thread.currentThread().isInterrupted()) {
+            throw Refusal.unavailable("the call was interrupted");
+        }
+        throw new Refusal(Refusal.Kind.OVERLOADED, "too many " + bulkhead.getName() + " at once; try again shortly");
+    }
+
+    private <T> T retrying(Call call, BiFunction<Peer, Response, T> read) {
+        try {
+            try {
+                return askEach(call, read);
+            } catch (NotAnswered first) {
+                if (patience.isZero()) {
+                    throw first;
+                }
+                // Timed from the first failure, because a long poll may fail late and still deserves its wait.
+                return retryUntil(System.nanoTime() + patience.toNanos()).executeSupplier(() -> askEach(call, read));
+            }
+        } catch (NotAnswered last) {
+            throw Refusal.unavailable("No cluster leader: " + last.getMessage());
+        }
+    }
+
+    private Retry retryUntil(long deadline) {
+        return Retry.of(
+                "schedulers",
+                RetryConfig.custom()
+                        .maxAttempts(Integer.MAX_VALUE)
+                        .intervalFunction(BACK_OFF)
+                        .retryOnException(e -> e instanceof NotAnswered && System.nanoTime() - deadline < 0)
+                        .build());
+    }
+
+    private <T> T askEach(Call call, BiFunction<Peer, Response, T> read) {
+        NotAnswered last = null;
+        for (URI address : leaderFirst()) {
+            if (closed || Thread.currentThread().isInterrupted()) {
+                throw Refusal.unavailable("this server is stopping");
+            }
+            Peer peer = peers.computeIfAbsent(address, _ -> new Peer(address, connections, pingTimeout));
+            try {
+                return read.apply(peer, ask(peer, call));
+            } catch (NotAnswered e) {
+                last = e;
+            }
+        }
+        throw last != null ? last : new NotAnswered("none has been elected yet");
+    }
+
+    private Response ask(Peer peer, Call call) {
+        Response response = peer.open(call, credential);
+        String named = response.header(LEADER_HEADER);
+        if (named != null) {
+            leader = named;
+        }
+        if (response.status() == Refusal.Kind.UNAVAILABLE.status() && call.isRepeatable()) {
+            try (response) {
+                throw new NotAnswered(response.refusal().getMessage());
+            }
+        }
+        return response;
+    }
+
+    /** Only configured addresses are ever called. If the leader goes by another name, a follower forwards to it. */
+    private List<URI> leaderFirst() {
+        List<URI> known = addresses.get();
+        String preferred = leader;
+        if (known.size() < 2 || preferred == null) {
+            return known;
+        }
+        List<URI> ordered = new ArrayList<>(known);
+        ordered.sort(Comparator.comparing(address -> !preferred.equals(address.getRawAuthority())));
+        return ordered;
+    }
+
+    private void watch() {
+        try {
+            while (true) {
+                Thread.sleep(WATCH_INTERVAL);
+                peers.values().forEach(Peer::watch);
+            }
+        } catch (InterruptedException _) {
+            // Closed.
+        }
+    }
+
+    private static Bulkhead bulkhead(String name, int size) {
+        return Bulkhead.of(
+                name, BulkheadConfig.custom().maxConcurrentCalls(size).build());
+    }
+}

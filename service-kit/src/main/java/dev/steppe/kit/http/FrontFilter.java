@@ -1,0 +1,53 @@
+package dev.steppe.kit.http;
+
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpFilter;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletRequestWrapper;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import org.springframework.http.HttpStatus;
+
+/** The first and often the only filter: it settles the path, counts the request, and turns failures into replies. */
+final class FrontFilter extends HttpFilter {
+    private static final long serialVersionUID = 1;
+
+    private final transient RequestsInFlight inFlight;
+
+    FrontFilter(RequestsInFlight inFlight) {
+        this.inFlight = inFlight;
+    }
+
+    @Override
+    protected void doFilter(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+            throws IOException {
+        if (request.getRequestURI().equals(Routes.PING)) {
+            response.setStatus(HttpStatus.NO_CONTENT.value());
+            return;
+        }
+        try {
+            inFlight.enter(Routes.isRead(request));
+            chain.doFilter(withCanonicalPath(request), response);
+        } catch (IOException | ServletException | RuntimeException failure) {
+            // A pending interrupt would close the socket under the reply.
+            boolean _ = Thread.interrupted();
+            Failures.answer(request, response, failure, inFlight.isClosing());
+        } finally {
+            inFlight.leave();
+        }
+    }
+
+    private static HttpServletRequest withCanonicalPath(HttpServletRequest request) {
+        String path = Routes.canonical(request.getRequestURI());
+        if (path.equals(request.getRequestURI())) {
+            return request;
+        }
+        return new HttpServletRequestWrapper(request) {
+            @Override
+            public String getRequestURI() {
+                return path;
+            }
+        };
+    }
+}

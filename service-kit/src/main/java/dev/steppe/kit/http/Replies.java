@@ -1,0 +1,51 @@
+package dev.steppe.kit.http;
+
+import dev.steppe.model.Refusal;
+import dev.steppe.model.json.Json;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.MediaType;
+
+/** Writes replies, for the code that does not simply return one from a controller. */
+public final class Replies {
+    static final String TEXT = "text/plain;charset=utf-8";
+
+    private Replies() {}
+
+    public static void json(HttpServletRequest request, HttpServletResponse response, @Nullable Object value)
+            throws IOException {
+        response.setContentType(MediaType.APPLICATION_JSON_VALUE);
+        String pretty = request.getQueryString() == null ? null : request.getParameter("pretty");
+        if (pretty == null || pretty.equals("false") || pretty.equals("0")) {
+            bytes(response, Json.bytes(value));
+        } else {
+            String text = Json.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(value) + "\n";
+            bytes(response, text.getBytes(StandardCharsets.UTF_8));
+        }
+    }
+
+    public static void refuse(HttpServletResponse response, Refusal refusal) throws IOException {
+        if (refusal.kind() == Refusal.Kind.OVERLOADED || refusal.kind() == Refusal.Kind.UNAVAILABLE) {
+            response.setHeader(HttpHeaders.RETRY_AFTER, "1");
+        }
+        text(response, refusal.kind().status(), refusal.getMessage());
+    }
+
+    static void text(HttpServletResponse response, int status, String message) throws IOException {
+        response.resetBuffer();
+        response.setStatus(status);
+        response.setContentType(TEXT);
+        // The text may quote the request, and a browser must not take it for a page.
+        response.setHeader("X-Content-Type-Options", "nosniff");
+        bytes(response, message.getBytes(StandardCharsets.UTF_8));
+    }
+
+    static void bytes(HttpServletResponse response, byte[] body) throws IOException {
+        response.setContentLength(body.length);
+        response.getOutputStream().write(body);
+    }
+}

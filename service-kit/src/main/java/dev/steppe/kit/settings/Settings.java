@@ -1,0 +1,127 @@
+package dev.steppe.kit.settings;
+
+import dev.steppe.model.Durations;
+import dev.steppe.model.Problems;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.springframework.boot.context.properties.bind.BindException;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.convert.ApplicationConversionService;
+import org.springframework.boot.env.PropertiesPropertySourceLoader;
+import org.springframework.boot.env.PropertySourceLoader;
+import org.springframework.boot.env.YamlPropertySourceLoader;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.core.convert.ConversionService;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.MapPropertySource;
+import org.springframework.core.env.PropertySource;
+import org.springframework.core.env.StandardEnvironment;
+import org.springframework.core.io.FileSystemResource;
+
+/**
+ * The settings of one command: flags first, then the environment, then the configuration file, then defaults. They are
+ * bound before Spring starts, so a mistake is reported at once.
+ */
+public final class Settings {
+    private static final ConversionService CONVERSIONS = conversions();
+
+    private final ConfigurableEnvironment environment = new StandardEnvironment();
+    private final Iterable<ConfigurationPropertySource> sources;
+    private final Binder binder;
+
+    /** Without {@code --config}, the file is {@code steppe-NAME.yaml} in the working directory, if there is one. */
+    public Settings(String name, Map<String, String> flags, Map<String, String> defaults) {
+        environment.getPropertySources().addFirst(new MapPropertySource("flags", Map.copyOf(flags)));
+        String named = environment.getProperty("steppe.config");
+        Path file = Path.of(named != null ? named : "steppe-" + name + ".yaml");
+        if (named != null || Files.exists(file)) {
+            read(file).forEach(environment.getPropertySources()::addLast);
+        }
+        environment.getPropertySources().addLast(new MapPropertySource("defaults", Map.copyOf(defaults)));
+        sources = ConfigurationPropertySources.from(environment.getPropertySources());
+        // No placeholders are resolved: a secret may well hold "${".
+        binder = new Binder(sources, null, CONVERSIONS);
+    }
+
+    public ConfigurableEnvironment environment() {
+        return environment;
+    }
+
+    public <T extends Record> T bind(Class<T> type) {
+        List<Option> options = Option.of(type);
+        for (Option option : options) {
+            if (option.required() && !isSet(option)) {
+                throw new StartupFailure(
+                        "%s (or %s) is required: %s".formatted(option.flag(), option.variable(), option.help()));
+            }
+        }
+        try {
+            return binder.bindOrCreate(Option.prefixOf(type), type);
+        } catch (BindException e) {
+            throw StartupFailure.within(e).orElseGet(() -> explain(e, options));
+        }
+    }
+
+    private boolean isSet(Option option) {
+        for (ConfigurationPropertySource source : sources) {
+            for (String name : List.of(option.setting(), option.setting() + "[0]")) {
+                ConfigurationProperty found = source.getConfigurationProperty(ConfigurationPropertyName.of(name));
+                if (found != null) {
+                    return !found.getValue().toString().isBlank();
+                }
+            }
+        }
+        return false;
+    }
+
+    private static StartupFailure explain(BindException failure, List<Option> options) {
+        ConfigurationProperty property = failure.getProperty();
+        for (Option option : options) {
+            if (property != null && failure.getName().toString().startsWith(option.setting())) {
+                return new StartupFailure("%s (or %s) must be %s, but is %s"
+                        .formatted(
+                                option.flag(),
+                                option.variable(),
+                                option.expectation(),
+                                Problems.quote(property.getValue())));
+            }
+        }
+        return new StartupFailure("invalid settings: " + firstLine(failure), failure);
+    }
+
+    private static List<PropertySource<?>> read(Path file) {
+        if (!Files.isRegularFile(file)) {
+            throw new StartupFailure("the configuration file " + Problems.quote(file) + " does not exist");
+        }
+        PropertySourceLoader loader = file.toString().endsWith(".properties")
+                ? new PropertiesPropertySourceLoader()
+                : new YamlPropertySourceLoader();
+        try {
+            return loader.load(file.toString(), new FileSystemResource(file));
+        } catch (IOException | RuntimeException e) {
+            throw new StartupFailure(
+                    "cannot read the configuration file " + Problems.quote(file) + ": " + firstLine(e), e);
+        }
+    }
+
+    private static String firstLine(Throwable failure) {
+        String message = NestedExceptionUtils.getMostSpecificCause(failure).getMessage();
+        return String.valueOf(message).lines().findFirst().orElse("");
+    }
+
+    private static ConversionService conversions() {
+        ApplicationConversionService conversions = new ApplicationConversionService();
+        conversions.addConverter(String.class, Path.class, text -> Path.of(text));
+        conversions.addConverter(
+                String.class, Duration.class, text -> Durations.parse(text).orElseThrow());
+        return conversions;
+    }
+}

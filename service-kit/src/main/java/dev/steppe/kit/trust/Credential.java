@@ -1,0 +1,54 @@
+package dev.steppe.kit.trust;
+
+import java.util.Map;
+
+/** What a service presents on an internal call. A shared secret never travels: only what is derived from it for a role. */
+public final class Credential {
+    public static final String ROLE_HEADER = "X-Steppe-Role";
+    public static final String PROOF_HEADER = "X-Steppe-Proof";
+    public static final String NODE_HEADER = "X-Steppe-Node";
+
+    static final String SCHEDULER = "scheduler";
+    static final String GATEWAY = "gateway";
+    static final String JOINING_AGENT = "joining-agent";
+    static final String NODE = "node";
+
+    private final Map<String, String> headers;
+
+    private Credential(Map<String, String> headers) {
+        this.headers = headers;
+    }
+
+    public static Credential scheduler(String clusterSecret) {
+        return derived(SCHEDULER, clusterSecret);
+    }
+
+    public static Credential gateway(String clusterSecret) {
+        return derived(GATEWAY, clusterSecret);
+    }
+
+    public static Credential joiningAgent(String joinToken) {
+        return derived(JOINING_AGENT, joinToken);
+    }
+
+    public static Credential node(String id, String secret) {
+        return new Credential(Map.of(ROLE_HEADER, NODE, NODE_HEADER, id, PROOF_HEADER, secret));
+    }
+
+    /** Presents nothing, as a user of the public API does. */
+    public static Credential none() {
+        return new Credential(Map.of());
+    }
+
+    public Map<String, String> headers() {
+        return headers;
+    }
+
+    static String proof(String role, String secret) {
+        return Secrets.derive(secret, "steppe role " + role);
+    }
+
+    private static Credential derived(String role, String secret) {
+        return new Credential(Map.of(ROLE_HEADER, role, PROOF_HEADER, proof(role, secret)));
+    }
+}
