@@ -1,0 +1,173 @@
+package dev.steppe.scheduler.journal.redis;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.steppe.scheduler.journal.JournalException;
+import io.lettuce.core.LettuceFutures;
+import io.lettuce.core.RedisCommandExecutionException;
+import io.lettuce.core.RedisCredentials;
+import io.lettuce.core.RedisFuture;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.api.async.BaseRedisAsyncCommands;
+import io.lettuce.core.resource.ClientResources;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.Queue;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.dao.DataAccessException;
+import org.springframework.data.redis.connection.RedisConnection;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+
+/** Unshared connections to the one Redis server that was the primary when they were made. They never reconnect. */
+final class Primary implements AutoCloseable {
+    private static final Duration COMMAND_TIMEOUT = Duration.ofSeconds(5);
+    private static final Duration CONFIRM_TIMEOUT = Duration.ofSeconds(4);
+    private static final long WAIT_MILLIS = 200;
+    private static final Map<String, String> DURABLE_SETTINGS = new TreeMap<>(Map.of(
+            "appendonly", "yes",
+            "appendfsync", "always",
+            "no-appendfsync-on-rewrite", "no",
+            "maxmemory-policy", "noeviction"));
+
+    private final LettuceConnectionFactory factory;
+    private final Queue<RedisConnection> idle = new ConcurrentLinkedQueue<>();
+    private final @Nullable BooleanSupplier sentinelsVouch;
+
+    /** The replicas that a Sentinel could promote. It never falls, because a deposed primary loses its replicas. */
+    private final AtomicInteger promotable = new AtomicInteger();
+
+    Primary(RedisAccess access, ClientResources resources, @Nullable Sentinels sentinels) {
+        RedisURI uri = access.uri();
+        RedisStandaloneConfiguration server;
+        if (sentinels == null) {
+            server = new RedisStandaloneConfiguration(uri.getHost(), uri.getPort());
+            sentinelsVouch = null;
+        } else {
+            Sentinels.View view = sentinels.primary();
+            server = new RedisStandaloneConfiguration(view.host(), view.port());
+            sentinelsVouch = () -> sentinels.vouchFor(view);
+            promotable.set(view.replicas());
+        }
+        server.setDatabase(uri.getDatabase());
+        authenticate(server, uri, access.password());
+        var client = LettuceClientConfiguration.builder()
+                .clientResources(resources)
+                .clientOptions(access.clientOptions())
+                .commandTimeout(COMMAND_TIMEOUT);
+        factory = new LettuceConnectionFactory(
+                server, uri.isSsl() ? client.useSsl().build() : client.build());
+        factory.setShareNativeConnection(false);
+        factory.start();
+    }
+
+    private static void authenticate(RedisStandaloneConfiguration server, RedisURI uri, String password) {
+        RedisCredentials inUrl =
+                requireNonNull(uri.getCredentialsProvider().resolveCredentials().block());
+        if (inUrl.hasUsername()) {
+            server.setUsername(inUrl.getUsername());
+        }
+        if (!password.isEmpty()) {
+            server.setPassword(password);
+        } else if (inUrl.hasPassword()) {
+            server.setPassword(inUrl.getPassword());
+        }
+    }
+
+    /** Lends a connection that nobody else is using. After a failure, the caller must close this primary. */
+    <T> T call(Function<RedisConnection, T> work) {
+        RedisConnection connection = Objects.requireNonNullElseGet(idle.poll(), factory::getConnection);
+        T result = work.apply(connection);
+        idle.add(connection);
+        return result;
+    }
+
+    /** Returns once the connection's last write would survive a failover. */
+    void confirm(RedisConnection connection) {
+        long deadline = System.nanoTime() + CONFIRM_TIMEOUT.toNanos();
+        do {
+            int connected = connectedReplicas(connection);
+            int needed = sentinelsVouch == null ? connected : promotable.accumulateAndGet(connected, Math::max);
+            if (needed == 0) {
+                return;
+            }
+            long confirmed = await(commands(connection).waitForReplication(Math.max(connected, 1), WAIT_MILLIS));
+            if (confirmed >= needed) {
+                return;
+            }
+            // The missing replica may be missing because it has been promoted. Only the Sentinels can tell.
+            if (sentinelsVouch != null) {
+                if (!sentinelsVouch.getAsBoolean()) {
+                    throw new JournalException(
+                            "a Redis replica is missing, and the Sentinels do not vouch for the primary");
+                }
+                if (confirmed > 0) {
+                    return;
+                }
+            }
+        } while (System.nanoTime() - deadline < 0);
+        throw new JournalException(
+                "the Redis replicas did not confirm a write within " + CONFIRM_TIMEOUT.toSeconds() + " s");
+    }
+
+    /** Also refuses a server that is no longer a primary. */
+    static int connectedReplicas(RedisConnection connection) {
+        List<Object> role = await(commands(connection).role());
+        if (!"master".equals(Scripts.text(role.getFirst()))) {
+            throw new JournalException("this Redis is a replica, not the primary");
+        }
+        return role.size() > 2 && role.get(2) instanceof List<?> replicas ? replicas.size() : 0;
+    }
+
+    static void checkDurability(RedisConnection connection) {
+        List<String> wrong = new ArrayList<>();
+        DURABLE_SETTINGS.forEach((name, needed) -> {
+            if (!needed.equals(setting(connection, name))) {
+                wrong.add(name + " " + needed);
+            }
+        });
+        if (!wrong.isEmpty()) {
+            throw new JournalException.Unusable(
+                    "this Redis could lose acknowledged writes: configure it with " + String.join(", ", wrong));
+        }
+    }
+
+    private static @Nullable String setting(RedisConnection connection, String name) {
+        try {
+            Properties found = connection.serverCommands().getConfig(name);
+            return found == null ? null : found.getProperty(name);
+        } catch (DataAccessException e) {
+            if (RedisErrors.root(e) instanceof RedisCommandExecutionException refusal
+                    && String.valueOf(refusal.getMessage()).matches("(?s)(ERR|NOPERM).*")) {
+                throw new JournalException.Unusable("this Redis hides CONFIG, so its durability cannot be checked: see"
+                        + " that it syncs every write and evicts nothing, then set --redis-trust-durability");
+            }
+            throw e;
+        }
+    }
+
+    private static BaseRedisAsyncCommands<?, ?> commands(RedisConnection connection) {
+        return (BaseRedisAsyncCommands<?, ?>) connection.getNativeConnection();
+    }
+
+    private static <T> T await(RedisFuture<T> reply) {
+        return LettuceFutures.awaitOrCancel(reply, COMMAND_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    /** Closes the lent connections too, so that nobody goes on waiting for a server that has been given up. */
+    @Override
+    public void close() {
+        factory.destroy();
+    }
+}

@@ -1,0 +1,35 @@
+package dev.steppe.scheduler.journal.redis;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.steppe.scheduler.journal.JournalException;
+import io.lettuce.core.RedisCommandExecutionException;
+import org.springframework.core.NestedExceptionUtils;
+
+/** Sorts Redis's failures by what the caller can conclude from them. */
+final class RedisErrors {
+    private RedisErrors() {}
+
+    static Throwable root(Throwable failure) {
+        return NestedExceptionUtils.getMostSpecificCause(failure);
+    }
+
+    static JournalException translate(RuntimeException failure) {
+        if (failure instanceof JournalException known) {
+            return known;
+        }
+        Throwable root = root(failure);
+        String message = requireNonNullElse(root.getMessage(), root.getClass().getSimpleName());
+        if (root instanceof RedisCommandExecutionException) {
+            if (message.startsWith("NOAUTH") || message.startsWith("WRONGPASS")) {
+                return new JournalException.Unusable(
+                        "Redis refused the password: put the right one in the URL or in STEPPE_REDIS_PASSWORD");
+            }
+            // Redis checks memory before a script's first write, and never after it.
+            if (message.contains("OOM command not allowed")) {
+                return new JournalException.Rejected("Redis is out of memory: raise its maxmemory");
+            }
+        }
+        return new JournalException("Redis failed: " + message, failure);
+    }
+}

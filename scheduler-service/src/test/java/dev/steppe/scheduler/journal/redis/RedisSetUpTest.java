@@ -1,0 +1,197 @@
+package dev.steppe.scheduler.journal.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.steppe.scheduler.journal.Journal;
+import dev.steppe.scheduler.journal.JournalContract;
+import dev.steppe.scheduler.journal.JournalException;
+import dev.steppe.scheduler.journal.JournalException.Rejected;
+import dev.steppe.scheduler.journal.JournalException.Unusable;
+import dev.steppe.scheduler.journal.Lease;
+import dev.steppe.scheduler.journal.Position;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** How the journal meets the many ways in which a Redis can be set up. */
+class RedisSetUpTest {
+    private static final Duration TERM = Duration.ofMinutes(5);
+
+    @TempDir
+    Path home;
+
+    private final Deque<AutoCloseable> opened = new ArrayDeque<>();
+
+    @AfterEach
+    void closeAll() throws Exception {
+        for (AutoCloseable resource : opened) {
+            resource.close();
+        }
+    }
+
+    @Test
+    void refusesARedisThatCouldLoseWrites() {
+        Journal journal = open(RedisAccess.of(server("--appendfsync", "everysec", "--maxmemory-policy", "allkeys-lru")
+                .url()));
+
+        assertThatThrownBy(journal::status)
+                .isInstanceOf(Unusable.class)
+                .hasMessageEndingWith("appendfsync always, maxmemory-policy noeviction");
+    }
+
+    @Test
+    void usesARedisThatHidesItsSettingsOnlyWhenToldToTrustIt() {
+        String url = server("--rename-command", "CONFIG", "").url();
+
+        assertThatThrownBy(open(RedisAccess.of(url))::status)
+                .isInstanceOf(Unusable.class)
+                .hasMessageContaining("--redis-trust-durability");
+        assertThat(open(new RedisAccess(url, "", "", null, true)).acquire("a:1", TERM, 0))
+                .isPresent();
+    }
+
+    @Test
+    void takesThePasswordFromTheUrlOrTheSetting() {
+        String address = "127.0.0.1:" + server("--requirepass", "s3cret@").port();
+
+        assertThat(open(RedisAccess.of("redis://:s3cret%40@" + address)).members())
+                .isEmpty();
+        assertThat(open(new RedisAccess("redis://" + address, "s3cret@", "", null, false))
+                        .members())
+                .isEmpty();
+        for (String url : List.of("redis://" + address, "redis://:wrong@" + address)) {
+            assertThatThrownBy(open(RedisAccess.of(url))::status)
+                    .isInstanceOf(Unusable.class)
+                    .hasMessageContaining("password");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"http://:s3cret@127.0.0.1", "redis://:s3cret @127.0.0.1", "redis-sentinel://:s3cret@127.0.0.1:1"
+            })
+    void refusesAMalformedUrlWithoutRepeatingIt(String url) {
+        assertThatThrownBy(() -> open(RedisAccess.of(url)))
+                .isInstanceOf(Unusable.class)
+                .hasNoCause()
+                .hasMessageNotContaining("s3cret");
+    }
+
+    @Test
+    void speaksTlsOnlyToAServerThatItTrusts() {
+        Path key = home.resolve("key.pem");
+        Path certificate = home.resolve("certificate.pem");
+        String request =
+                "openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=redis -addext subjectAltName=IP:127.0.0.1";
+        LocalRedis.run(Stream.concat(
+                        Stream.of(request.split(" ", -1)), Stream.of("-keyout", "" + key, "-out", "" + certificate))
+                .toList());
+        int port = LocalRedis.freePort();
+        server(
+                "--port",
+                "0",
+                "--tls-port",
+                "" + port,
+                "--tls-auth-clients",
+                "no",
+                "--tls-cert-file",
+                "" + certificate,
+                "--tls-key-file",
+                "" + key);
+        String url = "rediss://127.0.0.1:" + port;
+
+        Journal trusting = open(new RedisAccess(url, "", "", certificate, false));
+        await().atMost(Duration.ofMinutes(1))
+                .ignoreException(JournalException.class)
+                .until(() -> trusting.members().isEmpty());
+        assertThatThrownBy(open(RedisAccess.of(url))::status).hasMessageContaining("certification path");
+    }
+
+    @Test
+    void refusesAJournalOfANewerRelease() {
+        LocalRedis redis = server();
+        redis.cli("HSET", "steppe:{global}:meta", "format", "2");
+
+        assertThatThrownBy(() -> open(RedisAccess.of(redis.url())).acquire("a:1", TERM, 0))
+                .isInstanceOf(Unusable.class)
+                .hasMessageContaining("newer release");
+        assertThat(redis.cli("HKEYS", "steppe:{global}:meta")).isEqualToIgnoringNewLines("format");
+    }
+
+    @Test
+    void writesNothingWhenRedisIsOutOfMemory() {
+        LocalRedis redis = server();
+        Journal journal = open(RedisAccess.of(redis.url()));
+        Lease lease = journal.acquire("a:1", TERM, 0).orElseThrow();
+        redis.cli("CONFIG", "SET", "maxmemory", "1");
+
+        assertThatThrownBy(() -> journal.append(lease, JournalContract.chain(Position.START, "one"), 0))
+                .isInstanceOf(Rejected.class)
+                .hasMessageContaining("maxmemory");
+        assertThat(journal.status().head()).isEqualTo(Position.START);
+        assertThat(journal.read(0)).isEmpty();
+    }
+
+    @Test
+    void findsARedisThatStartsLate() {
+        int port = LocalRedis.freePort();
+        Journal journal = open(RedisAccess.of("redis://127.0.0.1:" + port));
+        assertThatThrownBy(journal::status).isExactlyInstanceOf(JournalException.class);
+
+        opened.push(LocalRedis.server(home, port));
+
+        assertThat(journal.status().head()).isEqualTo(Position.START);
+    }
+
+    @Test
+    void goesOnWithoutOneReplicaOnlyWhileTheSentinelsVouchForThePrimary() throws IOException {
+        LocalRedis primary = server();
+        LocalRedis first = server("--replicaof", "127.0.0.1", "" + primary.port());
+        LocalRedis second = server("--replicaof", "127.0.0.1", "" + primary.port());
+        await().atMost(Duration.ofMinutes(1))
+                .until(() -> primary.cli("INFO", "replication").split("state=online", -1).length == 3);
+        LocalRedis sentinel = LocalRedis.sentinel(
+                home, "requirepass watch\nsentinel monitor main 127.0.0.1 " + primary.port() + " 1\n");
+        opened.push(sentinel);
+        Journal journal = open(
+                new RedisAccess("redis-sentinel://127.0.0.1:" + sentinel.port() + "#main", "", "watch", null, false));
+        Lease lease = await().atMost(Duration.ofMinutes(1))
+                .ignoreException(JournalException.class)
+                .until(() -> journal.acquire("a:1", TERM, 0), Optional::isPresent)
+                .orElseThrow();
+
+        first.signal("STOP");
+        await().atMost(Duration.ofMinutes(1))
+                .ignoreException(JournalException.class)
+                .untilAsserted(() -> journal.renew(lease));
+        String renewed = primary.cli("HGET", "steppe:{global}:meta", "renewed");
+        assertThat(second.cli("HGET", "steppe:{global}:meta", "renewed")).isEqualTo(renewed);
+
+        sentinel.close();
+        assertThatThrownBy(() -> journal.renew(lease)).hasMessageContaining("do not vouch");
+    }
+
+    private LocalRedis server(String... options) {
+        LocalRedis redis = LocalRedis.server(home, LocalRedis.freePort(), options);
+        opened.push(redis);
+        return redis;
+    }
+
+    private Journal open(RedisAccess access) {
+        Journal journal = new RedisJournal(access, "global");
+        opened.push(journal);
+        return journal;
+    }
+}
