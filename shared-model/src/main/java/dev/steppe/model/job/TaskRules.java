@@ -14,7 +14,7 @@ final class TaskRules {
 
     static void check(Job job, TaskGroup group, Task task, Problems here) {
         checkDirectoryName(task.name(), here.at("Name"));
-        DriverRules.check(task, here);
+        DriverRules.check(group, task, here);
         checkResources(task.resources(), here.at("Resources"));
         checkLogs(task.logConfig(), group.ephemeralDisk(), here.at("LogConfig"));
         if (!task.restartPolicy().equals(group.restartPolicy())) {

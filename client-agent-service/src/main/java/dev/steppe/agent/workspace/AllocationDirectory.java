@@ -1,0 +1,50 @@
+package dev.steppe.agent.workspace;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Collection;
+
+/**
+ * An allocation's files: {@code alloc/}, which its tasks share, and one directory for each task.
+ *
+ * <p>Tasks may run as any user, so the places where they write are open to all. Their parents are sticky, so that no
+ * task can swap a directory that the agent made for a link.
+ */
+public record AllocationDirectory(Path root) {
+    public static final String SHARED = "alloc";
+
+    public Path shared() {
+        return root.resolve(SHARED);
+    }
+
+    public Path logs() {
+        return shared().resolve("logs");
+    }
+
+    public Path data() {
+        return shared().resolve("data");
+    }
+
+    public TaskDirectory task(String name) {
+        return new TaskDirectory(this, name);
+    }
+
+    public void create(Collection<String> tasks) throws IOException {
+        Directories.create(root, Directories.READABLE);
+        Directories.create(shared(), Directories.STICKY);
+        Directories.create(logs(), Directories.READABLE);
+        Directories.create(data(), Directories.OPEN);
+        Directories.create(shared().resolve("tmp"), Directories.OPEN);
+        for (String name : tasks) {
+            task(name).create();
+        }
+    }
+
+    /** Takes over what a sticky disk keeps from an allocation that has ended: the shared data and each local/. */
+    public void inherit(AllocationDirectory previous, Collection<String> tasks) throws IOException {
+        Directories.replaceIfEmpty(data(), previous.data());
+        for (String name : tasks) {
+            Directories.replaceIfEmpty(task(name).local(), previous.task(name).local());
+        }
+    }
+}
