@@ -1,0 +1,115 @@
+package dev.steppe.scheduler.state;
+
+import dev.steppe.model.Withers;
+import dev.steppe.model.allocation.AllocationReport;
+import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.model.allocation.DesiredStatus;
+import dev.steppe.model.allocation.Grant;
+import dev.steppe.model.allocation.Health;
+import dev.steppe.model.evaluation.PlacementMetrics;
+import dev.steppe.model.job.Job;
+import dev.steppe.model.job.JobKey;
+import java.time.Instant;
+import java.util.Optional;
+
+/**
+ * One instance of a group on one node. Siblings share whatever is equal between them; the API's larger allocation is
+ * assembled only when asked for.
+ *
+ * @param release names the spec that it runs
+ * @param jobVersion the version that it was placed or last updated for; see {@link Jobs#versionOf}
+ * @param index its number within the group, as in {@code web[3]}
+ * @param stray found running after a restore: it counts against its node, but no evaluation touches it
+ * @param allocModifyIndex moved by every change but that of the report, so an agent never pulls its own news
+ */
+@Withers
+public record Allocation(
+        String id,
+        JobKey job,
+        long release,
+        long jobVersion,
+        String group,
+        int index,
+        String nodeId,
+        String evalId,
+        Grant grant,
+        PlacementMetrics metrics,
+        DesiredStatus desired,
+        String desiredDescription,
+        Transition transition,
+        String deploymentId,
+        boolean canary,
+        boolean stray,
+        Lineage lineage,
+        AllocationReport report,
+        long createIndex,
+        long modifyIndex,
+        long allocModifyIndex,
+        Instant createTime,
+        Instant modifyTime)
+        implements AllocationBuilder.With {
+
+    /** A new allocation that should run, before a transaction stamps it. */
+    public static Allocation placed(
+            String id,
+            Job job,
+            long release,
+            String group,
+            int index,
+            String nodeId,
+            String evalId,
+            Grant grant,
+            PlacementMetrics metrics) {
+        return new Allocation(
+                id,
+                job.key(),
+                release,
+                job.version(),
+                group,
+                index,
+                nodeId,
+                evalId,
+                grant,
+                metrics,
+                DesiredStatus.RUN,
+                "",
+                Transition.NONE,
+                "",
+                false,
+                false,
+                Lineage.NONE,
+                AllocationReport.NONE,
+                0,
+                0,
+                0,
+                Instant.EPOCH,
+                Instant.EPOCH);
+    }
+
+    public String name() {
+        return job.id() + "." + group + "[" + index + "]";
+    }
+
+    public ClientStatus status() {
+        return report.status();
+    }
+
+    /** It should run and has not ended. Exactly these allocations hold resources. */
+    public boolean live() {
+        return desired == DesiredStatus.RUN && !status().ended();
+    }
+
+    /** The verdict for its current deployment or, if it has none, for a migration. */
+    public Optional<Health> health() {
+        return Optional.ofNullable(report.health())
+                .filter(health -> health.deploymentId().equals(deploymentId));
+    }
+
+    public Allocation stopped(String why) {
+        return with().desired(DesiredStatus.STOP).desiredDescription(why).build();
+    }
+
+    Allocation reported(AllocationReport news, long at, Instant now) {
+        return with().report(news).modifyIndex(at).modifyTime(now).build();
+    }
+}

@@ -1,0 +1,87 @@
+package dev.steppe.scheduler.state;
+
+import dev.steppe.model.Refusal;
+import dev.steppe.model.job.JobKey;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+public record Allocations(Rows<String, Allocation> rows) {
+    private static final Index<JobKey, Allocation, Integer> BY_JOB = Index.counting(Allocation::job, Allocation::live);
+    private static final Index<String, Allocation, NodeLoad> BY_NODE =
+            new Index<>(Allocation::nodeId, NodeLoad.EMPTY, NodeLoad::after);
+
+    public static final Table<String, Allocation> TABLE = new Table<>(
+            "allocation",
+            String.class,
+            Allocation.class,
+            Allocation::id,
+            Allocation::modifyIndex,
+            Allocations::stamp,
+            List.of(BY_JOB, BY_NODE));
+
+    public static Scope scopeOfJob(JobKey job) {
+        return Scope.of(TABLE, BY_JOB, job);
+    }
+
+    public static Scope scopeOfNode(String nodeId) {
+        return Scope.of(TABLE, BY_NODE, nodeId);
+    }
+
+    public Optional<Allocation> find(String id) {
+        return rows.find(id);
+    }
+
+    public Allocation require(String id) {
+        return find(id).orElseThrow(() -> Refusal.notFound("alloc", id));
+    }
+
+    public Collection<Allocation> all() {
+        return rows.all();
+    }
+
+    public Stream<Allocation> withPrefix(String prefix) {
+        return rows.range(prefix, id -> id.startsWith(prefix));
+    }
+
+    /** Those of any job that ever had this name, purged ones included. */
+    public Collection<Allocation> ofJob(JobKey job) {
+        return rows.in(BY_JOB, job);
+    }
+
+    public Collection<Allocation> onNode(String nodeId) {
+        return rows.in(BY_NODE, nodeId);
+    }
+
+    public NodeLoad load(String nodeId) {
+        return rows.total(BY_NODE, nodeId);
+    }
+
+    public int liveCount(JobKey job) {
+        return rows.total(BY_JOB, job);
+    }
+
+    /** Every job, purged or not, that has allocations. */
+    public Set<JobKey> jobKeys() {
+        return rows.groupNames(BY_JOB);
+    }
+
+    private static Allocation stamp(Allocation row, @Nullable Allocation before, long index, Instant now) {
+        if (before != null
+                && row.reported(before.report(), before.modifyIndex(), before.modifyTime())
+                        .equals(before)) {
+            return before.reported(row.report(), index, now);
+        }
+        return row.with()
+                .createIndex(before == null ? index : before.createIndex())
+                .createTime(before == null ? now : before.createTime())
+                .modifyIndex(index)
+                .allocModifyIndex(index)
+                .modifyTime(now)
+                .build();
+    }
+}

@@ -1,0 +1,30 @@
+package dev.steppe.scheduler.state;
+
+import dev.steppe.model.Withers;
+import java.time.Instant;
+import java.util.Map;
+
+/**
+ * One entry in a job's history.
+ *
+ * @param counts the groups whose count differs from the release's
+ * @param index the job's {@code JobModifyIndex} while this version is the newest
+ */
+@Withers
+public record JobVersion(
+        long number,
+        Cause cause,
+        long release,
+        Map<String, Integer> counts,
+        boolean stop,
+        boolean stable,
+        Instant submitTime,
+        long index)
+        implements JobVersionBuilder.With {
+
+    public enum Cause {
+        SUBMISSION,
+        SCALING,
+        STOP
+    }
+}

@@ -1,0 +1,43 @@
+package dev.steppe.scheduler.state;
+
+import dev.steppe.model.Refusal;
+import dev.steppe.model.node.Node;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+public record Nodes(Rows<String, Node> rows) {
+    private static final Index<Boolean, Node, Integer> DRAINING =
+            Index.on(node -> node.drainStrategy() == null ? null : true);
+
+    public static final Table<String, Node> TABLE = new Table<>(
+            "node",
+            String.class,
+            Node.class,
+            Node::id,
+            Node::modifyIndex,
+            (row, before, index, now) -> row.withCreateIndex(before == null ? index : before.createIndex())
+                    .withModifyIndex(index),
+            List.of(DRAINING));
+
+    public Optional<Node> find(String id) {
+        return rows.find(id);
+    }
+
+    public Node require(String id) {
+        return find(id).orElseThrow(() -> Refusal.notFound("node", id));
+    }
+
+    public Collection<Node> all() {
+        return rows.all();
+    }
+
+    public Stream<Node> withPrefix(String prefix) {
+        return rows.range(prefix, id -> id.startsWith(prefix));
+    }
+
+    public Collection<Node> draining() {
+        return rows.in(DRAINING, true);
+    }
+}

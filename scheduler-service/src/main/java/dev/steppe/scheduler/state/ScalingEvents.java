@@ -1,0 +1,38 @@
+package dev.steppe.scheduler.state;
+
+import dev.steppe.model.job.JobKey;
+import dev.steppe.model.scaling.ScalingEvent;
+import java.util.Collection;
+import java.util.List;
+
+public record ScalingEvents(Rows<JobSerial, Row> rows) {
+    private static final Index<JobKey, Row, Integer> BY_JOB = Index.on(Row::job);
+
+    public static final Table<JobSerial, Row> TABLE = new Table<>(
+            "scaling-event",
+            JobSerial.class,
+            Row.class,
+            row -> new JobSerial(row.job(), row.event().createIndex()),
+            row -> row.event().createIndex(),
+            (row, before, index, now) -> row,
+            List.of(BY_JOB));
+
+    public record Row(JobKey job, String group, ScalingEvent event) {}
+
+    public static Scope scopeOfJob(JobKey job) {
+        return Scope.of(TABLE, BY_JOB, job);
+    }
+
+    /** Oldest first. */
+    public Collection<Row> ofJob(JobKey job) {
+        return rows.in(BY_JOB, job);
+    }
+
+    /** Newest first. */
+    public List<Row> ofGroup(JobKey job, String group) {
+        return ofJob(job).stream()
+                .filter(row -> row.group().equals(group))
+                .toList()
+                .reversed();
+    }
+}

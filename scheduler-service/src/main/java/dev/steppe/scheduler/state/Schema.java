@@ -1,0 +1,51 @@
+package dev.steppe.scheduler.state;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** Every table. A new one is declared in its own class, listed here, and given an accessor in {@link Tables}. */
+public final class Schema {
+    public static final List<Table<?, ?>> TABLES = List.of(
+            Releases.TABLE,
+            Jobs.TABLE,
+            JobSummaries.TABLE,
+            Submissions.TABLE,
+            ScalingPolicies.TABLE,
+            ScalingEvents.TABLE,
+            Nodes.TABLE,
+            NodeKeys.TABLE,
+            Evaluations.TABLE,
+            Deployments.TABLE,
+            Allocations.TABLE);
+
+    private static final Map<Class<?>, Integer> POSITIONS = IntStream.range(0, TABLES.size())
+            .boxed()
+            .collect(Collectors.toUnmodifiableMap(
+                    position -> TABLES.get(position).rowType(), position -> position));
+
+    private Schema() {}
+
+    public static Optional<Table<?, ?>> named(String name) {
+        return TABLES.stream().filter(table -> table.name().equals(name)).findFirst();
+    }
+
+    static int positionOf(Table<?, ?> table) {
+        return positionOf(table.rowType());
+    }
+
+    /** No two tables share a row type, so a row knows its table. */
+    static Table<?, ?> tableOf(Object row) {
+        return TABLES.get(positionOf(row.getClass()));
+    }
+
+    private static int positionOf(Class<?> rowType) {
+        Integer position = POSITIONS.get(rowType);
+        if (position == null) {
+            throw new IllegalArgumentException("no table holds " + rowType);
+        }
+        return position;
+    }
+}

@@ -1,0 +1,50 @@
+package dev.steppe.scheduler.state;
+
+/** Read access to every table: of a {@link State}, or of a {@link Transaction} with its changes so far. */
+public interface Tables {
+    <K extends Comparable<? super K>, V> Rows<K, V> rows(Table<K, V> table);
+
+    default Jobs jobs() {
+        return new Jobs(rows(Jobs.TABLE), releases());
+    }
+
+    default Releases releases() {
+        return new Releases(rows(Releases.TABLE));
+    }
+
+    default JobSummaries summaries() {
+        return new JobSummaries(rows(JobSummaries.TABLE));
+    }
+
+    default Submissions submissions() {
+        return new Submissions(rows(Submissions.TABLE));
+    }
+
+    default ScalingPolicies scalingPolicies() {
+        return new ScalingPolicies(rows(ScalingPolicies.TABLE));
+    }
+
+    default ScalingEvents scalingEvents() {
+        return new ScalingEvents(rows(ScalingEvents.TABLE));
+    }
+
+    default Nodes nodes() {
+        return new Nodes(rows(Nodes.TABLE));
+    }
+
+    default NodeKeys nodeKeys() {
+        return new NodeKeys(rows(NodeKeys.TABLE));
+    }
+
+    default Evaluations evaluations() {
+        return new Evaluations(rows(Evaluations.TABLE));
+    }
+
+    default Deployments deployments() {
+        return new Deployments(rows(Deployments.TABLE));
+    }
+
+    default Allocations allocations() {
+        return new Allocations(rows(Allocations.TABLE));
+    }
+}

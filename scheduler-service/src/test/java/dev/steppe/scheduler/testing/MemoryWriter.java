@@ -1,0 +1,72 @@
+package dev.steppe.scheduler.testing;
+
+import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.state.Transaction;
+import dev.steppe.scheduler.writer.Command;
+import dev.steppe.scheduler.writer.Commands;
+import dev.steppe.scheduler.writer.CommitListener;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
+
+/** Decides commands at once, on the caller's thread, with no journal and a clock that only tests move. */
+public final class MemoryWriter implements Commands, InstantSource {
+    private final RandomGenerator random;
+    private final List<CommitListener> listeners = new CopyOnWriteArrayList<>();
+    private volatile State state = State.EMPTY;
+    private volatile Instant now = Instant.parse("2030-01-01T00:00:00Z");
+
+    public MemoryWriter() {
+        this(1);
+    }
+
+    public MemoryWriter(long seed) {
+        random = new SplittableRandom(seed);
+    }
+
+    @Override
+    public synchronized <R> CompletableFuture<R> submit(Command<R> command) {
+        Transaction tx = new Transaction(state, now, random);
+        R reply;
+        try {
+            reply = command.decide(tx);
+        } catch (RuntimeException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+        tx.commit().ifPresent(commit -> {
+            state = commit.after();
+            listeners.forEach(listener -> listener.committed(commit));
+        });
+        return CompletableFuture.completedFuture(reply);
+    }
+
+    public void change(Consumer<Transaction> change) {
+        run(tx -> {
+            change.accept(tx);
+            return true;
+        });
+    }
+
+    public void listen(CommitListener listener) {
+        listeners.add(listener);
+    }
+
+    public State state() {
+        return state;
+    }
+
+    @Override
+    public Instant instant() {
+        return now;
+    }
+
+    public synchronized void advance(Duration time) {
+        now = now.plus(time);
+    }
+}
