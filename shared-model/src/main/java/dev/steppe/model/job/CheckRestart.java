@@ -4,4 +4,4 @@ import dev.steppe.model.json.Default;
 import java.time.Duration;
 
 /** Restarts a task after {@code limit} failed checks in a row; 0 never does. */
-public record CheckRestart(int limit, @Default("1s") Duration grace, boolean ignoreWarnings) {}
+public record CheckRestart(int limit, Duration grace, boolean ignoreWarnings) {}

@@ -1,5 +1,6 @@
 package dev.steppe.model.job;
 
+import java.util.Locale;
 import dev.steppe.model.json.Default;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.json.JsonInput;
@@ -76,6 +77,7 @@ public final class JobDefaults {
         if (task.has("Lifecycle") && text(task.get("Lifecycle"), "Hook").isEmpty()) {
             task.remove("Lifecycle");
         }
+        objects(task, "Templates").forEach(JobDefaults::fillTemplate);
         objects(task, "Artifacts").forEach(JobDefaults::fillArtifact);
         objects(task, "Services")
                 .forEach(service -> fillService(service, jobName, text(group, "Name"), text(task, "Name")));
@@ -96,11 +98,31 @@ public final class JobDefaults {
         }
         String onUpdate = text(service, "OnUpdate").isEmpty() ? "require_healthy" : text(service, "OnUpdate");
         objects(service, "Checks").forEach(check -> {
-            inherit(check, "CheckRestart", service.path("CheckRestart"));
+            fillCheckRestart(check, service.path("CheckRestart"));
             if (text(check, "OnUpdate").isEmpty()) {
                 check.put("OnUpdate", onUpdate);
             }
         });
+    }
+
+    /** Clients send 0 and false for a limit and a flag that are not set, so those do not hide the service's. */
+    private static void fillCheckRestart(ObjectNode check, JsonNode ofService) {
+        if (check.get("CheckRestart") instanceof ObjectNode own) {
+            own.removeIf(value -> value.isBoolean() && !value.booleanValue());
+            if (own.path("Limit").asInt(0) == 0) {
+                own.remove("Limit");
+            }
+        }
+        inherit(check, "CheckRestart", ofService);
+        if (check.get("CheckRestart") instanceof ObjectNode restart && !restart.has("Grace")) {
+            restart.put("Grace", Duration.ofSeconds(1).toNanos());
+        }
+    }
+
+    private static void fillTemplate(ObjectNode template) {
+        String signal = text(template, "ChangeSignal").toUpperCase(Locale.ROOT);
+        boolean signals = text(template, "ChangeMode").equals("signal");
+        template.put("ChangeSignal", signals && !template.has("ChangeSignal") ? "SIGHUP" : signal);
     }
 
     /** Gives the block {@code field} each value of {@code outer} that it does not set itself. */

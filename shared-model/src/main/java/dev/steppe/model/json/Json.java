@@ -61,15 +61,21 @@ public final class Json {
         try {
             JsonNode tree = BOUNDED.readTree(body);
             return tree.isMissingNode() ? object() : tree;
-        } catch (StreamConstraintsException e) {
-            throw Refusal.invalid(
+        } catch (JacksonException e) {
+            throw refusal(e);
+        }
+    }
+
+    /** Says what is wrong with a user's JSON, without the parser's own jargon. */
+    public static Refusal refusal(JacksonException e) {
+        if (e instanceof StreamConstraintsException) {
+            return Refusal.invalid(
                     "the JSON is beyond the limits: at most %d levels and %d values, and no huge number or key"
                             .formatted(Limits.JSON_DEPTH, Limits.JSON_TOKENS));
-        } catch (JacksonException e) {
-            TokenStreamLocation at = e.getLocation();
-            String where = at == null ? "" : " at line %d, column %d".formatted(at.getLineNr(), at.getColumnNr());
-            throw Refusal.invalid("malformed JSON" + where + ": " + withoutParserInternals(e.getOriginalMessage()));
         }
+        TokenStreamLocation at = e.getLocation();
+        String where = at == null ? "" : " at line %d, column %d".formatted(at.getLineNr(), at.getColumnNr());
+        return Refusal.invalid("malformed JSON" + where + ": " + withoutParserInternals(e.getOriginalMessage()));
     }
 
     public static ObjectNode object() {

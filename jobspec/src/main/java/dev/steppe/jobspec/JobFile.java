@@ -1,0 +1,80 @@
+package dev.steppe.jobspec;
+
+import java.nio.file.Files;
+import java.io.IOException;
+import java.io.InputStream;
+import tools.jackson.databind.node.ObjectNode;
+import java.nio.file.Path;
+import java.nio.charset.StandardCharsets;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.Charset;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
+
+/** Reads a job file, in HCL or JSON, into the JSON that the API takes. Whether the job is valid is not checked. */
+public final class JobFile {
+    private static final int MOST_BYTES = 4 * HclLimits.SOURCE_CHARACTERS;
+
+    private JobFile() {}
+
+    /**
+     * Returns the job itself, without a {@code {"Job": ...}} wrapper.
+     *
+     * @param name what error messages call the text
+     * @throws JobFileException if the text has a mistake or is beyond the limits
+     */
+    public static ObjectNode parse(String name, String text, ParseOptions options) {
+        try {
+            Source source = new Source(name, text);
+            if (!source.looksLikeJson()) {
+                return fromHcl(source, options.hcl1 ? Dialect.HCL1 : Dialect.HCL2, options);
+            }
+            return JsonJob.read(source)
+                    .map(job -> options.canonical ? JsonJob.canonical(job) : job)
+                    .orElseGet(() -> fromHcl(source, Dialect.JSON, options));
+        } catch (HclError e) {
+            throw new JobFileException(e.getMessage());
+        }
+    }
+
+    /** The text of a job file or variable file, which is UTF-8 unless a byte order mark says UTF-16. */
+    public static String text(Path file) {
+        try (InputStream stream = Files.newInputStream(file)) {
+            return text(file.toString(), stream);
+        } catch (NoSuchFileException _) {
+            throw new JobFileException("there is no file " + file);
+        } catch (AccessDeniedException _) {
+            throw new JobFileException("cannot read " + file + ": permission denied");
+        } catch (IOException e) {
+            throw new JobFileException("cannot read " + file + ": " + e.getMessage());
+        }
+    }
+
+    /** The same for a stream, which is left open. */
+    public static String text(String name, InputStream stream) throws IOException {
+        byte[] bytes = stream.readNBytes(MOST_BYTES + 1);
+        if (bytes.length > MOST_BYTES) {
+            throw new JobFileException(
+                    name + " is larger than the limit of " + HclLimits.SOURCE_CHARACTERS + " characters");
+        }
+        int mark = bytes.length < 2 ? 0 : ByteBuffer.wrap(bytes).getChar();
+        Charset charset = mark == 0xFEFF || mark == 0xFFFE ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8;
+        CharBuffer text = CharBuffer.allocate(bytes.length);
+        boolean malformed = charset.newDecoder().decode(ByteBuffer.wrap(bytes), text, true).isError();
+        text.flip();
+        if (malformed) {
+            long line = 1 + text.chars().filter(c -> c == '\n').count();
+            throw new JobFileException("%s:%d: this line is not %s; save the file as UTF-8".formatted(name, line, charset));
+        }
+        return text.toString();
+    }
+
+    private static ObjectNode fromHcl(Source source, Dialect dialect, ParseOptions options) {
+        ObjectNode job = HclJob.read(source, dialect, options.inputs, options.directory);
+        if (options.canonical) {
+            HclJob.canonicalize(job);
+        }
+        return job;
+    }
+}

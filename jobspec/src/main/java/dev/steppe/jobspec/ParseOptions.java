@@ -1,0 +1,64 @@
+package dev.steppe.jobspec;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+
+/** How to read a job file. Immutable. Of several values for one variable, the one added last counts. */
+public final class ParseOptions {
+    /** No variables, no access to files, and no defaults filled in. */
+    public static final ParseOptions DEFAULT = new ParseOptions(List.of(), null, false, false);
+
+    private static final String ENVIRONMENT_PREFIX = "NOMAD_VAR_";
+
+    final List<Input> inputs;
+    final @Nullable Path directory;
+    final boolean canonical;
+    final boolean hcl1;
+
+    private ParseOptions(List<Input> inputs, @Nullable Path directory, boolean canonical, boolean hcl1) {
+        this.inputs = inputs;
+        this.directory = directory;
+        this.canonical = canonical;
+        this.hcl1 = hcl1;
+    }
+
+    /** Lets functions read any file, with relative paths starting at {@code start}. Only for the user's own files. */
+    public ParseOptions withFileAccess(Path start) {
+        return new ParseOptions(inputs, start, canonical, hcl1);
+    }
+
+    /** Whether to fill in every default. */
+    public ParseOptions withCanonicalForm(boolean wanted) {
+        return new ParseOptions(inputs, directory, wanted, hcl1);
+    }
+
+    /** Whether strings are plain text, as in HCL1, rather than templates. */
+    public ParseOptions withHcl1(boolean wanted) {
+        return new ParseOptions(inputs, directory, canonical, wanted);
+    }
+
+    /** Takes each {@code NOMAD_VAR_name} whose variable the job declares. */
+    public ParseOptions withEnvironment(Map<String, String> environment) {
+        return with(environment.entrySet().stream()
+                .filter(entry -> entry.getKey().startsWith(ENVIRONMENT_PREFIX))
+                .map(entry -> new Input.Text(
+                        entry.getKey(), entry.getKey().substring(ENVIRONMENT_PREFIX.length()), entry.getValue(), false)));
+    }
+
+    /** Sets a variable as {@code -var} does. The job must declare it. */
+    public ParseOptions withVariable(String name, String value) {
+        return with(Stream.of(new Input.Text("-var " + name, name, value, true)));
+    }
+
+    /** Sets variables from HCL or JSON text. If {@code strict}, the job must declare them all. */
+    public ParseOptions withVariableFile(String name, String text, boolean strict) {
+        return with(Stream.of(new Input.File(name, text, strict)));
+    }
+
+    private ParseOptions with(Stream<Input> more) {
+        return new ParseOptions(Stream.concat(inputs.stream(), more).toList(), directory, canonical, hcl1);
+    }
+}

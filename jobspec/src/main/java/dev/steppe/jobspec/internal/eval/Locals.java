@@ -1,0 +1,60 @@
+package dev.steppe.jobspec.internal.eval;
+
+import java.util.stream.Collectors;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import static java.util.Objects.requireNonNull;
+
+/** The {@code locals} of a file. Each is evaluated once, when it is first needed. */
+public final class Locals {
+    private final Evaluator evaluator;
+    private final Map<String, Body.Attribute> declared = new LinkedHashMap<>();
+    private final Map<String, Value> values = new HashMap<>();
+    private final Set<String> underWay = new LinkedHashSet<>();
+    private final Scope scope;
+
+    private Locals(Evaluator evaluator, Scope outer) {
+        this.evaluator = evaluator;
+        scope = outer.withLazy("local", declared.keySet(), this::value);
+    }
+
+    /** Returns {@code outer} with {@code local} added. */
+    public static Scope bind(Body file, Evaluator evaluator, Scope outer) {
+        Locals locals = new Locals(evaluator, outer);
+        for (Body.Block block : file.blocks("locals", 0)) {
+            block.body().attributes().forEach(locals::declare);
+        }
+        locals.declared.keySet().forEach(locals::value);
+        return locals.scope;
+    }
+
+    private void declare(Body.Attribute local) {
+        Body.Attribute earlier = declared.put(local.name(), local);
+        if (earlier != null) {
+            throw HclError.of(
+                    local.span(),
+                    "this local is already declared on line " + earlier.span().line());
+        }
+    }
+
+    private Value value(String name) {
+        Value known = values.get(name);
+        if (known != null) {
+            return known;
+        }
+        if (!underWay.add(name)) {
+            String circle = underWay.stream().dropWhile(it -> !it.equals(name)).collect(Collectors.joining(" -> "));
+            throw HclError.of("these locals depend on each other: " + circle + " -> " + name);
+        }
+        try {
+            Value value = evaluator.evaluate(requireNonNull(declared.get(name)).value(), scope);
+            values.put(name, value);
+            return value;
+        } finally {
+            underWay.remove(name);
+        }
+    }
+}

@@ -1,0 +1,99 @@
+package dev.steppe.jobspec.internal.function;
+
+import java.util.HexFormat;
+import java.util.Map;
+import java.security.MessageDigest;
+import java.util.UUID;
+import at.favre.lib.crypto.bcrypt.BCrypt;
+import java.nio.ByteBuffer;
+import java.security.GeneralSecurityException;
+import java.security.KeyFactory;
+import java.security.NoSuchAlgorithmException;
+import java.security.spec.PKCS8EncodedKeySpec;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import javax.crypto.Cipher;
+
+/** Hashes, UUIDs and RSA decryption. */
+final class CryptoFunctions {
+    private static final int USUAL_BCRYPT_COST = 10;
+    private static final int HIGHEST_BCRYPT_COST = 14;
+    private static final int LONGEST_BCRYPT_INPUT = 72;
+    private static final int LONGEST_KEY = 8 * 1024;
+    private static final int COST_OF_RSA = 1024 * 1024;
+    private static final Pattern PEM = Pattern.compile("-----BEGIN (RSA )?PRIVATE KEY-----([\\w+/=\\s]++)-----END");
+    /** The version and algorithm that PKCS #8 puts before a PKCS #1 key. */
+    private static final String RSA_KEY_INFO = "020100300d06092a864886f70d0101010500";
+
+    private static final Map<String, String> UUID_NAMESPACES = Map.of(
+            "dns", "6ba7b810-9dad-11d1-80b4-00c04fd430c8",
+            "url", "6ba7b811-9dad-11d1-80b4-00c04fd430c8",
+            "oid", "6ba7b812-9dad-11d1-80b4-00c04fd430c8",
+            "x500", "6ba7b814-9dad-11d1-80b4-00c04fd430c8");
+
+    private CryptoFunctions() {}
+
+    static void addTo(Library library) {
+        Map.of("md5", "MD5", "sha1", "SHA-1", "sha256", "SHA-256", "sha512", "SHA-512")
+                .forEach((name, algorithm) -> library.addText(
+                        name, text -> HexFormat.of().formatHex(digest(algorithm).digest(Utf8.encode(text)))));
+        library.add("bcrypt", 1, 2, CryptoFunctions::bcrypt);
+        library.addText("rsadecrypt", 2, CryptoFunctions::decrypt);
+        library.addText("uuidv4", 0, _ -> UUID.randomUUID().toString());
+        library.addText("uuidv5", 2, CryptoFunctions::nameBasedUuid);
+    }
+
+    private static MessageDigest digest(String algorithm) {
+        try {
+            return MessageDigest.getInstance(algorithm);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("every JDK has " + algorithm, e);
+        }
+    }
+
+    private static Value bcrypt(Arguments in) {
+        int cost = in.count() == 1 ? USUAL_BCRYPT_COST : in.integer(1, "the cost", BCrypt.MIN_COST, HIGHEST_BCRYPT_COST);
+        byte[] password = Utf8.encode(in.text(0));
+        if (password.length > LONGEST_BCRYPT_INPUT) {
+            throw HclError.of("the password is longer than " + LONGEST_BCRYPT_INPUT + " bytes");
+        }
+        in.budget().spend(1024L << cost);
+        return Value.of(Utf8.decode(BCrypt.withDefaults().hash(cost, password), "the hash"));
+    }
+
+    private static String decrypt(Arguments in) {
+        Matcher pem = PEM.matcher(in.text(1));
+        if (in.text(1).length() > LONGEST_KEY || !pem.find()) {
+            throw HclError.of("the key must be an unencrypted RSA private key in PEM form, of at most 8192 bits");
+        }
+        in.budget().spend(COST_OF_RSA);
+        byte[] key = EncodingFunctions.fromBase64(pem.group(2).replaceAll("\\s", ""));
+        try {
+            Cipher cipher = Cipher.getInstance("RSA/ECB/PKCS1Padding");
+            PKCS8EncodedKeySpec spec = new PKCS8EncodedKeySpec(pem.group(1) == null ? key : asPkcs8(key));
+            cipher.init(Cipher.DECRYPT_MODE, KeyFactory.getInstance("RSA").generatePrivate(spec));
+            return Utf8.decode(cipher.doFinal(EncodingFunctions.fromBase64(in.text(0))), "the decrypted text");
+        } catch (GeneralSecurityException | ArithmeticException _) {
+            throw HclError.of("this key does not decrypt this text");
+        }
+    }
+
+    private static byte[] asPkcs8(byte[] pkcs1) {
+        String key = "0482%04x%s".formatted(pkcs1.length, HexFormat.of().formatHex(pkcs1));
+        String content = RSA_KEY_INFO + key;
+        return HexFormat.of().parseHex("3082%04x%s".formatted(content.length() / 2, content));
+    }
+
+    private static String nameBasedUuid(Arguments in) {
+        String namespace = UUID_NAMESPACES.getOrDefault(in.text(0), in.text(0)).replace("-", "");
+        if (!namespace.matches("\\p{XDigit}{32}")) {
+            throw in.get(0).mismatch("dns, url, oid, x500 or a UUID");
+        }
+        MessageDigest sha1 = digest("SHA-1");
+        sha1.update(HexFormat.of().parseHex(namespace));
+        ByteBuffer hash = ByteBuffer.wrap(sha1.digest(Utf8.encode(in.text(1))));
+        long withVersion = (hash.getLong() & ~0xF000L) | 0x5000L;
+        long withVariant = (hash.getLong() & (-1L >>> 2)) | Long.MIN_VALUE;
+        return new UUID(withVersion, withVariant).toString();
+    }
+}

@@ -1,0 +1,90 @@
+package dev.steppe.jobspec.internal.function;
+
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashSet;
+import java.util.stream.IntStream;
+import tools.jackson.core.JacksonException;
+import java.util.List;
+import java.util.Map;
+import java.nio.charset.StandardCharsets;
+import java.util.TreeMap;
+import java.net.URLEncoder;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.dataformat.csv.CsvFactory;
+import tools.jackson.dataformat.csv.CsvReadFeature;
+
+/** Base64, CSV, JSON, URL and YAML encodings. */
+final class EncodingFunctions {
+    private EncodingFunctions() {}
+
+    static void addTo(Library library) {
+        library.addText("base64decode", text -> Utf8.decode(fromBase64(text), "the decoded value"));
+        library.addText("base64encode", text -> Base64.getEncoder().encodeToString(Utf8.encode(text)));
+        library.add("csvdecode", 1, in -> fromCsv(toDecode(in)));
+        library.add("jsondecode", 1, in -> JsonValues.decode(toDecode(in)));
+        library.addText("jsonencode", 1, in -> JsonValues.encode(in.get(0)));
+        library.addText("urlencode", EncodingFunctions::forQuery);
+        library.add("yamldecode", 1, in -> YamlReader.read(toDecode(in), in.budget()));
+        library.addText("yamlencode", 1, in -> YamlWriter.write(in.get(0)));
+    }
+
+    static byte[] fromBase64(String text) {
+        try {
+            return Base64.getDecoder().decode(text.replace("\n", "").replace("\r", ""));
+        } catch (IllegalArgumentException _) {
+            throw HclError.of("the text is not base64");
+        }
+    }
+
+    /** Paid for in advance, since a text that fails at its very end has cost as much as one that does not. */
+    private static String toDecode(Arguments in) {
+        in.budget().spend(4L * in.text(0).length());
+        return in.text(0);
+    }
+
+    private static String forQuery(String text) {
+        HclLimits.requireSize(3L * text.length());
+        return URLEncoder.encode(text, StandardCharsets.UTF_8).replace("*", "%2A").replace("%7E", "~");
+    }
+
+    private static Value fromCsv(String text) {
+        CsvFactory csv = CsvFactory.builder().enable(CsvReadFeature.SKIP_EMPTY_LINES).build();
+        try (JsonParser parser = csv.createParser(ObjectReadContext.empty(), text)) {
+            List<String> header = row(parser);
+            if (header.isEmpty() || new HashSet<>(header).size() < header.size()) {
+                throw HclError.of("the first line must name the columns, each once");
+            }
+            List<Value> rows = new ArrayList<>();
+            for (List<String> row = row(parser); !row.isEmpty(); row = row(parser)) {
+                rows.add(labelled(header, row, rows.size() + 1));
+                HclLimits.requireItems((long) rows.size() * header.size());
+            }
+            return Sequence.list(rows);
+        } catch (JacksonException e) {
+            throw HclError.of("malformed CSV: " + e.getOriginalMessage());
+        }
+    }
+
+    private static List<String> row(JsonParser parser) {
+        List<String> cells = new ArrayList<>();
+        if (parser.nextToken() == JsonToken.START_ARRAY) {
+            while (parser.nextToken() == JsonToken.VALUE_STRING) {
+                cells.add(parser.getString());
+                HclLimits.requireItems(cells.size());
+            }
+        }
+        return cells;
+    }
+
+    private static Value labelled(List<String> header, List<String> row, int number) {
+        if (row.size() != header.size()) {
+            throw HclError.of("row %d has %d cells, but the header has %d".formatted(number, row.size(), header.size()));
+        }
+        Map<String, Value> cells = new TreeMap<>();
+        IntStream.range(0, row.size()).forEach(at -> cells.put(header.get(at), Value.of(row.get(at))));
+        return Mapping.object(cells);
+    }
+}

@@ -1,0 +1,64 @@
+package dev.steppe.jobspec.internal.function;
+
+import java.math.BigDecimal;
+import java.util.Collections;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Locale;
+import dev.steppe.model.Problems;
+import java.math.BigInteger;
+import java.math.RoundingMode;
+
+/** Functions over numbers. */
+final class NumberFunctions {
+    private static final String DIGITS = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+    private NumberFunctions() {}
+
+    static void addTo(Library library) {
+        library.add("abs", 1, in -> new Num(in.number(0).carried().abs()));
+        library.add("ceil", 1, in -> new Num(in.number(0).decimal().setScale(0, RoundingMode.CEILING)));
+        library.add("floor", 1, in -> new Num(in.number(0).decimal().setScale(0, RoundingMode.FLOOR)));
+        library.add("log", 2, in -> finite(StrictMath.log(real(in, 0)) / StrictMath.log(real(in, 1))));
+        library.add("max", 1, Library.ANY_NUMBER, in -> Collections.max(numbers(in)));
+        library.add("min", 1, Library.ANY_NUMBER, in -> Collections.min(numbers(in)));
+        library.add("parseint", 2, in -> parse(in.text(0), in.integer(1, "the base", 2, DIGITS.length())));
+        library.add("pow", 2, in -> finite(StrictMath.pow(real(in, 0), real(in, 1))));
+        library.add("signum", 1, in -> Value.of(in.number(0).carried().signum()));
+    }
+
+    private static List<Num> numbers(Arguments in) {
+        return IntStream.range(0, in.count()).mapToObj(in::number).toList();
+    }
+
+    private static double real(Arguments in, int index) {
+        return in.number(index).decimal().doubleValue();
+    }
+
+    private static Value finite(double result) {
+        if (!Double.isFinite(result)) {
+            throw HclError.of("the result is not a finite number");
+        }
+        return new Num(BigDecimal.valueOf(result));
+    }
+
+    /** Letter case matters only in bases above 36, which need both cases for their digits. */
+    private static Value parse(String text, int base) {
+        if (text.length() > HclLimits.NUMBER_DIGITS) {
+            throw Num.tooLong();
+        }
+        String unsigned = text.startsWith("-") || text.startsWith("+") ? text.substring(1) : text;
+        int[] digits = (base <= Character.MAX_RADIX ? unsigned.toLowerCase(Locale.ROOT) : unsigned)
+                .chars()
+                .map(DIGITS::indexOf)
+                .toArray();
+        if (digits.length == 0 || IntStream.of(digits).anyMatch(digit -> digit < 0 || digit >= base)) {
+            throw HclError.of("%s is not a whole number in base %d".formatted(Problems.quote(text), base));
+        }
+        BigInteger number = BigInteger.ZERO;
+        for (int digit : digits) {
+            number = number.multiply(BigInteger.valueOf(base)).add(BigInteger.valueOf(digit));
+        }
+        return Num.of(text.startsWith("-") ? number.negate() : number);
+    }
+}

@@ -1,0 +1,104 @@
+package dev.steppe.jobspec.internal.function;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import dev.steppe.model.Problems;
+import static java.util.Objects.requireNonNullElse;
+import com.google.re2j.Matcher;
+import com.google.re2j.Pattern;
+import com.google.re2j.PatternSyntaxException;
+
+/** {@code regex_replace}, with RE2's patterns and with {@code $1} and {@code ${name}} in the replacement. */
+final class RegexReplace {
+    /** The most that a pattern's length may be once its counted repetitions are written out. */
+    private static final int LARGEST_PATTERN = 4_000;
+
+    private static final Pattern REFERENCE = Pattern.compile("\\$(?:\\$|(\\w+)|\\{(\\w+)\\})");
+    private static final Pattern TOKEN =
+            Pattern.compile("(?s)\\\\Q.*?\\\\E|\\\\.|\\[\\^?\\]?(?:\\[:\\^?\\w+:\\]|\\\\.|[^\\]])*\\]|\\{(\\d+)(?:,(\\d*))?\\}|.");
+
+    private RegexReplace() {}
+
+    static void addTo(Library library) {
+        library.addText("regex_replace", 3, RegexReplace::replace);
+    }
+
+    private static String replace(Arguments in) {
+        String text = in.text(0);
+        String replacement = in.text(2);
+        long cost = Math.max(1, writtenOutLength(in.text(1)));
+        in.budget().spend(cost * HclLimits.ITEM_SIZE + cost * text.length() / 8);
+        Pattern pattern = compile(in.text(1));
+        Matcher match = pattern.matcher(text);
+        StringBuilder out = new StringBuilder();
+        int copied = 0;
+        int lastEnd = -1;
+        while (match.find()) {
+            // Each search may run to the end of the text before it settles on a short match.
+            in.budget().spend(HclLimits.ITEM_SIZE + replacement.length() + (text.length() - match.end()) / 64);
+            if (match.end() > lastEnd) {
+                expand(replacement, pattern, match, out.append(text, copied, match.start()));
+                copied = match.end();
+                lastEnd = match.end();
+            }
+        }
+        return out.append(text, copied, text.length()).toString();
+    }
+
+    private static void expand(String replacement, Pattern pattern, Matcher match, StringBuilder out) {
+        Matcher reference = REFERENCE.matcher(replacement);
+        int copied = 0;
+        while (reference.find()) {
+            String name = reference.group(1) == null ? reference.group(2) : reference.group(1);
+            out.append(replacement, copied, reference.start()).append(name == null ? "$" : group(name, pattern, match));
+            HclLimits.requireSize(out.length());
+            copied = reference.end();
+        }
+        HclLimits.requireSize(out.append(replacement, copied, replacement.length()).length());
+    }
+
+    private static String group(String name, Pattern pattern, Matcher match) {
+        boolean numbered = name.length() < 9 && name.chars().allMatch(Character::isDigit);
+        int number = numbered ? Integer.parseInt(name) : pattern.namedGroups().getOrDefault(name, -1);
+        return number < 0 || number > match.groupCount() ? "" : requireNonNullElse(match.group(number), "");
+    }
+
+    private static Pattern compile(String pattern) {
+        try {
+            return Pattern.compile(pattern);
+        } catch (PatternSyntaxException e) {
+            throw HclError.of("invalid pattern " + Problems.quote(pattern) + ": " + e.getDescription());
+        }
+    }
+
+    /** RE2/J writes repetitions out as it compiles, with no limit of its own: {@code ((a{999}){999}){999}} fills a heap. */
+    private static long writtenOutLength(String pattern) {
+        requireSmall(pattern.length());
+        Deque<Long> opened = new ArrayDeque<>();
+        long length = 0;
+        long last = 0;
+        for (Matcher token = TOKEN.matcher(pattern); token.find(); requireSmall(length)) {
+            if (token.group(1) != null) {
+                String most = token.group(2) == null || token.group(2).isEmpty() ? token.group(1) : token.group(2);
+                long times = most.length() > 4 ? LARGEST_PATTERN : Math.max(1, Long.parseLong(most));
+                length += last * (times - 1);
+                last *= times;
+                continue;
+            }
+            if (token.group().equals("(")) {
+                opened.push(length);
+            }
+            length += token.group().startsWith("\\Q") ? token.group().length() : 1;
+            boolean modifies = "*+?".contains(token.group());
+            last = token.group().equals(")") && !opened.isEmpty() ? length - opened.pop() : modifies ? last + 1 : 1;
+        }
+        return length;
+    }
+
+    private static void requireSmall(long length) {
+        if (length > LARGEST_PATTERN) {
+            throw HclError.limit("with its repetitions written out, the pattern is longer than the limit of "
+                    + LARGEST_PATTERN + " characters");
+        }
+    }
+}

@@ -1,0 +1,22 @@
+package dev.steppe.jobspec.internal.function;
+
+import java.nio.charset.StandardCharsets;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+
+/** Strings to and from bytes. */
+final class Utf8 {
+    private Utf8() {}
+
+    static byte[] encode(String text) {
+        return text.getBytes(StandardCharsets.UTF_8);
+    }
+
+    static String decode(byte[] bytes, String what) {
+        try {
+            return StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+        } catch (CharacterCodingException _) {
+            throw HclError.of(what + " is not UTF-8 text");
+        }
+    }
+}

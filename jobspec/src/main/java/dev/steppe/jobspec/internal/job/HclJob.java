@@ -1,0 +1,43 @@
+package dev.steppe.jobspec.internal.job;
+
+import dev.steppe.model.job.JobDefaults;
+import tools.jackson.databind.JsonNode;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
+import java.nio.file.Path;
+import java.util.Set;
+
+/** A job file in HCL, from its text to the API's JSON. */
+public final class HclJob {
+    private static final Set<String> TOP_LEVEL = Set.of("job", "variable", "variables", "locals");
+
+    private HclJob() {}
+
+    public static ObjectNode read(Source source, Dialect dialect, List<Input> inputs, @Nullable Path directory) {
+        Body file = HclParser.parseFile(source, dialect);
+        file.allowOnly("a job file", TOP_LEVEL);
+        List<Body.Block> jobs = file.blocks("job", 1);
+        if (jobs.isEmpty()) {
+            throw HclError.of(source.name() + " holds no job; a job file has one block such as job \"web\" { ... }");
+        }
+        if (jobs.size() > 1) {
+            throw HclError.of(jobs.get(1).span(), "a file holds one job; move this one to a file of its own");
+        }
+        Evaluator evaluator = new Evaluator(directory);
+        Scope scope = Locals.bind(file, evaluator, Variables.bind(file, inputs, evaluator));
+        return Decoder.decode(jobs.getFirst(), JobStanzas.JOB, scope, evaluator);
+    }
+
+    /** Fills in the model's defaults, then the zeros that API clients expect to find spelt out. */
+    public static void canonicalize(ObjectNode job) {
+        JobDefaults.apply(job);
+        job.remove("Status"); // a job that is only parsed has none
+        for (JsonNode group : job.path("TaskGroups")) {
+            if (job.path("Type").asString().equals("sysbatch")) {
+                ((ObjectNode) group).withObjectProperty("ReschedulePolicy");
+            }
+        }
+        JobStanzas.JOB.canonicalize(job);
+    }
+}

@@ -1,0 +1,31 @@
+package dev.steppe.jobspec.internal.job;
+
+import java.time.Duration;
+import java.util.Map;
+import static dev.steppe.jobspec.internal.mapping.Form.BOOL;
+import static dev.steppe.jobspec.internal.mapping.Form.DURATION;
+import static dev.steppe.jobspec.internal.mapping.Form.TEXT;
+import static dev.steppe.jobspec.internal.mapping.Form.WHOLE;
+import static dev.steppe.jobspec.internal.mapping.Stanza.stanza;
+
+/** What a task and a Connect sidecar's task have in common. */
+final class ProcessStanzas {
+    private static final Stanza LOGS = stanza().optional(WHOLE, "max_files", "max_file_size=MaxFileSizeMB")
+            .optional(BOOL, "disabled", "enabled")
+            .canonically(10, "MaxFiles", "MaxFileSizeMB")
+            .canonically(false, "Disabled");
+
+    private ProcessStanzas() {}
+
+    static Stanza process(Stanza stanza) {
+        return stanza.plain(TEXT, "driver", "user", "kill_signal")
+                .optional(DURATION, "kill_timeout", "shutdown_delay")
+                .freeForm("config")
+                .dictionary(TEXT, "env", "meta")
+                .one("resources", PlacementStanzas.RESOURCES)
+                .one("logs=LogConfig", LOGS)
+                .canonically(Map.of(), "Resources", "LogConfig")
+                .canonically(Duration.ofSeconds(5), "KillTimeout")
+                .canonically(0, "ShutdownDelay");
+    }
+}

@@ -1,0 +1,51 @@
+package dev.steppe.jobspec.internal.mapping;
+
+import tools.jackson.databind.node.ArrayNode;
+import dev.steppe.model.Durations;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.JsonNodeFactory;
+import java.util.List;
+
+/** What an attribute holds, and how JSON spells it. */
+public enum Form {
+    TEXT,
+    WHOLE,
+    BOOL,
+    /** Text such as {@code 30s}, or nanoseconds. */
+    DURATION,
+    TEXTS;
+
+    private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
+
+    JsonNode convert(Value value) {
+        return switch (this) {
+            case TEXT -> NODES.stringNode(value.asText());
+            case WHOLE -> NODES.numberNode(value.asNumber().toLong());
+            case BOOL -> NODES.booleanNode(value.asBool());
+            case DURATION -> NODES.numberNode(nanoseconds(value));
+            case TEXTS -> {
+                ArrayNode texts = NODES.arrayNode();
+                value.asList().forEach(item -> texts.add(item.asText()));
+                yield texts;
+            }
+        };
+    }
+
+    Object zero() {
+        return switch (this) {
+            case TEXT -> "";
+            case WHOLE, DURATION -> 0L;
+            case BOOL -> false;
+            case TEXTS -> List.of();
+        };
+    }
+
+    private static long nanoseconds(Value value) {
+        if (value instanceof Num number) {
+            return number.toLong();
+        }
+        return Durations.parse(value.asText())
+                .orElseThrow(() -> value.mismatch("a duration with a unit (ms, s, m or h), such as \"30s\""))
+                .toNanos();
+    }
+}

@@ -1,0 +1,146 @@
+package dev.steppe.jobspec.internal.mapping;
+
+import java.util.function.Consumer;
+import java.time.Duration;
+import java.util.function.Function;
+import tools.jackson.databind.JsonNode;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
+import java.util.stream.Stream;
+
+/**
+ * Declares what one kind of block holds and what JSON it becomes. A name is given as {@code "kill_timeout"}, which
+ * becomes {@code KillTimeout}, or with its own key, as {@code "port=PortLabel"}. Declare a stanza once, in a constant.
+ */
+public final class Stanza {
+    final Map<String, Field> fields = new LinkedHashMap<>();
+    final @Nullable String labelKey;
+    private final Map<String, Object> always = new LinkedHashMap<>();
+    private final Map<String, Object> canonical = new LinkedHashMap<>();
+    private Consumer<ObjectNode> finisher = _ -> {};
+
+    private Stanza(@Nullable String labelKey) {
+        this.labelKey = labelKey;
+    }
+
+    public static Stanza stanza() {
+        return new Stanza(null);
+    }
+
+    public static Stanza labelled(String key) {
+        return new Stanza(key);
+    }
+
+    /** Attributes that JSON leaves out when they are not set. */
+    public Stanza optional(Form form, String... names) {
+        return add(key -> new Field.Attribute(key, form, false), names);
+    }
+
+    /** Attributes that JSON shows as "", 0 or false when they are not set. */
+    public Stanza plain(Form form, String... names) {
+        for (String name : names) {
+            always.put(keyOf(name), form.zero());
+        }
+        return optional(form, names);
+    }
+
+    public Stanza required(Form form, String name) {
+        return add(key -> new Field.Attribute(key, form, true), name);
+    }
+
+    public Stanza dictionary(Form form, String... names) {
+        return add(key -> new Field.Dictionary(key, form), names);
+    }
+
+    public Stanza freeForm(String name) {
+        return add(Field.FreeForm::new, name);
+    }
+
+    public Stanza one(String name, Stanza nested) {
+        return add(key -> new Field.Nested(key, nested, Field.Count.ONE), name);
+    }
+
+    public Stanza list(String name, Stanza nested) {
+        return add(key -> new Field.Nested(key, nested, Field.Count.LIST), name);
+    }
+
+    public Stanza byLabel(String name, Stanza nested) {
+        return add(key -> new Field.Nested(key, nested, Field.Count.BY_LABEL), name);
+    }
+
+    /** A value that these keys have unless the block sets them. */
+    public Stanza always(Object value, String... keys) {
+        Stream.of(keys).forEach(key -> always.put(key, value));
+        return this;
+    }
+
+    /** A value that these keys have in the canonical form, unless the block or the model's defaults set them. */
+    public Stanza canonically(Object value, String... keys) {
+        Stream.of(keys).forEach(key -> canonical.put(key, value));
+        return this;
+    }
+
+    /** Rearranges the decoded block, where its JSON has another shape than its HCL. */
+    public Stanza finishing(Consumer<ObjectNode> step) {
+        finisher = step;
+        return this;
+    }
+
+    /** Adds the canonical values to a decoded block and to all within it. */
+    public void canonicalize(ObjectNode block) {
+        fill(block, canonical);
+        fill(block, always);
+        for (Field field : fields.values()) {
+            if (field instanceof Field.Nested nested && block.has(nested.key())) {
+                JsonNode value = block.get(nested.key());
+                Iterable<JsonNode> blocks = nested.count() == Field.Count.ONE ? List.of(value) : value;
+                blocks.forEach(it -> nested.stanza().canonicalize((ObjectNode) it));
+            }
+        }
+    }
+
+    void finish(ObjectNode block) {
+        finisher.accept(block);
+        fill(block, always);
+    }
+
+    int labelCount() {
+        return labelKey == null ? 0 : 1;
+    }
+
+    private static void fill(ObjectNode block, Map<String, Object> values) {
+        values.forEach((key, value) -> {
+            if (!block.has(key) || "".equals(block.get(key).stringValue(null))) {
+                switch (value) {
+                    case String text -> block.put(key, text);
+                    case Boolean truth -> block.put(key, truth);
+                    case Number number -> block.put(key, number.longValue());
+                    case Duration duration -> block.put(key, duration.toNanos());
+                    case List<?> _ -> block.putArray(key);
+                    default -> block.putObject(key);
+                }
+            }
+        });
+    }
+
+    private Stanza add(Function<String, Field> field, String... names) {
+        for (String name : names) {
+            fields.put(name.contains("=") ? name.substring(0, name.indexOf('=')) : name, field.apply(keyOf(name)));
+        }
+        return this;
+    }
+
+    private static String keyOf(String name) {
+        if (name.contains("=")) {
+            return name.substring(name.indexOf('=') + 1);
+        }
+        StringBuilder key = new StringBuilder();
+        for (String word : name.split("_", -1)) {
+            key.append(Character.toUpperCase(word.charAt(0))).append(word, 1, word.length());
+        }
+        return key.toString();
+    }
+}

@@ -1,0 +1,61 @@
+package dev.steppe.jobspec.internal.source;
+
+import java.util.Collection;
+import org.jspecify.annotations.Nullable;
+import dev.steppe.model.Problems;
+import dev.steppe.model.Spelling;
+import java.util.function.Supplier;
+
+/** A mistake in a user's HCL. Code that cannot know where it is leaves the place for a caller to add. */
+public final class HclError extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    private final boolean limit;
+    // Deferred, because try() and can() discard most errors and a spelling search is not free.
+    private final transient Supplier<String> text;
+    private final transient @Nullable Span span;
+
+    private HclError(Supplier<String> text, @Nullable Span span, boolean limit) {
+        super(null, null, false, false);
+        this.text = text;
+        this.span = span;
+        this.limit = limit;
+    }
+
+    public static HclError of(String message) {
+        return new HclError(() -> message, null, false);
+    }
+
+    public static HclError of(Span span, String message) {
+        return of(message).at(span);
+    }
+
+    /** A name that is not among the known ones; {@code prefix} reads as in "there is no function". */
+    public static HclError unknown(String prefix, String name, Collection<String> known) {
+        return new HclError(() -> prefix + " " + Problems.quote(name) + Spelling.didYouMean(name, known), null, false);
+    }
+
+    /** A limit was reached. This ends all work on the file: not even {@code try()} goes on. */
+    public static HclError limit(String message) {
+        return new HclError(() -> message, null, true);
+    }
+
+    /** This error at the given place, unless it already has one, which is then the more exact. */
+    public HclError at(Span place) {
+        return span == null ? new HclError(text, place, limit) : this;
+    }
+
+    /** Says what was being done, for an error that has no place of its own yet. */
+    public HclError in(String context) {
+        return span == null ? new HclError(() -> context + ": " + text.get(), null, limit) : this;
+    }
+
+    public boolean isLimit() {
+        return limit;
+    }
+
+    @Override
+    public String getMessage() {
+        return span == null ? text.get() : span.describe(text.get());
+    }
+}

@@ -1,0 +1,142 @@
+package dev.steppe.jobspec.internal.syntax;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.steppe.model.Problems;
+import java.util.function.Supplier;
+
+/** Parses files: attributes and blocks. It stops at the first mistake, since what follows one is guesswork. */
+public final class HclParser {
+    private final Lexer lexer;
+    private final ExpressionParser expressions;
+
+    private HclParser(Source source, Dialect dialect) {
+        lexer = new Lexer(source, dialect);
+        expressions = new ExpressionParser(lexer);
+    }
+
+    public static Body parseFile(Source source, Dialect dialect) {
+        HclParser parser = new HclParser(source, dialect);
+        return parser.whole(dialect == Dialect.JSON ? parser::jsonBody : () -> parser.body(null));
+    }
+
+    public static Expr parseExpression(Source source) {
+        HclParser parser = new HclParser(source, Dialect.HCL2);
+        return parser.whole(() -> parser.lexer.nested(true, parser.expressions::expression));
+    }
+
+    private <T> T whole(Supplier<T> parser) {
+        try {
+            T result = parser.get();
+            lexer.skipLines();
+            if (!lexer.atEnd()) {
+                throw lexer.unexpected("the end of the text");
+            }
+            return result;
+        } catch (HclError e) {
+            throw e.at(lexer.spanOf(lexer.position(), 1));
+        }
+    }
+
+    private Body jsonBody() {
+        lexer.skipLines();
+        if (expressions.expression() instanceof Expr.ObjectLiteral object) {
+            return Body.of(object);
+        }
+        throw HclError.of("expected a JSON object");
+    }
+
+    /** Reads up to the brace that closes {@code block}, or to the end of the file if there is no block. */
+    private Body body(@Nullable Span block) {
+        List<Body.Item> items = new ArrayList<>();
+        Map<String, Span> attributes = new HashMap<>();
+        while (!endsBody(block)) {
+            Body.Item item = item();
+            Span earlier = item instanceof Body.Attribute ? attributes.put(item.name(), item.span()) : null;
+            if (earlier != null) {
+                throw HclError.of(
+                        item.span(),
+                        "%s is already set on line %d; keep one of the two"
+                                .formatted(Problems.quote(item.name()), earlier.line()));
+            }
+            items.add(item);
+            lexer.accept(","); // HCL1 allowed commas between items, and several items on a line
+        }
+        return new Body(items);
+    }
+
+    private boolean endsBody(@Nullable Span block) {
+        lexer.skipLines();
+        if (block == null) {
+            return lexer.atEnd();
+        }
+        if (lexer.atEnd()) {
+            throw HclError.of(block, "this block is never closed with \"}\"");
+        }
+        return lexer.accept("}");
+    }
+
+    private Body.Item item() {
+        lexer.countElement();
+        int start = lexer.skipSpace();
+        String name = word("an argument or a block");
+        Span span = lexer.spanFrom(start);
+        if (lexer.accept("=")) {
+            return new Body.Attribute(span, name, attributeValue());
+        }
+        List<String> labels = new ArrayList<>();
+        while (lexer.sees("\"") || lexer.seesIdentifier()) {
+            labels.add(word("a label"));
+            HclLimits.requireNesting(labels.size());
+        }
+        int afterHeader = lexer.position();
+        lexer.skipLines();
+        if (!lexer.accept("{")) {
+            lexer.moveTo(afterHeader);
+            throw lexer.unexpected("\"=\" to set " + Problems.quote(name) + ", or \"{\" to open it as a block");
+        }
+        return new Body.Block(span, name, labels, lexer.nested(false, () -> body(span)));
+    }
+
+    /** Another item may follow on the same line only if it plainly is one, as in {@code { min = 1 max = 3 }}. */
+    private Expr attributeValue() {
+        Expr value = expressions.expression();
+        int end = lexer.skipSpace();
+        if (lexer.atEnd() || "\n,}".indexOf(lexer.peek(0)) >= 0) {
+            return value;
+        }
+        boolean spaced = end > value.span().end();
+        boolean another = spaced && (lexer.seesIdentifier() || lexer.sees("\""));
+        if (another) {
+            word("an argument");
+            another = lexer.sees("=") || lexer.sees("{");
+        }
+        lexer.moveTo(end);
+        if (!another) {
+            throw lexer.unexpected("the end of the line after this value");
+        }
+        return value;
+    }
+
+    /** A name or a label. HCL1 allowed any of them in quotes, and dots in a bare one. */
+    private String word(String wanted) {
+        if (lexer.sees("\"")) {
+            Expr quoted = expressions.templates.quoted();
+            if (quoted instanceof Expr.Literal literal) {
+                return literal.value().asText();
+            }
+            throw HclError.of(
+                    quoted.span(),
+                    "a name or label cannot hold ${...}; use a dynamic block with labels = [...] to compute one");
+        }
+        Span name = lexer.identifier(wanted);
+        while (lexer.touches(".")) {
+            lexer.advance(1);
+            name = name.to(lexer.identifier("a name after the dot"));
+        }
+        return name.text();
+    }
+}
