@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Deque;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingDeque;
@@ -75,7 +76,7 @@ public final class Connections implements AutoCloseable {
 
     private void closeIdle(Duration longerThan) {
         for (Deque<Connection> pool : idle.values()) {
-            for (Connection connection : pool) {
+            for (Connection connection : List.copyOf(pool)) {
                 if (connection.idleFor().compareTo(longerThan) >= 0 && pool.remove(connection)) {
                     connection.close();
                 }

@@ -40,7 +40,7 @@ public final class SchedulerClient implements AutoCloseable {
     private static final Duration WAIT_FOR_LEADER = Duration.ofSeconds(5);
 
     /** A leader that is silent for this long has lost its lease, and another has taken over. */
-    private static final Duration PING_TIMEOUT = Duration.ofMillis(2_500);
+    private static final Duration PING_TIMEOUT = Duration.ofSeconds(5);
 
     /** With nowhere else to turn, giving up on a scheduler that is only slow gains nothing. */
     private static final Duration PING_TIMEOUT_OF_ONLY_SCHEDULER = Duration.ofSeconds(15);
@@ -50,21 +50,28 @@ public final class SchedulerClient implements AutoCloseable {
 
     private final Supplier<List<URI>> addresses;
     private final Credential credential;
-    private final Duration patience;
-    private final Duration pingTimeout;
+    private final Bounds bounds;
     private final Connections connections = new Connections();
     private final Map<URI, Peer> peers = new ConcurrentHashMap<>();
-    private final Bulkhead calls = bulkhead("calls", MOST_CALLS);
-    private final Bulkhead parkedCalls = bulkhead("long polls and streams", MOST_PARKED_CALLS);
+    private final Bulkhead calls;
+    private final Bulkhead parkedCalls;
     private final Thread watcher = Thread.ofVirtual().name("scheduler-watch").start(this::watch);
     private volatile @Nullable String leader;
     private volatile boolean closed;
 
-    SchedulerClient(Supplier<List<URI>> addresses, Credential credential, Duration patience, Duration pingTimeout) {
+    /** {@code patience} is how long a call is retried. */
+    record Bounds(Duration patience, Duration pingTimeout, int calls, int parkedCalls) {
+        Bounds(Duration patience, Duration pingTimeout) {
+            this(patience, pingTimeout, MOST_CALLS, MOST_PARKED_CALLS);
+        }
+    }
+
+    SchedulerClient(Supplier<List<URI>> addresses, Credential credential, Bounds bounds) {
         this.addresses = addresses;
         this.credential = credential;
-        this.patience = patience;
-        this.pingTimeout = pingTimeout;
+        this.bounds = bounds;
+        this.calls = bulkhead("calls", bounds.calls());
+        this.parkedCalls = bulkhead("long polls and streams", bounds.parkedCalls());
     }
 
     public static SchedulerClient of(List<URI> schedulers, Credential credential) {
@@ -74,14 +81,14 @@ public final class SchedulerClient implements AutoCloseable {
                 .toList());
         Collections.shuffle(shuffled);
         Duration pingTimeout = shuffled.size() == 1 ? PING_TIMEOUT_OF_ONLY_SCHEDULER : PING_TIMEOUT;
-        return new SchedulerClient(() -> shuffled, credential, WAIT_FOR_LEADER, pingTimeout);
+        return new SchedulerClient(() -> shuffled, credential, new Bounds(WAIT_FOR_LEADER, pingTimeout));
     }
 
     /** A follower's client of the leader. It does not wait for one: the follower's own callers do. */
     public static SchedulerClient following(Supplier<Optional<String>> leaderHostPort, Credential credential) {
         Supplier<List<URI>> leader =
                 () -> leaderHostPort.get().flatMap(Addresses::tryParse).stream().toList();
-        return new SchedulerClient(leader, credential, Duration.ZERO, PING_TIMEOUT);
+        return new SchedulerClient(leader, credential, new Bounds(Duration.ZERO, PING_TIMEOUT));
     }
 
     /** Makes the call and reads its JSON reply. A reply that is not a success is thrown as its refusal. */
@@ -147,11 +154,12 @@ public final class SchedulerClient implements AutoCloseable {
             try {
                 return askEach(call, read);
             } catch (NotAnswered first) {
-                if (patience.isZero()) {
+                if (bounds.patience().isZero()) {
                     throw first;
                 }
                 // Timed from the first failure, because a long poll may fail late and still deserves its wait.
-                return retryUntil(System.nanoTime() + patience.toNanos()).executeSupplier(() -> askEach(call, read));
+                return retryUntil(System.nanoTime() + bounds.patience().toNanos())
+                        .executeSupplier(() -> askEach(call, read));
             }
         } catch (NotAnswered last) {
             throw Refusal.unavailable("No cluster leader: " + last.getMessage());
@@ -174,7 +182,7 @@ public final class SchedulerClient implements AutoCloseable {
             if (closed || Thread.currentThread().isInterrupted()) {
                 throw Refusal.unavailable("this server is stopping");
             }
-            Peer peer = peers.computeIfAbsent(address, _ -> new Peer(address, connections, pingTimeout));
+            Peer peer = peers.computeIfAbsent(address, _ -> new Peer(address, connections, bounds.pingTimeout()));
             try {
                 return read.apply(peer, ask(peer, call));
             } catch (NotAnswered e) {

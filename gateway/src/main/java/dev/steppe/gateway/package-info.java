@@ -1,0 +1,5 @@
+/** The gateway's entry point and settings. */
+@NullMarked
+package dev.steppe.gateway;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,79 @@
+package dev.steppe.gateway.scaling;
+
+import dev.steppe.kit.client.Call;
+import dev.steppe.kit.client.Relay;
+import dev.steppe.kit.client.SchedulerClient;
+import dev.steppe.kit.trust.Credential;
+import dev.steppe.model.Refusal;
+import dev.steppe.model.job.IndexCheck;
+import dev.steppe.model.json.JsonInput;
+import dev.steppe.model.scaling.ScalingRequest;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestMethod;
+import org.springframework.web.bind.annotation.RestController;
+
+/** Spares the writer the requests that are malformed or already stale. Its own check is still the one that counts. */
+@RestController
+class ScalingController {
+    private static final List<String> SCOPE_PARAMETERS = List.of("namespace", "region");
+    private static final List<String> TOKEN_HEADERS = List.of("X-Nomad-Token", HttpHeaders.AUTHORIZATION);
+
+    private final SchedulerClient schedulers;
+
+    /** The one field of a job's scaling status that matters here. */
+    record CurrentIndex(long jobModifyIndex) {}
+
+    ScalingController(SchedulerClient schedulers) {
+        this.schedulers = schedulers;
+    }
+
+    @RequestMapping(
+            path = "/v1/job/{id}/scale",
+            method = {RequestMethod.POST, RequestMethod.PUT})
+    void scale(
+            @PathVariable String id, @RequestBody byte[] body, HttpServletRequest request, HttpServletResponse response)
+            throws IOException {
+        ScalingRequest scaling = JsonInput.read(body, ScalingRequest.class);
+        scaling.validate(id);
+        if (scaling.indexCheck().enforced()) {
+            refuseIfStale(scaling.indexCheck(), request);
+        }
+        Relay.copy(schedulers.open(Relay.callFor(request, body)), response);
+    }
+
+    /** An index only grows, so one below what any replica has seen can never match. One above may be news to us. */
+    private void refuseIfStale(IndexCheck check, HttpServletRequest request) {
+        long current;
+        try {
+            current = schedulers.call(statusCall(request), CurrentIndex.class).jobModifyIndex();
+        } catch (Refusal refusal) {
+            if (refusal.kind() == Refusal.Kind.UNAVAILABLE) {
+                throw refusal;
+            }
+            return; // The job is missing, say, or the caller may scale it but not read it: the writer will tell.
+        }
+        if (check.expected() < current) {
+            check.verify(current);
+        }
+    }
+
+    /** Reads with the caller's rights and not the gateway's, so a conflict reveals nothing that the caller may not see. */
+    private static Call statusCall(HttpServletRequest request) {
+        Call call = Call.get(request.getRequestURI()).as(Credential.none());
+        for (String name : SCOPE_PARAMETERS) {
+            Optional.ofNullable(request.getParameter(name)).ifPresent(value -> call.query(name, value));
+        }
+        for (String name : TOKEN_HEADERS) {
+            Optional.ofNullable(request.getHeader(name)).ifPresent(value -> call.header(name, value));
+        }
+        return call;
+    }
+}

@@ -1,0 +1,5 @@
+/** Turns away scaling requests that cannot succeed. */
+@NullMarked
+package dev.steppe.gateway.scaling;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,195 @@
+package dev.steppe.kit.client;
+
+import static dev.steppe.kit.client.ScriptedServer.HANG_UP;
+import static dev.steppe.kit.client.ScriptedServer.reply;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.steppe.kit.trust.Credential;
+import dev.steppe.model.Refusal;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SchedulerClientTest {
+    private static final Duration LONG = Duration.ofMinutes(1);
+    private static final Duration SHORT = Duration.ofMillis(300);
+
+    private ScriptedServer first;
+    private ScriptedServer second;
+    private SchedulerClient client;
+
+    @BeforeEach
+    void start() throws IOException {
+        first = new ScriptedServer();
+        second = new ScriptedServer();
+        client = clientOfBoth(LONG, LONG);
+    }
+
+    @AfterEach
+    void stop() throws IOException {
+        client.close();
+        first.close();
+        second.close();
+    }
+
+    @Test
+    void callsShareOneConnection() {
+        for (int i = 0; i < 5; i++) {
+            assertThat(write()).isEqualTo("ok");
+        }
+        // A slow machine may provoke pings, each on a connection of its own.
+        assertThat(first.accepted.size()).isBetween(1, 1 + first.pings.get());
+    }
+
+    @Test
+    void aWriteMovesOnFromASchedulerThatIsDown() throws IOException {
+        first.close();
+
+        assertThat(write()).isEqualTo("ok");
+        assertThat(second.seen).hasSize(1);
+    }
+
+    @Test
+    void aWriteIsRetriedAfterA503UntilThereIsALeader() {
+        first.script = () -> reply(503, "", "no leader");
+        second.script = () -> second.seen.size() < 3 ? reply(503, "", "no leader") : reply(200, "", "\"ok\"");
+
+        assertThat(write()).isEqualTo("ok");
+        assertThat(second.seen).hasSize(3);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"502, OUTCOME_UNKNOWN", "500, OUTCOME_UNKNOWN", "429, OVERLOADED", "409, CONFLICT"})
+    void noOtherStatusIsRetried(int status, Refusal.Kind kind) {
+        first.script = () -> reply(status, "", "the reason");
+
+        assertRefused(this::write, kind, "the reason");
+        assertThat(first.seen).hasSize(1);
+        assertThat(second.seen).isEmpty();
+    }
+
+    @Test
+    void aWriteThatWasSentButNotAnsweredIsNeverRepeated() {
+        first.script = () -> HANG_UP;
+
+        assertRefused(this::write, Refusal.Kind.OUTCOME_UNKNOWN, "may or may not have been applied");
+        assertThat(first.seen).hasSize(1);
+        assertThat(second.seen).isEmpty();
+    }
+
+    @Test
+    void aReadOrAnIdempotentWriteThatWasNotAnsweredIsRepeated() {
+        first.script = () -> HANG_UP;
+
+        assertThat(client.call(Call.get("/read"), String.class)).isEqualTo("ok");
+        assertThat(client.call(Call.post("/write", "x").idempotent(), String.class))
+                .isEqualTo("ok");
+    }
+
+    @Test
+    void aWriteIsNotSentDownAConnectionThatDiedInThePool() throws IOException {
+        write();
+        first.dropConnections();
+
+        assertThat(write()).isEqualTo("ok");
+        assertThat(first.seen).hasSize(2);
+    }
+
+    @Test
+    void theLeaderThatAReplyNamesIsAskedFirstFromThenOn() {
+        String header = SchedulerClient.LEADER_HEADER + ": " + second.uri().getAuthority() + "\r\n";
+        first.script = () -> reply(200, header, "\"ok\"");
+
+        write();
+        write();
+
+        assertThat(first.seen).hasSize(1);
+        assertThat(second.seen).hasSize(1);
+    }
+
+    @Test
+    void withNoLeaderACallGivesUpAsUnavailable() {
+        client = clientOfBoth(SHORT, LONG);
+        first.script = () -> reply(503, "", "still electing");
+        second.script = first.script;
+
+        assertRefused(this::write, Refusal.Kind.UNAVAILABLE, "still electing");
+    }
+
+    @Test
+    void aFrozenSchedulerLosesItsCallsAndGetsNoMoreUntilItThaws() {
+        client = clientOfBoth(LONG, SHORT);
+        first.thaw = new CompletableFuture<>();
+
+        assertRefused(this::write, Refusal.Kind.OUTCOME_UNKNOWN, "was cut");
+        assertThat(client.call(Call.get("/read"), String.class)).isEqualTo("ok");
+        assertThat(first.seen).hasSize(1);
+
+        first.thaw.complete(null);
+        await().atMost(LONG).until(() -> {
+            client.send(Call.get("/read"));
+            return first.seen.size() > 1;
+        });
+    }
+
+    @Test
+    void aSlowCallToALiveSchedulerIsLeftAlone() {
+        first.script = () -> {
+            await().atMost(LONG).until(() -> first.pings.get() >= 2);
+            return reply(200, "", "\"late\"");
+        };
+
+        assertThat(write()).isEqualTo("late");
+    }
+
+    @Test
+    void aCallTimesOut() {
+        first.script = () -> new CompletableFuture<String>().join();
+
+        assertRefused(
+                () -> client.send(Call.post("/write", "x").timeout(SHORT)), Refusal.Kind.OUTCOME_UNKNOWN, "timed out");
+    }
+
+    @Test
+    void aFullHouseOfParkedCallsDoesNotStarveWrites() {
+        try (var small = new SchedulerClient(
+                () -> List.of(first.uri()), Credential.none(), new SchedulerClient.Bounds(LONG, LONG, 1, 1))) {
+            try (Response _ = small.open(Call.get("/stream").parkedFor(LONG))) {
+                assertRefused(
+                        () -> small.send(Call.get("/poll").parkedFor(LONG)), Refusal.Kind.OVERLOADED, "long polls");
+                small.send(Call.post("/write", "x"));
+            }
+            small.send(Call.get("/poll").parkedFor(LONG));
+        }
+    }
+
+    private SchedulerClient clientOfBoth(Duration patience, Duration pingTimeout) {
+        if (client != null) {
+            client.close();
+        }
+        return new SchedulerClient(
+                () -> List.of(first.uri(), second.uri()),
+                Credential.none(),
+                new SchedulerClient.Bounds(patience, pingTimeout));
+    }
+
+    private String write() {
+        return client.call(Call.post("/write", "x"), String.class);
+    }
+
+    private static void assertRefused(ThrowingCallable call, Refusal.Kind kind, String words) {
+        assertThatThrownBy(call)
+                .hasMessageContaining(words)
+                .isInstanceOfSatisfying(
+                        Refusal.class, it -> assertThat(it.kind()).isEqualTo(kind));
+    }
+}
