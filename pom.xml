@@ -155,6 +155,36 @@
   </dependencies>
 
   <build>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <!-- The executable jar goes beside the plain one, which the other modules and the launcher use. -->
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-maven-plugin</artifactId>
+          <configuration>
+            <classifier>exec</classifier>
+          </configuration>
+        </plugin>
+        <plugin>
+          <!-- The launcher reads this file for the jars, and its age for that of the build. -->
+          <artifactId>maven-dependency-plugin</artifactId>
+          <executions>
+            <execution>
+              <id>launcher-classpath</id>
+              <phase>package</phase>
+              <goals>
+                <goal>build-classpath</goal>
+              </goals>
+              <configuration>
+                <includeScope>runtime</includeScope>
+                <outputFile>${project.build.directory}/classpath</outputFile>
+                <regenerateFile>true</regenerateFile>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+      </plugins>
+    </pluginManagement>
     <plugins>
       <plugin>
         <!-- Finds a JDK 25 when Maven itself runs on an older Java. -->
@@ -199,6 +229,17 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>quick</id>
+      <activation>
+        <property>
+          <name>quick</name>
+        </property>
+      </activation>
+      <properties>
+        <spring-boot.repackage.skip>true</spring-boot.repackage.skip>
+      </properties>
+    </profile>
     <profile>
       <!-- On unless -Dquick is given, as the launcher does when it only needs jars. -->
       <id>static-analysis</id>
