@@ -1,5 +1,11 @@
 package dev.steppe.jobspec;
 
+import dev.steppe.jobspec.internal.syntax.Dialect;
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.job.HclJob;
+import dev.steppe.jobspec.internal.source.HclLimits;
+import dev.steppe.jobspec.internal.job.JsonJob;
+import dev.steppe.jobspec.internal.source.Source;
 import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStream;

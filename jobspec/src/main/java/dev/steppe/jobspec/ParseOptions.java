@@ -1,5 +1,6 @@
 package dev.steppe.jobspec;
 
+import dev.steppe.jobspec.internal.eval.Input;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,12 @@
 package dev.steppe.jobspec.internal.eval;
 
+import dev.steppe.jobspec.internal.function.Arguments;
+import dev.steppe.jobspec.internal.syntax.Expr;
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.HclLimits;
+import dev.steppe.jobspec.internal.function.Library;
+import dev.steppe.jobspec.internal.value.Type;
+import dev.steppe.jobspec.internal.value.Value;
 import java.util.HashSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,8 @@
 package dev.steppe.jobspec.internal.eval;
 
+import dev.steppe.jobspec.internal.syntax.Body;
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.value.Value;
 import java.util.stream.Collectors;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -1,5 +1,11 @@
 package dev.steppe.jobspec.internal.eval;
 
+import dev.steppe.jobspec.internal.syntax.Expr;
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.value.Indexing;
+import dev.steppe.jobspec.internal.value.Mapping;
+import dev.steppe.jobspec.internal.value.Sequence;
+import dev.steppe.jobspec.internal.value.Value;
 import java.util.ArrayList;
 import java.util.function.Consumer;
 import java.util.List;

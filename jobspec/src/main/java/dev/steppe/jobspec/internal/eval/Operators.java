@@ -1,5 +1,9 @@
 package dev.steppe.jobspec.internal.eval;
 
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.value.Num;
+import dev.steppe.jobspec.internal.syntax.Operator;
+import dev.steppe.jobspec.internal.value.Value;
 import java.math.BigDecimal;
 
 /** What the binary operators compute. */

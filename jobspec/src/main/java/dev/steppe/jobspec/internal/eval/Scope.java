@@ -1,5 +1,6 @@
 package dev.steppe.jobspec.internal.eval;
 
+import dev.steppe.jobspec.internal.value.Value;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import java.util.Set;

@@ -1,5 +1,14 @@
 package dev.steppe.jobspec.internal.eval;
 
+import dev.steppe.jobspec.internal.syntax.Body;
+import dev.steppe.jobspec.internal.syntax.Expr;
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.syntax.HclParser;
+import dev.steppe.jobspec.internal.value.Sequence;
+import dev.steppe.jobspec.internal.source.Source;
+import dev.steppe.jobspec.internal.source.Span;
+import dev.steppe.jobspec.internal.value.Type;
+import dev.steppe.jobspec.internal.value.Value;
 import java.util.List;
 import java.util.Map;
 import dev.steppe.model.Problems;

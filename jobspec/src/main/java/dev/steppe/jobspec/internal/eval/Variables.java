@@ -1,5 +1,17 @@
 package dev.steppe.jobspec.internal.eval;
 
+import dev.steppe.jobspec.internal.syntax.Body;
+import dev.steppe.jobspec.internal.syntax.Dialect;
+import dev.steppe.jobspec.internal.syntax.Expr;
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.HclLimits;
+import dev.steppe.jobspec.internal.syntax.HclParser;
+import dev.steppe.jobspec.internal.value.JsonValues;
+import dev.steppe.jobspec.internal.value.Num;
+import dev.steppe.jobspec.internal.source.Source;
+import dev.steppe.jobspec.internal.source.Span;
+import dev.steppe.jobspec.internal.value.Type;
+import dev.steppe.jobspec.internal.value.Value;
 import java.util.stream.Collectors;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -1,5 +1,9 @@
 package dev.steppe.jobspec.internal.function;
 
+import dev.steppe.jobspec.internal.source.Budget;
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.value.Num;
+import dev.steppe.jobspec.internal.value.Value;
 import java.util.function.Function;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

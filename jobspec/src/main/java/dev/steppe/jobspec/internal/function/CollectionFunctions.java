@@ -1,5 +1,14 @@
 package dev.steppe.jobspec.internal.function;
 
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.HclLimits;
+import dev.steppe.jobspec.internal.value.Indexing;
+import dev.steppe.jobspec.internal.value.Mapping;
+import dev.steppe.jobspec.internal.value.Num;
+import dev.steppe.jobspec.internal.value.Sequence;
+import dev.steppe.jobspec.internal.value.Unifier;
+import dev.steppe.jobspec.internal.value.Value;
+import dev.steppe.jobspec.internal.value.ValueOrder;
 import java.util.ArrayList;
 import java.math.BigDecimal;
 import java.util.Collections;

@@ -1,5 +1,7 @@
 package dev.steppe.jobspec.internal.function;
 
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.value.Value;
 import java.util.HexFormat;
 import java.util.Map;
 import java.security.MessageDigest;

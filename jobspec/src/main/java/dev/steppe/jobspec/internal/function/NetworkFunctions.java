@@ -1,5 +1,8 @@
 package dev.steppe.jobspec.internal.function;
 
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.value.Sequence;
+import dev.steppe.jobspec.internal.value.Value;
 import java.util.ArrayList;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;

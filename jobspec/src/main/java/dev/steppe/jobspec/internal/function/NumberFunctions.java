@@ -1,5 +1,9 @@
 package dev.steppe.jobspec.internal.function;
 
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.HclLimits;
+import dev.steppe.jobspec.internal.value.Num;
+import dev.steppe.jobspec.internal.value.Value;
 import java.math.BigDecimal;
 import java.util.Collections;
 import java.util.stream.IntStream;

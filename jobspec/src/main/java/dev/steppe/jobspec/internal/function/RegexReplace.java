@@ -1,5 +1,7 @@
 package dev.steppe.jobspec.internal.function;
 
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.HclLimits;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import dev.steppe.model.Problems;

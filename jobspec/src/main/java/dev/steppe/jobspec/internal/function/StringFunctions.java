@@ -1,5 +1,9 @@
 package dev.steppe.jobspec.internal.function;
 
+import dev.steppe.jobspec.internal.source.Budget;
+import dev.steppe.jobspec.internal.source.HclLimits;
+import dev.steppe.jobspec.internal.value.Sequence;
+import dev.steppe.jobspec.internal.value.Value;
 import java.util.ArrayList;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;

@@ -1,5 +1,8 @@
 package dev.steppe.jobspec.internal.function;
 
+import dev.steppe.jobspec.internal.source.Budget;
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.value.Value;
 import java.time.DateTimeException;
 import java.time.Duration;
 import dev.steppe.model.Durations;

@@ -1,5 +1,6 @@
 package dev.steppe.jobspec.internal.function;
 
+import dev.steppe.jobspec.internal.source.HclError;
 import java.nio.charset.StandardCharsets;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;

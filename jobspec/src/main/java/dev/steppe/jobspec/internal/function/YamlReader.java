@@ -1,5 +1,12 @@
 package dev.steppe.jobspec.internal.function;
 
+import dev.steppe.jobspec.internal.source.Budget;
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.HclLimits;
+import dev.steppe.jobspec.internal.value.Mapping;
+import dev.steppe.jobspec.internal.value.Num;
+import dev.steppe.jobspec.internal.value.Sequence;
+import dev.steppe.jobspec.internal.value.Value;
 import java.util.ArrayList;
 import java.time.DateTimeException;
 import java.util.HashMap;

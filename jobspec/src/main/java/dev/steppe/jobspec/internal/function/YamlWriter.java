@@ -1,5 +1,10 @@
 package dev.steppe.jobspec.internal.function;
 
+import dev.steppe.jobspec.internal.source.HclLimits;
+import dev.steppe.jobspec.internal.value.JsonValues;
+import dev.steppe.jobspec.internal.value.Mapping;
+import dev.steppe.jobspec.internal.value.Sequence;
+import dev.steppe.jobspec.internal.value.Value;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;

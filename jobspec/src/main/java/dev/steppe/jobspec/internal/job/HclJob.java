@@ -1,5 +1,16 @@
 package dev.steppe.jobspec.internal.job;
 
+import dev.steppe.jobspec.internal.syntax.Body;
+import dev.steppe.jobspec.internal.mapping.Decoder;
+import dev.steppe.jobspec.internal.syntax.Dialect;
+import dev.steppe.jobspec.internal.eval.Evaluator;
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.syntax.HclParser;
+import dev.steppe.jobspec.internal.eval.Input;
+import dev.steppe.jobspec.internal.eval.Locals;
+import dev.steppe.jobspec.internal.eval.Scope;
+import dev.steppe.jobspec.internal.source.Source;
+import dev.steppe.jobspec.internal.eval.Variables;
 import dev.steppe.model.job.JobDefaults;
 import tools.jackson.databind.JsonNode;
 import java.util.List;

@@ -1,5 +1,6 @@
 package dev.steppe.jobspec.internal.job;
 
+import dev.steppe.jobspec.internal.mapping.Stanza;
 import tools.jackson.databind.JsonNode;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,8 @@
 package dev.steppe.jobspec.internal.job;
 
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.Source;
+import dev.steppe.jobspec.internal.source.Span;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobReader;
 import dev.steppe.model.Problems;

@@ -1,5 +1,6 @@
 package dev.steppe.jobspec.internal.job;
 
+import dev.steppe.jobspec.internal.mapping.Stanza;
 import java.time.Duration;
 import java.util.Map;
 import static dev.steppe.jobspec.internal.mapping.Form.BOOL;

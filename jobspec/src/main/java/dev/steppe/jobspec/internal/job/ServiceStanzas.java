@@ -1,5 +1,6 @@
 package dev.steppe.jobspec.internal.job;
 
+import dev.steppe.jobspec.internal.mapping.Stanza;
 import static dev.steppe.jobspec.internal.mapping.Form.BOOL;
 import static dev.steppe.jobspec.internal.mapping.Form.DURATION;
 import static dev.steppe.jobspec.internal.mapping.Form.TEXT;

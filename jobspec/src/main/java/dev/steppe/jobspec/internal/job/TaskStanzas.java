@@ -1,5 +1,7 @@
 package dev.steppe.jobspec.internal.job;
 
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.mapping.Stanza;
 import java.time.Duration;
 import java.util.Locale;
 import tools.jackson.databind.node.ObjectNode;

@@ -1,5 +1,15 @@
 package dev.steppe.jobspec.internal.mapping;
 
+import dev.steppe.jobspec.internal.syntax.Body;
+import dev.steppe.jobspec.internal.eval.Evaluator;
+import dev.steppe.jobspec.internal.syntax.Expr;
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.HclLimits;
+import dev.steppe.jobspec.internal.value.Indexing;
+import dev.steppe.jobspec.internal.value.Mapping;
+import dev.steppe.jobspec.internal.eval.Scope;
+import dev.steppe.jobspec.internal.source.Span;
+import dev.steppe.jobspec.internal.value.Value;
 import java.util.function.BiConsumer;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,7 @@
 package dev.steppe.jobspec.internal.mapping;
 
+import dev.steppe.jobspec.internal.value.Num;
+import dev.steppe.jobspec.internal.value.Value;
 import tools.jackson.databind.node.ArrayNode;
 import dev.steppe.model.Durations;
 import tools.jackson.databind.JsonNode;

@@ -1,5 +1,8 @@
 package dev.steppe.jobspec.internal.syntax;
 
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.Span;
+import dev.steppe.jobspec.internal.value.Value;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

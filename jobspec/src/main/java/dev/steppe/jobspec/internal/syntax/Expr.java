@@ -1,5 +1,7 @@
 package dev.steppe.jobspec.internal.syntax;
 
+import dev.steppe.jobspec.internal.source.Span;
+import dev.steppe.jobspec.internal.value.Value;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,5 +1,9 @@
 package dev.steppe.jobspec.internal.syntax;
 
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.HclLimits;
+import dev.steppe.jobspec.internal.source.Source;
+import dev.steppe.jobspec.internal.source.Span;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

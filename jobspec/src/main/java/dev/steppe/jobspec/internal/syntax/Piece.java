@@ -1,5 +1,7 @@
 package dev.steppe.jobspec.internal.syntax;
 
+import dev.steppe.jobspec.internal.source.Span;
+
 /** A part of a template, before its directives are paired up. */
 sealed interface Piece {
     Span span();

@@ -1,5 +1,7 @@
 package dev.steppe.jobspec.internal.syntax;
 
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.Span;
 import java.util.function.Function;
 import java.util.HexFormat;
 import java.util.List;

@@ -1,5 +1,7 @@
 package dev.steppe.jobspec.internal.value;
 
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.HclLimits;
 import java.util.ArrayList;
 import tools.jackson.core.JacksonException;
 import dev.steppe.model.json.Json;

@@ -1,5 +1,7 @@
 package dev.steppe.jobspec.internal.value;
 
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.HclLimits;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;

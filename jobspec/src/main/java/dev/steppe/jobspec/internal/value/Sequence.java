@@ -1,5 +1,6 @@
 package dev.steppe.jobspec.internal.value;
 
+import dev.steppe.jobspec.internal.source.HclLimits;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;

@@ -1,5 +1,6 @@
 package dev.steppe.jobspec.internal.value;
 
+import dev.steppe.jobspec.internal.source.HclError;
 import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;

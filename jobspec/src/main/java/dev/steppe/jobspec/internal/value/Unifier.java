@@ -1,5 +1,6 @@
 package dev.steppe.jobspec.internal.value;
 
+import dev.steppe.jobspec.internal.source.HclError;
 import java.util.ArrayList;
 import java.util.stream.Collectors;
 import java.util.Iterator;

@@ -1,5 +1,7 @@
 package dev.steppe.jobspec.internal.value;
 
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.HclLimits;
 import java.math.BigDecimal;
 import java.util.List;
 import dev.steppe.model.Problems;
