@@ -1,0 +1,19 @@
+package dev.steppe.scheduler.scheduling;
+
+import dev.steppe.scheduler.scheduling.reconcile.GroupUpdates;
+import java.util.Map;
+import dev.steppe.model.evaluation.PlacementMetrics;
+
+/**
+ * The outcome of scheduling one evaluation.
+ *
+ * @param failures why, for each group that has work left over, no node would take it
+ * @param queued how much is left over, for every group
+ * @param deploymentId that of the job's current version, or empty
+ */
+public record Decision(
+        Plan plan,
+        Map<String, PlacementMetrics> failures,
+        Map<String, Integer> queued,
+        String deploymentId,
+        Map<String, GroupUpdates> updates) {}

@@ -1,0 +1,68 @@
+package dev.steppe.scheduler.scheduling;
+
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.scheduling.reconcile.Amendment;
+import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.model.job.JobKey;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.steppe.scheduler.state.StoredJob;
+import dev.steppe.scheduler.state.Tables;
+
+/**
+ * What a worker proposes for one job. The steps were planned in this order, and are checked in it: the amendments, then
+ * each placement in turn.
+ *
+ * @param deployment one that this plan starts
+ * @param followUps evaluations that wait until something falls due
+ */
+public record Plan(
+        String evalId,
+        int priority,
+        Basis basis,
+        List<Amendment> amendments,
+        List<Step> placements,
+        @Nullable Deployment deployment,
+        List<Evaluation> followUps) {
+
+    /**
+     * What the plan was made from.
+     *
+     * @param index of the state that was read
+     * @param release the job's, or 0 if it was stopped or gone
+     */
+    public record Basis(JobKey job, long index, long release, long version, DeploymentMark deployment) {}
+
+    /** All that a plan relies on in the job's latest deployment. */
+    public record DeploymentMark(String id, Deployment.Status status, List<String> promotedGroups) {
+        private static final DeploymentMark NONE = new DeploymentMark("", Deployment.Status.CANCELLED, List.of());
+
+        static DeploymentMark of(Deployment latest) {
+            List<String> promoted = latest.taskGroups().entrySet().stream()
+                    .filter(group -> group.getValue().promoted())
+                    .map(Map.Entry::getKey)
+                    .sorted()
+                    .toList();
+            return new DeploymentMark(latest.id(), latest.status(), promoted);
+        }
+
+        /** A deployment of an older version has no say in a plan, however it ends. */
+        static DeploymentMark in(Tables state, JobKey job, long sinceVersion) {
+            long createIndex = state.jobs().stored(job).map(StoredJob::createIndex).orElse(0L);
+            return state.deployments()
+                    .latestOf(job)
+                    .filter(latest -> latest.jobCreateIndex() == createIndex && latest.jobVersion() >= sinceVersion)
+                    .map(DeploymentMark::of)
+                    .orElse(NONE);
+        }
+    }
+
+    /** A new allocation, and what becomes of the one that it replaces: both happen, or neither. */
+    public record Step(Allocation allocation, @Nullable Amendment predecessor) {}
+
+    public boolean isEmpty() {
+        return amendments.isEmpty() && placements.isEmpty() && deployment == null && followUps.isEmpty();
+    }
+}
