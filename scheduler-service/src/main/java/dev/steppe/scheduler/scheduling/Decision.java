@@ -1,8 +1,8 @@
 package dev.steppe.scheduler.scheduling;
 
+import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.scheduler.scheduling.reconcile.GroupUpdates;
 import java.util.Map;
-import dev.steppe.model.evaluation.PlacementMetrics;
 
 /**
  * The outcome of scheduling one evaluation.

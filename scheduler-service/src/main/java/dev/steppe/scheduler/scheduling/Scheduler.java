@@ -1,8 +1,8 @@
 package dev.steppe.scheduler.scheduling;
 
 import dev.steppe.model.evaluation.Evaluation;
-import java.time.Instant;
 import dev.steppe.scheduler.state.State;
+import java.time.Instant;
 
 public final class Scheduler {
     private Scheduler() {}

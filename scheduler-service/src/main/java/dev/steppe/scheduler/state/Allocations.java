@@ -1,6 +1,7 @@
 package dev.steppe.scheduler.state;
 
 import dev.steppe.model.Refusal;
+import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.job.JobKey;
 import java.time.Instant;
 import java.util.Collection;
@@ -71,7 +72,10 @@ public record Allocations(Rows<String, Allocation> rows) {
     }
 
     private static Allocation stamp(Allocation row, @Nullable Allocation before, long index, Instant now) {
+        // These two statuses are the scheduler's verdict, which the agent must hear of.
+        boolean verdict = row.status() == ClientStatus.UNKNOWN || row.status() == ClientStatus.LOST;
         if (before != null
+                && !(verdict && before.status() != row.status())
                 && row.reported(before.report(), before.modifyIndex(), before.modifyTime())
                         .equals(before)) {
             return before.reported(row.report(), index, now);

@@ -1,8 +1,13 @@
 package dev.steppe.scheduler.state;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.steppe.model.Refusal;
 import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.model.evaluation.Trigger;
+import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
@@ -11,8 +16,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 public record Evaluations(Rows<String, Evaluation> rows) {
-    private static final Index<JobKey, Evaluation, Integer> BY_JOB =
-            Index.counting(Evaluation::jobKey, it -> !it.ended());
+    private static final Index<JobKey, Evaluation, Integer> BY_JOB = Index.on(Evaluation::jobKey);
+    private static final Index<JobKey, Evaluation, Integer> OPEN_BY_JOB =
+            Index.on(it -> it.ended() ? null : it.jobKey());
     private static final Index<Evaluation.Status, Evaluation, Integer> OPEN =
             Index.on(it -> it.ended() ? null : it.status());
 
@@ -23,7 +29,7 @@ public record Evaluations(Rows<String, Evaluation> rows) {
             Evaluation::id,
             Evaluation::modifyIndex,
             Evaluations::stamp,
-            List.of(BY_JOB, OPEN));
+            List.of(BY_JOB, OPEN_BY_JOB, OPEN));
 
     public static Scope scopeOfJob(JobKey job) {
         return Scope.of(TABLE, BY_JOB, job);
@@ -57,9 +63,27 @@ public record Evaluations(Rows<String, Evaluation> rows) {
         return rows.in(OPEN, Evaluation.Status.BLOCKED);
     }
 
-    /** How many of a job's evaluations are pending or blocked. */
-    public int openCount(JobKey job) {
-        return rows.total(BY_JOB, job);
+    /** A job's pending and blocked evaluations. */
+    public Collection<Evaluation> openOf(JobKey job) {
+        return rows.in(OPEN_BY_JOB, job);
+    }
+
+    /**
+     * Makes sure that a job is evaluated against this transaction's changes. An evaluation with the same trigger that
+     * is still pending is touched instead of joined by another, so a storm of changes queues one. A touched evaluation
+     * cannot end on a plan that was made before the touch.
+     *
+     * @param gather how long a new evaluation waits for more of the same
+     */
+    public static Evaluation request(Transaction tx, Job job, Trigger trigger, Duration gather) {
+        Instant latest = tx.now().plus(gather);
+        for (Evaluation open : tx.evaluations().openOf(job.key())) {
+            Instant due = requireNonNullElse(open.waitUntil(), latest);
+            if (open.status() == Evaluation.Status.PENDING && open.triggeredBy() == trigger && !due.isAfter(latest)) {
+                return open.modifyIndex() == tx.index() ? open : tx.put(open);
+            }
+        }
+        return tx.put(Evaluation.of(tx.newId(), job, trigger).withWaitUntil(gather.isZero() ? null : latest));
     }
 
     private static Evaluation stamp(Evaluation row, @Nullable Evaluation before, long index, Instant now) {

@@ -111,7 +111,9 @@ final class JobBookkeeping {
         if (tx.allocations().liveCount(job.key()) > 0) {
             return JobStatus.RUNNING;
         }
-        return !job.current().stop() && tx.evaluations().openCount(job.key()) > 0 ? JobStatus.PENDING : JobStatus.DEAD;
+        return !job.current().stop() && !tx.evaluations().openOf(job.key()).isEmpty()
+                ? JobStatus.PENDING
+                : JobStatus.DEAD;
     }
 
     private void settleSummary(JobKey key, Tally tally) {

@@ -23,13 +23,17 @@ public final class JobHistory {
 
     /** Makes {@code job} the current version, unless it already is. Returns the job as it is then stored. */
     public static Job submit(Transaction tx, Job job) {
+        return tx.jobs()
+                .find(job.key())
+                .filter(current ->
+                        current.stop() == job.stop() && current.spec().equals(job.spec()))
+                .orElseGet(() -> resubmit(tx, job));
+    }
+
+    /** Adds {@code job} as a new version, even if it equals the current one. */
+    public static Job resubmit(Transaction tx, Job job) {
         Job spec = job.spec();
         StoredJob stored = tx.jobs().stored(job.key()).orElse(null);
-        if (stored != null
-                && stored.current().stop() == job.stop()
-                && tx.jobs().current(stored).spec().equals(spec)) {
-            return tx.jobs().current(stored);
-        }
         long release = tx.index();
         Map<String, Integer> counts = Map.of();
         // A stopped job that is submitted again is a new release, so that its batch work runs again.

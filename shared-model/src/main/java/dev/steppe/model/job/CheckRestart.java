@@ -1,6 +1,5 @@
 package dev.steppe.model.job;
 
-import dev.steppe.model.json.Default;
 import java.time.Duration;
 
 /** Restarts a task after {@code limit} failed checks in a row; 0 never does. */

@@ -1,10 +1,10 @@
 package dev.steppe.model.job;
 
-import java.util.Locale;
 import dev.steppe.model.json.Default;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.json.JsonInput;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;

@@ -1,7 +1,7 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
-import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.scheduler.state.Allocation;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 

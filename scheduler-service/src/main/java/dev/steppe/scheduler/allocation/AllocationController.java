@@ -1,0 +1,92 @@
+package dev.steppe.scheduler.allocation;
+
+import static org.springframework.web.bind.annotation.RequestMethod.POST;
+import static org.springframework.web.bind.annotation.RequestMethod.PUT;
+
+import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.model.job.JobKey;
+import dev.steppe.scheduler.api.Query;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.Allocations;
+import dev.steppe.scheduler.state.Scope;
+import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.state.StoredJob;
+import dev.steppe.scheduler.writer.Commands;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+@RestController
+final class AllocationController {
+    private final Commands commands;
+
+    AllocationController(Commands commands) {
+        this.commands = commands;
+    }
+
+    @GetMapping("/v1/allocations")
+    List<AllocationViews.Stub> list(Query query) {
+        State state = query.await(Scope.of(Allocations.TABLE));
+        boolean resources = query.flag("resources");
+        boolean taskStates = query.flag("task_states", true);
+        return query.page(
+                state.allocations()
+                        .withPrefix(query.prefix())
+                        .filter(it -> query.covers(it.job().namespace())),
+                it -> query.creationOrder(it.createIndex(), it.id()),
+                it -> AllocationViews.stub(state, it, resources, taskStates),
+                it -> AllocationViews.full(state, it));
+    }
+
+    @GetMapping("/v1/allocation/{id}")
+    AllocationViews.Full allocation(@PathVariable String id, Query query) {
+        State state = query.await(Scope.of(Allocations.TABLE, id));
+        return AllocationViews.full(state, state.allocations().require(id));
+    }
+
+    /** Without {@code all}, it leaves out what an earlier, purged job of this name left behind. */
+    @GetMapping("/v1/job/{id}/allocations")
+    List<AllocationViews.Stub> ofJob(@PathVariable String id, Query query) {
+        JobKey key = query.job(id);
+        State state = query.await(Allocations.scopeOfJob(key));
+        long since = query.flag("all")
+                ? 0
+                : state.jobs().stored(key).map(StoredJob::createIndex).orElse(0L);
+        return stubs(state, key, it -> it.release() >= since || it.stray());
+    }
+
+    @GetMapping("/v1/evaluation/{id}/allocations")
+    List<AllocationViews.Stub> ofEvaluation(@PathVariable String id, Query query) {
+        Optional<JobKey> job = query.state().evaluations().find(id).map(Evaluation::jobKey);
+        State state = query.await(job.map(Allocations::scopeOfJob).orElse(Scope.of(Allocations.TABLE)));
+        return job.map(key -> stubs(state, key, it -> it.evalId().equals(id))).orElse(List.of());
+    }
+
+    @GetMapping("/v1/node/{id}/allocations")
+    List<AllocationViews.Full> onNode(@PathVariable String id, Query query) {
+        State state = query.await(Allocations.scopeOfNode(id));
+        return state.allocations().onNode(id).stream()
+                .map(it -> AllocationViews.full(state, it))
+                .toList();
+    }
+
+    @RequestMapping(
+            path = "/v1/allocation/{id}/stop",
+            method = {POST, PUT})
+    StopAllocation.Reply stop(@PathVariable String id, Query query) {
+        StopAllocation.Reply reply = commands.run(new StopAllocation(id, query.flag("no_shutdown_delay")));
+        query.wrote(reply.index());
+        return reply;
+    }
+
+    private static List<AllocationViews.Stub> stubs(State state, JobKey job, Predicate<Allocation> wanted) {
+        return state.allocations().ofJob(job).stream()
+                .filter(wanted)
+                .map(it -> AllocationViews.stub(state, it))
+                .toList();
+    }
+}

@@ -1,0 +1,26 @@
+package dev.steppe.scheduler.allocation;
+
+import dev.steppe.model.allocation.DesiredStatus;
+import dev.steppe.model.evaluation.Trigger;
+import dev.steppe.model.job.Job;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.Transaction;
+import dev.steppe.scheduler.writer.Command;
+
+/** Asks for an allocation to be stopped and replaced. A stray one is only stopped. */
+public record StopAllocation(String id, boolean noShutdownDelay) implements Command<StopAllocation.Reply> {
+
+    public record Reply(String evalId, long index) {}
+
+    @Override
+    public Reply decide(Transaction tx) {
+        Allocation allocation = tx.allocations().require(id);
+        Allocation marked = allocation.withTransition(
+                allocation.transition().withMigrate(true).withNoShutdownDelay(noShutdownDelay));
+        if (allocation.desired() == DesiredStatus.RUN) {
+            tx.put(allocation.stray() ? marked.stopped("stopped by an operator") : marked);
+        }
+        Job job = tx.jobs().find(allocation.job()).orElseGet(() -> tx.jobs().of(allocation));
+        return new Reply(tx.evaluate(job, Trigger.ALLOC_STOP).id(), tx.index());
+    }
+}

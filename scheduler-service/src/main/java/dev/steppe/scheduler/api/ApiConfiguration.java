@@ -1,0 +1,69 @@
+package dev.steppe.scheduler.api;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.steppe.kit.trust.Callers;
+import dev.steppe.kit.trust.SecretSettings;
+import dev.steppe.model.Problems;
+import dev.steppe.model.Refusal;
+import dev.steppe.scheduler.writer.Replica;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.MethodParameter;
+import org.springframework.web.bind.support.WebDataBinderFactory;
+import org.springframework.web.context.request.NativeWebRequest;
+import org.springframework.web.method.support.HandlerMethodArgumentResolver;
+import org.springframework.web.method.support.ModelAndViewContainer;
+import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
+import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
+
+/** Gives controllers their {@link Query}, and puts the {@link RoleGuard} before them. */
+@Configuration(proxyBeanMethods = false)
+class ApiConfiguration implements WebMvcConfigurer, HandlerMethodArgumentResolver {
+    private final Replica replica;
+    private final Wakeups wakeups;
+    private final SecretSettings secrets;
+
+    ApiConfiguration(Replica replica, Wakeups wakeups, SecretSettings secrets) {
+        this.replica = replica;
+        this.wakeups = wakeups;
+        this.secrets = secrets;
+    }
+
+    @Override
+    public void addInterceptors(InterceptorRegistry registry) {
+        registry.addInterceptor(new RoleGuard(new Callers(secrets), replica));
+    }
+
+    @Override
+    public void addArgumentResolvers(List<HandlerMethodArgumentResolver> resolvers) {
+        resolvers.add(this);
+    }
+
+    @Override
+    public boolean supportsParameter(MethodParameter parameter) {
+        return parameter.getParameterType() == Query.class;
+    }
+
+    @Override
+    public Object resolveArgument(
+            MethodParameter parameter,
+            @Nullable ModelAndViewContainer container,
+            NativeWebRequest call,
+            @Nullable WebDataBinderFactory binders) {
+        Query query = new Query(
+                requireNonNull(call.getNativeRequest(HttpServletRequest.class)),
+                requireNonNull(call.getNativeResponse(HttpServletResponse.class)),
+                replica,
+                wakeups);
+        String region = query.text("region");
+        if (!region.isEmpty() && !region.equals(replica.region())) {
+            throw Refusal.invalid(
+                    "No path to region " + Problems.quote(region) + "; this cluster's region is " + replica.region());
+        }
+        return query;
+    }
+}

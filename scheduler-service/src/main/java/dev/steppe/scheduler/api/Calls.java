@@ -1,0 +1,44 @@
+package dev.steppe.scheduler.api;
+
+import dev.steppe.model.Refusal;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** Times the scheduler's calls. Each timer gives the call's rate too. */
+@Component
+public final class Calls {
+    private final MeterRegistry meters;
+    private final Map<String, Timer> succeeded = new ConcurrentHashMap<>();
+
+    public Calls(MeterRegistry meters) {
+        this.meters = meters;
+    }
+
+    public <R extends @Nullable Object> R timed(String call, Supplier<R> work) {
+        Timer.Sample sample = Timer.start(meters);
+        try {
+            R reply = work.get();
+            sample.stop(succeeded.computeIfAbsent(call, _ -> timer(call, "ok")));
+            return reply;
+        } catch (RuntimeException e) {
+            sample.stop(timer(call, e instanceof Refusal ? "refused" : "error"));
+            throw e;
+        }
+    }
+
+    public void run(String call, Runnable work) {
+        timed(call, () -> {
+            work.run();
+            return true;
+        });
+    }
+
+    private Timer timer(String call, String outcome) {
+        return meters.timer("steppe.scheduler.calls", "call", call, "outcome", outcome);
+    }
+}

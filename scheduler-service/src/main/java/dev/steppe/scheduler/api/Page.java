@@ -1,0 +1,64 @@
+package dev.steppe.scheduler.api;
+
+import dev.steppe.model.Problems;
+import dev.steppe.model.Refusal;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** A run of rows, and the token at which the next run starts: empty on the last page. */
+record Page<V>(List<V> rows, String nextToken) {
+
+    /** A {@code size} of 0 is the whole list. */
+    static <V> Page<V> of(
+            Stream<V> rows,
+            Function<V, String> position,
+            Predicate<V> wanted,
+            String token,
+            long size,
+            boolean reverse) {
+        Comparator<String> order = reverse ? Comparator.reverseOrder() : Comparator.naturalOrder();
+        String from = decode(token);
+        List<Map.Entry<String, V>> found = rows.map(row -> Map.entry(position.apply(row), row))
+                .filter(entry -> from.isEmpty() || order.compare(entry.getKey(), from) >= 0)
+                .sorted(Map.Entry.comparingByKey(order))
+                .filter(entry -> wanted.test(entry.getValue()))
+                .limit(size == 0 ? Long.MAX_VALUE : size + 1)
+                .toList();
+        boolean more = size != 0 && found.size() > size;
+        List<V> shown = found.stream()
+                .limit(more ? size : found.size())
+                .map(Map.Entry::getValue)
+                .toList();
+        return new Page<>(shown, more ? encode(found.getLast().getKey()) : "");
+    }
+
+    /** A position may hold a job's ID, and a token must be safe in a header and in a query string as it is. */
+    private static String encode(String position) {
+        StringBuilder token = new StringBuilder();
+        for (char letter : position.toCharArray()) {
+            boolean plain = letter < 128 && (Character.isLetterOrDigit(letter) || "-_./".indexOf(letter) >= 0);
+            token.append(plain ? String.valueOf(letter) : "~" + HexFormat.of().toHexDigits(letter));
+        }
+        return token.toString();
+    }
+
+    private static String decode(String token) {
+        StringBuilder position = new StringBuilder();
+        int at = 0;
+        try {
+            while (at < token.length()) {
+                boolean escaped = token.charAt(at) == '~';
+                position.append(escaped ? (char) HexFormat.fromHexDigits(token, at + 1, at + 5) : token.charAt(at));
+                at += escaped ? 5 : 1;
+            }
+        } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
+            throw Refusal.invalid("next_token is not one that a list gave out: " + Problems.quote(token));
+        }
+        return position.toString();
+    }
+}

@@ -1,0 +1,166 @@
+package dev.steppe.scheduler.api;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.steppe.model.Durations;
+import dev.steppe.model.Problems;
+import dev.steppe.model.Refusal;
+import dev.steppe.model.job.JobKey;
+import dev.steppe.scheduler.state.Scope;
+import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.writer.Replica;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** One call to the API, as a controller's parameter: its common parameters, and the headers of its reply. */
+public final class Query {
+    public static final String EVERY_NAMESPACE = "*";
+
+    private static final String INDEX_HEADER = "X-Nomad-Index";
+    private static final Duration DEFAULT_WAIT = Duration.ofMinutes(5);
+    private static final Duration LONGEST_WAIT = Duration.ofMinutes(10);
+
+    private final HttpServletRequest request;
+    private final HttpServletResponse response;
+    private final Replica replica;
+    private final Wakeups wakeups;
+
+    Query(HttpServletRequest request, HttpServletResponse response, Replica replica, Wakeups wakeups) {
+        this.request = request;
+        this.response = response;
+        this.replica = replica;
+        this.wakeups = wakeups;
+    }
+
+    /** A parameter's value, or the empty string. */
+    public String text(String name) {
+        return request.getQueryString() == null ? "" : requireNonNullElse(request.getParameter(name), "");
+    }
+
+    /** A flag without a value, as in {@code ?purge}, is on. */
+    public boolean flag(String name, boolean unset) {
+        String value = request.getQueryString() == null ? null : request.getParameter(name);
+        return value == null
+                ? unset
+                : switch (value.toLowerCase(Locale.ROOT)) {
+                    case "", "true", "t", "1" -> true;
+                    case "false", "f", "0" -> false;
+                    default -> throw malformed(name, "true or false");
+                };
+    }
+
+    public boolean flag(String name) {
+        return flag(name, false);
+    }
+
+    /** A parameter that is a whole number, or 0. */
+    public long number(String name) {
+        String value = text(name);
+        if (!value.isEmpty()
+                && (value.length() > 18 || !value.chars().allMatch(digit -> digit >= '0' && digit <= '9'))) {
+            throw malformed(name, "a whole number that is not negative");
+        }
+        return value.isEmpty() ? 0 : Long.parseLong(value);
+    }
+
+    public String namespace() {
+        return text("namespace").isEmpty() ? JobKey.DEFAULT_NAMESPACE : text("namespace");
+    }
+
+    /** Whether a list should hold things of this namespace. */
+    public boolean covers(String namespace) {
+        return namespace().equals(EVERY_NAMESPACE) || namespace().equals(namespace);
+    }
+
+    public JobKey job(String id) {
+        return new JobKey(namespace(), id);
+    }
+
+    public String prefix() {
+        return text("prefix");
+    }
+
+    /** How long the caller is willing to be parked. A little is added at random, so that callers drift apart. */
+    public Duration patience() {
+        Duration asked = text("wait").isEmpty()
+                ? DEFAULT_WAIT
+                : Durations.parse(text("wait")).orElseThrow(() -> malformed("wait", "a duration such as 30s"));
+        Duration wait = !asked.isPositive() ? DEFAULT_WAIT : asked.compareTo(LONGEST_WAIT) > 0 ? LONGEST_WAIT : asked;
+        return wait.plusNanos(ThreadLocalRandom.current().nextLong(wait.toNanos() / 16 + 1));
+    }
+
+    /**
+     * The state to answer from. With {@code ?index=}, it first waits until something in one of the scopes is newer than
+     * that. The reply's index headers are set to match.
+     */
+    public State await(Scope... scopes) {
+        List<Scope> watched = List.of(scopes);
+        long seen = number("index");
+        State state = wakeups.await(replica::state, watched, it -> indexOf(watched, it) > seen, patience());
+        response.setHeader(INDEX_HEADER, Long.toString(indexOf(watched, state)));
+        response.setHeader(
+                "X-Nomad-LastContact",
+                Long.toString(replica.sinceLeaderContact().toMillis()));
+        response.setHeader(
+                "X-Nomad-KnownLeader", Boolean.toString(replica.leader().isPresent()));
+        return state;
+    }
+
+    /** The newest state, for a route that never blocks, or to find out which scopes to wait on. */
+    public State state() {
+        return replica.state();
+    }
+
+    /**
+     * One page of a list, by {@code filter}, {@code per_page}, {@code next_token} and {@code reverse}.
+     *
+     * @param position a unique text for each row, by which the list is ordered and resumed
+     */
+    public <V, T> List<T> page(Stream<V> rows, Function<V, String> position, Function<V, T> view) {
+        return page(rows, position, view, view::apply);
+    }
+
+    /** The same, for a list whose filter sees more of a row than the list shows. */
+    public <V, T> List<T> page(
+            Stream<V> rows, Function<V, String> position, Function<V, T> view, Function<V, Object> whole) {
+        Page<V> page = Page.of(rows, position, _ -> true, text("next_token"), number("per_page"), flag("reverse"));
+        if (!page.nextToken().isEmpty()) {
+            response.setHeader("X-Nomad-NextToken", page.nextToken());
+        }
+        return page.rows().stream().map(view).toList();
+    }
+
+    /** A position for lists that come in order of creation or, when searched by prefix, of ID. */
+    public String creationOrder(long createIndex, String id) {
+        if (!prefix().isEmpty()) {
+            return id;
+        }
+        String digits = Long.toString(createIndex);
+        return "0".repeat(19 - digits.length()) + digits + "." + id;
+    }
+
+    /** Tells the caller the index of its write. */
+    public void wrote(long index) {
+        response.setHeader(INDEX_HEADER, Long.toString(index));
+    }
+
+    /** Clients take 0 for "do not block", so an index is never below 1. */
+    private static long indexOf(List<Scope> scopes, State state) {
+        long index = scopes.isEmpty() ? state.index() : 0;
+        for (Scope scope : scopes) {
+            index = Math.max(index, scope.indexIn(state));
+        }
+        return Math.max(1, index);
+    }
+
+    private Refusal malformed(String name, String expected) {
+        return Refusal.invalid(
+                "the parameter " + name + " must be " + expected + ", but is " + Problems.quote(text(name)));
+    }
+}

@@ -1,0 +1,102 @@
+package dev.steppe.scheduler.api;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.steppe.model.Refusal;
+import dev.steppe.scheduler.state.Commit;
+import dev.steppe.scheduler.state.Edit;
+import dev.steppe.scheduler.state.Schema;
+import dev.steppe.scheduler.state.Scope;
+import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.state.Table;
+import dev.steppe.scheduler.writer.CommitListener;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.springframework.stereotype.Component;
+
+/** Parks readers until a commit touches a scope that they wait on. */
+@Component
+public final class Wakeups implements CommitListener {
+    private final Map<Table<?, ?>, Map<Scope, Set<Semaphore>>> parked = new HashMap<>();
+
+    public Wakeups() {
+        Schema.TABLES.forEach(table -> parked.put(table, new ConcurrentHashMap<>()));
+    }
+
+    /**
+     * Returns the first state that passes {@code awaited}, or the newest when time is up. It is asked again only after
+     * a change in one of the scopes.
+     */
+    public State await(Supplier<State> newest, List<Scope> scopes, Predicate<State> awaited, Duration wait) {
+        State state = newest.get();
+        if (awaited.test(state)) {
+            return state;
+        }
+        long deadline = System.nanoTime() + wait.toNanos();
+        Semaphore bell = new Semaphore(0);
+        scopes.forEach(scope -> subscribe(scope, bell));
+        try {
+            do {
+                bell.drainPermits();
+                state = newest.get();
+                if (awaited.test(state)) {
+                    return state;
+                }
+            } while (bell.tryAcquire(deadline - System.nanoTime(), TimeUnit.NANOSECONDS));
+            return newest.get();
+        } catch (InterruptedException e) {
+            throw Refusal.unavailable("this scheduler is shutting down");
+        } finally {
+            scopes.forEach(scope -> unsubscribe(scope, bell));
+        }
+    }
+
+    @Override
+    public void committed(Commit commit) {
+        Set<Scope> rung = new HashSet<>();
+        for (Edit<?, ?> edit : commit.edits()) {
+            Map<Scope, Set<Semaphore>> waiting = parkedOn(edit.table());
+            if (!waiting.isEmpty()) {
+                edit.forEachScope(scope -> {
+                    Set<Semaphore> bells = waiting.get(scope);
+                    if (bells != null && rung.add(scope)) {
+                        bells.forEach(Semaphore::release);
+                    }
+                });
+            }
+        }
+    }
+
+    @Override
+    public void replaced(State state) {
+        parked.values().forEach(waiting -> waiting.values().forEach(bells -> bells.forEach(Semaphore::release)));
+    }
+
+    private void subscribe(Scope scope, Semaphore bell) {
+        parkedOn(scope.table()).compute(scope, (_, bells) -> {
+            Set<Semaphore> joined = bells == null ? ConcurrentHashMap.newKeySet() : bells;
+            joined.add(bell);
+            return joined;
+        });
+    }
+
+    private void unsubscribe(Scope scope, Semaphore bell) {
+        parkedOn(scope.table()).computeIfPresent(scope, (_, bells) -> {
+            bells.remove(bell);
+            return bells.isEmpty() ? null : bells;
+        });
+    }
+
+    private Map<Scope, Set<Semaphore>> parkedOn(Table<?, ?> table) {
+        return requireNonNull(parked.get(table));
+    }
+}

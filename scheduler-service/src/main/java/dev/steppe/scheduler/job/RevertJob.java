@@ -1,0 +1,47 @@
+package dev.steppe.scheduler.job;
+
+import dev.steppe.model.Problems;
+import dev.steppe.model.Refusal;
+import dev.steppe.model.evaluation.Trigger;
+import dev.steppe.model.job.Job;
+import dev.steppe.model.job.JobKey;
+import dev.steppe.model.job.JobSubmission;
+import dev.steppe.scheduler.state.JobHistory;
+import dev.steppe.scheduler.state.JobSerial;
+import dev.steppe.scheduler.state.JobVersion;
+import dev.steppe.scheduler.state.StoredJob;
+import dev.steppe.scheduler.state.Submissions;
+import dev.steppe.scheduler.state.Transaction;
+import dev.steppe.scheduler.writer.Command;
+import org.jspecify.annotations.Nullable;
+
+/** Submits an earlier version again, as the newest. With {@code priorVersion}, only if that is the current one. */
+public record RevertJob(JobKey key, long version, @Nullable Long priorVersion, Admission admission)
+        implements Command<JobWritten> {
+    @Override
+    public JobWritten decide(Transaction tx) {
+        StoredJob job = tx.jobs().requireStored(key);
+        long current = job.current().number();
+        if (priorVersion != null && priorVersion != current) {
+            throw Refusal.conflict("Current job has version %d; enforcing version %d".formatted(current, priorVersion));
+        }
+        if (version == current) {
+            throw Refusal.invalid("can't revert to current version " + current);
+        }
+        JobVersion target = job.version(version).orElseThrow(() -> Refusal.notFound("job version", version));
+        Job reverted = tx.jobs().at(job, target);
+        Problems problems = new Problems();
+        admission.check(tx, reverted, problems);
+        problems.refuseIfAny("cannot revert");
+
+        JobSubmission source = tx.submissions()
+                .find(key, version)
+                .map(Submissions.Row::submission)
+                .orElse(null);
+        Job stored = JobHistory.resubmit(tx, reverted);
+        if (source != null) {
+            tx.put(new Submissions.Row(new JobSerial(key, stored.version()), source, tx.index()));
+        }
+        return JobWritten.evaluating(tx, stored, Trigger.JOB_REGISTER, 0).warning(problems);
+    }
+}

@@ -1,0 +1,32 @@
+package dev.steppe.scheduler.job;
+
+import dev.steppe.model.evaluation.Trigger;
+import dev.steppe.model.job.Job;
+import dev.steppe.model.job.JobKey;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.JobHistory;
+import dev.steppe.scheduler.state.Transaction;
+import dev.steppe.scheduler.writer.Command;
+
+/** Stops a job's allocations and, with {@code purge}, forgets the job. Stopping one that does not exist does nothing. */
+public record StopJob(JobKey key, boolean purge, boolean noShutdownDelay, int evalPriority)
+        implements Command<JobWritten> {
+    @Override
+    public JobWritten decide(Transaction tx) {
+        for (Allocation allocation : tx.allocations().ofJob(key)) {
+            if (allocation.live() && (noShutdownDelay || allocation.stray())) {
+                Allocation marked =
+                        allocation.withTransition(allocation.transition().withNoShutdownDelay(noShutdownDelay));
+                tx.put(allocation.stray() ? marked.stopped("its job was stopped") : marked);
+            }
+        }
+        if (tx.jobs().stored(key).isEmpty()) {
+            return JobWritten.unevaluated(0);
+        }
+        Job stopped = JobHistory.stop(tx, key);
+        if (purge) {
+            JobHistory.purge(tx, key);
+        }
+        return JobWritten.evaluating(tx, stopped, Trigger.JOB_DEREGISTER, evalPriority);
+    }
+}

@@ -1,0 +1,95 @@
+package dev.steppe.scheduler.scaling;
+
+import dev.steppe.model.Limits;
+import dev.steppe.model.Problems;
+import dev.steppe.model.Refusal;
+import dev.steppe.model.Spelling;
+import dev.steppe.model.evaluation.Trigger;
+import dev.steppe.model.job.Job;
+import dev.steppe.model.job.JobKey;
+import dev.steppe.model.job.ScalingPolicy;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.json.Json;
+import dev.steppe.model.scaling.ScalingEvent;
+import dev.steppe.model.scaling.ScalingRequest;
+import dev.steppe.scheduler.job.JobWritten;
+import dev.steppe.scheduler.state.JobHistory;
+import dev.steppe.scheduler.state.ScalingEvents;
+import dev.steppe.scheduler.state.Transaction;
+import dev.steppe.scheduler.writer.Command;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Changes a group's count: the job's version, its evaluation and its event are written together or not at all. */
+public record ScaleJob(JobKey key, ScalingRequest request) implements Command<JobWritten> {
+    static final int EVENTS_KEPT = 20;
+
+    @Override
+    public JobWritten decide(Transaction tx) {
+        Job job = tx.jobs().require(key);
+        request.indexCheck().verify(job.jobModifyIndex());
+        TaskGroup group = job.group(request.group()).orElseThrow(() -> noSuchGroup(job));
+        Integer count = request.count();
+        if (count == null) {
+            note(tx, group, null);
+            return new JobWritten("", 0, job.jobModifyIndex(), "", tx.index());
+        }
+        checkBounds(job, group, count);
+        if (tx.deployments()
+                .latestOf(key)
+                .filter(it -> it.active() && it.jobCreateIndex() == job.createIndex())
+                .isPresent()) {
+            throw Refusal.invalid("job scaling blocked due to active deployment; wait for it to end, or fail it");
+        }
+        JobWritten written =
+                JobWritten.evaluating(tx, JobHistory.scale(tx, key, group.name(), count), Trigger.JOB_SCALING, 0);
+        note(tx, group, written.evalId());
+        return written;
+    }
+
+    @Override
+    public boolean sheddable() {
+        return true;
+    }
+
+    private static void checkBounds(Job job, TaskGroup group, int count) {
+        if (job.type().runsOnEveryNode() && count > 1) {
+            throw Refusal.invalid(
+                    "cannot scale a " + Json.name(job.type()) + " job above 1: it runs once on every node");
+        }
+        ScalingPolicy policy = group.scaling();
+        if (policy != null && count < policy.min()) {
+            throw Refusal.invalid(
+                    "group count was less than scaling policy minimum: %d < %d".formatted(count, policy.min()));
+        }
+        Long max = policy == null ? null : policy.max();
+        if (max != null && count > max) {
+            throw Refusal.invalid("group count was greater than scaling policy maximum: %d > %d".formatted(count, max));
+        }
+        long total = job.taskGroups().stream().mapToLong(TaskGroup::count).sum() - group.count() + count;
+        if (total > Limits.ALLOCATIONS_PER_JOB) {
+            throw Refusal.invalid("the job's counts would add up to %d, above the limit of %d"
+                    .formatted(total, Limits.ALLOCATIONS_PER_JOB));
+        }
+    }
+
+    private void note(Transaction tx, TaskGroup group, @Nullable String evalId) {
+        ScalingEvent event = new ScalingEvent(
+                tx.now(),
+                request.count(),
+                group.count(),
+                request.message(),
+                request.error(),
+                request.meta(),
+                evalId,
+                tx.index());
+        tx.put(new ScalingEvents.Row(key, group.name(), event));
+        tx.scalingEvents().ofGroup(key, group.name()).stream().skip(EVENTS_KEPT).forEach(tx::delete);
+    }
+
+    private Refusal noSuchGroup(Job job) {
+        List<String> names = job.taskGroups().stream().map(TaskGroup::name).toList();
+        return Refusal.invalid("task group " + Problems.quote(request.group())
+                + " specified for scaling does not exist in job" + Spelling.didYouMean(request.group(), names));
+    }
+}
