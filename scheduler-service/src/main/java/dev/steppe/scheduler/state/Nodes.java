@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 public record Nodes(Rows<String, Node> rows) {
     private static final Index<Boolean, Node, Integer> DRAINING =
             Index.on(node -> node.drainStrategy() == null ? null : true);
+    private static final Index<String, Node, Integer> BY_KIND = Index.on(NodeKind::of);
 
     public static final Table<String, Node> TABLE = new Table<>(
             "node",
@@ -19,7 +20,7 @@ public record Nodes(Rows<String, Node> rows) {
             Node::modifyIndex,
             (row, before, index, now) -> row.withCreateIndex(before == null ? index : before.createIndex())
                     .withModifyIndex(index),
-            List.of(DRAINING));
+            List.of(DRAINING, BY_KIND));
 
     public Optional<Node> find(String id) {
         return rows.find(id);
@@ -35,6 +36,11 @@ public record Nodes(Rows<String, Node> rows) {
 
     public Stream<Node> withPrefix(String prefix) {
         return rows.range(prefix, id -> id.startsWith(prefix));
+    }
+
+    /** All nodes, in sets that only a rule on something {@code unique} can tell apart. */
+    public Stream<Collection<Node>> kinds() {
+        return rows.groupsOf(BY_KIND);
     }
 
     public Collection<Node> draining() {

@@ -67,6 +67,10 @@ public final class Rows<K extends Comparable<? super K>, V> {
         return group == null ? by.zero() : group.total();
     }
 
+    <G extends Comparable<? super G>, T> Stream<Collection<V>> groupsOf(Index<G, V, T> by) {
+        return groups(by).byName().values().stream().map(group -> group.rows().values());
+    }
+
     <G extends Comparable<? super G>> Set<G> groupNames(Index<G, V, ?> by) {
         return groups(by).byName().keySet();
     }

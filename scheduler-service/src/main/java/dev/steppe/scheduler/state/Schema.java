@@ -9,6 +9,9 @@ import java.util.stream.IntStream;
 /** Every table. A new one is declared in its own class, listed here, and given an accessor in {@link Tables}. */
 public final class Schema {
     public static final List<Table<?, ?>> TABLES = List.of(
+            SchedulerConfigs.TABLE,
+            Namespaces.TABLE,
+            NodePools.TABLE,
             Releases.TABLE,
             Jobs.TABLE,
             JobSummaries.TABLE,

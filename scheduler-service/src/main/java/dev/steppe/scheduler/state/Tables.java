@@ -4,6 +4,18 @@ package dev.steppe.scheduler.state;
 public interface Tables {
     <K extends Comparable<? super K>, V> Rows<K, V> rows(Table<K, V> table);
 
+    default SchedulerConfigs schedulerConfig() {
+        return new SchedulerConfigs(rows(SchedulerConfigs.TABLE));
+    }
+
+    default Namespaces namespaces() {
+        return new Namespaces(rows(Namespaces.TABLE));
+    }
+
+    default NodePools nodePools() {
+        return new NodePools(rows(NodePools.TABLE));
+    }
+
     default Jobs jobs() {
         return new Jobs(rows(Jobs.TABLE), releases());
     }

@@ -1,0 +1,43 @@
+package dev.steppe.scheduler.scheduling.place;
+
+import java.util.function.BiConsumer;
+import java.util.HashMap;
+import java.util.Map;
+import dev.steppe.model.node.Node;
+import dev.steppe.model.node.NodeValue;
+import org.jspecify.annotations.Nullable;
+
+/** How many allocations stand on each value of one node attribute. Nodes that lack it are not counted. */
+final class Census {
+    private final NodeValue attribute;
+    private final String region;
+    private final Map<String, Integer> counts = new HashMap<>();
+
+    Census(NodeValue attribute, String region) {
+        this.attribute = attribute;
+        this.region = region;
+    }
+
+    NodeValue attribute() {
+        return attribute;
+    }
+
+    @Nullable String valueOn(Node node) {
+        return attribute.on(node, region);
+    }
+
+    int count(String value) {
+        return counts.getOrDefault(value, 0);
+    }
+
+    void forEach(BiConsumer<String, Integer> action) {
+        counts.forEach(action);
+    }
+
+    void add(Node node, int allocations) {
+        String value = valueOn(node);
+        if (value != null) {
+            counts.merge(value, allocations, Integer::sum);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+package dev.steppe.scheduler.scheduling.place;
+
+import java.util.ArrayList;
+import dev.steppe.model.job.Constraint;
+import dev.steppe.model.job.Job;
+import java.util.List;
+import dev.steppe.model.node.Node;
+import org.jspecify.annotations.Nullable;
+import dev.steppe.model.job.Operator;
+import java.util.stream.Stream;
+import dev.steppe.model.job.TaskGroup;
+
+/** A group's {@code distinct_hosts} and {@code distinct_property} rules, its job's included. */
+final class Distinctness {
+    private static final Veto SHARED_HOST = new Veto.Filtered("distinct_hosts");
+
+    private final List<Population> onePerHost = new ArrayList<>();
+    private final List<Quota> quotas = new ArrayList<>();
+
+    private record Quota(Census census, int most) {}
+
+    Distinctness(Job job, TaskGroup group, Ledger ledger) {
+        job.constraints().forEach(rule -> add(rule, ledger.ofJob()));
+        group.constraints().forEach(rule -> add(rule, ledger.ofGroup(group.name())));
+    }
+
+    /** The attributes by whose values {@link #vetoOfProperties} goes. */
+    Stream<Census> censuses() {
+        return quotas.stream().map(Quota::census);
+    }
+
+    /** @param own 1 if the allocation in question is itself counted on the node, else 0 */
+    @Nullable Veto veto(Node node, int own) {
+        Veto veto = vetoOfHost(node, own);
+        return veto != null ? veto : vetoOfProperties(node, own);
+    }
+
+    @Nullable Veto vetoOfHost(Node node, int own) {
+        for (Population population : onePerHost) {
+            if (population.on(node) > own) {
+                return SHARED_HOST;
+            }
+        }
+        return null;
+    }
+
+    @Nullable Veto vetoOfProperties(Node node, int own) {
+        for (Quota quota : quotas) {
+            String attribute = quota.census().attribute().text();
+            String value = quota.census().valueOn(node);
+            if (value == null) {
+                return new Veto.Filtered("missing property \"" + attribute + "\"");
+            }
+            int others = quota.census().count(value) - own;
+            if (others >= quota.most()) {
+                return new Veto.Filtered("distinct_property: " + attribute + "=" + value + " used by " + others + " allocs");
+            }
+        }
+        return null;
+    }
+
+    private void add(Constraint rule, Population population) {
+        Operator operator = Condition.operatorOf(rule);
+        if (operator == Operator.DISTINCT_HOSTS && !rule.right().matches("(?i)false|f|0")) {
+            onePerHost.add(population);
+        } else if (operator == Operator.DISTINCT_PROPERTY) {
+            quotas.add(new Quota(population.by(rule.left()), rule.right().isEmpty() ? 1 : Integer.parseInt(rule.right())));
+        }
+    }
+}

@@ -1,0 +1,105 @@
+package dev.steppe.scheduler.scheduling.place;
+
+import dev.steppe.scheduler.state.Allocation;
+import java.util.ArrayList;
+import java.util.Comparator;
+import dev.steppe.model.allocation.Grant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.state.NodeLoad;
+import java.util.Optional;
+import dev.steppe.scheduler.state.Releases;
+import dev.steppe.scheduler.state.SchedulerConfig;
+import java.util.stream.Stream;
+
+/** Finds the work of lower priority that must go so that one of a group's allocations fits. */
+final class Evictions {
+    /** Keeps jobs of nearly equal priority from evicting each other in a chain. */
+    private static final int PRIORITY_GAP = 10;
+
+    private final Needs needs;
+    private final Pass pass;
+    private final Map<String, Known> byNode = new HashMap<>();
+
+    /** @param priority the highest among the victims */
+    record Eviction(Node node, Grant grant, List<Allocation> victims, int priority) {}
+
+    private record Victim(Allocation allocation, int priority) {}
+
+    private record Known(int revision, Optional<Eviction> eviction) {}
+
+    Evictions(Needs needs) {
+        this.needs = needs;
+        this.pass = needs.pass();
+    }
+
+    /** Among the nodes that the job likes best, the eviction that harms the least important work, and least of it. */
+    Optional<Eviction> cheapest(Stream<Node> nodes, Hints hints) {
+        if (!pass.config().preemptionConfig().allows(pass.job().type())) {
+            return Optional.empty();
+        }
+        List<Eviction> possible = nodes.filter(node -> needs.currentVeto(node, hints.index()) == null)
+                .flatMap(node -> on(node).stream())
+                .toList();
+        needs.wishes().survey(possible.stream().map(Eviction::node).toList());
+        return possible.stream()
+                .min(Comparator.comparing((Eviction it) -> hints.penalisedNodeIds().contains(it.node().id()))
+                        .thenComparingDouble(it -> -needs.wishes().score(it.node()))
+                        .thenComparingInt(Eviction::priority)
+                        .thenComparingInt(it -> needs.siblings().on(it.node()))
+                        .thenComparingInt(it -> it.victims().size()));
+    }
+
+    private Optional<Eviction> on(Node node) {
+        int revision = pass.ledger().revisionOf(node.id());
+        Known known = byNode.get(node.id());
+        if (known == null || known.revision() != revision) {
+            known = new Known(revision, evictUntilItFits(node));
+            byNode.put(node.id(), known);
+        }
+        return known.eviction();
+    }
+
+    private Optional<Eviction> evictUntilItFits(Node node) {
+        NodeLoad load = pass.ledger().load(node.id());
+        List<Victim> victims = new ArrayList<>();
+        for (Victim victim : evictable(node)) {
+            victims.add(victim);
+            load = load.minus(victim.allocation().grant());
+            if (needs.demand().offer(node, load, pass.random()) instanceof Offer.Granted(Grant grant)) {
+                return Optional.of(spareTheNeedless(node, load, grant, victims));
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** The last victim may have freed so much, or the very port, that earlier ones can stay. */
+    private Eviction spareTheNeedless(Node node, NodeLoad emptied, Grant grant, List<Victim> victims) {
+        NodeLoad load = emptied;
+        List<Allocation> needed = new ArrayList<>();
+        for (Victim victim : victims.reversed()) {
+            NodeLoad spared = load.plus(victim.allocation().grant());
+            if (Fit.check(node, spared, grant).isEmpty()) {
+                load = spared;
+            } else {
+                needed.add(victim.allocation());
+            }
+        }
+        return new Eviction(node, grant, List.copyOf(needed), victims.getLast().priority());
+    }
+
+    /** Lowest priority first, and within one priority the smallest. */
+    private List<Victim> evictable(Node node) {
+        Releases releases = pass.state().releases();
+        return pass.state().allocations().onNode(node.id()).stream()
+                .filter(it -> pass.ledger().holds(it) && !it.stray() && !it.job().equals(pass.job().key()))
+                .map(it -> new Victim(it, releases.specOf(it).priority()))
+                .filter(victim -> victim.priority() <= pass.job().priority() - PRIORITY_GAP)
+                .sorted(Comparator.comparingInt(Victim::priority)
+                        .thenComparingDouble(victim -> Packing.score(
+                                SchedulerConfig.Algorithm.BINPACK, victim.allocation().grant().total(), node.capacity())))
+                .toList();
+    }
+}

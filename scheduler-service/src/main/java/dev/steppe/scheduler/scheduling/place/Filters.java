@@ -1,0 +1,121 @@
+package dev.steppe.scheduler.scheduling.place;
+
+import java.util.ArrayList;
+import dev.steppe.model.job.Constraint;
+import java.util.HashSet;
+import dev.steppe.model.job.Job;
+import java.util.List;
+import dev.steppe.model.job.Network;
+import dev.steppe.model.node.Node;
+import dev.steppe.model.node.NodeValue;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.Set;
+import java.util.stream.Stream;
+import dev.steppe.model.job.Task;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.job.Volume;
+
+/** A group's hard rules that depend on a node alone, and not on what it holds. */
+final class Filters {
+    private static final Veto MISSING_DRIVERS = new Veto.Filtered("missing drivers");
+    private static final Veto MISSING_VOLUMES = new Veto.Filtered("missing compatible host volumes");
+
+    private final TaskGroup group;
+    private final List<Filter> byKind = new ArrayList<>();
+    private final List<Filter> byNode = new ArrayList<>();
+
+    /** @param excuses where the rule fails for a passing reason, which moves nothing that already runs */
+    private record Filter(Veto veto, Predicate<Node> admits, Predicate<Node> excuses) {
+        Filter(Veto veto, Predicate<Node> admits) {
+            this(veto, admits, _ -> false);
+        }
+    }
+
+    Filters(Job job, TaskGroup group, List<Network.Port> ports) {
+        this.group = group;
+        job.constraints().forEach(rule -> add(rule, job.region()));
+        byKind.add(new Filter(MISSING_DRIVERS, this::hasDrivers, _ -> true));
+        group.constraints().forEach(rule -> add(rule, job.region()));
+        group.tasks().forEach(task -> task.constraints().forEach(rule -> add(rule, job.region())));
+        group.volumes().values().stream()
+                .filter(volume -> !volume.perAlloc())
+                .forEach(volume -> byKind.add(new Filter(MISSING_VOLUMES, node -> has(node, volume, volume.source()))));
+        Set<String> networks = new HashSet<>();
+        ports.stream().filter(port -> networks.add(port.hostNetwork())).forEach(port -> add(port, job.region()));
+    }
+
+    /** The first broken rule among those that every node of this one's kind passes or fails with it. */
+    @Nullable Veto vetoOfKind(Node node) {
+        return first(byKind, node);
+    }
+
+    /** The first broken rule among the others. */
+    @Nullable Veto vetoOfNode(Node node) {
+        return byNode.isEmpty() ? null : first(byNode, node);
+    }
+
+    /** With {@code per_alloc}, the allocation {@code web[2]} needs the volume {@code data[2]}. */
+    @Nullable Veto vetoOfIndex(Node node, int index) {
+        for (Volume volume : group.volumes().values()) {
+            if (volume.perAlloc() && !has(node, volume, volume.source() + "[" + index + "]")) {
+                return MISSING_VOLUMES;
+            }
+        }
+        return null;
+    }
+
+    boolean dependsOnIndex() {
+        return group.volumes().values().stream().anyMatch(Volume::perAlloc);
+    }
+
+    /** The first rule that makes an allocation leave the node that it runs on. */
+    Optional<Veto> lastingVeto(Node node, int index) {
+        return Stream.concat(byKind.stream(), byNode.stream())
+                .filter(filter -> !filter.admits().test(node) && !filter.excuses().test(node))
+                .map(Filter::veto)
+                .findFirst()
+                .or(() -> Optional.ofNullable(vetoOfIndex(node, index)));
+    }
+
+    private static @Nullable Veto first(List<Filter> filters, Node node) {
+        for (Filter filter : filters) {
+            if (!filter.admits().test(node)) {
+                return filter.veto();
+            }
+        }
+        return null;
+    }
+
+    private void add(Constraint rule, String region) {
+        if (!Condition.operatorOf(rule).distinguishes()) {
+            Condition condition = new Condition(rule, region);
+            (condition.isUnique() ? byNode : byKind)
+                    .add(new Filter(new Veto.Filtered(rule.toString()), condition::holds, condition::awaitsDriver));
+        }
+    }
+
+    private void add(Network.Port port, String region) {
+        NodeValue network = new NodeValue(port.hostNetwork());
+        Veto veto = new Veto.Filtered(
+                "missing host network \"%s\" for port \"%s\"".formatted(port.hostNetwork(), port.label()));
+        (network.isUnique() ? byNode : byKind)
+                .add(new Filter(veto, node -> !Ports.addresses(node, network.on(node, region)).isEmpty()));
+    }
+
+    private boolean hasDrivers(Node node) {
+        for (Task task : group.tasks()) {
+            Node.Driver driver = node.drivers().get(task.driver());
+            if (driver == null || !driver.detected() || !driver.healthy()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static boolean has(Node node, Volume volume, String source) {
+        Node.HostVolume offered = node.hostVolumes().get(source);
+        return offered != null && (volume.readOnly() || !offered.readOnly());
+    }
+}

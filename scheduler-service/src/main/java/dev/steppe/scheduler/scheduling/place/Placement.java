@@ -1,0 +1,18 @@
+package dev.steppe.scheduler.scheduling.place;
+
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.model.allocation.Grant;
+import java.util.List;
+import dev.steppe.model.evaluation.PlacementMetrics;
+
+/** The outcome of looking for one allocation's node. */
+public sealed interface Placement {
+    PlacementMetrics metrics();
+
+    /** @param preempted the allocations that the plan must evict to make the room */
+    record Placed(String nodeId, Grant grant, PlacementMetrics metrics, List<Allocation> preempted)
+            implements Placement {}
+
+    /** @param exhausted some node met every rule, and lacked only room */
+    record Unplaced(PlacementMetrics metrics, boolean exhausted) implements Placement {}
+}

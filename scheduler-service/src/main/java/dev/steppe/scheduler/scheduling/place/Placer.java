@@ -1,0 +1,88 @@
+package dev.steppe.scheduler.scheduling.place;
+
+import dev.steppe.scheduler.state.Allocation;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import dev.steppe.model.job.Job;
+import java.util.List;
+import java.util.Map;
+import dev.steppe.model.node.Node;
+import java.util.Optional;
+import java.util.random.RandomGenerator;
+import dev.steppe.scheduler.state.Tables;
+import dev.steppe.model.job.TaskGroup;
+
+/**
+ * Finds nodes for one job's allocations, during one scheduling pass. It accounts for all that it has placed and all
+ * that it is told will stop, and changes no state. Not thread-safe.
+ */
+public final class Placer {
+    /** Each group's ranking holds every node, so only those of the last few groups are kept. */
+    private static final int GROUPS_KEPT = 16;
+
+    private final Pass pass;
+    // By identity: one name may come in two versions, and hashing a whole group for each placement would be slow.
+    private final IdentityHashMap<TaskGroup, GroupPlacer> groups = new IdentityHashMap<>();
+    private boolean scattered;
+
+    public Placer(Tables state, Job job, RandomGenerator random) {
+        this.pass = Pass.over(state, job, random);
+    }
+
+    /** The nodes in the job's datacenters and pool, whatever their status. */
+    public List<Node> nodes() {
+        return pass.state().nodes().all().stream().filter(this::covers).toList();
+    }
+
+    public boolean covers(Node node) {
+        return pass.territory().covers(node);
+    }
+
+    /** Gives up tight packing for a retry: the worker that took the best node would most likely take the next too. */
+    public void scatter() {
+        scattered = true;
+        groups.clear();
+    }
+
+    /** Notes that the plan stops an allocation, which frees its resources and its part in every count. */
+    public void release(Allocation allocation) {
+        pass.ledger().release(allocation);
+    }
+
+    /** Undoes {@link #release}. Nothing may have been placed in its room since. */
+    public void keep(Allocation allocation) {
+        pass.ledger().keep(allocation);
+    }
+
+    /** Places one allocation on the best schedulable node. */
+    public Placement place(TaskGroup group, Hints hints) {
+        return placerOf(group).place(hints);
+    }
+
+    /** Places one allocation on this node, which the caller has found to be schedulable and covered. */
+    public Placement placeOn(TaskGroup group, Node node) {
+        return placerOf(group).placeOn(node);
+    }
+
+    /**
+     * The hard rule, if any, by which an existing allocation may not stay on its node. When too many share a distinct
+     * value, each is objected to until enough of them have been released.
+     */
+    public Optional<Veto> objectionTo(TaskGroup group, Allocation allocation) {
+        return pass.state().nodes().find(allocation.nodeId()).flatMap(node -> {
+            if (!pass.territory().inPool(node)) {
+                return Optional.of(new Veto.Filtered("node pool " + pass.job().nodePool()));
+            }
+            return pass.territory().inDatacenters(node)
+                    ? placerOf(group).objectionTo(allocation, node)
+                    : Optional.of(new Veto.Filtered("datacenters " + pass.job().datacenters()));
+        });
+    }
+
+    private GroupPlacer placerOf(TaskGroup group) {
+        if (groups.size() >= GROUPS_KEPT && !groups.containsKey(group)) {
+            groups.clear();
+        }
+        return groups.computeIfAbsent(group, _ -> new GroupPlacer(pass, group, scattered));
+    }
+}

@@ -1,0 +1,126 @@
+package dev.steppe.scheduler.scheduling.place;
+
+import java.util.ArrayList;
+import dev.steppe.model.allocation.Grant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.state.NodeLoad;
+import org.jspecify.annotations.Nullable;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.random.RandomGenerator;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * The nodes that may take a group's next allocation, best first.
+ *
+ * <p>Nodes that the group's wishes cannot tell apart share a heap. A placement changes the wishes' score of whole heaps
+ * but the order within only one, so it costs one look at each heap and one node scored again. An outdated entry stays
+ * in its heap until it comes to the top.
+ */
+final class Ranking {
+    private final Needs needs;
+    private final Ledger ledger;
+    private final boolean scattered;
+    private final List<Census> censuses;
+    private final Map<List<?>, Queue<Candidate>> heaps = new LinkedHashMap<>();
+    private int revision;
+
+    record Choice(Node node, Grant grant) {}
+
+    Ranking(Needs needs, List<List<Node>> kinds, boolean scattered) {
+        this.needs = needs;
+        this.ledger = needs.pass().ledger();
+        this.scattered = scattered;
+        this.censuses = Stream.concat(needs.wishes().censuses(), needs.distinctness().censuses()).toList();
+        this.revision = ledger.revision();
+        boolean alike = !needs.wishes().hasUniqueAffinity()
+                && censuses.stream().noneMatch(census -> census.attribute().isUnique());
+        for (List<Node> kind : kinds) {
+            Queue<Candidate> shared = alike ? heapOf(kind.getFirst()) : null;
+            for (Node node : kind) {
+                enter(node, shared != null ? shared : heapOf(node));
+            }
+        }
+    }
+
+    /** The best node, outside {@code passedOver}, that has all that the allocation needs. */
+    @Nullable Choice best(int index, Set<String> passedOver) {
+        catchUp();
+        List<Candidate> setAside = new ArrayList<>();
+        Choice choice = null;
+        while (choice == null) {
+            Queue<Candidate> heap = bestHeap();
+            if (heap == null) {
+                break;
+            }
+            Node node = heap.element().node();
+            if (passedOver.contains(node.id()) || needs.filters().vetoOfIndex(node, index) != null) {
+                setAside.add(heap.remove());
+            } else if (needs.offer(node, index) instanceof Offer.Granted(Grant grant)) {
+                choice = new Choice(node, grant);
+            } else {
+                heap.remove(); // only a change to the node can alter this answer, and that enters it again
+            }
+        }
+        setAside.forEach(candidate -> heapOf(candidate.node()).add(candidate));
+        return choice;
+    }
+
+    private void catchUp() {
+        Pass pass = needs.pass();
+        for (String nodeId : ledger.changedSince(revision)) {
+            pass.state().nodes().find(nodeId).filter(needs::mayUse).ifPresent(node -> enter(node, heapOf(node)));
+        }
+        revision = ledger.revision();
+    }
+
+    private void enter(Node node, Queue<Candidate> heap) {
+        NodeLoad load = ledger.load(node.id());
+        if (needs.distinctness().vetoOfHost(node, 0) == null
+                && Fit.shortfall(node, load, needs.demand().totalOn(node)) == null) {
+            RandomGenerator random = needs.pass().random();
+            double packing = needs.packing(node, load) + (scattered ? random.nextDouble() : 0);
+            heap.add(new Candidate(node, ledger.revision(), needs.siblings().on(node), packing, random.nextInt()));
+        }
+    }
+
+    private Queue<Candidate> heapOf(Node node) {
+        List<@Nullable Object> traits = new ArrayList<>(censuses.size() + 1);
+        traits.add(needs.wishes().affinityOf(node));
+        censuses.forEach(census -> traits.add(census.valueOn(node)));
+        return heaps.computeIfAbsent(traits, _ -> new PriorityQueue<>());
+    }
+
+    private @Nullable Queue<Candidate> bestHeap() {
+        List<Queue<Candidate>> open = new ArrayList<>(heaps.size());
+        List<Node> heads = new ArrayList<>(heaps.size());
+        for (Queue<Candidate> heap : heaps.values()) {
+            while (!heap.isEmpty() && isOutdated(heap.element())) {
+                heap.remove();
+            }
+            if (!heap.isEmpty() && needs.distinctness().vetoOfProperties(heap.element().node(), 0) == null) {
+                open.add(heap);
+                heads.add(heap.element().node());
+            }
+        }
+        needs.wishes().survey(heads);
+        Queue<Candidate> best = null;
+        double bestScore = 0;
+        for (Queue<Candidate> heap : open) {
+            double score = needs.wishes().score(heap.element().node());
+            if (best == null || score > bestScore || (score == bestScore && heap.element().compareTo(best.element()) < 0)) {
+                best = heap;
+                bestScore = score;
+            }
+        }
+        return best;
+    }
+
+    private boolean isOutdated(Candidate candidate) {
+        return ledger.revisionOf(candidate.node().id()) > candidate.revision();
+    }
+}

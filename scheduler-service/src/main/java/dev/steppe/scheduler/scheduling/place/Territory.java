@@ -1,0 +1,55 @@
+package dev.steppe.scheduler.scheduling.place;
+
+import java.util.Collection;
+import dev.steppe.model.job.Job;
+import java.util.List;
+import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.state.NodePool;
+import dev.steppe.scheduler.state.Nodes;
+
+/** The nodes in a job's datacenters and pool. */
+final class Territory {
+    private final Job job;
+    private final Nodes nodes;
+
+    Territory(Job job, Nodes nodes) {
+        this.job = job;
+        this.nodes = nodes;
+    }
+
+    /** The nodes of the job's pool, whatever their datacenter, in sets of one {@linkplain Nodes#kinds kind}. */
+    List<Collection<Node>> kindsInPool() {
+        return nodes.kinds().filter(kind -> inPool(kind.iterator().next())).toList();
+    }
+
+    boolean covers(Node node) {
+        return inPool(node) && inDatacenters(node);
+    }
+
+    boolean inPool(Node node) {
+        return NodePool.holds(job.nodePool(), node);
+    }
+
+    boolean inDatacenters(Node node) {
+        for (String pattern : job.datacenters()) {
+            if (matches(pattern, node.datacenter())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** A {@code *} stands for any text. */
+    private static boolean matches(String pattern, String name) {
+        if (pattern.indexOf('*') < 0) {
+            return pattern.equals(name);
+        }
+        String[] parts = pattern.split("\\*", -1);
+        int at = name.startsWith(parts[0]) ? parts[0].length() : -1;
+        for (int part = 1; at >= 0 && part < parts.length - 1; part++) {
+            int found = name.indexOf(parts[part], at);
+            at = found < 0 ? -1 : found + parts[part].length();
+        }
+        return at >= 0 && name.substring(at).endsWith(parts[parts.length - 1]);
+    }
+}

@@ -1,0 +1,81 @@
+package dev.steppe.scheduler.scheduling.place;
+
+import dev.steppe.model.job.Affinity;
+import java.util.ArrayList;
+import java.util.HashMap;
+import dev.steppe.model.job.Job;
+import java.util.List;
+import java.util.Map;
+import dev.steppe.model.node.Node;
+import dev.steppe.model.job.Spread;
+import java.util.stream.Stream;
+import dev.steppe.model.job.TaskGroup;
+
+/** A group's affinities and spreads as one score, in which each counts by its weight. */
+final class Wishes {
+    private final List<SpreadScore> spreads = new ArrayList<>();
+    private final Map<String, Double> affinityByNode = new HashMap<>();
+    private final Scorer affinity;
+    private final List<Scorer> scorers;
+    private final Scorer total;
+    private boolean unique;
+
+    Wishes(Job job, TaskGroup group, Population siblings) {
+        Stream<Affinity> ofTasks = group.tasks().stream().flatMap(task -> task.affinities().stream());
+        affinity = Scorer.mean(
+                "node-affinity",
+                Stream.concat(Stream.concat(job.affinities().stream(), group.affinities().stream()), ofTasks)
+                        .map(rule -> scorerOf(rule, job.region()))
+                        .toList());
+        Scorer spread = Scorer.mean(
+                "allocation-spread",
+                Stream.concat(job.spreads().stream(), group.spreads().stream())
+                        .map(rule -> scorerOf(rule, siblings.by(rule.attribute()), group.count()))
+                        .toList());
+        scorers = Stream.of(new Scorer(affinity.name(), affinity.weight(), this::affinityOf), spread)
+                .filter(scorer -> scorer.weight() > 0)
+                .toList();
+        total = Scorer.mean("wishes", scorers);
+    }
+
+    List<Scorer> scorers() {
+        return scorers;
+    }
+
+    Stream<Census> censuses() {
+        return spreads.stream().map(SpreadScore::census);
+    }
+
+    /** Whether an affinity may tell nodes of one kind apart. */
+    boolean hasUniqueAffinity() {
+        return unique;
+    }
+
+    double affinityOf(Node node) {
+        return affinity.weight() == 0 ? 0 : affinityByNode.computeIfAbsent(node.id(), _ -> affinity.score(node));
+    }
+
+    /** Must come before {@link #score} whenever the contenders or the plan have changed. */
+    void survey(List<Node> contenders) {
+        spreads.forEach(spread -> spread.survey(contenders));
+    }
+
+    double score(Node node) {
+        return total.score(node);
+    }
+
+    private Scorer scorerOf(Affinity rule, String region) {
+        Condition condition = new Condition(rule.rule(), region);
+        unique |= condition.isUnique();
+        return new Scorer(
+                rule.rule().toString(),
+                Math.abs(rule.weight()),
+                node -> condition.holds(node) ? Integer.signum(rule.weight()) : 0);
+    }
+
+    private Scorer scorerOf(Spread rule, Census census, int count) {
+        SpreadScore spread = new SpreadScore(rule, census, count);
+        spreads.add(spread);
+        return new Scorer(rule.attribute(), rule.weight(), spread::score);
+    }
+}

@@ -1,0 +1,5 @@
+/** Where an allocation goes: filters that say why, scorers that explain themselves, and the fit check. */
+@NullMarked
+package dev.steppe.scheduler.scheduling.place;
+
+import org.jspecify.annotations.NullMarked;

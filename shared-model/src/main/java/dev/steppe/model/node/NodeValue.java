@@ -1,0 +1,59 @@
+package dev.steppe.model.node;
+
+import java.util.function.BiFunction;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Set;
+
+/** One side of a rule: plain text, or a reference such as {@code ${meta.rack}} to something about a node. */
+public record NodeValue(String text) {
+    private static final String ATTRIBUTE = "${attr.";
+    private static final String META = "${meta.";
+    private static final Map<String, BiFunction<Node, String, String>> PROPERTIES = Map.of(
+            "${node.unique.id}", (node, _) -> node.id(),
+            "${node.unique.name}", (node, _) -> node.name(),
+            "${node.datacenter}", (node, _) -> node.datacenter(),
+            "${node.class}", (node, _) -> node.nodeClass(),
+            "${node.pool}", (node, _) -> node.nodePool(),
+            "${node.region}", (_, region) -> region);
+
+    /** The references that are neither an attribute nor metadata. */
+    public static Set<String> properties() {
+        return PROPERTIES.keySet();
+    }
+
+    public boolean isReference() {
+        return text.startsWith("${");
+    }
+
+    /** A reference that no node can ever answer. */
+    public boolean isUnknown() {
+        return isReference()
+                && !PROPERTIES.containsKey(text)
+                && !(text.endsWith("}") && (text.startsWith(ATTRIBUTE) || text.startsWith(META)));
+    }
+
+    /** Whether nodes that are alike in all else may differ in this. */
+    public boolean isUnique() {
+        return isReference() && text.contains(".unique.");
+    }
+
+    /** Null when the node lacks what this names. */
+    public @Nullable String on(Node node, String region) {
+        if (!isReference()) {
+            return text;
+        }
+        if (isUnknown()) {
+            return null;
+        }
+        BiFunction<Node, String, String> property = PROPERTIES.get(text);
+        if (property != null) {
+            return property.apply(node, region);
+        }
+        return text.startsWith(META) ? node.meta().get(keyAfter(META)) : node.attributes().get(keyAfter(ATTRIBUTE));
+    }
+
+    private String keyAfter(String prefix) {
+        return text.substring(prefix.length(), text.length() - 1);
+    }
+}
