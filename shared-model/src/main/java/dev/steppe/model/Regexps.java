@@ -1,10 +1,10 @@
 package dev.steppe.model;
 
+import com.google.re2j.Pattern;
+import com.google.re2j.PatternSyntaxException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.function.Predicate;
-import com.google.re2j.Pattern;
-import com.google.re2j.PatternSyntaxException;
 
 /** Users' regular expressions: RE2's syntax, which matches in linear time, and of a bounded size. */
 public final class Regexps {

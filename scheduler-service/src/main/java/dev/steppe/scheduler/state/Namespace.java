@@ -1,10 +1,10 @@
 package dev.steppe.scheduler.state;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.steppe.model.Withers;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import dev.steppe.model.Withers;
 
 /** A space of job names, and what its jobs may use. {@code quota} is read only to be refused by name. */
 @Withers

@@ -1,11 +1,11 @@
 package dev.steppe.scheduler.state;
 
-import java.util.Comparator;
+import dev.steppe.model.Refusal;
 import dev.steppe.model.job.JobKey;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.steppe.model.Refusal;
 import java.util.stream.Stream;
 
 /** The default namespace always exists, and has a row only once someone has changed it. */
@@ -24,7 +24,8 @@ public record Namespaces(Rows<String, Namespace> rows) {
             new Namespace(JobKey.DEFAULT_NAMESPACE, "Default shared namespace", "", Map.of(), null, null, 1, 1);
 
     public Optional<Namespace> find(String name) {
-        return rows.find(name).or(() -> Optional.of(DEFAULT).filter(it -> it.name().equals(name)));
+        return rows.find(name)
+                .or(() -> Optional.of(DEFAULT).filter(it -> it.name().equals(name)));
     }
 
     public Namespace require(String name) {

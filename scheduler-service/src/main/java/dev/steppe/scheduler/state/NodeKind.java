@@ -1,10 +1,10 @@
 package dev.steppe.scheduler.state;
 
-import java.util.function.Function;
+import dev.steppe.model.node.Node;
 import java.util.HashMap;
 import java.util.Map;
-import dev.steppe.model.node.Node;
 import java.util.TreeMap;
+import java.util.function.Function;
 
 /**
  * Names all that a job's rules can see of a node, but for its ID, its name and what is marked {@code unique.}. Nodes of

@@ -1,10 +1,11 @@
 package dev.steppe.scheduler.state;
 
-import java.util.Map;
-import dev.steppe.model.node.Node;
-import org.jspecify.annotations.Nullable;
-import dev.steppe.model.Withers;
 import static java.util.Objects.requireNonNullElse;
+
+import dev.steppe.model.Withers;
+import dev.steppe.model.node.Node;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A named set of nodes. A job runs only on the nodes of its pool. */
 @Withers
@@ -22,7 +23,8 @@ public record NodePool(
     public static final String ALL = "all";
 
     public record Overrides(
-            SchedulerConfig.@Nullable Algorithm schedulerAlgorithm, @Nullable Boolean memoryOversubscriptionEnabled) {
+            SchedulerConfig.@Nullable Algorithm schedulerAlgorithm,
+            @Nullable Boolean memoryOversubscriptionEnabled) {
         SchedulerConfig applyTo(SchedulerConfig config) {
             return config.withSchedulerAlgorithm(requireNonNullElse(schedulerAlgorithm, config.schedulerAlgorithm()))
                     .withMemoryOversubscriptionEnabled(

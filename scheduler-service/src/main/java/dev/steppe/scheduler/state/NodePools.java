@@ -1,11 +1,11 @@
 package dev.steppe.scheduler.state;
 
+import dev.steppe.model.Problems;
+import dev.steppe.model.Refusal;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.steppe.model.Problems;
-import dev.steppe.model.Refusal;
 import java.util.stream.Stream;
 
 /** The pools that operators and nodes have made, beside the two that always exist. */

@@ -1,8 +1,8 @@
 package dev.steppe.scheduler.state;
 
-import dev.steppe.model.json.Default;
-import dev.steppe.model.job.JobType;
 import dev.steppe.model.Withers;
+import dev.steppe.model.job.JobType;
+import dev.steppe.model.json.Default;
 
 /** What operators choose about scheduling, for the whole region. */
 @Withers
@@ -15,8 +15,8 @@ public record SchedulerConfig(
         long createIndex,
         long modifyIndex)
         implements SchedulerConfigBuilder.With {
-    public static final SchedulerConfig DEFAULT =
-            new SchedulerConfig(Algorithm.BINPACK, new Preemption(true, false, false, false), false, false, false, 1, 1);
+    public static final SchedulerConfig DEFAULT = new SchedulerConfig(
+            Algorithm.BINPACK, new Preemption(true, false, false, false), false, false, false, 1, 1);
 
     public enum Algorithm {
         BINPACK,

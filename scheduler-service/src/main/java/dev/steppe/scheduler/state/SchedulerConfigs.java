@@ -13,7 +13,8 @@ public record SchedulerConfigs(Rows<String, SchedulerConfig> rows) {
             SchedulerConfig.class,
             _ -> KEY,
             SchedulerConfig::modifyIndex,
-            (row, before, index, now) -> row.withCreateIndex(SchedulerConfig.DEFAULT.createIndex()).withModifyIndex(index),
+            (row, before, index, now) ->
+                    row.withCreateIndex(SchedulerConfig.DEFAULT.createIndex()).withModifyIndex(index),
             List.of());
 
     public SchedulerConfig current() {

@@ -1,17 +1,17 @@
 package dev.steppe.model.job;
 
+import dev.steppe.model.Regexps;
 import java.math.BigDecimal;
 import java.util.Collections;
-import java.util.stream.Collectors;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.util.function.Predicate;
-import dev.steppe.model.Regexps;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.function.IntPredicate;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** How a constraint or an affinity compares a node's value with the one that it wants. */
 public enum Operator {

@@ -1,21 +1,25 @@
 package dev.steppe.model.job;
 
-import java.util.function.BiConsumer;
-import java.util.HashSet;
-import dev.steppe.model.json.Json;
 import dev.steppe.model.Limits;
-import java.util.List;
-import dev.steppe.model.node.NodeValue;
 import dev.steppe.model.Problems;
-import java.util.Set;
 import dev.steppe.model.Spelling;
+import dev.steppe.model.json.Json;
+import dev.steppe.model.node.NodeValue;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiConsumer;
 
 /** The rules for constraints, affinities and spreads. */
 final class PlacementRules {
     private PlacementRules() {}
 
     static void check(
-            JobType type, List<Constraint> constraints, List<Affinity> affinities, List<Spread> spreads, Problems here) {
+            JobType type,
+            List<Constraint> constraints,
+            List<Affinity> affinities,
+            List<Spread> spreads,
+            Problems here) {
         if (type.runsOnEveryNode()) {
             String why = "a " + Json.name(type) + " job runs on every node that suits it, so it may not have ";
             here.require(affinities.isEmpty(), "Affinities", why + "an affinity block");
@@ -28,14 +32,16 @@ final class PlacementRules {
 
     static void checkTask(JobType type, Task task, Problems here) {
         check(type, task.constraints(), task.affinities(), List.of(), here);
-        here.each("Constraints", task.constraints(), (constraint, at) -> at.require(
-                !distinguishes(constraint),
-                "Operand",
-                constraint.operand() + " cannot stand on a task; move it to the group or the job"));
+        here.each(
+                "Constraints",
+                task.constraints(),
+                (constraint, at) -> at.require(
+                        !distinguishes(constraint),
+                        "Operand",
+                        constraint.operand() + " cannot stand on a task; move it to the group or the job"));
     }
 
-    private static <T> void eachWithinLimit(
-            String field, List<T> rules, BiConsumer<T, Problems> check, Problems here) {
+    private static <T> void eachWithinLimit(String field, List<T> rules, BiConsumer<T, Problems> check, Problems here) {
         if (rules.size() > Limits.RULES_PER_LIST) {
             here.at(field).error("a list may have at most " + Limits.RULES_PER_LIST + " rules");
         } else {

@@ -1,21 +1,21 @@
 package dev.steppe.model.job;
 
+import dev.steppe.model.Problems;
 import java.math.BigDecimal;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
-import dev.steppe.model.Problems;
-import java.util.stream.Stream;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A list of conditions on a version, such as {@code >= 1.9, < 2.0}. */
 final class VersionRange {
     private static final int LONGEST_TEXT = 256;
     private static final Pattern CONDITION = Pattern.compile("(~>|>=|<=|!=|=|>|<|)\\s*(\\S+)");
-    private static final Pattern VERSION =
-            Pattern.compile("v?(\\d{1,18}(?:\\.\\d{1,18})*+)(?:-?([0-9A-Za-z~][0-9A-Za-z~._-]*+))?(?:\\+[0-9A-Za-z~._-]*+)?");
+    private static final Pattern VERSION = Pattern.compile(
+            "v?(\\d{1,18}(?:\\.\\d{1,18})*+)(?:-?([0-9A-Za-z~][0-9A-Za-z~._-]*+))?(?:\\+[0-9A-Za-z~._-]*+)?");
 
     private VersionRange() {}
 
@@ -59,7 +59,9 @@ final class VersionRange {
                 return Optional.empty();
             }
             return Optional.of(new Version(
-                    Stream.of(parts.group(1).split("\\.", -1)).map(Long::valueOf).toList(),
+                    Stream.of(parts.group(1).split("\\.", -1))
+                            .map(Long::valueOf)
+                            .toList(),
                     parts.group(2) == null ? List.of() : List.of(parts.group(2).split("\\.", -1))));
         }
 

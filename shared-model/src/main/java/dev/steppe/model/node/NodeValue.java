@@ -1,9 +1,9 @@
 package dev.steppe.model.node;
 
-import java.util.function.BiFunction;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 
 /** One side of a rule: plain text, or a reference such as {@code ${meta.rack}} to something about a node. */
 public record NodeValue(String text) {
@@ -50,7 +50,9 @@ public record NodeValue(String text) {
         if (property != null) {
             return property.apply(node, region);
         }
-        return text.startsWith(META) ? node.meta().get(keyAfter(META)) : node.attributes().get(keyAfter(ATTRIBUTE));
+        return text.startsWith(META)
+                ? node.meta().get(keyAfter(META))
+                : node.attributes().get(keyAfter(ATTRIBUTE));
     }
 
     private String keyAfter(String prefix) {

@@ -1,10 +1,10 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import java.util.function.BiConsumer;
-import java.util.HashMap;
-import java.util.Map;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeValue;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** How many allocations stand on each value of one node attribute. Nodes that lack it are not counted. */
@@ -22,7 +22,8 @@ final class Census {
         return attribute;
     }
 
-    @Nullable String valueOn(Node node) {
+    @Nullable
+    String valueOn(Node node) {
         return attribute.on(node, region);
     }
 

@@ -1,11 +1,11 @@
 package dev.steppe.scheduler.scheduling.place;
 
 import dev.steppe.model.job.Constraint;
-import java.util.HashMap;
-import java.util.Map;
+import dev.steppe.model.job.Operator;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeValue;
-import dev.steppe.model.job.Operator;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.Predicate;
 
 /** A constraint or an affinity, ready to be tried on nodes. Each value that it is compared with is parsed once. */
@@ -25,7 +25,8 @@ final class Condition {
 
     static Operator operatorOf(Constraint rule) {
         return Operator.spelt(rule.operand())
-                .orElseThrow(() -> new IllegalStateException("a stored job has the unknown operator " + rule.operand()));
+                .orElseThrow(
+                        () -> new IllegalStateException("a stored job has the unknown operator " + rule.operand()));
     }
 
     boolean isUnique() {

@@ -1,27 +1,27 @@
 package dev.steppe.scheduler.scheduling.place;
 
+import dev.steppe.model.allocation.Grant;
+import dev.steppe.model.job.Lifecycle;
+import dev.steppe.model.job.Network;
+import dev.steppe.model.job.Resources;
+import dev.steppe.model.job.Task;
+import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Amount;
+import dev.steppe.model.node.Node;
+import dev.steppe.model.node.NodeResources;
+import dev.steppe.model.node.NodeValue;
+import dev.steppe.scheduler.state.NodeLoad;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.EnumSet;
-import dev.steppe.model.allocation.Grant;
 import java.util.Iterator;
-import dev.steppe.model.job.Lifecycle;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.steppe.model.job.Network;
-import dev.steppe.model.node.Node;
-import dev.steppe.scheduler.state.NodeLoad;
-import dev.steppe.model.node.NodeResources;
-import dev.steppe.model.node.NodeValue;
-import java.util.random.RandomGenerator;
-import dev.steppe.model.job.Resources;
 import java.util.Set;
-import dev.steppe.model.job.Task;
-import dev.steppe.model.job.TaskGroup;
+import java.util.random.RandomGenerator;
 
 /** What one allocation of a group needs. Without ports or cores, all its siblings share one grant. */
 final class Demand {
@@ -40,7 +40,9 @@ final class Demand {
         this.group = group;
         this.region = region;
         this.oversubscribes = oversubscribes;
-        this.cores = group.tasks().stream().mapToInt(task -> task.resources().cores()).sum();
+        this.cores = group.tasks().stream()
+                .mapToInt(task -> task.resources().cores())
+                .sum();
         this.withoutCoresOrPorts = grant(Collections.emptyIterator(), 0);
         request(group.networks(), "");
         group.tasks().forEach(task -> request(task.resources().networks(), task.name()));
@@ -109,7 +111,9 @@ final class Demand {
             while (taskCores.size() < asked.cores() && freeCores.hasNext()) {
                 taskCores.add(freeCores.next());
             }
-            int cpu = asked.cores() > 0 ? Math.clamp((long) asked.cores() * coreSpeed, 0, Integer.MAX_VALUE) : asked.cpu();
+            int cpu = asked.cores() > 0
+                    ? Math.clamp((long) asked.cores() * coreSpeed, 0, Integer.MAX_VALUE)
+                    : asked.cpu();
             int memoryMaxMb = oversubscribes ? asked.memoryMaxMb() : 0;
             shares.put(task.name(), new Grant.TaskShare(cpu, asked.memoryMb(), memoryMaxMb, List.copyOf(taskCores)));
             Phase.of(task).forEach(phase -> phases.merge(phase, new Amount(cpu, asked.memoryMb(), 0), Amount::plus));

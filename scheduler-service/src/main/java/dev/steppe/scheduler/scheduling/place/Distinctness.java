@@ -1,14 +1,14 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import java.util.ArrayList;
 import dev.steppe.model.job.Constraint;
 import dev.steppe.model.job.Job;
-import java.util.List;
-import dev.steppe.model.node.Node;
-import org.jspecify.annotations.Nullable;
 import dev.steppe.model.job.Operator;
-import java.util.stream.Stream;
 import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.node.Node;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A group's {@code distinct_hosts} and {@code distinct_property} rules, its job's included. */
 final class Distinctness {
@@ -30,12 +30,14 @@ final class Distinctness {
     }
 
     /** @param own 1 if the allocation in question is itself counted on the node, else 0 */
-    @Nullable Veto veto(Node node, int own) {
+    @Nullable
+    Veto veto(Node node, int own) {
         Veto veto = vetoOfHost(node, own);
         return veto != null ? veto : vetoOfProperties(node, own);
     }
 
-    @Nullable Veto vetoOfHost(Node node, int own) {
+    @Nullable
+    Veto vetoOfHost(Node node, int own) {
         for (Population population : onePerHost) {
             if (population.on(node) > own) {
                 return SHARED_HOST;
@@ -44,7 +46,8 @@ final class Distinctness {
         return null;
     }
 
-    @Nullable Veto vetoOfProperties(Node node, int own) {
+    @Nullable
+    Veto vetoOfProperties(Node node, int own) {
         for (Quota quota : quotas) {
             String attribute = quota.census().attribute().text();
             String value = quota.census().valueOn(node);
@@ -53,7 +56,8 @@ final class Distinctness {
             }
             int others = quota.census().count(value) - own;
             if (others >= quota.most()) {
-                return new Veto.Filtered("distinct_property: " + attribute + "=" + value + " used by " + others + " allocs");
+                return new Veto.Filtered(
+                        "distinct_property: " + attribute + "=" + value + " used by " + others + " allocs");
             }
         }
         return null;
@@ -64,7 +68,8 @@ final class Distinctness {
         if (operator == Operator.DISTINCT_HOSTS && !rule.right().matches("(?i)false|f|0")) {
             onePerHost.add(population);
         } else if (operator == Operator.DISTINCT_PROPERTY) {
-            quotas.add(new Quota(population.by(rule.left()), rule.right().isEmpty() ? 1 : Integer.parseInt(rule.right())));
+            quotas.add(
+                    new Quota(population.by(rule.left()), rule.right().isEmpty() ? 1 : Integer.parseInt(rule.right())));
         }
     }
 }

@@ -1,17 +1,17 @@
 package dev.steppe.scheduler.scheduling.place;
 
+import dev.steppe.model.allocation.Grant;
+import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.NodeLoad;
+import dev.steppe.scheduler.state.Releases;
+import dev.steppe.scheduler.state.SchedulerConfig;
 import java.util.ArrayList;
 import java.util.Comparator;
-import dev.steppe.model.allocation.Grant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.steppe.model.node.Node;
-import dev.steppe.scheduler.state.NodeLoad;
 import java.util.Optional;
-import dev.steppe.scheduler.state.Releases;
-import dev.steppe.scheduler.state.SchedulerConfig;
 import java.util.stream.Stream;
 
 /** Finds the work of lower priority that must go so that one of a group's allocations fits. */
@@ -45,7 +45,8 @@ final class Evictions {
                 .toList();
         needs.wishes().survey(possible.stream().map(Eviction::node).toList());
         return possible.stream()
-                .min(Comparator.comparing((Eviction it) -> hints.penalisedNodeIds().contains(it.node().id()))
+                .min(Comparator.comparing((Eviction it) ->
+                                hints.penalisedNodeIds().contains(it.node().id()))
                         .thenComparingDouble(it -> -needs.wishes().score(it.node()))
                         .thenComparingInt(Eviction::priority)
                         .thenComparingInt(it -> needs.siblings().on(it.node()))
@@ -94,12 +95,16 @@ final class Evictions {
     private List<Victim> evictable(Node node) {
         Releases releases = pass.state().releases();
         return pass.state().allocations().onNode(node.id()).stream()
-                .filter(it -> pass.ledger().holds(it) && !it.stray() && !it.job().equals(pass.job().key()))
+                .filter(it -> pass.ledger().holds(it)
+                        && !it.stray()
+                        && !it.job().equals(pass.job().key()))
                 .map(it -> new Victim(it, releases.specOf(it).priority()))
                 .filter(victim -> victim.priority() <= pass.job().priority() - PRIORITY_GAP)
                 .sorted(Comparator.comparingInt(Victim::priority)
                         .thenComparingDouble(victim -> Packing.score(
-                                SchedulerConfig.Algorithm.BINPACK, victim.allocation().grant().total(), node.capacity())))
+                                SchedulerConfig.Algorithm.BINPACK,
+                                victim.allocation().grant().total(),
+                                node.capacity())))
                 .toList();
     }
 }

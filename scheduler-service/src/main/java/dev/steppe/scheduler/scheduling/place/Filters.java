@@ -1,21 +1,21 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import java.util.ArrayList;
 import dev.steppe.model.job.Constraint;
-import java.util.HashSet;
 import dev.steppe.model.job.Job;
-import java.util.List;
 import dev.steppe.model.job.Network;
-import dev.steppe.model.node.Node;
-import dev.steppe.model.node.NodeValue;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.function.Predicate;
-import java.util.Set;
-import java.util.stream.Stream;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.Volume;
+import dev.steppe.model.node.Node;
+import dev.steppe.model.node.NodeValue;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A group's hard rules that depend on a node alone, and not on what it holds. */
 final class Filters {
@@ -47,17 +47,20 @@ final class Filters {
     }
 
     /** The first broken rule among those that every node of this one's kind passes or fails with it. */
-    @Nullable Veto vetoOfKind(Node node) {
+    @Nullable
+    Veto vetoOfKind(Node node) {
         return first(byKind, node);
     }
 
     /** The first broken rule among the others. */
-    @Nullable Veto vetoOfNode(Node node) {
+    @Nullable
+    Veto vetoOfNode(Node node) {
         return byNode.isEmpty() ? null : first(byNode, node);
     }
 
     /** With {@code per_alloc}, the allocation {@code web[2]} needs the volume {@code data[2]}. */
-    @Nullable Veto vetoOfIndex(Node node, int index) {
+    @Nullable
+    Veto vetoOfIndex(Node node, int index) {
         for (Volume volume : group.volumes().values()) {
             if (volume.perAlloc() && !has(node, volume, volume.source() + "[" + index + "]")) {
                 return MISSING_VOLUMES;
@@ -73,7 +76,8 @@ final class Filters {
     /** The first rule that makes an allocation leave the node that it runs on. */
     Optional<Veto> lastingVeto(Node node, int index) {
         return Stream.concat(byKind.stream(), byNode.stream())
-                .filter(filter -> !filter.admits().test(node) && !filter.excuses().test(node))
+                .filter(filter ->
+                        !filter.admits().test(node) && !filter.excuses().test(node))
                 .map(Filter::veto)
                 .findFirst()
                 .or(() -> Optional.ofNullable(vetoOfIndex(node, index)));
@@ -101,7 +105,9 @@ final class Filters {
         Veto veto = new Veto.Filtered(
                 "missing host network \"%s\" for port \"%s\"".formatted(port.hostNetwork(), port.label()));
         (network.isUnique() ? byNode : byKind)
-                .add(new Filter(veto, node -> !Ports.addresses(node, network.on(node, region)).isEmpty()));
+                .add(new Filter(
+                        veto,
+                        node -> !Ports.addresses(node, network.on(node, region)).isEmpty()));
     }
 
     private boolean hasDrivers(Node node) {

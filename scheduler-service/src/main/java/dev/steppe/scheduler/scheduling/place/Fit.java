@@ -1,11 +1,11 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import dev.steppe.model.node.Amount;
 import dev.steppe.model.allocation.Grant;
+import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.state.NodeLoad;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Whether a grant fits on a node: the one check that the placer and the plan applier share. */
 public final class Fit {

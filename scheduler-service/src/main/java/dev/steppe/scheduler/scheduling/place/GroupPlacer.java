@@ -1,18 +1,18 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.Grant;
+import dev.steppe.model.evaluation.PlacementMetrics;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.state.Allocation;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.steppe.model.node.Node;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import dev.steppe.model.evaluation.PlacementMetrics;
 import java.util.Set;
 import java.util.stream.Stream;
-import dev.steppe.model.job.TaskGroup;
+import org.jspecify.annotations.Nullable;
 
 /** Places the allocations of one group. */
 final class GroupPlacer {
@@ -49,7 +49,8 @@ final class GroupPlacer {
         if (choice != null) {
             return take(choice.node(), choice.grant(), List.of(), shortlist.metrics(), hints);
         }
-        Evictions.Eviction eviction = evictions.cheapest(shortlist.nodes(), hints).orElse(null);
+        Evictions.Eviction eviction =
+                evictions.cheapest(shortlist.nodes(), hints).orElse(null);
         if (eviction != null) {
             return take(eviction.node(), eviction.grant(), eviction.victims(), shortlist.metrics(), hints);
         }
@@ -61,13 +62,15 @@ final class GroupPlacer {
     Placement placeOn(Node node) {
         Hints hints = Hints.of(0);
         PlacementMetrics metrics = metricsOfOneNode.computeIfAbsent(
-                node.datacenter(), datacenter -> new Metrics().inPool(1).evaluated(datacenter, 1).result());
+                node.datacenter(),
+                datacenter -> new Metrics().inPool(1).evaluated(datacenter, 1).result());
         Veto fixed = needs.fixedVeto(node);
         return switch (fixed != null ? fixed : needs.offer(node, hints.index())) {
             case Offer.Granted(Grant grant) -> take(node, grant, List.of(), metrics, hints);
             case Veto.Filtered veto -> unplaced(new Metrics().add(metrics).vetoed(node, veto, 1));
             case Veto.Exhausted veto ->
-                evictions.cheapest(Stream.of(node), hints)
+                evictions
+                        .cheapest(Stream.of(node), hints)
                         .map(eviction -> take(node, eviction.grant(), eviction.victims(), metrics, hints))
                         .orElseGet(() -> unplaced(new Metrics().add(metrics).vetoed(node, veto, 1)));
         };
@@ -85,7 +88,12 @@ final class GroupPlacer {
     private Ranking.@Nullable Choice choose(Ranking ranked, Hints hints) {
         Node preferred = hints.preferredNodeId().isEmpty()
                 ? null
-                : needs.pass().state().nodes().find(hints.preferredNodeId()).filter(needs::mayUse).orElse(null);
+                : needs.pass()
+                        .state()
+                        .nodes()
+                        .find(hints.preferredNodeId())
+                        .filter(needs::mayUse)
+                        .orElse(null);
         if (preferred != null && needs.offer(preferred, hints.index()) instanceof Offer.Granted(Grant grant)) {
             return new Ranking.Choice(preferred, grant);
         }
@@ -96,7 +104,8 @@ final class GroupPlacer {
     private Placement take(Node node, Grant grant, List<Allocation> victims, PlacementMetrics metrics, Hints hints) {
         victims.forEach(ledger::release);
         PlacementMetrics shown = placed++ < EXPLAINED
-                ? metrics.withScoreMetaData(List.of(needs.explain(node, hints.penalisedNodeIds().contains(node.id()))))
+                ? metrics.withScoreMetaData(
+                        List.of(needs.explain(node, hints.penalisedNodeIds().contains(node.id()))))
                 : metrics;
         ledger.add(needs.group().name(), node.id(), grant);
         return new Placement.Placed(node.id(), grant, shown, victims);

@@ -1,19 +1,19 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import dev.steppe.scheduler.state.Allocation;
-import dev.steppe.scheduler.state.Allocations;
-import java.util.ArrayList;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.Grant;
+import dev.steppe.model.job.Job;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.Allocations;
+import dev.steppe.scheduler.state.NodeLoad;
+import dev.steppe.scheduler.state.Tables;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import dev.steppe.model.job.Job;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import dev.steppe.scheduler.state.NodeLoad;
 import java.util.Set;
-import dev.steppe.scheduler.state.Tables;
 
 /** The cluster as the plan so far would leave it, and a log of which nodes the plan has changed. */
 final class Ledger {
@@ -75,7 +75,9 @@ final class Ledger {
 
     /** One on a disconnected node is being replaced, and must not stand in its replacement's way. */
     boolean isCounted(Allocation allocation) {
-        return holds(allocation) && allocation.status() != ClientStatus.UNKNOWN && allocation.job().equals(job.key());
+        return holds(allocation)
+                && allocation.status() != ClientStatus.UNKNOWN
+                && allocation.job().equals(job.key());
     }
 
     void add(String group, String nodeId, Grant grant) {

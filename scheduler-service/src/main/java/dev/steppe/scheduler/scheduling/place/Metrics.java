@@ -1,10 +1,10 @@
 package dev.steppe.scheduler.scheduling.place;
 
+import dev.steppe.model.evaluation.PlacementMetrics;
+import dev.steppe.model.node.Node;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import dev.steppe.model.node.Node;
-import dev.steppe.model.evaluation.PlacementMetrics;
 import java.util.TreeMap;
 
 /** Counts what became of each node in a search. */

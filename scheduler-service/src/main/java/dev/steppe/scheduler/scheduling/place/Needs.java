@@ -1,16 +1,16 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import java.util.ArrayList;
-import java.util.Collections;
+import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.model.job.Job;
-import java.util.List;
-import java.util.Map;
+import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.state.NodeLoad;
-import org.jspecify.annotations.Nullable;
-import dev.steppe.model.evaluation.PlacementMetrics;
-import dev.steppe.model.job.TaskGroup;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** All that one group asks of a node: rules, resources and wishes. */
 record Needs(
@@ -42,13 +42,15 @@ record Needs(
     }
 
     /** The first rule that the node breaks whatever it holds. */
-    @Nullable Veto fixedVeto(Node node) {
+    @Nullable
+    Veto fixedVeto(Node node) {
         Veto veto = filters.vetoOfKind(node);
         return veto != null ? veto : filters.vetoOfNode(node);
     }
 
     /** The first rule that a node with no fixed veto breaks for this one allocation. */
-    @Nullable Veto currentVeto(Node node, int index) {
+    @Nullable
+    Veto currentVeto(Node node, int index) {
         Veto veto = filters.vetoOfIndex(node, index);
         return veto != null ? veto : distinctness.veto(node, 0);
     }
@@ -72,7 +74,11 @@ record Needs(
         scorers.add(new Scorer("node-reschedule-penalty", 1, _ -> penalised ? -1 : 0));
         Map<String, Double> scores = new TreeMap<>();
         scorers.forEach(scorer -> scores.put(scorer.name(), scorer.score(node)));
-        double mean = scores.values().stream().filter(it -> it != 0).mapToDouble(it -> it).average().orElse(0);
+        double mean = scores.values().stream()
+                .filter(it -> it != 0)
+                .mapToDouble(it -> it)
+                .average()
+                .orElse(0);
         return new PlacementMetrics.NodeScore(node.id(), mean, Collections.unmodifiableMap(scores));
     }
 }

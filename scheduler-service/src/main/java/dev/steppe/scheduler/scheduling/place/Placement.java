@@ -1,9 +1,9 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.model.allocation.Grant;
-import java.util.List;
 import dev.steppe.model.evaluation.PlacementMetrics;
+import dev.steppe.scheduler.state.Allocation;
+import java.util.List;
 
 /** The outcome of looking for one allocation's node. */
 public sealed interface Placement {

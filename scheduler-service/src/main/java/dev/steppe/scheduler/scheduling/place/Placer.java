@@ -1,16 +1,14 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import dev.steppe.scheduler.state.Allocation;
-import java.util.HashMap;
-import java.util.IdentityHashMap;
 import dev.steppe.model.job.Job;
-import java.util.List;
-import java.util.Map;
+import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.Tables;
+import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Optional;
 import java.util.random.RandomGenerator;
-import dev.steppe.scheduler.state.Tables;
-import dev.steppe.model.job.TaskGroup;
 
 /**
  * Finds nodes for one job's allocations, during one scheduling pass. It accounts for all that it has placed and all

@@ -1,10 +1,10 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import java.util.HashMap;
-import java.util.Map;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeValue;
 import dev.steppe.scheduler.state.Nodes;
+import java.util.HashMap;
+import java.util.Map;
 
 /** Where the allocations of a job, or of one of its groups, stand in the plan so far. */
 final class Population {

@@ -1,16 +1,17 @@
 package dev.steppe.scheduler.scheduling.place;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.steppe.model.node.Node;
+import dev.steppe.model.node.NodeResources;
+import dev.steppe.scheduler.state.NodeLoad;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import dev.steppe.model.node.Node;
-import dev.steppe.scheduler.state.NodeLoad;
-import dev.steppe.model.node.NodeResources;
-import org.jspecify.annotations.Nullable;
-import java.util.random.RandomGenerator;
 import java.util.Set;
+import java.util.random.RandomGenerator;
 import java.util.regex.Pattern;
-import static java.util.Objects.requireNonNullElse;
+import org.jspecify.annotations.Nullable;
 
 /** The free ports of one node, as they are handed to one allocation. */
 final class Ports {
@@ -90,7 +91,9 @@ final class Ports {
     /** {@code ranges} is a list such as {@code 22,8000-8100}. What is not a range in it reserves nothing. */
     private static boolean listed(String ranges, int port) {
         return !ranges.isEmpty()
-                && RANGE.matcher(ranges).results().anyMatch(range -> Integer.parseInt(range.group(1)) <= port
-                        && port <= Integer.parseInt(requireNonNullElse(range.group(2), range.group(1))));
+                && RANGE.matcher(ranges)
+                        .results()
+                        .anyMatch(range -> Integer.parseInt(range.group(1)) <= port
+                                && port <= Integer.parseInt(requireNonNullElse(range.group(2), range.group(1))));
     }
 }

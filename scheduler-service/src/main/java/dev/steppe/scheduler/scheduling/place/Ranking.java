@@ -1,18 +1,18 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import java.util.ArrayList;
 import dev.steppe.model.allocation.Grant;
+import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.state.NodeLoad;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.steppe.model.node.Node;
-import dev.steppe.scheduler.state.NodeLoad;
-import org.jspecify.annotations.Nullable;
 import java.util.PriorityQueue;
 import java.util.Queue;
-import java.util.random.RandomGenerator;
 import java.util.Set;
+import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The nodes that may take a group's next allocation, best first.
@@ -35,7 +35,9 @@ final class Ranking {
         this.needs = needs;
         this.ledger = needs.pass().ledger();
         this.scattered = scattered;
-        this.censuses = Stream.concat(needs.wishes().censuses(), needs.distinctness().censuses()).toList();
+        this.censuses = Stream.concat(
+                        needs.wishes().censuses(), needs.distinctness().censuses())
+                .toList();
         this.revision = ledger.revision();
         boolean alike = !needs.wishes().hasUniqueAffinity()
                 && censuses.stream().noneMatch(census -> census.attribute().isUnique());
@@ -48,7 +50,8 @@ final class Ranking {
     }
 
     /** The best node, outside {@code passedOver}, that has all that the allocation needs. */
-    @Nullable Choice best(int index, Set<String> passedOver) {
+    @Nullable
+    Choice best(int index, Set<String> passedOver) {
         catchUp();
         List<Candidate> setAside = new ArrayList<>();
         Choice choice = null;
@@ -102,7 +105,8 @@ final class Ranking {
             while (!heap.isEmpty() && isOutdated(heap.element())) {
                 heap.remove();
             }
-            if (!heap.isEmpty() && needs.distinctness().vetoOfProperties(heap.element().node(), 0) == null) {
+            if (!heap.isEmpty()
+                    && needs.distinctness().vetoOfProperties(heap.element().node(), 0) == null) {
                 open.add(heap);
                 heads.add(heap.element().node());
             }
@@ -112,7 +116,9 @@ final class Ranking {
         double bestScore = 0;
         for (Queue<Candidate> heap : open) {
             double score = needs.wishes().score(heap.element().node());
-            if (best == null || score > bestScore || (score == bestScore && heap.element().compareTo(best.element()) < 0)) {
+            if (best == null
+                    || score > bestScore
+                    || (score == bestScore && heap.element().compareTo(best.element()) < 0)) {
                 best = heap;
                 bestScore = score;
             }

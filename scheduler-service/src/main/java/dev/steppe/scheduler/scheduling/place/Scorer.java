@@ -1,7 +1,7 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import java.util.List;
 import dev.steppe.model.node.Node;
+import java.util.List;
 import java.util.function.ToDoubleFunction;
 
 /** A name, and a function from a node to a score between -1 and 1, where higher is better. */

@@ -1,10 +1,10 @@
 package dev.steppe.scheduler.scheduling.place;
 
+import dev.steppe.model.evaluation.PlacementMetrics;
+import dev.steppe.model.node.Node;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import dev.steppe.model.node.Node;
-import dev.steppe.model.evaluation.PlacementMetrics;
 import java.util.stream.Stream;
 
 /**

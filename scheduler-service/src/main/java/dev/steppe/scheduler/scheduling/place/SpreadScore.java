@@ -1,10 +1,10 @@
 package dev.steppe.scheduler.scheduling.place;
 
+import dev.steppe.model.job.Spread;
+import dev.steppe.model.node.Node;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.steppe.model.node.Node;
-import dev.steppe.model.job.Spread;
 
 /** Scores a node by how much its value of one attribute is still owed. */
 final class SpreadScore {
@@ -20,7 +20,8 @@ final class SpreadScore {
         this.census = census;
         spread.targets().forEach(target -> shares.put(target.value(), count * (target.percent() / 100.0)));
         if (!shares.isEmpty()) {
-            int unclaimed = 100 - spread.targets().stream().mapToInt(Spread.Share::percent).sum();
+            int unclaimed = 100
+                    - spread.targets().stream().mapToInt(Spread.Share::percent).sum();
             shares.merge(ANY_OTHER, count * (unclaimed / 100.0), Double::sum);
         }
     }

@@ -1,11 +1,11 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import java.util.Collection;
 import dev.steppe.model.job.Job;
-import java.util.List;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.state.NodePool;
 import dev.steppe.scheduler.state.Nodes;
+import java.util.Collection;
+import java.util.List;
 
 /** The nodes in a job's datacenters and pool. */
 final class Territory {

@@ -1,15 +1,15 @@
 package dev.steppe.scheduler.scheduling.place;
 
 import dev.steppe.model.job.Affinity;
+import dev.steppe.model.job.Job;
+import dev.steppe.model.job.Spread;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.node.Node;
 import java.util.ArrayList;
 import java.util.HashMap;
-import dev.steppe.model.job.Job;
 import java.util.List;
 import java.util.Map;
-import dev.steppe.model.node.Node;
-import dev.steppe.model.job.Spread;
 import java.util.stream.Stream;
-import dev.steppe.model.job.TaskGroup;
 
 /** A group's affinities and spreads as one score, in which each counts by its weight. */
 final class Wishes {
