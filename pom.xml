@@ -230,6 +230,18 @@
 
   <profiles>
     <profile>
+      <!-- system-tests/lab/with-docker sets DOCKER_HOST. -->
+      <id>no-docker</id>
+      <activation>
+        <property>
+          <name>!env.DOCKER_HOST</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups>docker</excludedGroups>
+      </properties>
+    </profile>
+    <profile>
       <id>quick</id>
       <activation>
         <property>

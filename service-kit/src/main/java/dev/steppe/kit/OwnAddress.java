@@ -23,7 +23,8 @@ public final class OwnAddress implements ApplicationListener<WebServerInitialize
             throw new StartupFailure("--bind names an unknown address: " + Problems.quote(settings.bind()), e);
         }
         String advertise = settings.advertise();
-        this.advertised = Addresses.parse("--advertise", advertise != null ? advertise : reachableHost(bound));
+        this.advertised = Addresses.parse(
+                "--advertise", advertise == null || advertise.isEmpty() ? reachableHost(bound) : advertise);
     }
 
     @Override

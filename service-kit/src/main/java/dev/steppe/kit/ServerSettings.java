@@ -2,6 +2,7 @@ package dev.steppe.kit;
 
 import dev.steppe.kit.settings.Flag;
 import dev.steppe.kit.settings.StartupFailure;
+import java.io.IOException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -29,5 +30,12 @@ public record ServerSettings(
         if (port < 0 || port > 65_535) {
             throw new StartupFailure("--port must be between 0 and 65535, but is " + port);
         }
+    }
+
+    public StartupFailure cannotListen(IOException cause) {
+        return new StartupFailure(
+                "cannot listen on %s port %d (%s); choose another with --port or --bind"
+                        .formatted(bind, port, cause.getMessage()),
+                cause);
     }
 }

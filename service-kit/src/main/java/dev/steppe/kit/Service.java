@@ -129,10 +129,7 @@ public final class Service {
 
     private static RuntimeException explain(RuntimeException failure, ServerSettings server) {
         if (NestedExceptionUtils.getMostSpecificCause(failure) instanceof BindException cause) {
-            return new StartupFailure(
-                    "cannot listen on %s port %d (%s); choose another with --port or --bind"
-                            .formatted(server.bind(), server.port(), cause.getMessage()),
-                    failure);
+            return server.cannotListen(cause);
         }
         return failure;
     }

@@ -10,6 +10,7 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** The flags of one command, derived from its settings records. */
 public final class CommandLine {
@@ -25,6 +26,12 @@ public final class CommandLine {
         this.usage = usage;
         this.summary = summary;
         settings.forEach(type -> Option.of(type).forEach(option -> byFlag.putIfAbsent(option.flag(), option)));
+    }
+
+    /** Hides and refuses the flags of settings that the command decides itself. */
+    public CommandLine without(Set<String> settings) {
+        byFlag.values().removeIf(option -> settings.contains(option.setting()));
+        return this;
     }
 
     public static boolean asksForHelp(String... args) {

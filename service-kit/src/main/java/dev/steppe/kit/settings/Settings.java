@@ -1,5 +1,7 @@
 package dev.steppe.kit.settings;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.steppe.model.Durations;
 import dev.steppe.model.Problems;
 import java.io.IOException;
@@ -8,6 +10,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
@@ -36,13 +40,15 @@ public final class Settings {
     private final ConfigurableEnvironment environment = new StandardEnvironment();
     private final Iterable<ConfigurationPropertySource> sources;
     private final Binder binder;
+    private final @Nullable Path file;
 
     /** Without {@code --config}, the file is {@code steppe-NAME.yaml} in the working directory, if there is one. */
     public Settings(String name, Map<String, String> flags, Map<String, String> defaults) {
         environment.getPropertySources().addFirst(new MapPropertySource("flags", Map.copyOf(flags)));
         String named = environment.getProperty("steppe.config");
-        Path file = Path.of(named != null ? named : "steppe-" + name + ".yaml");
-        if (named != null || Files.exists(file)) {
+        Path usual = Path.of("steppe-" + name + ".yaml");
+        file = named != null ? Path.of(named) : Files.exists(usual) ? usual : null;
+        if (file != null) {
             read(file).forEach(environment.getPropertySources()::addLast);
         }
         environment.getPropertySources().addLast(new MapPropertySource("defaults", Map.copyOf(defaults)));
@@ -53,6 +59,16 @@ public final class Settings {
 
     public ConfigurableEnvironment environment() {
         return environment;
+    }
+
+    /** The configuration file that was read. */
+    public Optional<Path> file() {
+        return Optional.ofNullable(file);
+    }
+
+    /** A setting as it was written; empty if it is not set. */
+    public String text(String setting) {
+        return requireNonNullElse(binder.bind(setting, String.class).orElse(null), "");
     }
 
     public <T extends Record> T bind(Class<T> type) {

@@ -1,5 +1,7 @@
 package dev.steppe.system.harness;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -66,6 +68,13 @@ public final class Launched {
     public int awaitExit() {
         await("its exit", () -> !isAlive());
         return process.exitValue();
+    }
+
+    /** Waits for the kind of failure that a user can fix, which is one line and exit code 1, and returns the line. */
+    public String awaitOneLineFailure() {
+        assertThat(awaitExit()).as(this::output).isOne();
+        assertThat(output()).hasLineCount(1);
+        return output();
     }
 
     /** Sends a signal by name, such as INT, STOP or CONT. */

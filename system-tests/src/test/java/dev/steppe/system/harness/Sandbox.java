@@ -1,5 +1,7 @@
 package dev.steppe.system.harness;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -30,6 +32,8 @@ public final class Sandbox implements AutoCloseable {
     /** Below the ports of tasks and those that the kernel hands out, so that one stays free across a restart. */
     private static final AtomicInteger NEXT_PORT =
             new AtomicInteger(ThreadLocalRandom.current().nextInt(10_000, 19_000));
+
+    private static boolean built;
 
     private final Path directory;
     private final List<Launched> processes = new CopyOnWriteArrayList<>();
@@ -67,10 +71,8 @@ public final class Sandbox implements AutoCloseable {
 
     /** Runs {@code ./steppe} with these variables, and with no other that configures it. */
     public Launched steppeWith(Map<String, String> environment, Object... args) {
-        return run(
-                environment,
-                Stream.concat(Stream.of(ROOT.resolve("steppe")), Stream.of(args))
-                        .toArray());
+        buildOnce();
+        return run(environment, launcherWith(args));
     }
 
     /** Runs any program, in this directory. */
@@ -129,6 +131,23 @@ public final class Sandbox implements AutoCloseable {
             }
         }
         Waits.until("the sandbox to be removed", () -> FileSystemUtils.deleteRecursively(directory.toFile()));
+    }
+
+    /** So that no test waits for a build or sees its output. In CI the start-up cache is worth making too. */
+    private void buildOnce() {
+        synchronized (Sandbox.class) {
+            if (!built) {
+                Object[] args =
+                        System.getenv("CI") == null ? new Object[] {"gateway", "--help"} : new Object[] {"build"};
+                Launched build = run(Map.of(), launcherWith(args));
+                assertThat(build.awaitExit()).as(build::output).isZero();
+                built = true;
+            }
+        }
+    }
+
+    private static Object[] launcherWith(Object... args) {
+        return Stream.concat(Stream.of(ROOT.resolve("steppe")), Stream.of(args)).toArray();
     }
 
     private Server serve(String command, int port, List<Object> own, Object... flags) {
