@@ -6,4 +6,4 @@ package dev.steppe.scheduler.journal;
  * @param index the newest index that it has published
  * @param stranded whether it holds committed state that the journal has lost
  */
-public record Member(String address, String incarnation, long index, boolean stranded) {}
+public record Member(String address, long index, boolean stranded) {}

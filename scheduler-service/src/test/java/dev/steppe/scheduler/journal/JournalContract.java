@@ -192,8 +192,8 @@ public abstract class JournalContract {
 
     @Test
     void listsMembersUntilTheyLeave() {
-        Member first = new Member("a:1", "x", 7, false);
-        Member second = new Member("b:2", "x", 9, true);
+        Member first = new Member("a:1", 7, false);
+        Member second = new Member("b:2", 9, true);
         journal.announce(second, TERM);
         journal.announce(first, TERM);
         assertThat(journal.members()).containsExactly(first, second);

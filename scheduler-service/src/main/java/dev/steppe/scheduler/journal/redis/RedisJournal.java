@@ -209,6 +209,11 @@ public final class RedisJournal implements Journal {
             Primary server = Objects.requireNonNullElseGet(primary.get(), this::connect);
             primary.set(server);
             return server;
+        } catch (RuntimeException e) {
+            JournalException failure = RedisErrors.translate(e);
+            throw failure instanceof JournalException.Unusable
+                    ? failure
+                    : new JournalException.Rejected(failure.getMessage());
         } finally {
             connecting.unlock();
         }
@@ -226,7 +231,7 @@ public final class RedisJournal implements Journal {
             });
         } catch (RuntimeException e) {
             server.close();
-            throw RedisErrors.translate(e);
+            throw e;
         }
     }
 

@@ -114,7 +114,7 @@ class RedisSetUpTest {
 
         Journal trusting = open(new RedisAccess(url, "", "", certificate, false));
         await().atMost(Duration.ofMinutes(1))
-                .ignoreException(JournalException.class)
+                .ignoreExceptionsInstanceOf(JournalException.class)
                 .until(() -> trusting.members().isEmpty());
         assertThatThrownBy(open(RedisAccess.of(url))::status).hasMessageContaining("certification path");
     }
@@ -148,7 +148,7 @@ class RedisSetUpTest {
     void findsARedisThatStartsLate() {
         int port = LocalRedis.freePort();
         Journal journal = open(RedisAccess.of("redis://127.0.0.1:" + port));
-        assertThatThrownBy(journal::status).isExactlyInstanceOf(JournalException.class);
+        assertThatThrownBy(journal::status).isInstanceOf(Rejected.class);
 
         opened.push(LocalRedis.server(home, port));
 
@@ -168,13 +168,13 @@ class RedisSetUpTest {
         Journal journal = open(
                 new RedisAccess("redis-sentinel://127.0.0.1:" + sentinel.port() + "#main", "", "watch", null, false));
         Lease lease = await().atMost(Duration.ofMinutes(1))
-                .ignoreException(JournalException.class)
+                .ignoreExceptionsInstanceOf(JournalException.class)
                 .until(() -> journal.acquire("a:1", TERM, 0), Optional::isPresent)
                 .orElseThrow();
 
         first.signal("STOP");
         await().atMost(Duration.ofMinutes(1))
-                .ignoreException(JournalException.class)
+                .ignoreExceptionsInstanceOf(JournalException.class)
                 .untilAsserted(() -> journal.renew(lease));
         String renewed = primary.cli("HGET", "steppe:{global}:meta", "renewed");
         assertThat(second.cli("HGET", "steppe:{global}:meta", "renewed")).isEqualTo(renewed);

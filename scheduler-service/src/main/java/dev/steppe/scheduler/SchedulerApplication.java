@@ -1,0 +1,48 @@
+package dev.steppe.scheduler;
+
+import dev.steppe.kit.DataDirectory;
+import dev.steppe.kit.Service;
+import dev.steppe.kit.settings.StartupFailure;
+import dev.steppe.kit.trust.SecretSettings;
+import dev.steppe.scheduler.journal.Journal;
+import dev.steppe.scheduler.journal.JournalException;
+import dev.steppe.scheduler.journal.redis.RedisJournal;
+import dev.steppe.scheduler.journal.sqlite.SqliteJournal;
+import dev.steppe.scheduler.replica.ReplicaSettings;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.ComponentScan;
+import org.springframework.context.annotation.Configuration;
+
+@Configuration(proxyBeanMethods = false)
+@ComponentScan
+public class SchedulerApplication {
+    public static final Service SERVICE = new Service(
+            "scheduler",
+            "Runs a scheduler, which keeps the cluster's state and decides what runs where.",
+            4647,
+            SchedulerApplication.class,
+            JournalSettings.class,
+            ReplicaSettings.class,
+            SecretSettings.class);
+
+    public static void main(String[] args) {
+        SERVICE.run(args);
+    }
+
+    @Bean
+    DataDirectory dataDirectory(JournalSettings settings, SecretSettings secrets) {
+        secrets.requireClusterSecret(); // a scheduler that may not start leaves nothing on disk
+        return DataDirectory.hold(settings.dataDir());
+    }
+
+    @Bean
+    Journal journal(JournalSettings settings, ReplicaSettings replica, DataDirectory directory) {
+        try {
+            return settings.redisAccess()
+                    .<Journal>map(access -> new RedisJournal(access, replica.region()))
+                    .orElseGet(() -> new SqliteJournal(directory.path()));
+        } catch (JournalException.Unusable e) {
+            throw new StartupFailure(e.getMessage(), e);
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package dev.steppe.scheduler.replica;
+
+import dev.steppe.scheduler.journal.Journal;
+import dev.steppe.scheduler.journal.Lease;
+import dev.steppe.scheduler.journal.Member;
+import dev.steppe.scheduler.journal.Status;
+import dev.steppe.scheduler.state.Schema;
+import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.state.Table;
+import dev.steppe.scheduler.writer.Appender;
+import dev.steppe.scheduler.writer.Checkpoint;
+import dev.steppe.scheduler.writer.Snapshotter;
+import dev.steppe.scheduler.writer.Step;
+import dev.steppe.scheduler.writer.Term;
+import dev.steppe.scheduler.writer.Writer;
+import dev.steppe.scheduler.writer.format.Encoder;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.BooleanSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One turn at leading: take over, commit until the term ends, and stand down. */
+final class Leader {
+    private static final Logger log = LoggerFactory.getLogger(Leader.class);
+
+    /** Clears any index that a lost leader may have handed out, and that no member lived to announce. */
+    private static final long RESTORE_INDEX_GAP = 1_000_000;
+
+    private final Journal journal;
+    private final LocalReplica replica;
+    private final Follower follower;
+    private final Publisher publisher;
+    private final Writer writer;
+    private final Snapshotter snapshots;
+
+    Leader(
+            Journal journal,
+            LocalReplica replica,
+            Follower follower,
+            Publisher publisher,
+            Writer writer,
+            Snapshotter snapshots) {
+        this.journal = journal;
+        this.replica = replica;
+        this.follower = follower;
+        this.publisher = publisher;
+        this.writer = writer;
+        this.snapshots = snapshots;
+    }
+
+    /** Commits an entry of its own, which makes all that the last leader left durable, and only then publishes that. */
+    Appender takeOver(Lease lease) {
+        Status status = journal.status();
+        List<Step> inherited = follower.inheritance(status);
+        Checkpoint last =
+                inherited.isEmpty() ? replica.checkpoint() : inherited.getLast().after();
+        if (last.incarnation().isEmpty()) {
+            return beginIncarnation(lease, status, State.EMPTY);
+        }
+        Appender appender = new Appender(journal, lease, status.head());
+        Encoder.term(appender::add);
+        appender.commit();
+        inherited.forEach(publisher::publish);
+        publisher.publish(new Step.Unchanged(new Checkpoint(last.state(), last.incarnation(), appender.tail())));
+        return appender;
+    }
+
+    /** Takes over with {@code backup} in the place of whatever the journal holds, above every known index. */
+    Appender restore(Lease lease, State backup) {
+        long known = journal.members().stream()
+                .mapToLong(Member::index)
+                .reduce(replica.state().index(), Math::max);
+        long index = Math.max(known, backup.index()) + RESTORE_INDEX_GAP;
+        State state = backup.at(index);
+        for (Table<?, ?> table : Schema.TABLES) {
+            state = state.load(table, List.of(), index);
+        }
+        Appender appender = beginIncarnation(lease, journal.status(), state);
+        snapshots.take(lease, replica.checkpoint());
+        log.warn("Restored a backup of index {} as index {}", backup.index(), index);
+        return appender;
+    }
+
+    /**
+     * @param interrupted whether the term should end as soon as it has begun
+     * @param ready told when requests can be served
+     */
+    void serve(HeldLease held, Appender appender, BooleanSupplier interrupted, Runnable ready)
+            throws InterruptedException {
+        Term term = writer.open(replica.checkpoint(), appender, held::holds);
+        try {
+            if (interrupted.getAsBoolean()) {
+                term.finish();
+            }
+            publisher.beginDuties(held);
+            ready.run();
+            log.info(
+                    "Leading in epoch {}, from index {}",
+                    held.lease().epoch(),
+                    replica.state().index());
+            term.run((step, bytes) -> {
+                publisher.publish(step);
+                snapshots.count(bytes);
+                snapshots.takeIfDue(held.lease(), step.after());
+            });
+        } finally {
+            writer.close();
+            publisher.endDuties();
+            log.info("No longer leading, at index {}", replica.state().index());
+        }
+    }
+
+    private Appender beginIncarnation(Lease lease, Status status, State state) {
+        String incarnation = UUID.randomUUID().toString();
+        Appender appender = new Appender(journal, lease, status.head());
+        Encoder.state(state, incarnation, appender::add);
+        appender.commit();
+        publisher.publish(new Step.Replaced(new Checkpoint(state, incarnation, appender.tail())));
+        return appender;
+    }
+}

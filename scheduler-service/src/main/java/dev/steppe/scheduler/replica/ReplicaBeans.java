@@ -1,0 +1,58 @@
+package dev.steppe.scheduler.replica;
+
+import dev.steppe.kit.OwnAddress;
+import dev.steppe.kit.trust.Credential;
+import dev.steppe.kit.trust.SecretSettings;
+import dev.steppe.scheduler.journal.Journal;
+import dev.steppe.scheduler.writer.CommitListener;
+import dev.steppe.scheduler.writer.LeaderDuty;
+import dev.steppe.scheduler.writer.Snapshotter;
+import dev.steppe.scheduler.writer.Writer;
+import java.util.List;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+@Configuration(proxyBeanMethods = false)
+class ReplicaBeans {
+    @Bean
+    LocalReplica replica(ReplicaSettings settings, OwnAddress address) {
+        return new LocalReplica(settings.region(), address::hostPort);
+    }
+
+    @Bean
+    Membership membership(Journal journal, LocalReplica replica) {
+        return new Membership(journal, replica);
+    }
+
+    @Bean
+    Publisher replicaPublisher(LocalReplica replica, List<CommitListener> listeners, List<LeaderDuty> duties) {
+        return new Publisher(replica, listeners, duties);
+    }
+
+    @Bean
+    ReplicaLoop replicaLoop(
+            Journal journal,
+            LocalReplica replica,
+            Writer writer,
+            Publisher publisher,
+            Membership membership,
+            Rescue rescue,
+            ReplicaSettings settings) {
+        Snapshotter snapshots = new Snapshotter(journal, settings.snapshotAfterKib() * 1024L);
+        Follower follower = new Follower(journal, replica, publisher, snapshots);
+        return new ReplicaLoop(
+                journal,
+                replica,
+                writer,
+                follower,
+                new Leader(journal, replica, follower, publisher, writer, snapshots),
+                new Election(journal, replica, settings.lease()),
+                membership,
+                new Stranding(journal, replica, membership, rescue));
+    }
+
+    @Bean
+    LeaderFilter leaderFilter(LocalReplica replica, SecretSettings secrets) {
+        return new LeaderFilter(replica, Credential.scheduler(secrets.requireClusterSecret()));
+    }
+}

@@ -1,0 +1,74 @@
+package dev.steppe.kit;
+
+import dev.steppe.kit.settings.StartupFailure;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** A service's directory, which no other process may use until this is closed or the process ends. */
+public final class DataDirectory implements AutoCloseable {
+    /** Closing any channel to a file drops all of the process's locks on it, so a second one must never be opened. */
+    private static final Set<Path> HELD = ConcurrentHashMap.newKeySet();
+
+    private final Path path;
+    private final FileChannel lock;
+
+    private DataDirectory(Path path, FileChannel lock) {
+        this.path = path;
+        this.lock = lock;
+    }
+
+    /** Creates the directory, for its owner alone, if it is missing. */
+    public static DataDirectory hold(Path directory) {
+        try {
+            if (!Files.isDirectory(directory)) {
+                Files.createDirectories(directory);
+                Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
+            }
+            return lock(directory.toRealPath());
+        } catch (IOException e) {
+            throw new StartupFailure(
+                    "cannot use %s as the data directory (%s); choose another with --data-dir".formatted(directory, e),
+                    e);
+        }
+    }
+
+    private static DataDirectory lock(Path path) throws IOException {
+        if (!HELD.add(path)) {
+            throw inUse(path);
+        }
+        try {
+            FileChannel channel =
+                    FileChannel.open(path.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+            if (channel.tryLock() == null) {
+                channel.close();
+                throw inUse(path);
+            }
+            return new DataDirectory(path, channel);
+        } catch (IOException | RuntimeException e) {
+            HELD.remove(path);
+            throw e;
+        }
+    }
+
+    private static StartupFailure inUse(Path path) {
+        return new StartupFailure(
+                "the data directory %s is in use by another process; stop it, or choose another --data-dir"
+                        .formatted(path));
+    }
+
+    public Path path() {
+        return path;
+    }
+
+    @Override
+    public void close() throws IOException {
+        lock.close();
+        HELD.remove(path);
+    }
+}
