@@ -71,6 +71,25 @@ class GatewayTest {
     }
 
     @Test
+    void aJobFileIsParsedWithItsVariablesAndWithoutAScheduler() throws Exception {
+        var reply = send(request("POST", "/v1/jobs/parse", """
+                {"JobHCL": "variable n {}\\njob web { group g { count = var.n } }",
+                 "Variables": "n = 3\\nunused = 1", "Canonicalize": true}"""));
+
+        assertThat(reply.body()).contains("\"Count\":3", "\"Priority\":50");
+        assertThat(scheduler.seen).isEmpty();
+    }
+
+    @Test
+    void aParsedJobFileCannotReadTheGatewaysFiles() throws Exception {
+        var reply = send(request("PUT", "/v1/jobs/parse", """
+                {"JobHCL": "job web { name = file(\\"pom.xml\\") }"}"""));
+
+        assertThat(reply.statusCode()).isEqualTo(400);
+        assertThat(reply.body()).contains("input.hcl:1:18: file(): filesystem function disabled");
+    }
+
+    @Test
     void noInternalCredentialGoesAlongWithAUsersRequest() throws Exception {
         HttpRequest.Builder request = request("GET", "/v1/jobs", "");
         Credential.scheduler("secret").headers().forEach(request::header);

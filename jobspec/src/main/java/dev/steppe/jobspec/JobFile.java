@@ -1,22 +1,22 @@
 package dev.steppe.jobspec;
 
-import dev.steppe.jobspec.internal.syntax.Dialect;
-import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.job.HclJob;
-import dev.steppe.jobspec.internal.source.HclLimits;
 import dev.steppe.jobspec.internal.job.JsonJob;
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.HclLimits;
 import dev.steppe.jobspec.internal.source.Source;
-import java.nio.file.Files;
+import dev.steppe.jobspec.internal.syntax.Dialect;
 import java.io.IOException;
 import java.io.InputStream;
-import tools.jackson.databind.node.ObjectNode;
-import java.nio.file.Path;
-import java.nio.charset.StandardCharsets;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Reads a job file, in HCL or JSON, into the JSON that the API takes. Whether the job is valid is not checked. */
 public final class JobFile {
@@ -67,11 +67,13 @@ public final class JobFile {
         int mark = bytes.length < 2 ? 0 : ByteBuffer.wrap(bytes).getChar();
         Charset charset = mark == 0xFEFF || mark == 0xFFFE ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8;
         CharBuffer text = CharBuffer.allocate(bytes.length);
-        boolean malformed = charset.newDecoder().decode(ByteBuffer.wrap(bytes), text, true).isError();
+        boolean malformed =
+                charset.newDecoder().decode(ByteBuffer.wrap(bytes), text, true).isError();
         text.flip();
         if (malformed) {
             long line = 1 + text.chars().filter(c -> c == '\n').count();
-            throw new JobFileException("%s:%d: this line is not %s; save the file as UTF-8".formatted(name, line, charset));
+            throw new JobFileException(
+                    "%s:%d: this line is not %s; save the file as UTF-8".formatted(name, line, charset));
         }
         return text.toString();
     }

@@ -1,11 +1,11 @@
 package dev.steppe.jobspec;
 
 import dev.steppe.jobspec.internal.eval.Input;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** How to read a job file. Immutable. Of several values for one variable, the one added last counts. */
 public final class ParseOptions {
@@ -46,7 +46,10 @@ public final class ParseOptions {
         return with(environment.entrySet().stream()
                 .filter(entry -> entry.getKey().startsWith(ENVIRONMENT_PREFIX))
                 .map(entry -> new Input.Text(
-                        entry.getKey(), entry.getKey().substring(ENVIRONMENT_PREFIX.length()), entry.getValue(), false)));
+                        entry.getKey(),
+                        entry.getKey().substring(ENVIRONMENT_PREFIX.length()),
+                        entry.getValue(),
+                        false)));
     }
 
     /** Sets a variable as {@code -var} does. The job must declare it. */

@@ -1,18 +1,18 @@
 package dev.steppe.jobspec.internal.eval;
 
 import dev.steppe.jobspec.internal.function.Arguments;
-import dev.steppe.jobspec.internal.syntax.Expr;
+import dev.steppe.jobspec.internal.function.Library;
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
-import dev.steppe.jobspec.internal.function.Library;
+import dev.steppe.jobspec.internal.syntax.Expr;
 import dev.steppe.jobspec.internal.value.Type;
 import dev.steppe.jobspec.internal.value.Value;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.nio.file.Path;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Evaluates function calls. The three functions that take expressions rather than values are here too. */
 final class Calls {

@@ -1,24 +1,24 @@
 package dev.steppe.jobspec.internal.eval;
 
 import dev.steppe.jobspec.internal.source.Budget;
-import dev.steppe.jobspec.internal.syntax.Expr;
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
+import dev.steppe.jobspec.internal.source.Span;
+import dev.steppe.jobspec.internal.syntax.Expr;
+import dev.steppe.jobspec.internal.syntax.Operator;
 import dev.steppe.jobspec.internal.value.Indexing;
 import dev.steppe.jobspec.internal.value.Mapping;
-import dev.steppe.jobspec.internal.syntax.Operator;
 import dev.steppe.jobspec.internal.value.Sequence;
-import dev.steppe.jobspec.internal.source.Span;
 import dev.steppe.jobspec.internal.value.Unifier;
 import dev.steppe.jobspec.internal.value.Value;
+import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.function.Function;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.nio.file.Path;
 import java.util.TreeMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Evaluates the expressions of one file, within one budget. A reference to a name that is not in scope is left for a
@@ -89,8 +89,7 @@ public final class Evaluator {
             case Expr.Literal literal -> literal.value();
             case Expr.Variable variable -> variable(variable, scope);
             case Expr.Index index -> isRuntimeReference(index, scope) ? forLater(index) : index(index, scope);
-            case Expr.Interpolation(Span span, Expr inner) ->
-                isRuntimeReference(inner, scope) ? made(Value.of(span.text())) : evaluate(inner, scope);
+            case Expr.Interpolation(Span span, Expr inner) -> interpolation(span, inner, scope);
             case Expr.Template template -> template(template, scope);
             case Expr.Not not -> Value.of(!evaluate(not.operand(), scope, Value::asBool));
             case Expr.Binary binary -> binary(binary, scope);
@@ -118,6 +117,16 @@ public final class Evaluator {
             root = index.target();
         }
         return root instanceof Expr.Variable variable && scope.find(variable.name()) == null;
+    }
+
+    /** A runtime reference keeps even the spaces that it was written with. */
+    private Value interpolation(Span whole, Expr inner, Scope scope) {
+        if (!isRuntimeReference(inner, scope)) {
+            return evaluate(inner, scope);
+        }
+        Value written = made(Value.of(whole.text()));
+        String inside = whole.text().substring("${".length(), whole.text().length() - 1);
+        return inside.strip().equals(inner.span().text()) ? written : forLater(inner);
     }
 
     private Value forLater(Expr reference) {
@@ -182,7 +191,7 @@ public final class Evaluator {
         if (chosen instanceof Value.Text || chosen.isNull()) {
             return chosen; // no other type could change these
         }
-        Value rejected = attempt(other, scope).orElse(Value.NULL);
+        Value rejected = attempt(other, scope).orElse(Value.ofNull());
         budget.spend(chosen.size() + rejected.size());
         return Unifier.unify(List.of(chosen, rejected)).getFirst();
     }

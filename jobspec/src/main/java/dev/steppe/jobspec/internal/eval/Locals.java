@@ -1,15 +1,16 @@
 package dev.steppe.jobspec.internal.eval;
 
-import dev.steppe.jobspec.internal.syntax.Body;
+import static java.util.Objects.requireNonNull;
+
 import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.syntax.Body;
 import dev.steppe.jobspec.internal.value.Value;
-import java.util.stream.Collectors;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
-import static java.util.Objects.requireNonNull;
+import java.util.stream.Collectors;
 
 /** The {@code locals} of a file. Each is evaluated once, when it is first needed. */
 public final class Locals {

@@ -1,19 +1,20 @@
 package dev.steppe.jobspec.internal.eval;
 
-import dev.steppe.jobspec.internal.syntax.Expr;
+import static java.util.Objects.requireNonNull;
+
 import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.syntax.Expr;
 import dev.steppe.jobspec.internal.value.Indexing;
 import dev.steppe.jobspec.internal.value.Mapping;
 import dev.steppe.jobspec.internal.value.Sequence;
 import dev.steppe.jobspec.internal.value.Value;
+import dev.steppe.model.Problems;
 import java.util.ArrayList;
-import java.util.function.Consumer;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.steppe.model.Problems;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Evaluates what repeats: {@code for} expressions, {@code for} directives and splats. */
 final class Loops {
@@ -57,13 +58,15 @@ final class Loops {
     /** Anything but a sequence counts as a sequence of one, and null as one of none. */
     Value splat(Expr.Splat splat, Scope scope) {
         Value source = evaluator.evaluate(splat.source(), scope);
-        Sequence sequence =
-                source instanceof Sequence given ? given : Sequence.tuple(source.isNull() ? List.of() : List.of(source));
+        Sequence sequence = source instanceof Sequence given
+                ? given
+                : Sequence.tuple(source.isNull() ? List.of() : List.of(source));
         List<Value> results = new ArrayList<>();
         for (Value item : sequence.items()) {
             results.add(evaluator.evaluate(splat.each(), scope.with(Expr.SPLAT_ITEM, item)));
         }
-        return evaluator.made(sequence.kind() == Sequence.Kind.TUPLE ? Sequence.tuple(results) : Sequence.list(results));
+        return evaluator.made(
+                sequence.kind() == Sequence.Kind.TUPLE ? Sequence.tuple(results) : Sequence.list(results));
     }
 
     private void each(Expr.Loop loop, @Nullable Expr filter, Scope scope, Consumer<Scope> action) {

@@ -1,8 +1,8 @@
 package dev.steppe.jobspec.internal.eval;
 
 import dev.steppe.jobspec.internal.source.HclError;
-import dev.steppe.jobspec.internal.value.Num;
 import dev.steppe.jobspec.internal.syntax.Operator;
+import dev.steppe.jobspec.internal.value.Num;
 import dev.steppe.jobspec.internal.value.Value;
 import java.math.BigDecimal;
 
@@ -35,7 +35,9 @@ final class Operators {
             case MODULO ->
                 digits(right).signum() == 0
                         ? left
-                        : new Num(left.asNumber().decimal().remainder(right.asNumber().decimal()));
+                        : new Num(left.asNumber()
+                                .decimal()
+                                .remainder(right.asNumber().decimal()));
         };
     }
 

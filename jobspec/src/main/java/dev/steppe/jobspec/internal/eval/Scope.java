@@ -1,13 +1,13 @@
 package dev.steppe.jobspec.internal.eval;
 
 import dev.steppe.jobspec.internal.value.Value;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import java.util.Set;
 
 /** The names that an expression can see. An inner binding hides an outer one. */
 public final class Scope {
-    public static final Scope EMPTY = new Scope(null, "", new Fixed(Value.NULL));
+    public static final Scope EMPTY = new Scope(null, "", new Fixed(Value.ofNull()));
 
     sealed interface Binding {}
 

@@ -1,17 +1,17 @@
 package dev.steppe.jobspec.internal.eval;
 
-import dev.steppe.jobspec.internal.syntax.Body;
-import dev.steppe.jobspec.internal.syntax.Expr;
 import dev.steppe.jobspec.internal.source.HclError;
-import dev.steppe.jobspec.internal.syntax.HclParser;
-import dev.steppe.jobspec.internal.value.Sequence;
 import dev.steppe.jobspec.internal.source.Source;
 import dev.steppe.jobspec.internal.source.Span;
+import dev.steppe.jobspec.internal.syntax.Body;
+import dev.steppe.jobspec.internal.syntax.Expr;
+import dev.steppe.jobspec.internal.syntax.HclParser;
+import dev.steppe.jobspec.internal.value.Sequence;
 import dev.steppe.jobspec.internal.value.Type;
 import dev.steppe.jobspec.internal.value.Value;
+import dev.steppe.model.Problems;
 import java.util.List;
 import java.util.Map;
-import dev.steppe.model.Problems;
 import java.util.TreeMap;
 
 /** Reads an expression such as {@code list(string)} as the type that it spells. */
@@ -25,10 +25,12 @@ final class TypeExpressions {
     static Type read(Expr expr) {
         return switch (expr) {
             case Expr.Variable(Span span, String name) -> keyword(name, span);
-            case Expr.Call call when call.arguments().size() == 1 ->
+            case Expr.Call call
+            when call.arguments().size() == 1 ->
                 constructor(call, call.arguments().getFirst());
             // HCL's JSON syntax can only give a type as a string.
-            case Expr.Literal(Span _, Value.Text(String text)) when !text.contains("\"") && !text.contains("<<") ->
+            case Expr.Literal(Span _, Value.Text(String text))
+            when !text.contains("\"") && !text.contains("<<") ->
                 read(HclParser.parseExpression(new Source("the type " + Problems.quote(text), text)));
             default -> throw notAType(expr);
         };

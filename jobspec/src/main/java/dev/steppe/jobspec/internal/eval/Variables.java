@@ -1,34 +1,34 @@
 package dev.steppe.jobspec.internal.eval;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.HclLimits;
+import dev.steppe.jobspec.internal.source.Source;
+import dev.steppe.jobspec.internal.source.Span;
 import dev.steppe.jobspec.internal.syntax.Body;
 import dev.steppe.jobspec.internal.syntax.Dialect;
 import dev.steppe.jobspec.internal.syntax.Expr;
-import dev.steppe.jobspec.internal.source.HclError;
-import dev.steppe.jobspec.internal.source.HclLimits;
 import dev.steppe.jobspec.internal.syntax.HclParser;
 import dev.steppe.jobspec.internal.value.JsonValues;
 import dev.steppe.jobspec.internal.value.Num;
-import dev.steppe.jobspec.internal.source.Source;
-import dev.steppe.jobspec.internal.source.Span;
 import dev.steppe.jobspec.internal.value.Type;
 import dev.steppe.jobspec.internal.value.Value;
-import java.util.stream.Collectors;
+import dev.steppe.model.Problems;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.steppe.model.Problems;
 import java.util.Set;
 import java.util.function.Supplier;
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** The input variables of a file: declares them, assigns the caller's values and checks the result. */
 public final class Variables {
-    private static final Scope NOTHING_DECLARED = Scope.EMPTY
-            .withLazy("var", Set.of(), _ -> Value.NULL)
-            .withLazy("local", Set.of(), _ -> Value.NULL);
+    private static final Scope NOTHING_DECLARED =
+            Scope.EMPTY.withLazy("var", Set.of(), _ -> Value.ofNull()).withLazy("local", Set.of(), _ -> Value.ofNull());
 
     /** {@code collection} says that text given for it is an expression. */
     private record Declared(Span span, Type type, boolean collection, List<Body.Block> validations) {}
@@ -46,7 +46,9 @@ public final class Variables {
         Variables variables = new Variables(evaluator);
         file.blocks("variable", 1).forEach(variables::declare);
         for (Body.Block block : file.blocks("variables", 0)) {
-            block.body().attributes().forEach(it -> variables.declare(it.name(), it.span(), null, it.value(), List.of()));
+            block.body()
+                    .attributes()
+                    .forEach(it -> variables.declare(it.name(), it.span(), null, it.value(), List.of()));
         }
         inputs.forEach(variables::assign);
         variables.requireAllSet();
@@ -70,7 +72,7 @@ public final class Variables {
     private void declare(
             String name, Span span, @Nullable Type stated, @Nullable Expr fallback, List<Body.Block> validations) {
         Type type = requireNonNullElse(stated, Type.Simple.ANY);
-        Value value = Value.NULL;
+        Value value = Value.ofNull();
         if (fallback != null) {
             value = evaluator.made(evaluator.evaluate(fallback, NOTHING_DECLARED, type::convert));
             values.put(name, value);
@@ -127,7 +129,8 @@ public final class Variables {
             JsonValues.decode(source.text()).asMap().forEach((name, value) -> set(name, value, input));
             return;
         }
-        for (Body.Attribute attribute : HclParser.parseFile(source, Dialect.HCL2).attributes()) {
+        for (Body.Attribute attribute :
+                HclParser.parseFile(source, Dialect.HCL2).attributes()) {
             try {
                 set(attribute.name(), evaluator.evaluate(attribute.value(), NOTHING_DECLARED), input);
             } catch (HclError e) {

@@ -4,11 +4,11 @@ import dev.steppe.jobspec.internal.source.Budget;
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.value.Num;
 import dev.steppe.jobspec.internal.value.Value;
-import java.util.function.Function;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.SortedMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The arguments of one call, converted on request, with what the function may use besides. */
 public record Arguments(

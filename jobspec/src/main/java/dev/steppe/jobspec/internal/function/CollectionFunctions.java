@@ -1,5 +1,7 @@
 package dev.steppe.jobspec.internal.function;
 
+import static dev.steppe.jobspec.internal.function.Library.ANY_NUMBER;
+
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
 import dev.steppe.jobspec.internal.value.Indexing;
@@ -9,18 +11,18 @@ import dev.steppe.jobspec.internal.value.Sequence;
 import dev.steppe.jobspec.internal.value.Unifier;
 import dev.steppe.jobspec.internal.value.Value;
 import dev.steppe.jobspec.internal.value.ValueOrder;
-import java.util.ArrayList;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.Collections;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import static dev.steppe.jobspec.internal.function.Library.ANY_NUMBER;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Functions over lists, sets and maps. */
 final class CollectionFunctions {
@@ -29,7 +31,11 @@ final class CollectionFunctions {
     static void addTo(Library library) {
         library.add("chunklist", 2, CollectionFunctions::chunks);
         library.add("coalesce", 1, ANY_NUMBER, in -> first(Unifier.unify(in.values()), it -> true, "null"));
-        library.add("coalescelist", 1, ANY_NUMBER, in -> first(in.values(), it -> !it.asList().isEmpty(), "empty"));
+        library.add(
+                "coalescelist",
+                1,
+                ANY_NUMBER,
+                in -> first(in.values(), it -> !it.asList().isEmpty(), "empty"));
         library.add("compact", 1, CollectionFunctions::compact);
         library.add("concat", 1, ANY_NUMBER, CollectionFunctions::concat);
         library.add("contains", 2, in -> Value.of(in.list(0).contains(in.get(1))));
@@ -37,9 +43,12 @@ final class CollectionFunctions {
         library.add("element", 2, CollectionFunctions::element);
         library.add("flatten", 1, in -> Sequence.tuple(flatten(in.list(0), new ArrayList<>())));
         library.add("index", 2, in -> Indexing.item(in.get(0), in.get(1)));
-        library.add("keys", 1, in -> partOfMap(in, in.map(0).keySet().stream().map(Value::of).toList()));
+        library.add(
+                "keys",
+                1,
+                in -> partOfMap(in, in.map(0).keySet().stream().map(Value::of).toList()));
         library.add("length", 1, in -> Value.of(length(in.get(0))));
-        library.add("lookup", 3, in -> in.map(0).getOrDefault(in.text(1), in.get(2)));
+        library.add("lookup", 3, CollectionFunctions::lookup);
         library.add("merge", 0, ANY_NUMBER, CollectionFunctions::merge);
         library.add("range", 1, 3, CollectionFunctions::range);
         library.add("reverse", 1, CollectionFunctions::reverse);
@@ -47,7 +56,8 @@ final class CollectionFunctions {
         library.add("setproduct", 2, ANY_NUMBER, CollectionFunctions::product);
         library.add("setunion", 1, ANY_NUMBER, in -> Sequence.of(Sequence.Kind.SET, allItems(in)));
         library.add("slice", 3, CollectionFunctions::slice);
-        library.add("sort", 1, in -> Sequence.ofTexts(in.texts(0).stream().sorted().toList()));
+        library.add(
+                "sort", 1, in -> Sequence.ofTexts(in.texts(0).stream().sorted().toList()));
         library.add("values", 1, in -> partOfMap(in, List.copyOf(in.map(0).values())));
         library.add("zipmap", 2, CollectionFunctions::zip);
     }
@@ -80,13 +90,16 @@ final class CollectionFunctions {
 
     private static Value concat(Arguments in) {
         List<Value> items = allItems(in);
-        return in.values().stream().anyMatch(CollectionFunctions::isTuple) ? Sequence.tuple(items) : Sequence.list(items);
+        return in.values().stream().anyMatch(CollectionFunctions::isTuple)
+                ? Sequence.tuple(items)
+                : Sequence.list(items);
     }
 
     private static Value distinct(Arguments in) {
         in.budget().spend(in.get(0).size());
         Set<Value> seen = new TreeSet<>(ValueOrder::compare);
-        return Sequence.list(Unifier.unify(in.list(0)).stream().filter(seen::add).toList());
+        return Sequence.list(
+                Unifier.unify(in.list(0)).stream().filter(seen::add).toList());
     }
 
     private static Value element(Arguments in) {
@@ -109,8 +122,7 @@ final class CollectionFunctions {
     }
 
     private static Value partOfMap(Arguments in, List<Value> part) {
-        boolean uniform = in.get(0) instanceof Mapping mapping && mapping.kind() == Mapping.Kind.MAP;
-        return uniform ? Sequence.list(part) : Sequence.tuple(part);
+        return isMap(in.get(0)) ? Sequence.list(part) : Sequence.tuple(part);
     }
 
     private static int length(Value value) {
@@ -119,6 +131,20 @@ final class CollectionFunctions {
             case Value.Text(String text) -> Graphemes.of(text).count();
             default -> value.asList().size();
         };
+    }
+
+    /** The fallback takes the type of a map's values. */
+    private static Value lookup(Arguments in) {
+        SortedMap<String, Value> entries = in.map(0);
+        Value found = entries.get(in.text(1));
+        if (found != null) {
+            return found;
+        }
+        boolean typed = isMap(in.get(0)) && !entries.isEmpty();
+        return typed
+                ? Unifier.unify(List.of(in.get(2), entries.firstEntry().getValue()))
+                        .getFirst()
+                : in.get(2);
     }
 
     private static Value merge(Arguments in) {
@@ -176,8 +202,8 @@ final class CollectionFunctions {
             for (Value row : rows) {
                 for (Value item : items) {
                     in.budget().spend(row.size());
-                    longer.add(Sequence.tuple(
-                            Stream.concat(row.asList().stream(), Stream.of(item)).toList()));
+                    longer.add(Sequence.tuple(Stream.concat(row.asList().stream(), Stream.of(item))
+                            .toList()));
                 }
             }
             rows = longer;
@@ -212,6 +238,10 @@ final class CollectionFunctions {
 
     private static Value sameKind(Value original, List<Value> items) {
         return isTuple(original) ? Sequence.tuple(items) : Sequence.list(items);
+    }
+
+    private static boolean isMap(Value value) {
+        return value instanceof Mapping mapping && mapping.kind() == Mapping.Kind.MAP;
     }
 
     private static boolean isTuple(Value value) {

@@ -1,17 +1,17 @@
 package dev.steppe.jobspec.internal.function;
 
+import at.favre.lib.crypto.bcrypt.BCrypt;
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.value.Value;
-import java.util.HexFormat;
-import java.util.Map;
-import java.security.MessageDigest;
-import java.util.UUID;
-import at.favre.lib.crypto.bcrypt.BCrypt;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
+import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.security.spec.PKCS8EncodedKeySpec;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.crypto.Cipher;
@@ -54,7 +54,8 @@ final class CryptoFunctions {
     }
 
     private static Value bcrypt(Arguments in) {
-        int cost = in.count() == 1 ? USUAL_BCRYPT_COST : in.integer(1, "the cost", BCrypt.MIN_COST, HIGHEST_BCRYPT_COST);
+        int cost =
+                in.count() == 1 ? USUAL_BCRYPT_COST : in.integer(1, "the cost", BCrypt.MIN_COST, HIGHEST_BCRYPT_COST);
         byte[] password = Utf8.encode(in.text(0));
         if (password.length > LONGEST_BCRYPT_INPUT) {
             throw HclError.of("the password is longer than " + LONGEST_BCRYPT_INPUT + " bytes");

@@ -6,21 +6,20 @@ import dev.steppe.jobspec.internal.value.JsonValues;
 import dev.steppe.jobspec.internal.value.Mapping;
 import dev.steppe.jobspec.internal.value.Sequence;
 import dev.steppe.jobspec.internal.value.Value;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashSet;
-import java.util.stream.IntStream;
-import tools.jackson.core.JacksonException;
 import java.util.List;
 import java.util.Map;
-import java.nio.charset.StandardCharsets;
 import java.util.TreeMap;
-import java.net.URLEncoder;
+import java.util.stream.IntStream;
+import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
 import tools.jackson.dataformat.csv.CsvFactory;
-import tools.jackson.dataformat.csv.CsvReadFeature;
 
 /** Base64, CSV, JSON, URL and YAML encodings. */
 final class EncodingFunctions {
@@ -53,12 +52,13 @@ final class EncodingFunctions {
 
     private static String forQuery(String text) {
         HclLimits.requireSize(3L * text.length());
-        return URLEncoder.encode(text, StandardCharsets.UTF_8).replace("*", "%2A").replace("%7E", "~");
+        return URLEncoder.encode(text, StandardCharsets.UTF_8)
+                .replace("*", "%2A")
+                .replace("%7E", "~");
     }
 
     private static Value fromCsv(String text) {
-        CsvFactory csv = CsvFactory.builder().enable(CsvReadFeature.SKIP_EMPTY_LINES).build();
-        try (JsonParser parser = csv.createParser(ObjectReadContext.empty(), text)) {
+        try (JsonParser parser = new CsvFactory().createParser(ObjectReadContext.empty(), text)) {
             List<String> header = row(parser);
             if (header.isEmpty() || new HashSet<>(header).size() < header.size()) {
                 throw HclError.of("the first line must name the columns, each once");
@@ -74,20 +74,23 @@ final class EncodingFunctions {
         }
     }
 
+    /** The next line that is not blank, or no cells at the end. */
     private static List<String> row(JsonParser parser) {
         List<String> cells = new ArrayList<>();
-        if (parser.nextToken() == JsonToken.START_ARRAY) {
+        while (cells.isEmpty() && parser.nextToken() == JsonToken.START_ARRAY) {
             while (parser.nextToken() == JsonToken.VALUE_STRING) {
                 cells.add(parser.getString());
                 HclLimits.requireItems(cells.size());
             }
+            cells.removeIf(cell -> cell.isEmpty() && cells.size() == 1);
         }
         return cells;
     }
 
     private static Value labelled(List<String> header, List<String> row, int number) {
         if (row.size() != header.size()) {
-            throw HclError.of("row %d has %d cells, but the header has %d".formatted(number, row.size(), header.size()));
+            throw HclError.of(
+                    "row %d has %d cells, but the header has %d".formatted(number, row.size(), header.size()));
         }
         Map<String, Value> cells = new TreeMap<>();
         IntStream.range(0, row.size()).forEach(at -> cells.put(header.get(at), Value.of(row.get(at))));

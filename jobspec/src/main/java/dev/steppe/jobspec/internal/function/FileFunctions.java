@@ -4,25 +4,26 @@ import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
 import dev.steppe.jobspec.internal.value.Sequence;
 import dev.steppe.jobspec.internal.value.Value;
-import java.util.Base64;
-import java.nio.file.Files;
+import dev.steppe.model.Problems;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Path;
-import dev.steppe.model.Problems;
-import java.util.stream.Stream;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.nio.file.PathMatcher;
+import java.util.Base64;
 import java.util.regex.PatternSyntaxException;
+import java.util.stream.Stream;
 
 /** Functions over paths and files. All but the two that only cut text need a directory to work in. */
 final class FileFunctions {
     private FileFunctions() {}
 
     static void addTo(Library library) {
-        library.addText("abspath", 1, in -> resolve(in).toAbsolutePath().normalize().toString());
+        library.addText(
+                "abspath", 1, in -> resolve(in).toAbsolutePath().normalize().toString());
         library.addText("basename", FileFunctions::baseName);
         library.addText("dirname", FileFunctions::directoryName);
         library.addText("file", 1, in -> Utf8.decode(read(in), "the file (use filebase64 for binary data)"));

@@ -8,15 +8,15 @@ import dev.steppe.jobspec.internal.value.Num;
 import dev.steppe.jobspec.internal.value.Sequence;
 import dev.steppe.jobspec.internal.value.Value;
 import java.math.BigDecimal;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.math.MathContext;
+import java.math.RoundingMode;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.math.MathContext;
-import java.math.RoundingMode;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** {@code format} and {@code formatlist}, with Go's verbs. An instance is one verb with its flags. */
 record Formatter(String flags, int width, int precision, char verb) {
@@ -40,7 +40,8 @@ record Formatter(String flags, int width, int precision, char verb) {
         }
         return Sequence.list(IntStream.range(0, lengths.stream().findAny().orElse(1))
                 .mapToObj(row -> in.from(1).stream()
-                        .map(value -> value instanceof Sequence list ? list.items().get(row) : value)
+                        .map(value ->
+                                value instanceof Sequence list ? list.items().get(row) : value)
                         .toList())
                 .map(row -> format(in.text(0), row, in.budget()))
                 .toList());
@@ -134,7 +135,8 @@ record Formatter(String flags, int width, int precision, char verb) {
     private static String general(BigDecimal number, int significant) {
         BigDecimal rounded = significant == NO_PRECISION ? number : round(number, Math.max(1, significant));
         int exponent = exponent(rounded);
-        boolean plain = exponent >= -4 && exponent < (significant == NO_PRECISION ? USUAL_PRECISION : Math.max(1, significant));
+        boolean plain =
+                exponent >= -4 && exponent < (significant == NO_PRECISION ? USUAL_PRECISION : Math.max(1, significant));
         return plain ? rounded.toPlainString() : scientific(rounded, rounded.precision() - 1);
     }
 
@@ -146,7 +148,8 @@ record Formatter(String flags, int width, int precision, char verb) {
     }
 
     private static BigDecimal round(BigDecimal number, int significant) {
-        return number.round(new MathContext(significant, RoundingMode.HALF_EVEN)).stripTrailingZeros();
+        return number.round(new MathContext(significant, RoundingMode.HALF_EVEN))
+                .stripTrailingZeros();
     }
 
     private static int exponent(BigDecimal number) {
@@ -162,6 +165,8 @@ record Formatter(String flags, int width, int precision, char verb) {
 
     private String pad(String text) {
         int missing = width == 0 ? 0 : Math.max(0, width - Graphemes.of(text).count());
-        return flags.contains("-") ? text + " ".repeat(missing) : (flags.contains("0") ? "0" : " ").repeat(missing) + text;
+        return flags.contains("-")
+                ? text + " ".repeat(missing)
+                : (flags.contains("0") ? "0" : " ").repeat(missing) + text;
     }
 }

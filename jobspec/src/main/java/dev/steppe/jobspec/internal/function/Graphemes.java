@@ -1,8 +1,8 @@
 package dev.steppe.jobspec.internal.function;
 
-import java.util.stream.IntStream;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** A string seen as the characters that a reader would count: a flag or an accented letter is one. */
 final class Graphemes {

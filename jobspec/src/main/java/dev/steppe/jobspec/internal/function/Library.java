@@ -1,14 +1,15 @@
 package dev.steppe.jobspec.internal.function;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.value.Value;
 import java.util.Collections;
-import java.util.function.Function;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import static java.util.Objects.requireNonNull;
 
 /** The functions, by name. They are put together on first use, since nine job files in ten call none. */
 public final class Library {
@@ -39,7 +40,8 @@ public final class Library {
     public static void requireCount(int count, int least, int most) {
         if (count < least || count > most) {
             String range = least == most ? "" : most == ANY_NUMBER ? " or more" : " to " + most;
-            throw HclError.of("expected %d%s argument%s, but got %d".formatted(least, range, most == 1 ? "" : "s", count));
+            throw HclError.of(
+                    "expected %d%s argument%s, but got %d".formatted(least, range, most == 1 ? "" : "s", count));
         }
     }
 

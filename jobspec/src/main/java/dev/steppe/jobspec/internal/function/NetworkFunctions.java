@@ -3,14 +3,14 @@ package dev.steppe.jobspec.internal.function;
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.value.Sequence;
 import dev.steppe.jobspec.internal.value.Value;
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.List;
 import java.math.BigInteger;
 import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Functions over IPv4 and IPv6 prefixes. */
 final class NetworkFunctions {
@@ -66,7 +66,8 @@ final class NetworkFunctions {
                 throw Value.of(text).mismatch("a prefix such as \"10.0.0.0/16\"");
             }
             int length = Integer.parseInt(parts.group(2));
-            return new Prefix(new BigInteger(1, bytes).shiftRight(bits - length).shiftLeft(bits - length), length, bits);
+            return new Prefix(
+                    new BigInteger(1, bytes).shiftRight(bits - length).shiftLeft(bits - length), length, bits);
         }
 
         private static byte[] literal(String address) {

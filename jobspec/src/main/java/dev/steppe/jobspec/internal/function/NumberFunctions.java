@@ -4,14 +4,14 @@ import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
 import dev.steppe.jobspec.internal.value.Num;
 import dev.steppe.jobspec.internal.value.Value;
-import java.math.BigDecimal;
-import java.util.Collections;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Locale;
 import dev.steppe.model.Problems;
+import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
 
 /** Functions over numbers. */
 final class NumberFunctions {

@@ -1,14 +1,15 @@
 package dev.steppe.jobspec.internal.function;
 
-import dev.steppe.jobspec.internal.source.HclError;
-import dev.steppe.jobspec.internal.source.HclLimits;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import dev.steppe.model.Problems;
 import static java.util.Objects.requireNonNullElse;
+
 import com.google.re2j.Matcher;
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.HclLimits;
+import dev.steppe.model.Problems;
+import java.util.ArrayDeque;
+import java.util.Deque;
 
 /** {@code regex_replace}, with RE2's patterns and with {@code $1} and {@code ${name}} in the replacement. */
 final class RegexReplace {
@@ -16,8 +17,8 @@ final class RegexReplace {
     private static final int LARGEST_PATTERN = 4_000;
 
     private static final Pattern REFERENCE = Pattern.compile("\\$(?:\\$|(\\w+)|\\{(\\w+)\\})");
-    private static final Pattern TOKEN =
-            Pattern.compile("(?s)\\\\Q.*?\\\\E|\\\\.|\\[\\^?\\]?(?:\\[:\\^?\\w+:\\]|\\\\.|[^\\]])*\\]|\\{(\\d+)(?:,(\\d*))?\\}|.");
+    private static final Pattern TOKEN = Pattern.compile(
+            "(?s)\\\\Q.*?\\\\E|\\\\.|\\[\\^?\\]?(?:\\[:\\^?\\w+:\\]|\\\\.|[^\\]])*\\]|\\{(\\d+)(?:,(\\d*))?\\}|.");
 
     private RegexReplace() {}
 
@@ -56,7 +57,8 @@ final class RegexReplace {
             HclLimits.requireSize(out.length());
             copied = reference.end();
         }
-        HclLimits.requireSize(out.append(replacement, copied, replacement.length()).length());
+        HclLimits.requireSize(
+                out.append(replacement, copied, replacement.length()).length());
     }
 
     private static String group(String name, Pattern pattern, Matcher match) {

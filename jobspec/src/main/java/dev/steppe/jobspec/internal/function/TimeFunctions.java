@@ -3,15 +3,15 @@ package dev.steppe.jobspec.internal.function;
 import dev.steppe.jobspec.internal.source.Budget;
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.value.Value;
+import dev.steppe.model.Durations;
+import dev.steppe.model.Problems;
 import java.time.DateTimeException;
 import java.time.Duration;
-import dev.steppe.model.Durations;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 import java.util.Map;
-import dev.steppe.model.Problems;
-import java.time.ZoneOffset;
-import java.time.OffsetDateTime;
-import java.time.format.DateTimeFormatter;
 
 /** Functions over RFC 3339 timestamps. */
 final class TimeFunctions {
@@ -50,12 +50,13 @@ final class TimeFunctions {
     }
 
     static String rfc3339(OffsetDateTime time) {
-        return DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ssXXX", Locale.ROOT).format(time);
+        return DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ssXXX", Locale.ROOT)
+                .format(time);
     }
 
     private static String add(Arguments in) {
-        Duration duration = Durations.parse(in.text(1))
-                .orElseThrow(() -> in.get(1).mismatch("a duration such as \"1h30m\""));
+        Duration duration =
+                Durations.parse(in.text(1)).orElseThrow(() -> in.get(1).mismatch("a duration such as \"1h30m\""));
         return rfc3339(timestamp(in.text(0)).plus(duration));
     }
 

@@ -1,9 +1,9 @@
 package dev.steppe.jobspec.internal.function;
 
 import dev.steppe.jobspec.internal.source.HclError;
-import java.nio.charset.StandardCharsets;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
 
 /** Strings to and from bytes. */
 final class Utf8 {
@@ -15,7 +15,10 @@ final class Utf8 {
 
     static String decode(byte[] bytes, String what) {
         try {
-            return StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+            return StandardCharsets.UTF_8
+                    .newDecoder()
+                    .decode(ByteBuffer.wrap(bytes))
+                    .toString();
         } catch (CharacterCodingException _) {
             throw HclError.of(what + " is not UTF-8 text");
         }

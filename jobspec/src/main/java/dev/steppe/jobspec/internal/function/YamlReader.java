@@ -7,16 +7,16 @@ import dev.steppe.jobspec.internal.value.Mapping;
 import dev.steppe.jobspec.internal.value.Num;
 import dev.steppe.jobspec.internal.value.Sequence;
 import dev.steppe.jobspec.internal.value.Value;
-import java.util.ArrayList;
+import dev.steppe.model.Problems;
+import java.io.StringReader;
+import java.math.BigInteger;
 import java.time.DateTimeException;
+import java.time.OffsetDateTime;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.steppe.model.Problems;
 import java.util.TreeMap;
-import java.io.StringReader;
-import java.math.BigInteger;
-import java.time.OffsetDateTime;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.error.YAMLException;
 import org.yaml.snakeyaml.events.AliasEvent;
@@ -50,7 +50,8 @@ final class YamlReader {
         try {
             return new YamlReader(text, budget).document();
         } catch (YAMLException | IllegalArgumentException e) {
-            throw HclError.of("malformed YAML: " + String.valueOf(e.getMessage()).replaceAll("\\s+", " "));
+            throw HclError.of(
+                    "malformed YAML: " + String.valueOf(e.getMessage()).replaceAll("\\s+", " "));
         }
     }
 
@@ -135,7 +136,7 @@ final class YamlReader {
 
     private static Value plain(String text) {
         return switch (text) {
-            case "", "~", "null", "Null", "NULL" -> Value.NULL;
+            case "", "~", "null", "Null", "NULL" -> Value.ofNull();
             case "y", "Y", "yes", "Yes", "YES", "on", "On", "ON", "true", "True", "TRUE" -> Value.of(true);
             case "n", "N", "no", "No", "NO", "off", "Off", "OFF", "false", "False", "FALSE" -> Value.of(false);
             default -> "+-.0123456789".indexOf(text.charAt(0)) < 0 ? Value.of(text) : numberOrTime(text);
@@ -145,7 +146,8 @@ final class YamlReader {
     private static Value numberOrTime(String text) {
         String digits = text.replace("_", "");
         if (digits.matches("0x\\p{XDigit}{1,64}|0o[0-7]{1,64}|0b[01]{1,64}")) {
-            return Num.of(new BigInteger(digits.substring(2), digits.charAt(1) == 'x' ? 16 : digits.charAt(1) == 'o' ? 8 : 2));
+            return Num.of(new BigInteger(
+                    digits.substring(2), digits.charAt(1) == 'x' ? 16 : digits.charAt(1) == 'o' ? 8 : 2));
         }
         return Num.parse(digits).map(Value.class::cast).orElseGet(() -> Value.of(asTimestamp(text)));
     }

@@ -1,7 +1,5 @@
 package dev.steppe.jobspec.internal.job;
 
-import dev.steppe.jobspec.internal.mapping.Stanza;
-import java.time.Duration;
 import static dev.steppe.jobspec.internal.mapping.Form.BOOL;
 import static dev.steppe.jobspec.internal.mapping.Form.DURATION;
 import static dev.steppe.jobspec.internal.mapping.Form.TEXT;
@@ -9,6 +7,9 @@ import static dev.steppe.jobspec.internal.mapping.Form.TEXTS;
 import static dev.steppe.jobspec.internal.mapping.Form.WHOLE;
 import static dev.steppe.jobspec.internal.mapping.Stanza.labelled;
 import static dev.steppe.jobspec.internal.mapping.Stanza.stanza;
+
+import dev.steppe.jobspec.internal.mapping.Stanza;
+import java.time.Duration;
 
 /** Consul Connect. Steppe runs none of it, but reads it all, so that validation can refuse it by name. */
 final class ConnectStanzas {
@@ -37,7 +38,9 @@ final class ConnectStanzas {
     private static final Stanza GATEWAY_PROXY = stanza().optional(DURATION, "connect_timeout")
             .plain(BOOL, "envoy_gateway_bind_tagged_addresses", "envoy_gateway_no_default_bind")
             .plain(TEXT, "envoy_dns_discovery_type=EnvoyDNSDiscoveryType")
-            .byLabel("envoy_gateway_bind_addresses", labelled("Name").plain(TEXT, "address").plain(WHOLE, "port"))
+            .byLabel(
+                    "envoy_gateway_bind_addresses",
+                    labelled("Name").plain(TEXT, "address").plain(WHOLE, "port"))
             .freeForm("config")
             .canonically(Duration.ofSeconds(5), "ConnectTimeout");
 

@@ -1,23 +1,23 @@
 package dev.steppe.jobspec.internal.job;
 
-import dev.steppe.jobspec.internal.syntax.Body;
-import dev.steppe.jobspec.internal.mapping.Decoder;
-import dev.steppe.jobspec.internal.syntax.Dialect;
 import dev.steppe.jobspec.internal.eval.Evaluator;
-import dev.steppe.jobspec.internal.source.HclError;
-import dev.steppe.jobspec.internal.syntax.HclParser;
 import dev.steppe.jobspec.internal.eval.Input;
 import dev.steppe.jobspec.internal.eval.Locals;
 import dev.steppe.jobspec.internal.eval.Scope;
-import dev.steppe.jobspec.internal.source.Source;
 import dev.steppe.jobspec.internal.eval.Variables;
+import dev.steppe.jobspec.internal.mapping.Decoder;
+import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.Source;
+import dev.steppe.jobspec.internal.syntax.Body;
+import dev.steppe.jobspec.internal.syntax.Dialect;
+import dev.steppe.jobspec.internal.syntax.HclParser;
 import dev.steppe.model.job.JobDefaults;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.node.ObjectNode;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** A job file in HCL, from its text to the API's JSON. */
 public final class HclJob {
@@ -42,7 +42,15 @@ public final class HclJob {
 
     /** Fills in the model's defaults, then the zeros that API clients expect to find spelt out. */
     public static void canonicalize(ObjectNode job) {
+        // The model enables a policy by default, but a parsed job says so only of a group's.
+        List<JsonNode> silentPolicies = job.path("TaskGroups")
+                .valueStream()
+                .flatMap(group -> group.path("Tasks").valueStream())
+                .flatMap(task -> task.path("ScalingPolicies").valueStream())
+                .filter(policy -> !policy.has("Enabled"))
+                .toList();
         JobDefaults.apply(job);
+        silentPolicies.forEach(policy -> ((ObjectNode) policy).remove("Enabled"));
         job.remove("Status"); // a job that is only parsed has none
         for (JsonNode group : job.path("TaskGroups")) {
             if (job.path("Type").asString().equals("sysbatch")) {

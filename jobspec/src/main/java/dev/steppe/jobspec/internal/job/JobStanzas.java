@@ -1,10 +1,5 @@
 package dev.steppe.jobspec.internal.job;
 
-import dev.steppe.jobspec.internal.mapping.Stanza;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.node.ObjectNode;
 import static dev.steppe.jobspec.internal.mapping.Form.BOOL;
 import static dev.steppe.jobspec.internal.mapping.Form.DURATION;
 import static dev.steppe.jobspec.internal.mapping.Form.TEXT;
@@ -12,6 +7,12 @@ import static dev.steppe.jobspec.internal.mapping.Form.TEXTS;
 import static dev.steppe.jobspec.internal.mapping.Form.WHOLE;
 import static dev.steppe.jobspec.internal.mapping.Stanza.labelled;
 import static dev.steppe.jobspec.internal.mapping.Stanza.stanza;
+
+import dev.steppe.jobspec.internal.mapping.Stanza;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The job and group blocks, and those that belong to them. */
 final class JobStanzas {

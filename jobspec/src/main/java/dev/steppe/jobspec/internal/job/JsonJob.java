@@ -3,16 +3,16 @@ package dev.steppe.jobspec.internal.job;
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.Source;
 import dev.steppe.jobspec.internal.source.Span;
+import dev.steppe.model.Problems;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobReader;
-import dev.steppe.model.Problems;
-import tools.jackson.core.JacksonException;
 import dev.steppe.model.json.Json;
-import tools.jackson.databind.JsonNode;
 import java.util.Map;
-import tools.jackson.databind.node.ObjectNode;
 import java.util.Optional;
+import tools.jackson.core.JacksonException;
 import tools.jackson.core.TokenStreamLocation;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** A job file in the API's JSON, with or without the wrapper that a request to register it has. */
 public final class JsonJob {
@@ -22,7 +22,9 @@ public final class JsonJob {
     public static Optional<ObjectNode> read(Source source) {
         JsonNode root = tree(source);
         JsonNode labelled = root.path("job");
-        if (labelled.isContainer() && !labelled.isEmpty() && labelled.valueStream().allMatch(JsonNode::isContainer)) {
+        if (labelled.isContainer()
+                && !labelled.isEmpty()
+                && labelled.valueStream().allMatch(JsonNode::isContainer)) {
             return Optional.empty();
         }
         JsonNode job = root.propertyStream()
@@ -51,7 +53,9 @@ public final class JsonJob {
             return Json.MAPPER.readTree(source.text());
         } catch (JacksonException e) {
             TokenStreamLocation location = e.getLocation();
-            int at = location == null ? 0 : Math.clamp(location.getCharOffset(), 0, source.text().length());
+            int at = location == null
+                    ? 0
+                    : Math.clamp(location.getCharOffset(), 0, source.text().length());
             String message = Json.refusal(e).getMessage().replaceFirst(" at line \\d+, column \\d+", "");
             throw HclError.of(new Span(source, at, at), message);
         }

@@ -1,15 +1,16 @@
 package dev.steppe.jobspec.internal.job;
 
-import dev.steppe.jobspec.internal.mapping.Stanza;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import tools.jackson.databind.node.ObjectNode;
 import static dev.steppe.jobspec.internal.mapping.Form.BOOL;
 import static dev.steppe.jobspec.internal.mapping.Form.TEXT;
 import static dev.steppe.jobspec.internal.mapping.Form.TEXTS;
 import static dev.steppe.jobspec.internal.mapping.Form.WHOLE;
 import static dev.steppe.jobspec.internal.mapping.Stanza.labelled;
 import static dev.steppe.jobspec.internal.mapping.Stanza.stanza;
+
+import dev.steppe.jobspec.internal.mapping.Stanza;
+import java.util.List;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The blocks that say where work may run and what it needs there. */
 final class PlacementStanzas {

@@ -1,13 +1,14 @@
 package dev.steppe.jobspec.internal.job;
 
-import dev.steppe.jobspec.internal.mapping.Stanza;
-import java.time.Duration;
-import java.util.Map;
 import static dev.steppe.jobspec.internal.mapping.Form.BOOL;
 import static dev.steppe.jobspec.internal.mapping.Form.DURATION;
 import static dev.steppe.jobspec.internal.mapping.Form.TEXT;
 import static dev.steppe.jobspec.internal.mapping.Form.WHOLE;
 import static dev.steppe.jobspec.internal.mapping.Stanza.stanza;
+
+import dev.steppe.jobspec.internal.mapping.Stanza;
+import java.time.Duration;
+import java.util.Map;
 
 /** What a task and a Connect sidecar's task have in common. */
 final class ProcessStanzas {

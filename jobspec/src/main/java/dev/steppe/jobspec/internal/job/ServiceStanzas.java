@@ -1,12 +1,13 @@
 package dev.steppe.jobspec.internal.job;
 
-import dev.steppe.jobspec.internal.mapping.Stanza;
 import static dev.steppe.jobspec.internal.mapping.Form.BOOL;
 import static dev.steppe.jobspec.internal.mapping.Form.DURATION;
 import static dev.steppe.jobspec.internal.mapping.Form.TEXT;
 import static dev.steppe.jobspec.internal.mapping.Form.TEXTS;
 import static dev.steppe.jobspec.internal.mapping.Form.WHOLE;
 import static dev.steppe.jobspec.internal.mapping.Stanza.stanza;
+
+import dev.steppe.jobspec.internal.mapping.Stanza;
 
 /** Services and their checks. */
 final class ServiceStanzas {

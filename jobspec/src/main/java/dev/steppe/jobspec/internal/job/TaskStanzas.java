@@ -1,10 +1,5 @@
 package dev.steppe.jobspec.internal.job;
 
-import dev.steppe.jobspec.internal.source.HclError;
-import dev.steppe.jobspec.internal.mapping.Stanza;
-import java.time.Duration;
-import java.util.Locale;
-import tools.jackson.databind.node.ObjectNode;
 import static dev.steppe.jobspec.internal.mapping.Form.BOOL;
 import static dev.steppe.jobspec.internal.mapping.Form.DURATION;
 import static dev.steppe.jobspec.internal.mapping.Form.TEXT;
@@ -12,6 +7,12 @@ import static dev.steppe.jobspec.internal.mapping.Form.TEXTS;
 import static dev.steppe.jobspec.internal.mapping.Form.WHOLE;
 import static dev.steppe.jobspec.internal.mapping.Stanza.labelled;
 import static dev.steppe.jobspec.internal.mapping.Stanza.stanza;
+
+import dev.steppe.jobspec.internal.mapping.Stanza;
+import dev.steppe.jobspec.internal.source.HclError;
+import java.time.Duration;
+import java.util.Locale;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The task block and those that belong to it. */
 final class TaskStanzas {
@@ -63,7 +64,7 @@ final class TaskStanzas {
 
     private static final Stanza CSI_PLUGIN = stanza().plain(
                     TEXT, "id=ID", "type", "mount_dir", "stage_publish_base_dir")
-            .optional(DURATION, "health_timeout")
+            .plain(DURATION, "health_timeout")
             .canonically("/csi", "MountDir")
             .canonically("/local/csi", "StagePublishBaseDir")
             .canonically(Duration.ofSeconds(30), "HealthTimeout");

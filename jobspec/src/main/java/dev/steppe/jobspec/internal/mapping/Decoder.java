@@ -1,24 +1,24 @@
 package dev.steppe.jobspec.internal.mapping;
 
-import dev.steppe.jobspec.internal.syntax.Body;
 import dev.steppe.jobspec.internal.eval.Evaluator;
-import dev.steppe.jobspec.internal.syntax.Expr;
+import dev.steppe.jobspec.internal.eval.Scope;
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
-import dev.steppe.jobspec.internal.value.JsonValues;
-import dev.steppe.jobspec.internal.eval.Scope;
 import dev.steppe.jobspec.internal.source.Span;
+import dev.steppe.jobspec.internal.syntax.Body;
+import dev.steppe.jobspec.internal.syntax.Expr;
+import dev.steppe.jobspec.internal.value.JsonValues;
 import dev.steppe.jobspec.internal.value.Value;
-import tools.jackson.databind.node.ArrayNode;
+import dev.steppe.model.Problems;
+import java.util.LinkedHashSet;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.JsonNodeFactory;
-import java.util.LinkedHashSet;
 import tools.jackson.databind.node.ObjectNode;
-import java.util.Optional;
-import dev.steppe.model.Problems;
-import java.util.Set;
 
 /** Turns blocks into JSON. It goes on past a mistake, so that one run reports all that are independent of each other. */
 public final class Decoder {
@@ -78,7 +78,9 @@ public final class Decoder {
                 return;
             }
             try {
-                evaluator.budget().spend((long) HclLimits.ITEM_SIZE + item.name().length());
+                evaluator
+                        .budget()
+                        .spend((long) HclLimits.ITEM_SIZE + item.name().length());
                 DynamicBlocks.expand(item, scope, evaluator, action);
             } catch (HclError e) {
                 if (e.isLimit()) {
@@ -178,14 +180,18 @@ public final class Decoder {
     }
 
     private void freeFormItem(Body.Item item, Scope scope, ObjectNode into) {
-        if (into.has(item.name()) && (item instanceof Body.Attribute || !into.get(item.name()).isArray())) {
+        if (into.has(item.name())
+                && (item instanceof Body.Attribute || !into.get(item.name()).isArray())) {
             throw HclError.of(Problems.quote(item.name()) + " is both an argument and a block here; keep one form");
         }
         switch (item) {
             case Body.Attribute(Span _, String name, Expr expr) ->
                 value(expr, scope, unlessNull(JsonValues::toTree))
-                        .ifPresent(json ->
-                                into.set(name, expr instanceof Expr.ObjectLiteral ? into.arrayNode().add(json) : json));
+                        .ifPresent(json -> into.set(
+                                name,
+                                expr instanceof Expr.ObjectLiteral
+                                        ? into.arrayNode().add(json)
+                                        : json));
             case Body.Block block -> {
                 ArrayNode list = into.withArrayProperty(block.name());
                 for (String label : block.labels()) {

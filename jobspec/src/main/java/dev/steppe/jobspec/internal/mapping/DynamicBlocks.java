@@ -1,20 +1,20 @@
 package dev.steppe.jobspec.internal.mapping;
 
-import dev.steppe.jobspec.internal.syntax.Body;
 import dev.steppe.jobspec.internal.eval.Evaluator;
-import dev.steppe.jobspec.internal.syntax.Expr;
+import dev.steppe.jobspec.internal.eval.Scope;
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
+import dev.steppe.jobspec.internal.source.Span;
+import dev.steppe.jobspec.internal.syntax.Body;
+import dev.steppe.jobspec.internal.syntax.Expr;
 import dev.steppe.jobspec.internal.value.Indexing;
 import dev.steppe.jobspec.internal.value.Mapping;
-import dev.steppe.jobspec.internal.eval.Scope;
-import dev.steppe.jobspec.internal.source.Span;
 import dev.steppe.jobspec.internal.value.Value;
-import java.util.function.BiConsumer;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 
 /** Expands {@code dynamic} blocks into the blocks that they stand for. */
 final class DynamicBlocks {
@@ -46,14 +46,18 @@ final class DynamicBlocks {
             throw HclError.of(dynamic.span(), "a dynamic block needs a for_each argument and one content block");
         }
         String name = dynamic.labels().getFirst();
-        String iterator = body.attribute("iterator").map(DynamicBlocks::iteratorName).orElse(name);
+        String iterator =
+                body.attribute("iterator").map(DynamicBlocks::iteratorName).orElse(name);
         Optional<Expr> labels = body.attribute("labels");
         Indexing.forEach(evaluator.evaluate(source.get(), scope, Indexing::requireCollection), (key, value) -> {
             evaluator.budget().read(key.size());
             Scope inner = scope.with(iterator, Mapping.object(Map.of("key", key, "value", value)));
             List<String> texts = labels.map(it -> evaluator.evaluate(it, inner, DynamicBlocks::texts))
                     .orElse(List.of());
-            action.accept(new Body.Block(dynamic.span(), name, texts, content.getFirst().body()), inner);
+            action.accept(
+                    new Body.Block(
+                            dynamic.span(), name, texts, content.getFirst().body()),
+                    inner);
         });
     }
 

@@ -2,11 +2,11 @@ package dev.steppe.jobspec.internal.mapping;
 
 import dev.steppe.jobspec.internal.value.Num;
 import dev.steppe.jobspec.internal.value.Value;
-import tools.jackson.databind.node.ArrayNode;
 import dev.steppe.model.Durations;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.JsonNodeFactory;
 import java.util.List;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.JsonNodeFactory;
 
 /** What an attribute holds, and how JSON spells it. */
 public enum Form {

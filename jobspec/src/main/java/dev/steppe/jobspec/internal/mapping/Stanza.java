@@ -1,15 +1,15 @@
 package dev.steppe.jobspec.internal.mapping;
 
-import java.util.function.Consumer;
 import java.time.Duration;
-import java.util.function.Function;
-import tools.jackson.databind.JsonNode;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.node.ObjectNode;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Declares what one kind of block holds and what JSON it becomes. A name is given as {@code "kill_timeout"}, which
@@ -91,6 +91,11 @@ public final class Stanza {
 
     /** Adds the canonical values to a decoded block and to all within it. */
     public void canonicalize(ObjectNode block) {
+        canonical.forEach((key, _) -> {
+            if (always.containsKey(key) && block.path(key).asString("").equals("0")) {
+                block.remove(key); // a plain attribute's zero means that it is not set
+            }
+        });
         fill(block, canonical);
         fill(block, always);
         for (Field field : fields.values()) {

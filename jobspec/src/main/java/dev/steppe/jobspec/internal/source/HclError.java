@@ -1,10 +1,10 @@
 package dev.steppe.jobspec.internal.source;
 
-import java.util.Collection;
-import org.jspecify.annotations.Nullable;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
+import java.util.Collection;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A mistake in a user's HCL. Code that cannot know where it is leaves the place for a caller to add. */
 public final class HclError extends RuntimeException {

@@ -4,8 +4,8 @@ package dev.steppe.jobspec.internal.source;
 public record Source(String name, String text) {
     public Source {
         if (text.length() > HclLimits.SOURCE_CHARACTERS) {
-            throw HclError.limit("%s is larger than the limit of %d characters"
-                    .formatted(name, HclLimits.SOURCE_CHARACTERS));
+            throw HclError.limit(
+                    "%s is larger than the limit of %d characters".formatted(name, HclLimits.SOURCE_CHARACTERS));
         }
         text = (text.startsWith("\uFEFF") ? text.substring(1) : text).replace("\r\n", "\n");
     }

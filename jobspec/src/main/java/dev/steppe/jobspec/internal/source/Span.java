@@ -14,7 +14,12 @@ public record Span(Source source, int start, int end) {
     }
 
     public int line() {
-        return 1 + (int) source.text().chars().limit(start).filter(c -> c == '\n').count();
+        return 1
+                + (int) source.text()
+                        .chars()
+                        .limit(start)
+                        .filter(c -> c == '\n')
+                        .count();
     }
 
     public int column() {

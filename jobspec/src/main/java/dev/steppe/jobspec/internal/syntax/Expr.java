@@ -49,8 +49,7 @@ public sealed interface Expr {
             @Nullable Expr key,
             Expr value,
             boolean groups,
-            @Nullable Expr filter)
-            implements Expr {}
+            @Nullable Expr filter) implements Expr {}
 
     /** Parts joined into a string. */
     record Template(Span span, List<Expr> parts) implements Expr {}

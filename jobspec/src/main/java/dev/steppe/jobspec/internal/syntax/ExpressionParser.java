@@ -4,10 +4,10 @@ import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
 import dev.steppe.jobspec.internal.source.Span;
 import dev.steppe.jobspec.internal.value.Value;
+import dev.steppe.model.Problems;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.steppe.model.Problems;
 
 /** Parses expressions, by precedence climbing. */
 final class ExpressionParser {
@@ -111,7 +111,7 @@ final class ExpressionParser {
         return switch (name.text()) {
             case "true" -> new Expr.Literal(name, Value.of(true));
             case "false" -> new Expr.Literal(name, Value.of(false));
-            case "null" -> new Expr.Literal(name, Value.NULL);
+            case "null" -> new Expr.Literal(name, Value.ofNull());
             default -> new Expr.Variable(name, name.text());
         };
     }

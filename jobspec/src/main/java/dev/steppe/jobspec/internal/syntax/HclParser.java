@@ -4,13 +4,13 @@ import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
 import dev.steppe.jobspec.internal.source.Source;
 import dev.steppe.jobspec.internal.source.Span;
+import dev.steppe.model.Problems;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.steppe.model.Problems;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Parses files: attributes and blocks. It stops at the first mistake, since what follows one is guesswork. */
 public final class HclParser {

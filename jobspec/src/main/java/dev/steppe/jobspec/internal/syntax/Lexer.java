@@ -2,9 +2,9 @@ package dev.steppe.jobspec.internal.syntax;
 
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
-import dev.steppe.jobspec.internal.value.Num;
 import dev.steppe.jobspec.internal.source.Source;
 import dev.steppe.jobspec.internal.source.Span;
+import dev.steppe.jobspec.internal.value.Num;
 import java.util.function.Supplier;
 
 /**

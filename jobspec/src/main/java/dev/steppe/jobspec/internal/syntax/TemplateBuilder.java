@@ -56,12 +56,15 @@ final class TemplateBuilder {
                 return;
             }
             if (!start.text().isBlank() || !endsLine(start)) {
-                least = Math.min(least, start.text().length() - start.text().stripLeading().length());
+                least = Math.min(
+                        least,
+                        start.text().length() - start.text().stripLeading().length());
                 lineStarts.put(at, start);
             }
         }
         int indent = least;
-        lineStarts.forEach((at, it) -> pieces.set(at, new Piece.Literal(it.span(), it.text().substring(indent))));
+        lineStarts.forEach((at, it) ->
+                pieces.set(at, new Piece.Literal(it.span(), it.text().substring(indent))));
     }
 
     private static boolean endsLine(Piece piece) {

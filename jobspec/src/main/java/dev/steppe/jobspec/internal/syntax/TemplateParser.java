@@ -2,9 +2,9 @@ package dev.steppe.jobspec.internal.syntax;
 
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.Span;
-import java.util.function.Function;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.Function;
 
 /** Cuts quoted strings and heredocs into pieces, which {@link TemplateBuilder} makes into an expression. */
 final class TemplateParser {

@@ -2,22 +2,22 @@ package dev.steppe.jobspec.internal.value;
 
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
-import java.util.ArrayList;
-import tools.jackson.core.JacksonException;
-import dev.steppe.model.json.Json;
 import dev.steppe.model.Limits;
+import dev.steppe.model.json.Json;
+import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.json.JsonFactory;
-import tools.jackson.databind.node.ArrayNode;
-import java.util.stream.Collectors;
-import java.util.HexFormat;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -88,10 +88,11 @@ public final class JsonValues {
                 }
                 yield Mapping.object(entries);
             }
-            case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> Num.parse(parser.getString()).orElseThrow(Num::tooLong);
+            case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT ->
+                Num.parse(parser.getString()).orElseThrow(Num::tooLong);
             case VALUE_TRUE, VALUE_FALSE -> Value.of(parser.getBooleanValue());
             case VALUE_STRING -> Value.of(parser.getString());
-            default -> Value.NULL;
+            default -> Value.ofNull();
         };
     }
 

@@ -23,7 +23,8 @@ public record Mapping(Kind kind, SortedMap<String, Value> entries, long size, in
     public static Mapping of(Kind kind, Map<String, Value> given) {
         SortedMap<String, Value> entries = new TreeMap<>(given);
         if (kind == Kind.MAP) {
-            Iterator<Value> unified = Unifier.unify(List.copyOf(entries.values())).iterator();
+            Iterator<Value> unified =
+                    Unifier.unify(List.copyOf(entries.values())).iterator();
             entries.replaceAll((_, _) -> unified.next());
         }
         return ofUnified(kind, entries);
@@ -33,7 +34,9 @@ public record Mapping(Kind kind, SortedMap<String, Value> entries, long size, in
         long size = HclLimits.ITEM_SIZE;
         int depth = 0;
         for (Map.Entry<String, Value> entry : entries.entrySet()) {
-            size += HclLimits.ITEM_SIZE + entry.getKey().length() + entry.getValue().size();
+            size += HclLimits.ITEM_SIZE
+                    + entry.getKey().length()
+                    + entry.getValue().size();
             depth = Math.max(depth, entry.getValue().depth());
         }
         HclLimits.requireSize(size);

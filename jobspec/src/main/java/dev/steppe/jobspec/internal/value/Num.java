@@ -2,14 +2,14 @@ package dev.steppe.jobspec.internal.value;
 
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
-import java.math.BigDecimal;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.steppe.model.Problems;
+import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.MathContext;
 import java.math.RoundingMode;
+import java.util.Optional;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** A decimal number. It carries more digits than it shows, so that {@code 1 / 3 * 3} is 1. */
 public record Num(BigDecimal carried) implements Value, Comparable<Num> {

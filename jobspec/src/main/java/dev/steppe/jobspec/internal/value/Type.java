@@ -1,11 +1,11 @@
 package dev.steppe.jobspec.internal.value;
 
 import dev.steppe.jobspec.internal.source.HclError;
-import java.util.stream.IntStream;
+import dev.steppe.model.Problems;
 import java.util.List;
 import java.util.Map;
-import dev.steppe.model.Problems;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 
 /** A type constraint, as {@code variable} blocks and {@code convert()} give it. */
 public sealed interface Type {

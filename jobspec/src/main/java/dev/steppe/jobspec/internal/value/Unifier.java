@@ -2,13 +2,13 @@ package dev.steppe.jobspec.internal.value;
 
 import dev.steppe.jobspec.internal.source.HclError;
 import java.util.ArrayList;
-import java.util.stream.Collectors;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /** Converts values to one common type, as the items of a list and the results of a conditional must have. */
 public final class Unifier {

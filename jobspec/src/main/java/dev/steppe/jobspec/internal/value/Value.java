@@ -2,16 +2,14 @@ package dev.steppe.jobspec.internal.value;
 
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
-import java.math.BigDecimal;
-import java.util.List;
 import dev.steppe.model.Problems;
-import java.util.SortedMap;
+import java.math.BigDecimal;
 import java.text.Normalizer;
+import java.util.List;
+import java.util.SortedMap;
 
 /** An immutable HCL value. None can be built beyond the limits, so walking one is always safe. */
 public sealed interface Value permits Value.Null, Value.Bool, Value.Text, Num, Sequence, Mapping {
-    Value NULL = new Null();
-
     /** For messages: "a string", "a list". */
     String kindName();
 
@@ -51,6 +49,10 @@ public sealed interface Value permits Value.Null, Value.Bool, Value.Text, Num, S
     default HclError mismatch(String wanted) {
         String found = this instanceof Text(String text) ? Problems.quote(text) : kindName();
         return HclError.of("expected " + wanted + ", but this is " + found);
+    }
+
+    static Value ofNull() {
+        return new Null();
     }
 
     static Value of(String text) {
