@@ -74,12 +74,17 @@ public final class Service {
             throw new StartupFailure("unexpected argument %s; --help lists the flags"
                     .formatted(Problems.quote(arguments.operands().getFirst())));
         }
-        return start(arguments.settings());
+        Settings settings = new Settings(name, arguments.settings(), defaults);
+        settings.unknownKeys(options()).forEach(System.err::println);
+        return start(settings);
     }
 
     /** Starts with values by the name of their setting, such as {@code steppe.port}, in the place of flags. */
     public RunningService start(Map<String, String> flags) {
-        Settings settings = new Settings(name, flags, defaults);
+        return start(new Settings(name, flags, defaults));
+    }
+
+    private RunningService start(Settings settings) {
         List<Record> records =
                 settingsTypes.stream().<Record>map(settings::bind).toList();
         ServerSettings server = (ServerSettings) records.getFirst();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.steppe.model.Limits;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -15,6 +16,7 @@ import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -84,6 +86,19 @@ class HttpConventionsTest {
     }
 
     @Test
+    void theRoomThatALargeBodyTookIsGivenBack() throws Exception {
+        byte[] malformed = new byte[Limits.BODY_BYTES];
+        Arrays.fill(malformed, (byte) '}');
+        long moreThanFitAtOnce = 2 + Runtime.getRuntime().maxMemory() / 32 / Limits.BODY_BYTES;
+
+        for (int i = 0; i < moreThanFitAtOnce; i++) {
+            assertThat(post("/v1/echo", "a/b", BodyPublishers.ofByteArray(malformed))
+                            .statusCode())
+                    .isEqualTo(400);
+        }
+    }
+
+    @Test
     void nullIsAJsonValue() throws Exception {
         var reply = get("/v1/nothing");
 
@@ -121,7 +136,7 @@ class HttpConventionsTest {
         "GET /v1/bug, 500, internal error"
     })
     void everyErrorIsPlainText(String requestLine, int status, String words) throws Exception {
-        try (Socket socket = new Socket("127.0.0.1", service.port())) {
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), service.port())) {
             String request = requestLine + " HTTP/1.1\r\nHost: test\r\nConnection: close\r\n\r\n";
             socket.getOutputStream().write(request.getBytes(StandardCharsets.UTF_8));
 

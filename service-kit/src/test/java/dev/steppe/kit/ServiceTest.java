@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.steppe.kit.SampleService.SampleSettings;
+import dev.steppe.kit.settings.Settings;
 import dev.steppe.kit.settings.StartupFailure;
 import java.io.IOException;
 import java.net.URI;
@@ -56,6 +57,18 @@ class ServiceTest {
         assertThatThrownBy(() -> SampleService.SERVICE.start(args.split(" ")))
                 .isInstanceOf(StartupFailure.class)
                 .hasMessageContaining(words);
+    }
+
+    @Test
+    void anUnknownKeyInTheFileIsWarnedAbout(@TempDir Path directory) throws IOException {
+        String text = "steppe:\n  patiense: 1s\n  dataDir: a\n  peers: [b]\n  meta: {c: d}\nport: 1\n";
+        Path file = Files.writeString(directory.resolve("a.yaml"), text);
+        Settings settings = new Settings("sample", Map.of("steppe.config", file.toString()), Map.of());
+
+        assertThat(settings.unknownKeys(SampleService.SERVICE.options()))
+                .satisfiesExactly(
+                        first -> assertThat(first).endsWith("did you mean \"steppe.patience\"?"),
+                        second -> assertThat(second).endsWith("did you mean \"steppe.port\"?"));
     }
 
     @Test

@@ -42,6 +42,7 @@ final class Peer {
     private final CircuitBreaker breaker;
     private final Map<Connection, Wait> waiting = new ConcurrentHashMap<>();
     private final AtomicBoolean pinging = new AtomicBoolean();
+    private volatile boolean wanted;
     private volatile long lastHeard = System.nanoTime();
 
     private record Wait(long since, Duration patience) {}
@@ -80,9 +81,10 @@ final class Peer {
                 what + "; the request may or may not have been applied, so check before repeating it");
     }
 
-    /** Called often. Starts a ping if one is due, and does not wait for it. */
+    /** Called often. Starts a ping if one is due. A frozen scheduler that nobody tries to call is left in peace. */
     void watch() {
-        if ((isFrozen() || isSuspect()) && pinging.compareAndSet(false, true)) {
+        if ((isFrozen() ? wanted : isSuspect()) && pinging.compareAndSet(false, true)) {
+            wanted = false;
             Thread.ofVirtual().name("ping").start(this::ping);
         }
     }
@@ -94,6 +96,7 @@ final class Peer {
     /** The breaker judges connecting, not answering: a long poll would hold a half-open breaker's trial for minutes. */
     private Connection connect() {
         if (!breaker.tryAcquirePermission()) {
+            wanted = true;
             throw new NotAnswered("the scheduler at " + address.getRawAuthority() + " is not answering");
         }
         try {

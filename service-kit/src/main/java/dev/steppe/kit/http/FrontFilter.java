@@ -34,6 +34,7 @@ final class FrontFilter extends HttpFilter {
             boolean _ = Thread.interrupted();
             Failures.answer(request, response, failure, inFlight.isClosing());
         } finally {
+            Bodies.release(request);
             inFlight.leave();
         }
     }

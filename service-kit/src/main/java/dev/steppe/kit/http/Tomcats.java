@@ -18,7 +18,7 @@ import org.springframework.util.FileSystemUtils;
 public final class Tomcats extends TomcatServletWebServerFactory implements AutoCloseable {
     private static final int MOST_CONNECTIONS = 100_000;
     private static final int ACCEPT_BACKLOG = 4_096;
-    private static final int HEADER_BYTES = 32 * 1024;
+    private static final int HEADER_BYTES = 16 * 1024;
     private static final Duration SILENT_CLIENT = Duration.ofSeconds(60);
 
     /** Well above the time for which the kit's own client keeps an idle connection, so that it closes first. */

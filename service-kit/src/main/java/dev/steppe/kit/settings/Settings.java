@@ -4,13 +4,16 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.model.Durations;
 import dev.steppe.model.Problems;
+import dev.steppe.model.Spelling;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -25,6 +28,7 @@ import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.convert.ConversionService;
 import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.EnumerablePropertySource;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.env.PropertySource;
 import org.springframework.core.env.StandardEnvironment;
@@ -40,6 +44,7 @@ public final class Settings {
     private final ConfigurableEnvironment environment = new StandardEnvironment();
     private final Iterable<ConfigurationPropertySource> sources;
     private final Binder binder;
+    private final List<PropertySource<?>> fromFile = new ArrayList<>();
     private final @Nullable Path file;
 
     /** Without {@code --config}, the file is {@code steppe-NAME.yaml} in the working directory, if there is one. */
@@ -49,7 +54,8 @@ public final class Settings {
         Path usual = Path.of("steppe-" + name + ".yaml");
         file = named != null ? Path.of(named) : Files.exists(usual) ? usual : null;
         if (file != null) {
-            read(file).forEach(environment.getPropertySources()::addLast);
+            fromFile.addAll(read(file));
+            fromFile.forEach(environment.getPropertySources()::addLast);
         }
         environment.getPropertySources().addLast(new MapPropertySource("defaults", Map.copyOf(defaults)));
         sources = ConfigurationPropertySources.from(environment.getPropertySources());
@@ -84,6 +90,26 @@ public final class Settings {
         } catch (BindException e) {
             throw StartupFailure.within(e).orElseGet(() -> explain(e, options));
         }
+    }
+
+    /** A warning for each key of the file that is none of {@code options}. Not an error: services may share a file. */
+    public List<String> unknownKeys(List<Option> options) {
+        List<String> known = options.stream().map(Option::setting).toList();
+        List<ConfigurationPropertyName> roots = Stream.concat(known.stream(), Stream.of("logging"))
+                .map(ConfigurationPropertyName::of)
+                .toList();
+        return fromFile.stream()
+                .flatMap(source -> Stream.of(((EnumerablePropertySource<?>) source).getPropertyNames()))
+                .filter(key -> {
+                    ConfigurationPropertyName name = ConfigurationPropertyName.adapt(key, '.');
+                    return roots.stream().noneMatch(root -> root.equals(name) || root.isAncestorOf(name));
+                })
+                .map(key -> "%s: %s is not a setting of this command, and is ignored%s"
+                        .formatted(
+                                file,
+                                Problems.quote(key),
+                                Spelling.didYouMean(key.startsWith(Option.PREFIX) ? key : Option.PREFIX + key, known)))
+                .toList();
     }
 
     private boolean isSet(Option option) {
