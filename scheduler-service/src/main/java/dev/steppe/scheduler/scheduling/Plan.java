@@ -1,15 +1,17 @@
 package dev.steppe.scheduler.scheduling;
 
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.scheduling.reconcile.Amendment;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.job.JobKey;
-import dev.steppe.scheduler.scheduling.reconcile.Amendment;
-import dev.steppe.scheduler.state.Allocation;
-import dev.steppe.scheduler.state.StoredJob;
-import dev.steppe.scheduler.state.Tables;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import dev.steppe.scheduler.scheduling.reconcile.Reconciler;
+import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.state.StoredJob;
+import dev.steppe.scheduler.state.Tables;
 
 /**
  * What a worker proposes for one job. The steps were planned in this order, and are checked in it: the amendments, then
@@ -31,32 +33,43 @@ public record Plan(
      * What the plan was made from.
      *
      * @param index of the state that was read
-     * @param release the job's, or 0 if it was stopped or gone
+     * @param release the job's, or 0 if it was to run nothing
      */
-    public record Basis(JobKey job, long index, long release, long version, DeploymentMark deployment) {}
+    public record Basis(JobKey job, long index, long release, long version, DeploymentMark deployment) {
+        static Basis of(State state, JobKey key) {
+            StoredJob job = state.jobs().rows().get(key);
+            long version = job == null ? 0 : job.current().number();
+            return new Basis(
+                    key, state.index(), Reconciler.releaseToRun(job), version, DeploymentMark.of(state, key, version));
+        }
+
+        /** A new count does not matter here, or a job that is scaled without pause would never be placed. */
+        boolean holdsIn(Tables state) {
+            return release == Reconciler.releaseToRun(state.jobs().rows().get(job))
+                    && (release == 0 || deployment.equals(DeploymentMark.of(state, job, version)));
+        }
+    }
 
     /** All that a plan relies on in the job's latest deployment. */
     public record DeploymentMark(String id, Deployment.Status status, List<String> promotedGroups) {
         private static final DeploymentMark NONE = new DeploymentMark("", Deployment.Status.CANCELLED, List.of());
 
-        static DeploymentMark of(Deployment latest) {
-            List<String> promoted = latest.taskGroups().entrySet().stream()
+        /** A deployment of an older version has no say in a plan, however it ends. */
+        private static DeploymentMark of(Tables state, JobKey job, long sinceVersion) {
+            long createIndex = state.jobs().stored(job).map(StoredJob::createIndex).orElse(0L);
+            return state.deployments()
+                    .latestOf(job)
+                    .filter(latest -> latest.jobCreateIndex() == createIndex && latest.jobVersion() >= sinceVersion)
+                    .map(latest -> new DeploymentMark(latest.id(), latest.status(), promotedIn(latest)))
+                    .orElse(NONE);
+        }
+
+        private static List<String> promotedIn(Deployment deployment) {
+            return deployment.taskGroups().entrySet().stream()
                     .filter(group -> group.getValue().promoted())
                     .map(Map.Entry::getKey)
                     .sorted()
                     .toList();
-            return new DeploymentMark(latest.id(), latest.status(), promoted);
-        }
-
-        /** A deployment of an older version has no say in a plan, however it ends. */
-        static DeploymentMark in(Tables state, JobKey job, long sinceVersion) {
-            long createIndex =
-                    state.jobs().stored(job).map(StoredJob::createIndex).orElse(0L);
-            return state.deployments()
-                    .latestOf(job)
-                    .filter(latest -> latest.jobCreateIndex() == createIndex && latest.jobVersion() >= sinceVersion)
-                    .map(DeploymentMark::of)
-                    .orElse(NONE);
         }
     }
 

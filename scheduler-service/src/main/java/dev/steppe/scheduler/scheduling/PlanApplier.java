@@ -1,11 +1,47 @@
 package dev.steppe.scheduler.scheduling;
 
+import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.job.Job;
+import java.util.List;
+import java.util.Optional;
+import dev.steppe.scheduler.scheduling.reconcile.Rollouts;
 import dev.steppe.scheduler.state.Transaction;
+import dev.steppe.model.evaluation.Trigger;
 
+/** Applies as much of a plan as is still right, now that the state may have moved on from what the worker read. */
 public final class PlanApplier {
     private PlanApplier() {}
 
     public static PlanResult apply(Transaction tx, Plan plan) {
-        throw new UnsupportedOperationException("applying a plan");
+        long lastIndex = tx.index() - 1;
+        Optional<News> news = plan.basis().holdsIn(tx) ? News.since(tx, plan.basis()) : Optional.empty();
+        if (news.isEmpty()) {
+            return new PlanResult(false, List.of(), 0, lastIndex);
+        }
+        Vetting vetting = new Vetting(tx, plan, news.get());
+        plan.amendments().forEach(vetting::amend);
+        plan.placements().forEach(vetting::place);
+        boolean gang = tx.jobs().find(plan.basis().job()).filter(Job::allAtOnce).isPresent();
+        if (gang && !vetting.complete()) {
+            return new PlanResult(false, vetting.rejectedNodes(), 0, lastIndex);
+        }
+
+        vetting.rows().forEach(tx::put);
+        vetting.preemptedJobs().forEach(key -> tx.jobs().find(key).ifPresent(job -> tx.evaluate(job, Trigger.PREEMPTION)));
+        plan.followUps().forEach(tx::put);
+        if (plan.deployment() != null) {
+            start(tx, plan.deployment());
+        }
+        boolean changed = !vetting.rows().isEmpty() || !plan.followUps().isEmpty() || plan.deployment() != null;
+        long catchUpTo = changed ? tx.index() : lastIndex;
+        return new PlanResult(
+                vetting.complete(), vetting.rejectedNodes(), changed ? tx.index() : 0, vetting.complete() ? 0 : catchUpTo);
+    }
+
+    private static void start(Transaction tx, Deployment deployment) {
+        tx.deployments().ofJob(deployment.jobKey()).stream()
+                .filter(Deployment::active)
+                .forEach(earlier -> tx.put(Rollouts.cancelled(earlier, true)));
+        tx.put(deployment);
     }
 }

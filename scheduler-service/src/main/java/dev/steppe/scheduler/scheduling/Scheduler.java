@@ -1,17 +1,50 @@
 package dev.steppe.scheduler.scheduling;
 
+import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.evaluation.Evaluation;
-import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.scheduling.reconcile.GroupUpdates;
 import java.time.Instant;
+import dev.steppe.model.job.Job;
+import java.util.List;
+import java.util.Map;
+import dev.steppe.scheduler.scheduling.reconcile.Needs;
+import java.util.random.RandomGenerator;
+import dev.steppe.scheduler.scheduling.reconcile.Reconciler;
+import java.util.SplittableRandom;
+import dev.steppe.scheduler.state.State;
+import java.util.TreeMap;
 
+/** Scheduling as a function: the same state, evaluation, time and seed always give the same decision. */
 public final class Scheduler {
     private Scheduler() {}
 
+    /** The seed also makes the IDs of what is created, so a plan that may be applied needs one of its own. */
     public static Decision schedule(State state, Evaluation evaluation, Instant now, long seed) {
-        throw new UnsupportedOperationException("scheduling");
+        return decide(state, evaluation, now, seed, false);
     }
 
+    /** For a retry after nodes were rejected: it packs less tightly, so as not to collide with another worker again. */
     public static Decision scheduleAgain(State state, Evaluation evaluation, Instant now, long seed) {
-        throw new UnsupportedOperationException("scheduling");
+        return decide(state, evaluation, now, seed, true);
+    }
+
+    private static Decision decide(State state, Evaluation evaluation, Instant now, long seed, boolean scatter) {
+        RandomGenerator random = new SplittableRandom(seed);
+        Needs needs = Reconciler.reconcile(state, evaluation, now, random);
+        Placing placing = new Placing(needs, new Siting(state, evaluation.id(), needs, now, random, scatter));
+        placing.placeAll(state.jobs().find(evaluation.jobKey()).filter(Job::allAtOnce).isPresent());
+
+        Map<String, GroupUpdates> updates = new TreeMap<>();
+        needs.groups().forEach(group -> updates.put(group.name(), group.summary()));
+        Plan plan = new Plan(
+                evaluation.id(),
+                evaluation.priority(),
+                Plan.Basis.of(state, evaluation.jobKey()),
+                List.copyOf(needs.amendments()),
+                placing.steps(),
+                needs.deployment().filter(it -> it.createIndex() == 0).orElse(null),
+                needs.followUps());
+        String deploymentId = needs.deployment().map(Deployment::id).orElse("");
+        return new Decision(plan, placing.failures(), placing.queued(), deploymentId, updates);
     }
 }

@@ -5,8 +5,14 @@ import dev.steppe.model.json.UnixNanos;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** How an allocation relates to those before and after it. Most have none, and share {@link #NONE}. */
+/**
+ * How an allocation relates to those before and after it. Most have none, and share {@link #NONE}.
+ *
+ * @param rescheduleAt when it is to be replaced, having failed
+ * @param graceEnds until when it may still be running on its silent node
+ */
 @Withers
 public record Lineage(
         String previousId,
@@ -14,10 +20,12 @@ public record Lineage(
         String followUpEvalId,
         List<Reschedule> reschedules,
         List<String> preempted,
-        String preemptedBy)
+        String preemptedBy,
+        @Nullable Instant rescheduleAt,
+        @Nullable Instant graceEnds)
         implements LineageBuilder.With {
 
-    public static final Lineage NONE = new Lineage("", "", "", List.of(), List.of(), "");
+    public static final Lineage NONE = new Lineage("", "", "", List.of(), List.of(), "", null, null);
 
     /** One replacement of a failed ancestor. */
     public record Reschedule(

@@ -6,7 +6,11 @@ import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** How far one group has come in a deployment. */
+/**
+ * How far one group has come in a deployment.
+ *
+ * @param mostHealthyAllocs the most that were healthy at once: only to beat this is progress
+ */
 @Withers
 public record GroupRollout(
         int desiredTotal,
@@ -18,6 +22,7 @@ public record GroupRollout(
         int placedAllocs,
         int healthyAllocs,
         int unhealthyAllocs,
+        int mostHealthyAllocs,
         Duration progressDeadline,
         @Nullable Instant requireProgressBy)
         implements GroupRolloutBuilder.With {}

@@ -1,9 +1,12 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
-import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.model.allocation.DesiredStatus;
 import java.time.Instant;
+import dev.steppe.scheduler.state.Lineage;
 import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
 
 /**
  * A change to an allocation that exists. It names the change rather than the result, so that it can be made to the
@@ -11,14 +14,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param seenStatus the status that the change was decided on
  * @param reason becomes the allocation's description, if it is stopped
- * @param wakeUp the evaluation that will look at it again, and when
  */
 public record Amendment(
         String allocationId,
         ClientStatus seenStatus,
         Kind kind,
         String reason,
-        @Nullable WakeUp wakeUp) {
+        @Nullable WakeUp wakeUp,
+        @Nullable Target target) {
 
     public enum Kind {
         STOP,
@@ -30,23 +33,71 @@ public record Amendment(
         DISCONNECT,
         /** It came back, and stays. */
         RECONNECT,
-        /** Moves it to the current release and deployment without a restart. */
+        /** It failed, and is to be replaced later. */
+        POSTPONE,
+        /** Moves it to another release or deployment without a restart. */
         UPDATE,
-        /** Changes nothing but its links to an evaluation or a successor. */
-        NOTE;
+        /** Leaves it as it is: it only has to be as it was seen. */
+        KEEP;
 
         public boolean stops() {
             return this == STOP || this == TRIM || this == LOSE;
         }
     }
 
+    /** The evaluation that will look at an allocation again, and when. */
     public record WakeUp(String evalId, Instant time) {}
 
+    /** What an allocation is updated to. */
+    public record Target(long release, long jobVersion, String deploymentId, String evalId) {}
+
     static Amendment of(Allocation allocation, Kind kind, String reason) {
-        return new Amendment(allocation.id(), allocation.status(), kind, reason, null);
+        return new Amendment(allocation.id(), allocation.status(), kind, reason, null, null);
     }
 
-    Amendment waking(WakeUp when) {
-        return new Amendment(allocationId, seenStatus, kind, reason, when);
+    static Amendment waiting(Allocation allocation, Kind kind, String reason, WakeUp wakeUp) {
+        return new Amendment(allocation.id(), allocation.status(), kind, reason, wakeUp, null);
+    }
+
+    static Amendment update(Allocation allocation, Target target) {
+        return new Amendment(allocation.id(), allocation.status(), Kind.UPDATE, "", null, target);
+    }
+
+    public Allocation applyTo(Allocation row) {
+        Lineage lineage = row.lineage();
+        return switch (kind) {
+            case STOP, TRIM -> stopped(row);
+            case LOSE -> silenced(stopped(row), ClientStatus.LOST);
+            case DISCONNECT -> silenced(row, ClientStatus.UNKNOWN);
+            case RECONNECT ->
+                row.withLineage(lineage.withNextId("").withFollowUpEvalId("").withGraceEnds(null));
+            case POSTPONE -> {
+                WakeUp due = requireNonNull(wakeUp);
+                yield row.withLineage(lineage.withFollowUpEvalId(due.evalId()).withRescheduleAt(due.time()));
+            }
+            case UPDATE -> updated(row, requireNonNull(target));
+            case KEEP -> row;
+        };
+    }
+
+    private Allocation stopped(Allocation row) {
+        return row.desired() == DesiredStatus.RUN ? row.stopped(reason) : row;
+    }
+
+    private Allocation silenced(Allocation row, ClientStatus status) {
+        Allocation silent = row.withReport(row.report().withStatus(status).withDescription(reason));
+        return wakeUp == null
+                ? silent
+                : silent.withLineage(
+                        row.lineage().withFollowUpEvalId(wakeUp.evalId()).withGraceEnds(wakeUp.time()));
+    }
+
+    private static Allocation updated(Allocation row, Target target) {
+        return row.with()
+                .release(target.release())
+                .jobVersion(target.jobVersion())
+                .deploymentId(target.deploymentId())
+                .evalId(target.evalId())
+                .build();
     }
 }

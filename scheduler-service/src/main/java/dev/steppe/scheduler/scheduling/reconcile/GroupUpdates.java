@@ -1,16 +1,5 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
-import dev.steppe.model.Withers;
-
 /** What an evaluation means to do to one group, whether or not there is room, as {@code job plan} shows it. */
-@Withers
 public record GroupUpdates(
-        int ignore,
-        int place,
-        int migrate,
-        int stop,
-        int inPlaceUpdate,
-        int destructiveUpdate,
-        int canary,
-        int preemptions)
-        implements GroupUpdatesBuilder.With {}
+        int ignore, int place, int migrate, int stop, int inPlaceUpdate, int destructiveUpdate, int canary, int preemptions) {}

@@ -1,0 +1,57 @@
+package dev.steppe.scheduler.scheduling;
+
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.Allocations;
+import java.util.HashMap;
+import java.util.HashSet;
+import dev.steppe.model.job.JobType;
+import java.util.Map;
+import java.util.Optional;
+import dev.steppe.scheduler.scheduling.reconcile.Outcomes;
+import java.util.Set;
+import dev.steppe.scheduler.state.StoredJob;
+import dev.steppe.scheduler.state.Tables;
+
+/** The names that a job's allocations have claimed since a plan was made, by coming back or by finishing their work. */
+record News(JobType type, Map<Name, Set<String>> claims) {
+    /** What at most one allocation may hold. {@code place} is an index or, for a job on every node, a node. */
+    record Name(String group, String place, boolean canary) {
+        static Name of(Allocation allocation, JobType type) {
+            String place = type.runsOnEveryNode() ? allocation.nodeId() : Integer.toString(allocation.index());
+            return new Name(allocation.group(), place, allocation.canary());
+        }
+    }
+
+    /** Empty if another plan has placed allocations since, which leaves nothing of this one to trust. */
+    static Optional<News> since(Tables state, Plan.Basis basis) {
+        StoredJob job = state.jobs().rows().get(basis.job());
+        News news = new News(job == null ? JobType.SERVICE : job.type(), new HashMap<>());
+        if (job == null || Allocations.scopeOfJob(basis.job()).indexIn(state) <= basis.index()) {
+            return Optional.of(news);
+        }
+        for (Allocation allocation : state.allocations().ofJob(basis.job())) {
+            if (allocation.modifyIndex() <= basis.index() || !job.owns(allocation)) {
+                continue;
+            }
+            if (allocation.createIndex() > basis.index()) {
+                return Optional.empty();
+            }
+            boolean finished = job.type().runsToCompletion()
+                    && allocation.release() == basis.release()
+                    && Outcomes.succeeded(allocation);
+            if (finished || Outcomes.present(allocation)) {
+                news.claims
+                        .computeIfAbsent(Name.of(allocation, job.type()), _ -> new HashSet<>())
+                        .add(allocation.id());
+            }
+        }
+        return Optional.of(news);
+    }
+
+    /** Whether any allocation but the one that it replaces has claimed a new allocation's name. */
+    boolean contests(Allocation placed) {
+        return !claims.isEmpty()
+                && claims.getOrDefault(Name.of(placed, type), Set.of()).stream()
+                        .anyMatch(id -> !id.equals(placed.lineage().previousId()));
+    }
+}

@@ -1,0 +1,153 @@
+package dev.steppe.scheduler.scheduling;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import dev.steppe.scheduler.scheduling.reconcile.Demand;
+import dev.steppe.scheduler.scheduling.reconcile.GroupNeeds;
+import java.util.HashMap;
+import java.time.Instant;
+import dev.steppe.scheduler.scheduling.reconcile.Intent;
+import java.util.List;
+import java.util.Map;
+import dev.steppe.scheduler.scheduling.reconcile.Needs;
+import dev.steppe.model.evaluation.PlacementMetrics;
+import java.util.stream.Stream;
+import java.util.TreeMap;
+import dev.steppe.model.evaluation.Trigger;
+import dev.steppe.model.job.Volume;
+import dev.steppe.scheduler.scheduling.place.Metrics;
+import dev.steppe.scheduler.scheduling.place.Placement;
+
+/** The second half of scheduling: works through what reconciling asked for, and notes what found no node. */
+final class Placing {
+    private final Needs needs;
+    private final Siting siting;
+    private final Map<String, PlacementMetrics> failures = new TreeMap<>();
+    private final Map<String, Integer> queued = new TreeMap<>();
+    private final List<Demand> placed = new ArrayList<>();
+    private final List<Demand> unplaced = new ArrayList<>();
+
+    Placing(Needs needs, Siting siting) {
+        this.needs = needs;
+        this.siting = siting;
+    }
+
+    /** @param allOrNothing whether one demand without a node leaves all of them without */
+    void placeAll(boolean allOrNothing) {
+        for (GroupNeeds group : needs.groups()) {
+            queued.put(group.name(), 0);
+            placeUpdates(group, placeDemands(group));
+        }
+        if (allOrNothing && !unplaced.isEmpty()) {
+            siting.steps().clear();
+            placed.forEach(this::queue);
+        }
+        for (Demand demand : unplaced) {
+            Demand.Handover handover = demand.handover();
+            if (handover != null && handover.leavesAnyway()) {
+                needs.amend(handover.previous(), handover.amendment());
+            }
+        }
+    }
+
+    List<Plan.Step> steps() {
+        return List.copyOf(siting.steps());
+    }
+
+    Map<String, PlacementMetrics> failures() {
+        return Collections.unmodifiableMap(failures);
+    }
+
+    Map<String, Integer> queued() {
+        return Collections.unmodifiableMap(queued);
+    }
+
+    /** Returns how many were placed for a deployment. */
+    private int placeDemands(GroupNeeds group) {
+        int forDeployment = 0;
+        PlacementMetrics unsuited = null;
+        Map<Long, Placement.Unplaced> hopeless = new HashMap<>();
+        group.demands().sort(Comparator.comparingLong(Demand::release));
+        for (Demand demand : group.demands()) {
+            Placement known = likeAnyOther(demand) ? hopeless.get(demand.release()) : null;
+            Placement placement = known != null ? known : place(group, demand);
+            if (!(placement instanceof Placement.Unplaced failure)) {
+                forDeployment += demand.deploymentId().isEmpty() ? 0 : 1;
+            } else if (demand.nodeId().isEmpty() || failure.exhausted() || demand.intent() == Intent.MIGRATE) {
+                fail(demand, failure);
+                if (likeAnyOther(demand)) {
+                    hopeless.put(demand.release(), failure);
+                }
+            } else {
+                // A job for every node is not meant for those that its constraints leave out.
+                unsuited = unsuited == null ? failure.metrics() : Metrics.sum(unsuited, failure.metrics());
+                continue;
+            }
+            group.count(demand.intent(), 1);
+        }
+        if (unsuited != null && suitsNoNode(group)) {
+            failures.put(group.name(), unsuited);
+        }
+        return forDeployment;
+    }
+
+    /** One that finds no node is passed over, since the room that another frees may be enough for that one. */
+    private void placeUpdates(GroupNeeds group, int alreadyPlaced) {
+        int wanted = Math.clamp((long) group.pace().budget() - alreadyPlaced, 0, group.updates().size());
+        group.count(Intent.REPLACE, wanted);
+        group.count(Intent.IGNORE, group.updates().size() - wanted);
+        int done = 0;
+        List<Map.Entry<Demand, Placement.Unplaced>> passedOver = new ArrayList<>();
+        for (Demand update : group.updates()) {
+            if (done == wanted) {
+                break;
+            }
+            if (place(group, update) instanceof Placement.Unplaced failure) {
+                passedOver.add(Map.entry(update, failure));
+            } else {
+                done++;
+            }
+        }
+        passedOver.subList(0, wanted - done).forEach(it -> fail(it.getKey(), it.getValue()));
+        Instant nextWave = group.pace().nextWave();
+        if (nextWave != null && done == wanted && done < group.updates().size()) {
+            needs.wakeAt(nextWave, Trigger.ROLLING_UPDATE);
+        }
+    }
+
+    private Placement place(GroupNeeds group, Demand demand) {
+        Placement placement = siting.place(demand);
+        if (placement instanceof Placement.Placed found) {
+            placed.add(demand);
+            group.count(Intent.PREEMPT, found.preempted().size());
+        }
+        return placement;
+    }
+
+    private void fail(Demand demand, Placement.Unplaced failure) {
+        queue(demand);
+        failures.merge(demand.group().name(), failure.metrics(), (first, next) -> {
+            PlacementMetrics both = demand.nodeId().isEmpty() ? first : Metrics.sum(first, next);
+            return both.withCoalescedFailures(first.coalescedFailures() + 1);
+        });
+    }
+
+    private void queue(Demand demand) {
+        unplaced.add(demand);
+        queued.merge(demand.group().name(), 1, Integer::sum);
+    }
+
+    /** Whether it frees no room and asks for nothing of its own, so that it fails wherever one like it has. */
+    private static boolean likeAnyOther(Demand demand) {
+        return demand.nodeId().isEmpty()
+                && (demand.handover() == null || !demand.handover().previous().live())
+                && demand.group().volumes().values().stream().noneMatch(Volume::perAlloc);
+    }
+
+    private static boolean suitsNoNode(GroupNeeds group) {
+        return group.updates().isEmpty()
+                && Stream.of(Intent.IGNORE, Intent.PLACE, Intent.MIGRATE, Intent.UPDATE_IN_PLACE)
+                        .allMatch(intent -> group.counted(intent) == 0);
+    }
+}

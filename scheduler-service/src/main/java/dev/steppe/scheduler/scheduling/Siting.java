@@ -1,0 +1,139 @@
+package dev.steppe.scheduler.scheduling;
+
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.scheduling.reconcile.Amendment;
+import java.util.ArrayList;
+import dev.steppe.model.allocation.ClientStatus;
+import java.util.stream.Collectors;
+import dev.steppe.scheduler.scheduling.reconcile.Demand;
+import dev.steppe.model.job.EphemeralDisk;
+import dev.steppe.model.Ids;
+import java.time.Instant;
+import dev.steppe.scheduler.state.Lineage;
+import java.util.List;
+import dev.steppe.scheduler.scheduling.reconcile.Needs;
+import org.jspecify.annotations.Nullable;
+import java.util.random.RandomGenerator;
+import java.util.Set;
+import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.state.Transaction;
+import dev.steppe.scheduler.scheduling.place.Hints;
+import dev.steppe.scheduler.scheduling.place.Placement;
+import dev.steppe.scheduler.scheduling.place.Placer;
+
+/** Finds a node for one demand after another, each in the cluster as the steps before it leave it. */
+final class Siting {
+    private final State state;
+    private final String evalId;
+    private final Needs needs;
+    private final Instant now;
+    private final RandomGenerator random;
+    private final boolean scatter;
+    private final List<Plan.Step> steps = new ArrayList<>();
+    private @Nullable Placer placer;
+    private long placerRelease;
+
+    Siting(State state, String evalId, Needs needs, Instant now, RandomGenerator random, boolean scatter) {
+        this.state = state;
+        this.evalId = evalId;
+        this.needs = needs;
+        this.now = now;
+        this.random = random;
+        this.scatter = scatter;
+    }
+
+    List<Plan.Step> steps() {
+        return steps;
+    }
+
+    Placement place(Demand demand) {
+        Placer current = placerFor(demand);
+        Demand.Handover handover = demand.handover();
+        Allocation makesRoom = handover != null && handover.amendment().kind().stops() && handover.previous().live()
+                ? handover.previous()
+                : null;
+        if (makesRoom != null) {
+            current.release(makesRoom);
+        }
+        Placement placement = demand.nodeId().isEmpty()
+                ? current.place(demand.group(), hints(demand))
+                : current.placeOn(demand.group(), state.nodes().require(demand.nodeId()));
+        if (placement instanceof Placement.Placed placed) {
+            steps.add(new Plan.Step(allocation(demand, placed), handover == null ? null : handover.amendment()));
+        } else if (makesRoom != null) {
+            current.keep(makesRoom);
+        }
+        return placement;
+    }
+
+    private static Hints hints(Demand demand) {
+        Demand.Handover handover = demand.handover();
+        if (handover == null) {
+            return Hints.of(demand.index());
+        }
+        Allocation previous = handover.previous();
+        Set<String> failedOn = previous.status() == ClientStatus.FAILED
+                ? handover.reschedules().stream().map(Lineage.Reschedule::prevNodeId).collect(Collectors.toSet())
+                : Set.of();
+        EphemeralDisk disk = demand.group().ephemeralDisk();
+        return new Hints(demand.index(), disk.sticky() || disk.migrate() ? previous.nodeId() : "", failedOn);
+    }
+
+    private Allocation allocation(Demand demand, Placement.Placed placed) {
+        Allocation allocation = Allocation.placed(
+                Ids.next(random),
+                demand.job(),
+                demand.release(),
+                demand.group().name(),
+                demand.index(),
+                placed.nodeId(),
+                evalId,
+                placed.grant(),
+                placed.metrics());
+        Lineage lineage = Lineage.NONE;
+        Demand.Handover handover = demand.handover();
+        if (handover != null) {
+            lineage = lineage.withPreviousId(handover.previous().id()).withReschedules(handover.reschedules());
+        }
+        if (!placed.preempted().isEmpty()) {
+            lineage = lineage.withPreempted(placed.preempted().stream().map(Allocation::id).toList());
+        }
+        return allocation
+                .with()
+                .lineage(lineage)
+                .deploymentId(demand.deploymentId())
+                .canary(demand.canary())
+                .build();
+    }
+
+    /** A placer serves one release. That of a second one starts from what the first has planned. */
+    private Placer placerFor(Demand demand) {
+        if (placer == null || placerRelease != demand.release()) {
+            placer = new Placer(steps.isEmpty() ? state : withStepsSoFar(), demand.job(), random);
+            placerRelease = demand.release();
+            if (scatter) {
+                placer.scatter();
+            }
+            if (steps.isEmpty()) {
+                needs.leaving().forEach(placer::release);
+            }
+        }
+        return placer;
+    }
+
+    private State withStepsSoFar() {
+        Transaction draft = new Transaction(state, now, random);
+        needs.leaving().forEach(draft::delete);
+        for (Plan.Step step : steps) {
+            Amendment predecessor = step.predecessor();
+            if (predecessor != null && predecessor.kind().stops()) {
+                draft.allocations().find(predecessor.allocationId()).ifPresent(draft::delete);
+            }
+            for (String victim : step.allocation().lineage().preempted()) {
+                draft.allocations().find(victim).ifPresent(draft::delete);
+            }
+            draft.put(step.allocation());
+        }
+        return draft.preview();
+    }
+}

@@ -1,0 +1,240 @@
+package dev.steppe.scheduler.scheduling.reconcile;
+
+import dev.steppe.scheduler.state.Allocation;
+import java.util.ArrayList;
+import dev.steppe.model.allocation.ClientStatus;
+import java.util.stream.Collectors;
+import java.util.Comparator;
+import dev.steppe.model.deployment.GroupRollout;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import dev.steppe.model.job.TaskGroup;
+import java.util.TreeMap;
+import dev.steppe.model.job.UpdateStrategy;
+
+/** Reconciles one group of a service or batch job, whose slots are the indexes below its count. */
+final class CountedGroup {
+    private final Pass pass;
+    private final TaskGroup group;
+    private final GroupNeeds needs;
+    private final Slots settler;
+    private final List<Slot> slots = new ArrayList<>();
+    private final List<Allocation> canaries = new ArrayList<>();
+
+    /** Takes stock, and stops what has no place whatever the deployment says. */
+    CountedGroup(Pass pass, TaskGroup group, List<Allocation> members) {
+        this.pass = pass;
+        this.group = group;
+        this.needs = pass.needs().group(group.name());
+        this.settler = new Slots(pass, group);
+        Gate gate = Gate.of(pass.needs().deployment().orElse(null), group.name());
+        Map<Integer, List<Allocation>> byIndex = new HashMap<>();
+        for (Allocation member : members) {
+            if (member.canary() && gate.canaries() > 0 && member.deploymentId().equals(gate.deploymentId())) {
+                canaries.add(member);
+            } else if (member.canary()) {
+                pass.stop(member, Reasons.CANARY);
+            } else if (member.index() >= group.count()) {
+                pass.needs().stop(member, Amendment.Kind.TRIM, Reasons.NOT_NEEDED, pass.job().type());
+            } else {
+                byIndex.computeIfAbsent(member.index(), _ -> new ArrayList<>(1)).add(member);
+            }
+        }
+        for (int index = 0; index < group.count(); index++) {
+            slots.add(settler.settle(byIndex.getOrDefault(index, List.of())));
+        }
+    }
+
+    String name() {
+        return group.name();
+    }
+
+    /** The group's part in a new deployment, if it has an update strategy and something to roll out. */
+    Optional<GroupRollout> rollout() {
+        UpdateStrategy strategy = group.update();
+        if (strategy == null || strategy.maxParallel() <= 0 || slots.stream().noneMatch(this::needsRollout)) {
+            return Optional.empty();
+        }
+        return Optional.of(Rollouts.begin(group, strategy, outdated().findAny().isPresent(), pass.now()));
+    }
+
+    void reconcile(Gate gate) {
+        Optional<Allocation> older = gate.stage() == Gate.Stage.FAILED
+                ? outdated().max(Comparator.comparingLong(Allocation::release))
+                : Optional.empty();
+        for (int index = 0; index < slots.size(); index++) {
+            switch (slots.get(index)) {
+                case Slot.Closed _ -> pass.ignore(group);
+                case Slot.Held held -> keepOrReplace(held, gate);
+                case Slot.Vacant(Allocation previous) when previous != null -> takeOver(previous, gate);
+                case Slot.Vacant _ -> fill(index, gate, older);
+            }
+        }
+        reconcileCanaries(gate);
+        needs.updates().sort(Comparator.comparing(CountedGroup::replacesHealthy));
+        if (!needs.updates().isEmpty()) {
+            needs.pace(pace(gate));
+        }
+    }
+
+    private boolean needsRollout(Slot slot) {
+        return switch (slot) {
+            case Slot.Closed _ -> false;
+            case Slot.Vacant(Allocation previous) -> previous == null || previous.release() != pass.release();
+            // One that an earlier deployment was still waiting for carries the rollout on.
+            case Slot.Held(Allocation holder, Slot.Standing standing, _) ->
+                standing != Slot.Standing.CURRENT
+                        || (!holder.deploymentId().isEmpty() && holder.health().isEmpty());
+        };
+    }
+
+    private void keepOrReplace(Slot.Held slot, Gate gate) {
+        Allocation holder = slot.holder();
+        if (holder.transition().migrate()) {
+            migrate(slot, gate);
+        } else if (slot.standing() == Slot.Standing.OUTDATED && !gate.holdsBack()) {
+            needs.updates()
+                    .add(successorOf(holder, gate)
+                            .withIntent(Intent.REPLACE)
+                            .withHandover(Demand.Handover.replacing(holder, Reasons.UPDATED)));
+        } else if (slot.standing() == Slot.Standing.OUTDATED) {
+            pass.rules()
+                    .brokenBy(holder, holder.release())
+                    .ifPresentOrElse(rule -> move(holder, rule, gate), () -> pass.ignore(group));
+        } else if (slot.brokenRule().isPresent()) {
+            move(holder, slot.brokenRule().get(), gate);
+        } else if (slot.standing() == Slot.Standing.UPDATABLE || mustJoin(holder, gate)) {
+            pass.updateInPlace(holder, gate.deploymentId().isEmpty() ? holder.deploymentId() : gate.deploymentId());
+        } else {
+            pass.ignore(group);
+        }
+    }
+
+    /** What is healthy already counts for a deployment as it is. The rest is judged by it. */
+    private static boolean mustJoin(Allocation holder, Gate gate) {
+        return !gate.deploymentId().isEmpty()
+                && !holder.deploymentId().equals(gate.deploymentId())
+                && !Outcomes.healthy(holder);
+    }
+
+    private void migrate(Slot.Held slot, Gate gate) {
+        Allocation holder = slot.holder();
+        if (pass.job().type().runsToCompletion() && holder.status() == ClientStatus.RUNNING) {
+            // Its replacement waits until it is known not to have finished.
+            pass.stop(holder, Reasons.MIGRATING);
+            return;
+        }
+        Demand demand =
+                successorOf(holder, gate).withIntent(Intent.MIGRATE).withHandover(Demand.Handover.migrating(holder));
+        // A drain must not carry a rollout further than its own pace allows.
+        boolean keepsRelease = slot.standing() == Slot.Standing.OUTDATED && gate.stage() != Gate.Stage.FREE;
+        needs.demands().add(keepsRelease ? pass.likeThatOf(holder, demand) : demand);
+    }
+
+    private void move(Allocation holder, String brokenRule, Gate gate) {
+        Demand demand = successorOf(holder, gate)
+                .withIntent(Intent.MIGRATE)
+                .withHandover(Demand.Handover.replacing(holder, Reasons.unsuited(brokenRule)));
+        needs.demands().add(pass.likeThatOf(holder, demand));
+    }
+
+    private void takeOver(Allocation previous, Gate gate) {
+        // A new release or deployment is a fresh start, whatever the reschedule policy says of the old failure.
+        boolean freshStart = pass.failed(previous)
+                && !gate.holdsBack()
+                && (previous.release() != pass.release()
+                        || (gate.stage() == Gate.Stage.ROLLING
+                                && !previous.deploymentId().equals(gate.deploymentId())));
+        Optional<Demand.Handover> handover = freshStart
+                ? Optional.of(Demand.Handover.replacing(previous, Reasons.UPDATED))
+                : pass.takeOverFrom(previous);
+        handover.map(successorOf(previous, gate)::withHandover)
+                .map(demand -> gate.holdsBack() ? pass.likeThatOf(previous, demand) : demand)
+                .ifPresentOrElse(needs.demands()::add, () -> pass.ignore(group));
+    }
+
+    /** After a failed deployment the count is still made up, with the older release if that still runs. */
+    private void fill(int index, Gate gate, Optional<Allocation> older) {
+        if (!gate.holdsBack() || gate.stage() == Gate.Stage.FAILED) {
+            Demand demand = pass.demand(group, index).withDeploymentId(gate.deploymentId());
+            needs.demands().add(older.map(model -> pass.likeThatOf(model, demand)).orElse(demand));
+        }
+    }
+
+    private void reconcileCanaries(Gate gate) {
+        Set<Integer> taken = new HashSet<>();
+        canaries.stream()
+                .collect(Collectors.groupingBy(Allocation::index, TreeMap::new, Collectors.toList()))
+                .forEach((index, members) -> {
+                    Slot slot = settler.settle(members);
+                    if (slot instanceof Slot.Held held) {
+                        taken.add(index);
+                        keepOrReplace(held, gate);
+                    } else if (slot instanceof Slot.Vacant(Allocation previous) && previous != null) {
+                        taken.add(index);
+                        takeOver(previous, gate);
+                    }
+                });
+        if (gate.stage() == Gate.Stage.CANARIES) {
+            // A canary takes the index of an allocation that it will replace, so promotion leaves no gap.
+            IntStream.concat(outdated().mapToInt(Allocation::index), IntStream.range(0, gate.canaries()))
+                    .distinct()
+                    .filter(index -> !taken.contains(index))
+                    .limit(Math.max(0, gate.canaries() - taken.size()))
+                    .forEach(index -> needs.demands()
+                            .add(pass.demand(group, index)
+                                    .withIntent(Intent.CANARY)
+                                    .withCanary(true)
+                                    .withDeploymentId(gate.deploymentId())));
+        }
+    }
+
+    /** Each slot that the release has reached but not made healthy uses up one of {@code max_parallel}. */
+    private GroupNeeds.Pace pace(Gate gate) {
+        UpdateStrategy strategy = group.update();
+        if (gate.stage() == Gate.Stage.FREE || strategy == null) {
+            return GroupNeeds.Pace.ALL_AT_ONCE;
+        }
+        int unproven = 0;
+        for (Slot slot : slots) {
+            Allocation latest =
+                    switch (slot) {
+                        case Slot.Held held -> held.holder();
+                        case Slot.Vacant vacant -> vacant.previous();
+                        case Slot.Closed _ -> null;
+                    };
+            if (latest == null || latest.release() != pass.release() || Outcomes.healthy(latest)) {
+                continue;
+            }
+            if (pass.failed(latest) || Outcomes.foundUnhealthy(latest)) {
+                return GroupNeeds.Pace.HALTED;
+            }
+            boolean onlyUpdatedInPlace = latest.createIndex() < pass.release() && Outcomes.present(latest);
+            unproven += onlyUpdatedInPlace ? 0 : 1;
+        }
+        return new GroupNeeds.Pace(Math.max(0, strategy.maxParallel() - unproven), null);
+    }
+
+    private Demand successorOf(Allocation previous, Gate gate) {
+        return pass.demand(group, previous.index())
+                .withCanary(previous.canary())
+                .withDeploymentId(gate.deploymentId());
+    }
+
+    private Stream<Allocation> outdated() {
+        return slots.stream()
+                .flatMap(slot -> slot instanceof Slot.Held held && held.standing() == Slot.Standing.OUTDATED
+                        ? Stream.of(held.holder())
+                        : Stream.empty());
+    }
+
+    private static boolean replacesHealthy(Demand update) {
+        return update.handover() != null && Outcomes.healthy(update.handover().previous());
+    }
+}

@@ -1,0 +1,60 @@
+package dev.steppe.scheduler.scheduling.reconcile;
+
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.model.job.Job;
+import dev.steppe.scheduler.state.Lineage;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.Withers;
+
+/**
+ * An allocation that is wanted, before a node is found for it.
+ *
+ * @param job the release to run, which is an older one while a rollout is held back
+ * @param nodeId the only node that will do, or empty
+ */
+@Withers
+public record Demand(
+        Intent intent,
+        Job job,
+        long release,
+        TaskGroup group,
+        int index,
+        String nodeId,
+        String deploymentId,
+        boolean canary,
+        @Nullable Handover handover)
+        implements DemandBuilder.With {
+
+    /**
+     * The allocation that is replaced.
+     *
+     * @param amendment what becomes of it, if its replacement finds a node
+     * @param leavesAnyway it was told to go, whether or not its replacement finds one
+     * @param reschedules the history that the replacement carries
+     */
+    public record Handover(
+            Allocation previous, Amendment amendment, boolean leavesAnyway, List<Lineage.Reschedule> reschedules) {
+
+        /** Stops one that runs, but only for a replacement. */
+        static Handover replacing(Allocation previous, String reason) {
+            return new Handover(previous, Amendment.of(previous, Amendment.Kind.STOP, reason), false, List.of());
+        }
+
+        static Handover migrating(Allocation previous) {
+            Amendment stop = Amendment.of(previous, Amendment.Kind.STOP, Reasons.MIGRATING);
+            return new Handover(previous, stop, true, previous.lineage().reschedules());
+        }
+
+        static Handover rescheduling(Allocation failed, List<Lineage.Reschedule> history) {
+            return new Handover(failed, Amendment.of(failed, Amendment.Kind.STOP, Reasons.RESCHEDULED), false, history);
+        }
+
+        /** Stands in for one that is lost, silent or already stopped. */
+        static Handover succeeding(Allocation previous) {
+            Amendment keep = Amendment.of(previous, Amendment.Kind.KEEP, "");
+            return new Handover(previous, keep, false, previous.lineage().reschedules());
+        }
+    }
+}

@@ -1,0 +1,80 @@
+package dev.steppe.scheduler.scheduling.reconcile;
+
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.model.evaluation.Evaluation;
+import java.time.Instant;
+import dev.steppe.model.job.Job;
+import java.util.Optional;
+import dev.steppe.scheduler.state.Tables;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.evaluation.Trigger;
+
+/** One evaluation of a job that should run: what every group's reconciling reads, and the steps that they share. */
+record Pass(Tables state, Evaluation evaluation, Job job, long release, Instant now, Needs needs, HardRules rules) {
+
+    boolean failed(Allocation allocation) {
+        return Outcomes.failed(allocation, job.type());
+    }
+
+    void stop(Allocation allocation, String reason) {
+        needs.stop(allocation, Amendment.Kind.STOP, reason, job.type());
+    }
+
+    void ignore(TaskGroup group) {
+        needs.group(group.name()).count(Intent.IGNORE, 1);
+    }
+
+    void updateInPlace(Allocation holder, String deploymentId) {
+        Amendment.Target target = new Amendment.Target(release, job.version(), deploymentId, evaluation.id());
+        needs.amend(holder, Amendment.update(holder, target));
+        needs.group(holder.group()).count(Intent.UPDATE_IN_PLACE, 1);
+    }
+
+    /** A new allocation of the current release, on any node. */
+    Demand demand(TaskGroup group, int index) {
+        return new Demand(Intent.PLACE, job, release, group, index, "", "", false, null);
+    }
+
+    /** The same demand, for the release that {@code model} runs. */
+    Demand likeThatOf(Allocation model, Demand demand) {
+        if (model.release() == release) {
+            return demand;
+        }
+        return demand.with()
+                .job(state.jobs().of(model))
+                .release(model.release())
+                .group(state.releases().groupOf(model))
+                .deploymentId("")
+                .build();
+    }
+
+    /** How to take over from an allocation that is gone; empty if that is for later, or never. */
+    Optional<Demand.Handover> takeOverFrom(Allocation previous) {
+        if (failed(previous)) {
+            return reschedule(previous);
+        }
+        Instant graceEnds = previous.lineage().graceEnds();
+        boolean mayStillRun = previous.status() == ClientStatus.LOST
+                && state.releases().groupOf(previous).stopAfterClientDisconnect() != null;
+        if (mayStillRun && graceEnds != null && now.isBefore(graceEnds)) {
+            needs.wakeAt(graceEnds, Trigger.NODE_UPDATE);
+            return Optional.empty();
+        }
+        return Optional.of(Demand.Handover.succeeding(previous));
+    }
+
+    private Optional<Demand.Handover> reschedule(Allocation failed) {
+        Rescheduling rescheduling = new Rescheduling(state, failed);
+        boolean forced = failed.transition().forceReschedule() || failed.transition().migrate();
+        Optional<Instant> due = forced ? Optional.of(now) : rescheduling.due();
+        if (due.isPresent() && now.isBefore(due.get())) {
+            Amendment.WakeUp wakeUp = needs.wakeAt(due.get(), Trigger.ALLOC_FAILURE);
+            if (failed.lineage().rescheduleAt() == null) {
+                needs.amend(failed, Amendment.waiting(failed, Amendment.Kind.POSTPONE, "", wakeUp));
+            }
+            return Optional.empty();
+        }
+        return due.map(_ -> Demand.Handover.rescheduling(failed, rescheduling.historyAt(now)));
+    }
+}

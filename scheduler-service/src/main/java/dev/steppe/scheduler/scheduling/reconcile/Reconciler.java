@@ -1,0 +1,134 @@
+package dev.steppe.scheduler.scheduling.reconcile;
+
+import dev.steppe.scheduler.state.Allocation;
+import java.util.ArrayList;
+import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.model.deployment.GroupRollout;
+import java.util.HashMap;
+import dev.steppe.model.Ids;
+import java.time.Instant;
+import dev.steppe.model.job.Job;
+import dev.steppe.model.job.JobType;
+import java.util.List;
+import java.util.Map;
+import dev.steppe.model.node.NodeStatus;
+import org.jspecify.annotations.Nullable;
+import java.util.random.RandomGenerator;
+import dev.steppe.scheduler.state.StoredJob;
+import dev.steppe.scheduler.state.Tables;
+import dev.steppe.model.job.TaskGroup;
+import java.util.TreeMap;
+import dev.steppe.model.evaluation.Trigger;
+
+/** Compares a job with its allocations, and says what must stop, change and start, but not where. */
+public final class Reconciler {
+    private final Tables state;
+    private final Evaluation evaluation;
+    private final Instant now;
+    private final RandomGenerator random;
+    private final Needs needs;
+    private final Silence silence;
+
+    private Reconciler(Tables state, Evaluation evaluation, Instant now, RandomGenerator random) {
+        this.state = state;
+        this.evaluation = evaluation;
+        this.now = now;
+        this.random = random;
+        this.needs = new Needs(new WakeUps(state, evaluation, random));
+        this.silence = new Silence(state, now, needs);
+    }
+
+    public static Needs reconcile(Tables state, Evaluation evaluation, Instant now, RandomGenerator random) {
+        return new Reconciler(state, evaluation, now, random).run();
+    }
+
+    /** The release that a job should run, or 0 if it should run nothing. */
+    public static long releaseToRun(@Nullable StoredJob job) {
+        return job == null || job.current().stop() || job.launchesChildren()
+                ? 0
+                : job.current().release();
+    }
+
+    private Needs run() {
+        StoredJob stored = state.jobs().rows().get(evaluation.jobKey());
+        Job job = stored == null ? null : state.jobs().current(stored);
+        Map<String, List<Allocation>> members = new HashMap<>();
+        if (job != null) {
+            job.taskGroups().forEach(group -> needs.group(group.name()));
+        }
+        boolean runs = releaseToRun(stored) != 0;
+        if (job != null && runs) {
+            job.taskGroups().forEach(group -> members.put(group.name(), new ArrayList<>()));
+        }
+        for (Allocation allocation : state.allocations().ofJob(evaluation.jobKey())) {
+            List<Allocation> group = stored != null && stored.owns(allocation) ? members.get(allocation.group()) : null;
+            if (allocation.stray()) {
+                reviewStray(allocation, stored);
+            } else if (group == null) {
+                dismiss(allocation, runs ? Reasons.NOT_NEEDED : Reasons.JOB_STOPPED);
+            } else {
+                group.add(silence.review(allocation));
+            }
+        }
+        if (stored != null && job != null && runs) {
+            reconcileGroups(stored, job, members);
+        }
+        return needs;
+    }
+
+    private void reconcileGroups(StoredJob stored, Job job, Map<String, List<Allocation>> members) {
+        HardRules rules = new HardRules(state, job.key(), random, needs);
+        Pass pass = new Pass(state, evaluation, job, releaseToRun(stored), now, needs, rules);
+        needs.deployment(state.deployments()
+                .latestOf(job.key())
+                .filter(latest -> Rollouts.isCurrent(latest, stored))
+                .orElse(null));
+        List<CountedGroup> counted = new ArrayList<>();
+        for (TaskGroup group : job.taskGroups()) {
+            List<Allocation> own = members.getOrDefault(group.name(), List.of());
+            if (job.type().runsOnEveryNode()) {
+                new EveryNodeGroup(pass, group).reconcile(own);
+            } else {
+                counted.add(new CountedGroup(pass, group, own));
+            }
+        }
+        if (job.type() == JobType.SERVICE && needs.deployment().isEmpty()) {
+            startDeployment(job, counted);
+        }
+        Deployment deployment = needs.deployment().orElse(null);
+        counted.forEach(group -> group.reconcile(Gate.of(deployment, group.name())));
+    }
+
+    private void startDeployment(Job job, List<CountedGroup> groups) {
+        Map<String, GroupRollout> rollouts = new TreeMap<>();
+        groups.forEach(group -> group.rollout().ifPresent(rollout -> rollouts.put(group.name(), rollout)));
+        if (!rollouts.isEmpty()) {
+            needs.deployment(Rollouts.begin(Ids.next(random), job, evaluation.priority(), rollouts));
+        }
+    }
+
+    /** A restored state may know less than the node does, so only an order given since then stops a stray. */
+    private void reviewStray(Allocation stray, @Nullable StoredJob job) {
+        boolean jobStoppedSince = job == null
+                ? evaluation.triggeredBy() == Trigger.JOB_DEREGISTER
+                : job.current().stop() && job.current().index() > stray.createIndex();
+        if (jobStoppedSince) {
+            dismiss(stray, Reasons.JOB_STOPPED);
+        } else if (!stray.live() || stray.transition().migrate() || state.nodes().find(stray.nodeId()).isEmpty()) {
+            dismiss(stray, Reasons.MIGRATING);
+        }
+    }
+
+    private void dismiss(Allocation allocation, String reason) {
+        boolean heardFrom = state.nodes()
+                .find(allocation.nodeId())
+                .filter(node -> node.status() == NodeStatus.READY)
+                .isPresent();
+        if (heardFrom || allocation.status().ended()) {
+            needs.stop(allocation, Amendment.Kind.STOP, reason, evaluation.type());
+        } else {
+            needs.amend(allocation, Amendment.of(allocation, Amendment.Kind.LOSE, Reasons.LOST));
+        }
+    }
+}

@@ -1,0 +1,90 @@
+package dev.steppe.scheduler.scheduling.reconcile;
+
+import java.util.Collection;
+import java.util.Collections;
+import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.deployment.GroupRollout;
+import java.time.Instant;
+import dev.steppe.model.job.Job;
+import java.util.List;
+import java.util.Map;
+import dev.steppe.scheduler.state.StoredJob;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.job.UpdateStrategy;
+
+/** What reconciling and the deployment watcher both need to know about deployments. */
+public final class Rollouts {
+    private Rollouts() {}
+
+    /** Whether a deployment is that of the job as it is now. */
+    public static boolean isCurrent(Deployment deployment, StoredJob job) {
+        return deployment.jobCreateIndex() == job.createIndex()
+                && deployment.jobVersion() == job.current().number();
+    }
+
+    public static boolean awaitsPromotion(GroupRollout group) {
+        return group.desiredCanaries() > 0 && !group.promoted();
+    }
+
+    /** Promotion is automatic only if every group that waits for it says so. */
+    public static boolean promotesItself(Collection<GroupRollout> groups) {
+        return groups.stream().filter(Rollouts::awaitsPromotion).allMatch(GroupRollout::autoPromote);
+    }
+
+    public static String describeRunning(Collection<GroupRollout> groups) {
+        if (groups.stream().noneMatch(Rollouts::awaitsPromotion)) {
+            return "Deployment is running";
+        }
+        return promotesItself(groups)
+                ? "Deployment is running pending automatic promotion"
+                : "Deployment is running but requires manual promotion";
+    }
+
+    /** The same group, with its whole progress deadline ahead of it. */
+    public static GroupRollout withFreshDeadline(GroupRollout group, Instant now) {
+        return group.withRequireProgressBy(
+                group.progressDeadline().isPositive() ? now.plus(group.progressDeadline()) : null);
+    }
+
+    public static Deployment cancelled(Deployment deployment, boolean jobRuns) {
+        return deployment
+                .withStatus(Deployment.Status.CANCELLED)
+                .withStatusDescription(
+                        jobRuns ? "Cancelled due to newer version of job" : "Cancelled because job is stopped");
+    }
+
+    static GroupRollout begin(TaskGroup group, UpdateStrategy strategy, boolean replacesAny, Instant now) {
+        return withFreshDeadline(
+                new GroupRollout(
+                        group.count(),
+                        replacesAny ? strategy.canary() : 0,
+                        List.of(),
+                        false,
+                        strategy.autoPromote(),
+                        strategy.autoRevert(),
+                        0,
+                        0,
+                        0,
+                        0,
+                        strategy.progressDeadline(),
+                        null),
+                now);
+    }
+
+    static Deployment begin(String id, Job job, int priority, Map<String, GroupRollout> groups) {
+        return new Deployment(
+                id,
+                job.namespace(),
+                job.id(),
+                job.version(),
+                job.createIndex(),
+                job.modifyIndex(),
+                job.jobModifyIndex(),
+                priority,
+                Deployment.Status.RUNNING,
+                describeRunning(groups.values()),
+                Collections.unmodifiableMap(groups),
+                0,
+                0);
+    }
+}

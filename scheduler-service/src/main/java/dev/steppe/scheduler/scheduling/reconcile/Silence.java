@@ -1,0 +1,68 @@
+package dev.steppe.scheduler.scheduling.reconcile;
+
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.model.allocation.ClientStatus;
+import java.time.Duration;
+import java.time.Instant;
+import dev.steppe.model.node.Node;
+import dev.steppe.model.node.NodeStatus;
+import dev.steppe.scheduler.state.Tables;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.evaluation.Trigger;
+
+/** What becomes of allocations whose node has gone silent. */
+record Silence(Tables state, Instant now, Needs needs) {
+    /** Returns the allocation as it will be once its node's status is taken into account. */
+    Allocation review(Allocation allocation) {
+        if (allocation.status().ended()) {
+            return allocation;
+        }
+        Node node = state.nodes().rows().get(allocation.nodeId());
+        if (node == null) {
+            return lose(allocation);
+        }
+        if (allocation.status() == ClientStatus.UNKNOWN) {
+            return reviewUnknown(allocation, node);
+        }
+        if (node.status() == NodeStatus.READY) {
+            return allocation;
+        }
+        TaskGroup group = state.releases().groupOf(allocation);
+        if (mayReturn(allocation, node) && group.maxClientDisconnect() != null) {
+            return waitOut(allocation, Amendment.Kind.DISCONNECT, node, group.maxClientDisconnect());
+        }
+        return group.stopAfterClientDisconnect() == null
+                ? lose(allocation)
+                : waitOut(allocation, Amendment.Kind.LOSE, node, group.stopAfterClientDisconnect());
+    }
+
+    private Allocation reviewUnknown(Allocation allocation, Node node) {
+        Instant graceEnds = allocation.lineage().graceEnds();
+        if (graceEnds == null || !now.isBefore(graceEnds) || !mayReturn(allocation, node)) {
+            return lose(allocation);
+        }
+        needs.wakeAt(graceEnds, Trigger.MAX_DISCONNECT_TIMEOUT);
+        return allocation;
+    }
+
+    private static boolean mayReturn(Allocation allocation, Node node) {
+        return node.status() != NodeStatus.DOWN
+                && allocation.live()
+                && !allocation.transition().migrate();
+    }
+
+    private Allocation waitOut(Allocation allocation, Amendment.Kind kind, Node node, Duration grace) {
+        Instant graceEnds = node.statusChangedAt().plus(grace);
+        if (!now.isBefore(graceEnds)) {
+            return lose(allocation);
+        }
+        boolean lost = kind == Amendment.Kind.LOSE;
+        Amendment.WakeUp wakeUp = needs.wakeAt(graceEnds, lost ? Trigger.NODE_UPDATE : Trigger.MAX_DISCONNECT_TIMEOUT);
+        return needs.amend(
+                allocation, Amendment.waiting(allocation, kind, lost ? Reasons.LOST : Reasons.UNKNOWN, wakeUp));
+    }
+
+    private Allocation lose(Allocation allocation) {
+        return needs.amend(allocation, Amendment.of(allocation, Amendment.Kind.LOSE, Reasons.LOST));
+    }
+}

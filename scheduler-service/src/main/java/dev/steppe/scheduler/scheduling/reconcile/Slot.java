@@ -1,0 +1,26 @@
+package dev.steppe.scheduler.scheduling.reconcile;
+
+import dev.steppe.scheduler.state.Allocation;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+
+/**
+ * One place in a group that at most one allocation may hold: an index or, for a job that runs on every node, a node.
+ */
+sealed interface Slot {
+    /** Batch work that is done, or that must be heard from before anyone can say. */
+    record Closed() implements Slot {}
+
+    /** @param brokenRule the hard rule of the current release that the holder breaks where it is */
+    record Held(Allocation holder, Standing standing, Optional<String> brokenRule) implements Slot {}
+
+    /** @param previous what failed, was lost or was sent away, and is owed a replacement */
+    record Vacant(@Nullable Allocation previous) implements Slot {}
+
+    /** How a holder compares with the job's current release. */
+    enum Standing {
+        CURRENT,
+        UPDATABLE,
+        OUTDATED
+    }
+}

@@ -1,0 +1,95 @@
+package dev.steppe.scheduler.scheduling.reconcile;
+
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.model.allocation.ClientStatus;
+import java.util.Comparator;
+import dev.steppe.model.allocation.DesiredStatus;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import dev.steppe.model.job.TaskGroup;
+
+/** Works out what state a slot is in, and stops every allocation in it but the one that is to hold it. */
+final class Slots {
+    private static final Comparator<Allocation> NEWEST_LAST =
+            Comparator.comparingLong(Allocation::createIndex).thenComparing(Allocation::id);
+    /** Between equals the oldest wins, so one that comes back from a disconnection keeps its place. */
+    private static final Comparator<Allocation> BEST_LAST = Comparator.<Allocation, Boolean>comparing(
+                    it -> !it.transition().migrate())
+            .thenComparingLong(Allocation::release)
+            .thenComparing(it -> it.status() == ClientStatus.RUNNING)
+            .thenComparing(NEWEST_LAST.reversed());
+
+    private static final Slot EMPTY = new Slot.Vacant(null);
+
+    private final Pass pass;
+    private final TaskGroup group;
+    private final Map<Long, Boolean> restartNeeded = new HashMap<>();
+
+    Slots(Pass pass, TaskGroup group) {
+        this.pass = pass;
+        this.group = group;
+    }
+
+    Slot settle(List<Allocation> members) {
+        if (members.isEmpty()) {
+            return EMPTY;
+        }
+        if (members.size() == 1 && Outcomes.present(members.getFirst())) {
+            return held(members.getFirst());
+        }
+        if (anyOfThisBatch(members, Outcomes::succeeded)) {
+            members.forEach(member -> pass.stop(member, Reasons.FINISHED));
+            return new Slot.Closed();
+        }
+        Optional<Allocation> holder = members.stream().filter(Outcomes::present).max(BEST_LAST);
+        Optional<Allocation> kept = holder.or(() -> owedReplacement(members));
+        for (Allocation member : members) {
+            boolean isKept = kept.isPresent() && kept.get().id().equals(member.id());
+            if (!isKept && member.status() != ClientStatus.UNKNOWN) {
+                pass.stop(member, Reasons.DUPLICATE);
+            }
+        }
+        if (holder.isPresent()) {
+            return held(holder.get());
+        }
+        // It may yet finish before the order to stop reaches it, and finished work must not run again.
+        boolean stillStopping = anyOfThisBatch(members, member -> member.status() == ClientStatus.RUNNING);
+        return stillStopping ? new Slot.Closed() : new Slot.Vacant(kept.orElse(null));
+    }
+
+    private boolean anyOfThisBatch(List<Allocation> members, Predicate<Allocation> test) {
+        return pass.job().type().runsToCompletion()
+                && members.stream().anyMatch(member -> member.release() == pass.release() && test.test(member));
+    }
+
+    private Optional<Allocation> owedReplacement(List<Allocation> members) {
+        return members.stream()
+                .filter(pass::failed)
+                .max(NEWEST_LAST)
+                .or(() -> members.stream().max(NEWEST_LAST).filter(Slots::displaced));
+    }
+
+    private static boolean displaced(Allocation allocation) {
+        return allocation.status() == ClientStatus.LOST
+                || allocation.status() == ClientStatus.UNKNOWN
+                || allocation.desired() == DesiredStatus.EVICT
+                || allocation.transition().migrate();
+    }
+
+    private Slot held(Allocation found) {
+        Allocation holder = found.lineage().graceEnds() == null
+                ? found
+                : pass.needs().amend(found, Amendment.of(found, Amendment.Kind.RECONNECT, ""));
+        Optional<String> brokenRule = pass.rules().brokenBy(holder, pass.release());
+        if (holder.release() == pass.release()) {
+            return new Slot.Held(holder, Slot.Standing.CURRENT, brokenRule);
+        }
+        boolean restart = restartNeeded.computeIfAbsent(
+                holder.release(), _ -> Restarts.needed(pass.state().releases().specOf(holder), pass.job(), group.name()));
+        return new Slot.Held(
+                holder, restart || brokenRule.isPresent() ? Slot.Standing.OUTDATED : Slot.Standing.UPDATABLE, brokenRule);
+    }
+}
