@@ -1,16 +1,16 @@
 package dev.steppe.scheduler.scheduling;
 
+import dev.steppe.model.job.JobType;
+import dev.steppe.scheduler.scheduling.reconcile.Outcomes;
 import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.Allocations;
-import java.util.HashMap;
-import java.util.HashSet;
-import dev.steppe.model.job.JobType;
-import java.util.Map;
-import java.util.Optional;
-import dev.steppe.scheduler.scheduling.reconcile.Outcomes;
-import java.util.Set;
 import dev.steppe.scheduler.state.StoredJob;
 import dev.steppe.scheduler.state.Tables;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 
 /** The names that a job's allocations have claimed since a plan was made, by coming back or by finishing their work. */
 record News(JobType type, Map<Name, Set<String>> claims) {

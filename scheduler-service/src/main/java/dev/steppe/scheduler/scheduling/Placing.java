@@ -1,23 +1,23 @@
 package dev.steppe.scheduler.scheduling;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
-import dev.steppe.scheduler.scheduling.reconcile.Demand;
-import dev.steppe.scheduler.scheduling.reconcile.GroupNeeds;
-import java.util.HashMap;
-import java.time.Instant;
-import dev.steppe.scheduler.scheduling.reconcile.Intent;
-import java.util.List;
-import java.util.Map;
-import dev.steppe.scheduler.scheduling.reconcile.Needs;
 import dev.steppe.model.evaluation.PlacementMetrics;
-import java.util.stream.Stream;
-import java.util.TreeMap;
 import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Volume;
 import dev.steppe.scheduler.scheduling.place.Metrics;
 import dev.steppe.scheduler.scheduling.place.Placement;
+import dev.steppe.scheduler.scheduling.reconcile.Demand;
+import dev.steppe.scheduler.scheduling.reconcile.GroupNeeds;
+import dev.steppe.scheduler.scheduling.reconcile.Intent;
+import dev.steppe.scheduler.scheduling.reconcile.Needs;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** The second half of scheduling: works through what reconciling asked for, and notes what found no node. */
 final class Placing {
@@ -94,7 +94,8 @@ final class Placing {
 
     /** One that finds no node is passed over, since the room that another frees may be enough for that one. */
     private void placeUpdates(GroupNeeds group, int alreadyPlaced) {
-        int wanted = Math.clamp((long) group.pace().budget() - alreadyPlaced, 0, group.updates().size());
+        int wanted = Math.clamp(
+                (long) group.pace().budget() - alreadyPlaced, 0, group.updates().size());
         group.count(Intent.REPLACE, wanted);
         group.count(Intent.IGNORE, group.updates().size() - wanted);
         int done = 0;

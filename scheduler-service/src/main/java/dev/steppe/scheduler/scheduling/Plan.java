@@ -1,17 +1,17 @@
 package dev.steppe.scheduler.scheduling;
 
-import dev.steppe.scheduler.state.Allocation;
-import dev.steppe.scheduler.scheduling.reconcile.Amendment;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.job.JobKey;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import dev.steppe.scheduler.scheduling.reconcile.Amendment;
 import dev.steppe.scheduler.scheduling.reconcile.Reconciler;
+import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.State;
 import dev.steppe.scheduler.state.StoredJob;
 import dev.steppe.scheduler.state.Tables;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a worker proposes for one job. The steps were planned in this order, and are checked in it: the amendments, then
@@ -56,7 +56,8 @@ public record Plan(
 
         /** A deployment of an older version has no say in a plan, however it ends. */
         private static DeploymentMark of(Tables state, JobKey job, long sinceVersion) {
-            long createIndex = state.jobs().stored(job).map(StoredJob::createIndex).orElse(0L);
+            long createIndex =
+                    state.jobs().stored(job).map(StoredJob::createIndex).orElse(0L);
             return state.deployments()
                     .latestOf(job)
                     .filter(latest -> latest.jobCreateIndex() == createIndex && latest.jobVersion() >= sinceVersion)

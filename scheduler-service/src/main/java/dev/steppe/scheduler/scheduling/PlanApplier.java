@@ -1,12 +1,12 @@
 package dev.steppe.scheduler.scheduling;
 
 import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
-import java.util.List;
-import java.util.Optional;
 import dev.steppe.scheduler.scheduling.reconcile.Rollouts;
 import dev.steppe.scheduler.state.Transaction;
-import dev.steppe.model.evaluation.Trigger;
+import java.util.List;
+import java.util.Optional;
 
 /** Applies as much of a plan as is still right, now that the state may have moved on from what the worker read. */
 public final class PlanApplier {
@@ -27,7 +27,8 @@ public final class PlanApplier {
         }
 
         vetting.rows().forEach(tx::put);
-        vetting.preemptedJobs().forEach(key -> tx.jobs().find(key).ifPresent(job -> tx.evaluate(job, Trigger.PREEMPTION)));
+        vetting.preemptedJobs()
+                .forEach(key -> tx.jobs().find(key).ifPresent(job -> tx.evaluate(job, Trigger.PREEMPTION)));
         plan.followUps().forEach(tx::put);
         if (plan.deployment() != null) {
             start(tx, plan.deployment());
@@ -35,7 +36,10 @@ public final class PlanApplier {
         boolean changed = !vetting.rows().isEmpty() || !plan.followUps().isEmpty() || plan.deployment() != null;
         long catchUpTo = changed ? tx.index() : lastIndex;
         return new PlanResult(
-                vetting.complete(), vetting.rejectedNodes(), changed ? tx.index() : 0, vetting.complete() ? 0 : catchUpTo);
+                vetting.complete(),
+                vetting.rejectedNodes(),
+                changed ? tx.index() : 0,
+                vetting.complete() ? 0 : catchUpTo);
     }
 
     private static void start(Transaction tx, Deployment deployment) {

@@ -2,17 +2,17 @@ package dev.steppe.scheduler.scheduling;
 
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.evaluation.Evaluation;
-import dev.steppe.scheduler.scheduling.reconcile.GroupUpdates;
-import java.time.Instant;
 import dev.steppe.model.job.Job;
+import dev.steppe.scheduler.scheduling.reconcile.GroupUpdates;
+import dev.steppe.scheduler.scheduling.reconcile.Needs;
+import dev.steppe.scheduler.scheduling.reconcile.Reconciler;
+import dev.steppe.scheduler.state.State;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import dev.steppe.scheduler.scheduling.reconcile.Needs;
-import java.util.random.RandomGenerator;
-import dev.steppe.scheduler.scheduling.reconcile.Reconciler;
 import java.util.SplittableRandom;
-import dev.steppe.scheduler.state.State;
 import java.util.TreeMap;
+import java.util.random.RandomGenerator;
 
 /** Scheduling as a function: the same state, evaluation, time and seed always give the same decision. */
 public final class Scheduler {
@@ -32,7 +32,8 @@ public final class Scheduler {
         RandomGenerator random = new SplittableRandom(seed);
         Needs needs = Reconciler.reconcile(state, evaluation, now, random);
         Placing placing = new Placing(needs, new Siting(state, evaluation.id(), needs, now, random, scatter));
-        placing.placeAll(state.jobs().find(evaluation.jobKey()).filter(Job::allAtOnce).isPresent());
+        placing.placeAll(
+                state.jobs().find(evaluation.jobKey()).filter(Job::allAtOnce).isPresent());
 
         Map<String, GroupUpdates> updates = new TreeMap<>();
         needs.groups().forEach(group -> updates.put(group.name(), group.summary()));

@@ -1,25 +1,25 @@
 package dev.steppe.scheduler.scheduling;
 
-import dev.steppe.scheduler.state.Allocation;
-import dev.steppe.scheduler.scheduling.reconcile.Amendment;
-import java.util.ArrayList;
-import dev.steppe.model.allocation.ClientStatus;
-import java.util.stream.Collectors;
-import dev.steppe.scheduler.scheduling.reconcile.Demand;
-import dev.steppe.model.job.EphemeralDisk;
 import dev.steppe.model.Ids;
-import java.time.Instant;
-import dev.steppe.scheduler.state.Lineage;
-import java.util.List;
-import dev.steppe.scheduler.scheduling.reconcile.Needs;
-import org.jspecify.annotations.Nullable;
-import java.util.random.RandomGenerator;
-import java.util.Set;
-import dev.steppe.scheduler.state.State;
-import dev.steppe.scheduler.state.Transaction;
+import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.model.job.EphemeralDisk;
 import dev.steppe.scheduler.scheduling.place.Hints;
 import dev.steppe.scheduler.scheduling.place.Placement;
 import dev.steppe.scheduler.scheduling.place.Placer;
+import dev.steppe.scheduler.scheduling.reconcile.Amendment;
+import dev.steppe.scheduler.scheduling.reconcile.Demand;
+import dev.steppe.scheduler.scheduling.reconcile.Needs;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.Lineage;
+import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.state.Transaction;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.random.RandomGenerator;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Finds a node for one demand after another, each in the cluster as the steps before it leave it. */
 final class Siting {
@@ -49,7 +49,9 @@ final class Siting {
     Placement place(Demand demand) {
         Placer current = placerFor(demand);
         Demand.Handover handover = demand.handover();
-        Allocation makesRoom = handover != null && handover.amendment().kind().stops() && handover.previous().live()
+        Allocation makesRoom = handover != null
+                        && handover.amendment().kind().stops()
+                        && handover.previous().live()
                 ? handover.previous()
                 : null;
         if (makesRoom != null) {
@@ -73,7 +75,9 @@ final class Siting {
         }
         Allocation previous = handover.previous();
         Set<String> failedOn = previous.status() == ClientStatus.FAILED
-                ? handover.reschedules().stream().map(Lineage.Reschedule::prevNodeId).collect(Collectors.toSet())
+                ? handover.reschedules().stream()
+                        .map(Lineage.Reschedule::prevNodeId)
+                        .collect(Collectors.toSet())
                 : Set.of();
         EphemeralDisk disk = demand.group().ephemeralDisk();
         return new Hints(demand.index(), disk.sticky() || disk.migrate() ? previous.nodeId() : "", failedOn);
@@ -96,7 +100,8 @@ final class Siting {
             lineage = lineage.withPreviousId(handover.previous().id()).withReschedules(handover.reschedules());
         }
         if (!placed.preempted().isEmpty()) {
-            lineage = lineage.withPreempted(placed.preempted().stream().map(Allocation::id).toList());
+            lineage = lineage.withPreempted(
+                    placed.preempted().stream().map(Allocation::id).toList());
         }
         return allocation
                 .with()

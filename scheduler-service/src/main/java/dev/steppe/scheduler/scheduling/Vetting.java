@@ -1,24 +1,24 @@
 package dev.steppe.scheduler.scheduling;
 
-import dev.steppe.scheduler.state.Allocation;
-import dev.steppe.scheduler.scheduling.reconcile.Amendment;
 import dev.steppe.model.allocation.ClientStatus;
-import java.util.Collection;
 import dev.steppe.model.allocation.DesiredStatus;
-import java.util.HashMap;
 import dev.steppe.model.job.JobKey;
+import dev.steppe.model.node.Node;
+import dev.steppe.model.node.NodeStatus;
+import dev.steppe.scheduler.scheduling.place.Fit;
+import dev.steppe.scheduler.scheduling.reconcile.Amendment;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.NodeLoad;
+import dev.steppe.scheduler.state.Tables;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.steppe.model.node.Node;
-import dev.steppe.scheduler.state.NodeLoad;
-import dev.steppe.model.node.NodeStatus;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
-import java.util.stream.Stream;
-import dev.steppe.scheduler.state.Tables;
 import java.util.TreeSet;
-import dev.steppe.scheduler.scheduling.place.Fit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Checks a plan's steps in order against the current state, and collects the rows of those that pass. */
 final class Vetting {
@@ -110,8 +110,7 @@ final class Vetting {
 
     private boolean stillRight(Amendment amendment, Allocation row) {
         boolean starting = amendment.seenStatus() == ClientStatus.PENDING && row.status() == ClientStatus.RUNNING;
-        boolean aboutItsNode =
-                amendment.kind() == Amendment.Kind.LOSE || amendment.kind() == Amendment.Kind.DISCONNECT;
+        boolean aboutItsNode = amendment.kind() == Amendment.Kind.LOSE || amendment.kind() == Amendment.Kind.DISCONNECT;
         return row.allocModifyIndex() <= basis.index()
                 && (row.status() == amendment.seenStatus() || starting)
                 && !(aboutItsNode && cameBack(row.nodeId()));

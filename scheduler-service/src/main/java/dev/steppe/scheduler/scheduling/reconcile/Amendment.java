@@ -1,12 +1,13 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
-import dev.steppe.scheduler.state.Allocation;
+import static java.util.Objects.requireNonNull;
+
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.DesiredStatus;
-import java.time.Instant;
+import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.Lineage;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /**
  * A change to an allocation that exists. It names the change rather than the result, so that it can be made to the

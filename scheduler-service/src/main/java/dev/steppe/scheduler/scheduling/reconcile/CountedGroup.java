@@ -1,22 +1,22 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
+import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.model.deployment.GroupRollout;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.job.UpdateStrategy;
 import dev.steppe.scheduler.state.Allocation;
 import java.util.ArrayList;
-import dev.steppe.model.allocation.ClientStatus;
-import java.util.stream.Collectors;
 import java.util.Comparator;
-import dev.steppe.model.deployment.GroupRollout;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
-import dev.steppe.model.job.TaskGroup;
 import java.util.TreeMap;
-import dev.steppe.model.job.UpdateStrategy;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Reconciles one group of a service or batch job, whose slots are the indexes below its count. */
 final class CountedGroup {
@@ -41,7 +41,12 @@ final class CountedGroup {
             } else if (member.canary()) {
                 pass.stop(member, Reasons.CANARY);
             } else if (member.index() >= group.count()) {
-                pass.needs().stop(member, Amendment.Kind.TRIM, Reasons.NOT_NEEDED, pass.job().type());
+                pass.needs()
+                        .stop(
+                                member,
+                                Amendment.Kind.TRIM,
+                                Reasons.NOT_NEEDED,
+                                pass.job().type());
             } else {
                 byIndex.computeIfAbsent(member.index(), _ -> new ArrayList<>(1)).add(member);
             }
@@ -88,9 +93,10 @@ final class CountedGroup {
             case Slot.Closed _ -> false;
             case Slot.Vacant(Allocation previous) -> previous == null || previous.release() != pass.release();
             // One that an earlier deployment was still waiting for carries the rollout on.
-            case Slot.Held(Allocation holder, Slot.Standing standing, _) ->
-                standing != Slot.Standing.CURRENT
-                        || (!holder.deploymentId().isEmpty() && holder.health().isEmpty());
+            case Slot.Held held ->
+                held.standing() != Slot.Standing.CURRENT
+                        || (!held.holder().deploymentId().isEmpty()
+                                && held.holder().health().isEmpty());
         };
     }
 
@@ -163,7 +169,8 @@ final class CountedGroup {
     private void fill(int index, Gate gate, Optional<Allocation> older) {
         if (!gate.holdsBack() || gate.stage() == Gate.Stage.FAILED) {
             Demand demand = pass.demand(group, index).withDeploymentId(gate.deploymentId());
-            needs.demands().add(older.map(model -> pass.likeThatOf(model, demand)).orElse(demand));
+            needs.demands()
+                    .add(older.map(model -> pass.likeThatOf(model, demand)).orElse(demand));
         }
     }
 
@@ -203,12 +210,11 @@ final class CountedGroup {
         }
         int unproven = 0;
         for (Slot slot : slots) {
-            Allocation latest =
-                    switch (slot) {
-                        case Slot.Held held -> held.holder();
-                        case Slot.Vacant vacant -> vacant.previous();
-                        case Slot.Closed _ -> null;
-                    };
+            Allocation latest = switch (slot) {
+                case Slot.Held held -> held.holder();
+                case Slot.Vacant vacant -> vacant.previous();
+                case Slot.Closed _ -> null;
+            };
             if (latest == null || latest.release() != pass.release() || Outcomes.healthy(latest)) {
                 continue;
             }

@@ -1,12 +1,12 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
-import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.model.Withers;
 import dev.steppe.model.job.Job;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.Lineage;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.steppe.model.job.TaskGroup;
-import dev.steppe.model.Withers;
 
 /**
  * An allocation that is wanted, before a node is found for it.

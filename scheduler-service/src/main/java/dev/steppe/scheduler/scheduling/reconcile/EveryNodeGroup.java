@@ -1,19 +1,19 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
-import dev.steppe.scheduler.state.Allocation;
-import java.util.ArrayList;
 import dev.steppe.model.allocation.ClientStatus;
-import java.util.HashSet;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.job.UpdateStrategy;
+import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.state.Allocation;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import dev.steppe.model.node.Node;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.Set;
-import dev.steppe.model.job.TaskGroup;
 import java.util.TreeMap;
-import dev.steppe.model.job.UpdateStrategy;
+import org.jspecify.annotations.Nullable;
 
 /** Reconciles one group of a system or sysbatch job, whose slots are the nodes. */
 final class EveryNodeGroup {
@@ -29,8 +29,12 @@ final class EveryNodeGroup {
 
     void reconcile(List<Allocation> members) {
         if (group.count() == 0) {
-            members.forEach(member ->
-                    pass.needs().stop(member, Amendment.Kind.TRIM, Reasons.NOT_NEEDED, pass.job().type()));
+            members.forEach(member -> pass.needs()
+                    .stop(
+                            member,
+                            Amendment.Kind.TRIM,
+                            Reasons.NOT_NEEDED,
+                            pass.job().type()));
             return;
         }
         Set<String> open = new HashSet<>();
@@ -45,8 +49,8 @@ final class EveryNodeGroup {
                 byNode.computeIfAbsent(member.nodeId(), _ -> new ArrayList<>(1)).add(member));
         Slots settler = new Slots(pass, group);
         byNode.forEach((nodeId, there) -> {
-            Optional<Demand> demand = Optional.of(pass.demand(group, 0).withNodeId(nodeId))
-                    .filter(_ -> open.contains(nodeId));
+            Optional<Demand> demand =
+                    Optional.of(pass.demand(group, 0).withNodeId(nodeId)).filter(_ -> open.contains(nodeId));
             switch (settler.settle(there)) {
                 case Slot.Closed _ -> pass.ignore(group);
                 case Slot.Held held -> keepOrReplace(held, demand);

@@ -23,7 +23,8 @@ record Gate(Stage stage, String deploymentId, int canaries) {
     }
 
     static Gate of(@Nullable Deployment deployment, String group) {
-        GroupRollout rollout = deployment == null ? null : deployment.taskGroups().get(group);
+        GroupRollout rollout =
+                deployment == null ? null : deployment.taskGroups().get(group);
         if (deployment == null || rollout == null) {
             return OPEN;
         }

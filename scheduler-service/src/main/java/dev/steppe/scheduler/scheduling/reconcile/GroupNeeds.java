@@ -1,7 +1,7 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
-import java.util.ArrayList;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

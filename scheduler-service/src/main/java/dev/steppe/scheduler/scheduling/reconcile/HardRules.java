@@ -1,17 +1,17 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
-import dev.steppe.scheduler.state.Allocation;
-import java.util.HashMap;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
-import java.util.List;
-import java.util.Map;
 import dev.steppe.model.node.Node;
-import java.util.Optional;
-import java.util.random.RandomGenerator;
-import dev.steppe.scheduler.state.Tables;
 import dev.steppe.scheduler.scheduling.place.Placer;
 import dev.steppe.scheduler.scheduling.place.Veto;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.Tables;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.random.RandomGenerator;
 
 /** Asks whether allocations that exist still suit their nodes. It places nothing. */
 final class HardRules {
@@ -58,7 +58,8 @@ final class HardRules {
             while (leavingSeen < needs.leaving().size()) {
                 placer.release(needs.leaving().get(leavingSeen++));
             }
-            Optional<Veto> veto = placer.objectionTo(spec.group(allocation.group()).orElseThrow(), allocation);
+            Optional<Veto> veto =
+                    placer.objectionTo(spec.group(allocation.group()).orElseThrow(), allocation);
             // Of those that may not share a host or a property, one can stay once the others have left.
             veto.ifPresent(_ -> placer.release(allocation));
             return veto.map(Veto::reason);

@@ -1,19 +1,19 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
-import dev.steppe.scheduler.state.Allocation;
-import java.util.ArrayList;
 import dev.steppe.model.allocation.ClientStatus;
-import java.util.Collection;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.evaluation.Evaluation;
-import java.time.Instant;
+import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.JobType;
+import dev.steppe.scheduler.state.Allocation;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import dev.steppe.model.evaluation.Trigger;
+import org.jspecify.annotations.Nullable;
 
 /** All that reconciling found to be necessary, gathered as it goes. */
 public final class Needs {

@@ -1,12 +1,12 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
-import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.model.allocation.ClientStatus;
-import java.util.Collection;
 import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.allocation.Health;
-import dev.steppe.model.job.JobType;
 import dev.steppe.model.allocation.TaskState;
+import dev.steppe.model.job.JobType;
+import dev.steppe.scheduler.state.Allocation;
+import java.util.Collection;
 
 /** What an allocation's row says of how it has done. */
 public final class Outcomes {

@@ -1,14 +1,14 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
-import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.evaluation.Evaluation;
-import java.time.Instant;
-import dev.steppe.model.job.Job;
-import java.util.Optional;
-import dev.steppe.scheduler.state.Tables;
-import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.evaluation.Trigger;
+import dev.steppe.model.job.Job;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.Tables;
+import java.time.Instant;
+import java.util.Optional;
 
 /** One evaluation of a job that should run: what every group's reconciling reads, and the steps that they share. */
 record Pass(Tables state, Evaluation evaluation, Job job, long release, Instant now, Needs needs, HardRules rules) {
@@ -66,7 +66,8 @@ record Pass(Tables state, Evaluation evaluation, Job job, long release, Instant 
 
     private Optional<Demand.Handover> reschedule(Allocation failed) {
         Rescheduling rescheduling = new Rescheduling(state, failed);
-        boolean forced = failed.transition().forceReschedule() || failed.transition().migrate();
+        boolean forced =
+                failed.transition().forceReschedule() || failed.transition().migrate();
         Optional<Instant> due = forced ? Optional.of(now) : rescheduling.due();
         if (due.isPresent() && now.isBefore(due.get())) {
             Amendment.WakeUp wakeUp = needs.wakeAt(due.get(), Trigger.ALLOC_FAILURE);

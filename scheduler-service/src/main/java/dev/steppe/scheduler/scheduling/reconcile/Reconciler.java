@@ -1,25 +1,24 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
-import dev.steppe.scheduler.state.Allocation;
-import java.util.ArrayList;
-import dev.steppe.model.deployment.Deployment;
-import dev.steppe.model.evaluation.Evaluation;
-import dev.steppe.model.deployment.GroupRollout;
-import java.util.HashMap;
 import dev.steppe.model.Ids;
-import java.time.Instant;
+import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.deployment.GroupRollout;
+import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobType;
-import java.util.List;
-import java.util.Map;
+import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.NodeStatus;
-import org.jspecify.annotations.Nullable;
-import java.util.random.RandomGenerator;
+import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.StoredJob;
 import dev.steppe.scheduler.state.Tables;
-import dev.steppe.model.job.TaskGroup;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
-import dev.steppe.model.evaluation.Trigger;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** Compares a job with its allocations, and says what must stop, change and start, but not where. */
 public final class Reconciler {
@@ -64,7 +63,7 @@ public final class Reconciler {
         for (Allocation allocation : state.allocations().ofJob(evaluation.jobKey())) {
             List<Allocation> group = stored != null && stored.owns(allocation) ? members.get(allocation.group()) : null;
             if (allocation.stray()) {
-                reviewStray(allocation, stored);
+                reviewStray(allocation);
             } else if (group == null) {
                 dismiss(allocation, runs ? Reasons.NOT_NEEDED : Reasons.JOB_STOPPED);
             } else {
@@ -108,14 +107,11 @@ public final class Reconciler {
         }
     }
 
-    /** A restored state may know less than the node does, so only an order given since then stops a stray. */
-    private void reviewStray(Allocation stray, @Nullable StoredJob job) {
-        boolean jobStoppedSince = job == null
-                ? evaluation.triggeredBy() == Trigger.JOB_DEREGISTER
-                : job.current().stop() && job.current().index() > stray.createIndex();
-        if (jobStoppedSince) {
-            dismiss(stray, Reasons.JOB_STOPPED);
-        } else if (!stray.live() || stray.transition().migrate() || state.nodes().find(stray.nodeId()).isEmpty()) {
+    /** A restored state may know less than the node does, so no difference from the job stops a stray. */
+    private void reviewStray(Allocation stray) {
+        if (!stray.live()
+                || stray.transition().migrate()
+                || state.nodes().find(stray.nodeId()).isEmpty()) {
             dismiss(stray, Reasons.MIGRATING);
         }
     }

@@ -1,15 +1,15 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
+import dev.steppe.model.job.JobType;
+import dev.steppe.model.job.ReschedulePolicy;
 import dev.steppe.scheduler.state.Allocation;
-import java.util.ArrayList;
+import dev.steppe.scheduler.state.Lineage;
+import dev.steppe.scheduler.state.Tables;
 import java.time.Duration;
 import java.time.Instant;
-import dev.steppe.model.job.JobType;
-import dev.steppe.scheduler.state.Lineage;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import dev.steppe.model.job.ReschedulePolicy;
-import dev.steppe.scheduler.state.Tables;
 
 /** The arithmetic of a reschedule policy. */
 public final class Rescheduling {
@@ -80,8 +80,9 @@ public final class Rescheduling {
         if (policy.delayFunction() == ReschedulePolicy.DelayFunction.EXPONENTIAL) {
             return last.multipliedBy(2);
         }
-        Duration beforeLast =
-                history.size() < 2 ? Duration.ZERO : history.get(history.size() - 2).delay();
+        Duration beforeLast = history.size() < 2
+                ? Duration.ZERO
+                : history.get(history.size() - 2).delay();
         boolean justRestarted = beforeLast.compareTo(last) > 0;
         return justRestarted ? last : last.plus(beforeLast);
     }

@@ -2,19 +2,19 @@ package dev.steppe.scheduler.scheduling.reconcile;
 
 import dev.steppe.model.job.Artifact;
 import dev.steppe.model.job.EphemeralDisk;
-import java.util.HashMap;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.Lifecycle;
-import java.util.List;
-import java.util.Map;
 import dev.steppe.model.job.Network;
-import org.jspecify.annotations.Nullable;
 import dev.steppe.model.job.Resources;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.Template;
 import dev.steppe.model.job.Volume;
 import dev.steppe.model.job.VolumeMount;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Tells a change that running tasks would notice, and so must be restarted for, from one that is made in place. */
 public final class Restarts {

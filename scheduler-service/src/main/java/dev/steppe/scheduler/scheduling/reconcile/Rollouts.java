@@ -1,16 +1,16 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
-import java.util.Collection;
-import java.util.Collections;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.deployment.GroupRollout;
-import java.time.Instant;
 import dev.steppe.model.job.Job;
-import java.util.List;
-import java.util.Map;
-import dev.steppe.scheduler.state.StoredJob;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.UpdateStrategy;
+import dev.steppe.scheduler.state.StoredJob;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
 
 /** What reconciling and the deployment watcher both need to know about deployments. */
 public final class Rollouts {

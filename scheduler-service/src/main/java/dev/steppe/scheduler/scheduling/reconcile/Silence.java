@@ -1,14 +1,14 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
-import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.model.allocation.ClientStatus;
-import java.time.Duration;
-import java.time.Instant;
+import dev.steppe.model.evaluation.Trigger;
+import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
+import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.Tables;
-import dev.steppe.model.job.TaskGroup;
-import dev.steppe.model.evaluation.Trigger;
+import java.time.Duration;
+import java.time.Instant;
 
 /** What becomes of allocations whose node has gone silent. */
 record Silence(Tables state, Instant now, Needs needs) {

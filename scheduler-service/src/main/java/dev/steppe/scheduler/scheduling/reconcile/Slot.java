@@ -1,8 +1,8 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
 import dev.steppe.scheduler.state.Allocation;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One place in a group that at most one allocation may hold: an index or, for a job that runs on every node, a node.

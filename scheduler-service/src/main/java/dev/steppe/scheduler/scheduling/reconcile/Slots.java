@@ -1,15 +1,15 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
-import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.model.allocation.ClientStatus;
-import java.util.Comparator;
 import dev.steppe.model.allocation.DesiredStatus;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.scheduler.state.Allocation;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import dev.steppe.model.job.TaskGroup;
 
 /** Works out what state a slot is in, and stops every allocation in it but the one that is to hold it. */
 final class Slots {
@@ -88,8 +88,11 @@ final class Slots {
             return new Slot.Held(holder, Slot.Standing.CURRENT, brokenRule);
         }
         boolean restart = restartNeeded.computeIfAbsent(
-                holder.release(), _ -> Restarts.needed(pass.state().releases().specOf(holder), pass.job(), group.name()));
+                holder.release(),
+                _ -> Restarts.needed(pass.state().releases().specOf(holder), pass.job(), group.name()));
         return new Slot.Held(
-                holder, restart || brokenRule.isPresent() ? Slot.Standing.OUTDATED : Slot.Standing.UPDATABLE, brokenRule);
+                holder,
+                restart || brokenRule.isPresent() ? Slot.Standing.OUTDATED : Slot.Standing.UPDATABLE,
+                brokenRule);
     }
 }

@@ -1,16 +1,16 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
-import java.util.ArrayList;
-import dev.steppe.model.evaluation.Evaluation;
-import java.util.HashMap;
 import dev.steppe.model.Ids;
+import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.model.evaluation.Trigger;
+import dev.steppe.scheduler.state.Tables;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.random.RandomGenerator;
-import dev.steppe.scheduler.state.Tables;
-import dev.steppe.model.evaluation.Trigger;
+import org.jspecify.annotations.Nullable;
 
 /** The delayed evaluations that one evaluation asks for. Things that fall due together share one. */
 final class WakeUps {
@@ -30,8 +30,8 @@ final class WakeUps {
 
     /** Makes sure of an evaluation at or just after {@code due}. */
     Amendment.WakeUp at(Instant due, Trigger trigger) {
-        Instant time = Instant.ofEpochMilli(
-                Math.ceilDiv(due.plusNanos(999_999).toEpochMilli(), GRAIN_MILLIS) * GRAIN_MILLIS);
+        Instant time =
+                Instant.ofEpochMilli(Math.ceilDiv(due.plusNanos(999_999).toEpochMilli(), GRAIN_MILLIS) * GRAIN_MILLIS);
         String id = waiting().computeIfAbsent(time, _ -> {
             created.add(parent.followUp(Ids.next(random), trigger).withWaitUntil(time));
             return created.getLast().id();
@@ -46,7 +46,7 @@ final class WakeUps {
     private Map<Instant, String> waiting() {
         if (byTime == null) {
             byTime = new HashMap<>();
-            for (Evaluation other : state.evaluations().ofJob(parent.jobKey())) {
+            for (Evaluation other : state.evaluations().openOf(parent.jobKey())) {
                 if (other.status() == Evaluation.Status.PENDING
                         && other.waitUntil() != null
                         && !other.id().equals(parent.id())) {
