@@ -1,0 +1,30 @@
+package dev.steppe.agent;
+
+import dev.steppe.agent.allocation.AllocationSettings;
+import dev.steppe.agent.node.NodeSettings;
+import dev.steppe.agent.process.ProcessSettings;
+import dev.steppe.agent.store.StoreSettings;
+import dev.steppe.kit.Service;
+import dev.steppe.kit.trust.SecretSettings;
+import org.springframework.context.annotation.ComponentScan;
+import org.springframework.context.annotation.Configuration;
+
+/** {@code steppe agent}. */
+@Configuration(proxyBeanMethods = false)
+@ComponentScan
+public class AgentApplication {
+    public static final Service SERVICE = new Service(
+            "agent",
+            "Runs the tasks that the schedulers place on this machine.",
+            4648,
+            AgentApplication.class,
+            NodeSettings.class,
+            StoreSettings.class,
+            AllocationSettings.class,
+            ProcessSettings.class,
+            SecretSettings.class);
+
+    public static void main(String[] args) {
+        SERVICE.run(args);
+    }
+}

@@ -1,0 +1,203 @@
+package dev.steppe.agent.allocation;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.steppe.agent.allocation.AllocationProgress.Ending;
+import dev.steppe.agent.driver.TaskFailure;
+import dev.steppe.agent.hook.GroupHook;
+import dev.steppe.agent.task.Hooks;
+import dev.steppe.agent.task.ManagedTask;
+import dev.steppe.agent.task.Monitor;
+import dev.steppe.agent.task.Order;
+import dev.steppe.agent.task.Role;
+import dev.steppe.agent.task.TaskHost;
+import dev.steppe.model.Durations;
+import dev.steppe.model.Ids;
+import dev.steppe.model.Problems;
+import dev.steppe.model.job.EphemeralDisk;
+import dev.steppe.model.job.Task;
+import dev.steppe.model.protocol.Assignment;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An allocation's life from start to end, on its own thread. A new agent process goes through it again from the top. */
+final class AllocationLife {
+    private static final Logger log = LoggerFactory.getLogger(AllocationLife.class);
+    private static final Duration RETRY = Duration.ofSeconds(2);
+
+    private final ManagedAllocation allocation;
+    private final Monitor monitor;
+    private final Collection<ManagedTask> tasks;
+    private final Hooks<GroupHook> hooks;
+    private final List<ManagedAllocation> predecessors;
+
+    AllocationLife(ManagedAllocation allocation, Hooks<GroupHook> hooks, List<ManagedAllocation> predecessors) {
+        this.allocation = allocation;
+        this.monitor = allocation.monitor();
+        this.tasks = allocation.managedTasks();
+        this.hooks = hooks;
+        this.predecessors = new ArrayList<>(predecessors);
+    }
+
+    void live() {
+        try {
+            monitor.await(() -> allocation.isConfirmed() || allocation.isEnding() || anyRuns());
+            setUp();
+            HealthWatch health = new HealthWatch(allocation);
+            monitor.spawn(Thread.currentThread().getName() + "-health", health::watch);
+            monitor.await(() -> allocation.isEnding() || isOver());
+            allocation.end(Ending.BY_ITSELF);
+            if (allocation.progress().ending() == Ending.BY_ITSELF) {
+                health.condemn();
+            }
+            stopTasks();
+            runPoststopTasks();
+            hooks.tell(GroupHook::afterStop);
+        } finally {
+            hooks.dismiss(GroupHook::close);
+        }
+        allocation.finish();
+    }
+
+    private void setUp() {
+        try {
+            if (!allocation.progress().begun()) {
+                awaitPredecessors();
+                createDirectories();
+            }
+            predecessors.clear();
+            if (startHooks()) {
+                allocation.admit(EnumSet.complementOf(EnumSet.of(Role.POSTSTOP)));
+            }
+        } catch (TaskFailure failure) {
+            tasks.stream()
+                    .filter(task -> task.role() != Role.POSTSTOP)
+                    .forEach(task -> task.order(Order.FAIL, failure.eventType(), failure.getMessage()));
+        }
+    }
+
+    /** Even if this allocation is stopped meanwhile, since the next in line waits only for this one. */
+    private void awaitPredecessors() {
+        for (ManagedAllocation earlier : predecessors) {
+            if (earlier.isEnding() && !earlier.ended()) {
+                String message = "Waiting for allocation " + Ids.shorten(earlier.id()) + " to end";
+                tasks.forEach(task -> task.note("Task Setup", message));
+                earlier.whenGone(monitor::wake);
+                monitor.await(earlier::ended);
+            }
+        }
+    }
+
+    private void createDirectories() throws TaskFailure {
+        Assignment assignment = allocation.allocation();
+        List<String> names = assignment.group().tasks().stream().map(Task::name).toList();
+        EphemeralDisk disk = assignment.group().ephemeralDisk();
+        try {
+            allocation.directory().create(names);
+            for (ManagedAllocation earlier : predecessors) {
+                if ((disk.sticky() || disk.migrate())
+                        && earlier.id().equals(assignment.previousId())
+                        && earlier.ended()) {
+                    allocation.directory().inherit(earlier.directory(), names);
+                }
+            }
+        } catch (IOException | RuntimeException e) {
+            log.warn("Cannot build the directory of allocation {}: {}", assignment.id(), e.toString());
+            throw TaskFailure.fatal(TaskFailure.SETUP, "cannot build the allocation's directory: " + e);
+        }
+    }
+
+    /** Tasks that were adopted are not given up over a fault that may pass. */
+    private boolean startHooks() throws TaskFailure {
+        while (!allocation.isEnding()) {
+            try {
+                return hooks.complete().isEmpty() || monitor.attempt(this::callBeforeStart, allocation::isEnding);
+            } catch (TaskFailure failure) {
+                if (!failure.isRecoverable() || !anyRuns()) {
+                    throw failure;
+                }
+                monitor.await(allocation::isEnding, RETRY);
+            }
+        }
+        return false;
+    }
+
+    private void callBeforeStart() throws TaskFailure, InterruptedException {
+        for (GroupHook hook : hooks.all()) {
+            hook.beforeStart();
+        }
+    }
+
+    private boolean isOver() {
+        return any(task -> task.progress().failed()
+                        || (task.task().leader() && task.progress().dead()))
+                || !any(task -> !task.progress().dead() && !task.role().isSidecar() && task.role() != Role.POSTSTOP);
+    }
+
+    /** The leader goes first and the sidecars last, so that those who serve it outlast it. */
+    private void stopTasks() {
+        hooks.tell(GroupHook::beforeStop);
+        Duration delay = requireNonNullElse(allocation.allocation().group().shutdownDelay(), Duration.ZERO);
+        if (delay.isPositive() && allocation.pace() == TaskHost.Pace.PATIENT) {
+            String message = "Waiting for the group's shutdown_delay of " + Durations.format(delay);
+            tasks.stream()
+                    .filter(task -> task.progress().stage().hasRun())
+                    .forEach(task -> task.note("Waiting for shutdown delay", message));
+            monitor.await(() -> !anyRuns() || allocation.pace() != TaskHost.Pace.PATIENT, delay);
+        }
+        Consumer<ManagedTask> order = stopOrder();
+        stop(task -> task.task().leader() && task.role() != Role.POSTSTOP, order);
+        stop(task -> !task.role().isSidecar() && task.role() != Role.POSTSTOP, order);
+        stop(task -> task.role().isSidecar(), order);
+    }
+
+    private Consumer<ManagedTask> stopOrder() {
+        if (allocation.progress().ending() != Ending.BY_ITSELF) {
+            boolean batch = allocation.allocation().job().type().runsToCompletion();
+            return task -> task.order(batch && !task.role().isSidecar() ? Order.INTERRUPT : Order.STOP);
+        }
+        Optional<ManagedTask> failed =
+                tasks.stream().filter(task -> task.progress().failed()).findFirst();
+        if (failed.isPresent()) {
+            String message =
+                    "Task's sibling " + Problems.quote(failed.get().task().name()) + " failed";
+            return task -> task.order(Order.STOP, "Sibling Task Failed", message);
+        }
+        return any(task -> task.task().leader() && task.progress().dead())
+                ? task -> task.order(Order.STOP, "Leader Task Dead", "Leader Task in Group dead")
+                : task -> task.order(Order.STOP, "Main Tasks Dead", "Main tasks in the group died");
+    }
+
+    private void stop(Predicate<ManagedTask> which, Consumer<ManagedTask> order) {
+        tasks.stream().filter(which).forEach(order);
+        monitor.await(() -> !any(which.and(task -> !task.finished())));
+    }
+
+    /** They clean up after the others, so they do not run if nothing else did. */
+    private void runPoststopTasks() {
+        if (allocation.progress().begun()) {
+            allocation.admit(Set.of(Role.POSTSTOP));
+            monitor.await(() -> !any(task -> !task.finished()));
+        } else {
+            stop(_ -> true, task -> task.order(Order.STOP));
+        }
+    }
+
+    private boolean anyRuns() {
+        return any(task -> task.progress().stage().hasRun());
+    }
+
+    private boolean any(Predicate<ManagedTask> test) {
+        return tasks.stream().anyMatch(test);
+    }
+}

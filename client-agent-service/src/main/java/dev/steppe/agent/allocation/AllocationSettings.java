@@ -1,0 +1,18 @@
+package dev.steppe.agent.allocation;
+
+import dev.steppe.kit.settings.Flag;
+import java.util.List;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+@ConfigurationProperties("steppe")
+public record AllocationSettings(
+        @Flag("Those of the agent's environment variables that tasks inherit, unless they run in a container.")
+        @DefaultValue({"PATH", "LANG", "LC_ALL", "TZ"})
+        List<String> inheritEnv,
+
+        @Flag("How many ended allocations keep their files and logs.") @DefaultValue("200")
+        int keepEnded,
+
+        @Flag("Below this much free disk, ended allocations lose their files and logs.") @DefaultValue("256")
+        long minFreeDiskMb) {}

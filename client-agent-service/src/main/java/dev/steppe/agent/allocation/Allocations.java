@@ -1,0 +1,215 @@
+package dev.steppe.agent.allocation;
+
+import dev.steppe.agent.allocation.AllocationProgress.Ending;
+import dev.steppe.agent.hook.GroupHook;
+import dev.steppe.agent.hook.TaskHook;
+import dev.steppe.agent.node.Drivers;
+import dev.steppe.agent.node.LocalNode;
+import dev.steppe.agent.node.Machine;
+import dev.steppe.agent.store.AgentDirectory;
+import dev.steppe.agent.store.AgentStore;
+import dev.steppe.agent.task.TaskTools;
+import dev.steppe.model.Problems;
+import dev.steppe.model.Refusal;
+import dev.steppe.model.allocation.Grant;
+import dev.steppe.model.protocol.Assignment;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
+import java.util.stream.Collectors;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.stereotype.Component;
+
+/** All the allocations of this node. Closing it lets go of their tasks, which keep running. */
+@Component
+public final class Allocations implements AutoCloseable {
+    private static final Duration LONGEST_SUSPENSION = Duration.ofSeconds(6);
+
+    private final Facilities facilities;
+    private final Collector collector;
+    private final Map<String, ManagedAllocation> byId = new ConcurrentHashMap<>();
+    private boolean suspended;
+
+    Allocations(
+            AllocationSettings settings,
+            LocalNode node,
+            AgentStore store,
+            Reporter reporter,
+            AgentDirectory directory,
+            Drivers drivers,
+            ObjectProvider<GroupHook.Factory> groupHooks,
+            ObjectProvider<TaskHook.Factory> taskHooks) {
+        Map<String, String> inherited = new HashMap<>(System.getenv());
+        inherited
+                .keySet()
+                .removeIf(name ->
+                        name.startsWith("STEPPE_") || !settings.inheritEnv().contains(name));
+        Semaphore starts = new Semaphore(Math.max(4, 2 * Machine.cores()), true);
+        TaskTools tools = new TaskTools(drivers, taskHooks.orderedStream().toList(), starts, inherited);
+        this.facilities = new Facilities(
+                node,
+                store,
+                reporter,
+                directory.allocations(),
+                groupHooks.orderedStream().toList(),
+                tools);
+        this.collector = new Collector(settings, directory.allocations());
+    }
+
+    /** Takes up what an earlier agent process left: running tasks are adopted, and nothing is launched yet. */
+    public synchronized void restore() {
+        for (var saved : facilities.store().allocations(AllocationProgress.class)) {
+            admit(new ManagedAllocation(facilities, saved.assignment(), saved.progress()));
+        }
+    }
+
+    public ManagedAllocation require(String id) {
+        ManagedAllocation allocation = byId.get(id);
+        if (allocation == null) {
+            throw new Refusal(
+                    Refusal.Kind.NOT_FOUND,
+                    "allocation not found on its node: %s; it has not arrived yet, or has been collected"
+                            .formatted(Problems.quote(id)));
+        }
+        return allocation;
+    }
+
+    /** The {@code AllocModifyIndex} of each allocation as it was last pulled; 0 if that was from another cluster. */
+    public Map<String, Long> indexes() {
+        return byId.values().stream()
+                .collect(Collectors.toMap(
+                        ManagedAllocation::id, it -> it.allocation().allocModifyIndex()));
+    }
+
+    /** Stops come first, so that an arrival sees what it must wait for. Arrivals start in the order given. */
+    public synchronized void apply(Collection<String> removed, List<Assignment> updated, List<Assignment> added) {
+        if (suspended) {
+            return;
+        }
+        removed.stream().map(byId::get).filter(Objects::nonNull).forEach(this::remove);
+        updated.forEach(newer -> Optional.ofNullable(byId.get(newer.id())).ifPresent(it -> it.update(newer)));
+        byId.values().forEach(ManagedAllocation::confirm);
+        for (Assignment assignment : added) {
+            var arrival = new ManagedAllocation(facilities, assignment, AllocationProgress.received(assignment));
+            arrival.update(assignment);
+            arrival.confirm();
+            admit(arrival);
+        }
+    }
+
+    /**
+     * The cluster has lost its state or gone back in time, so what it said before no longer counts.
+     *
+     * @return what still runs here
+     */
+    public synchronized List<Assignment> disown() {
+        List<Assignment> running = new ArrayList<>();
+        for (ManagedAllocation allocation : byId.values()) {
+            allocation.update(allocation.allocation().withAllocModifyIndex(0));
+            if (!allocation.isEnding()) {
+                running.add(allocation.allocation());
+            }
+        }
+        return running;
+    }
+
+    public void reportAll() {
+        byId.values().forEach(ManagedAllocation::reportAgain);
+    }
+
+    /** Stops the groups that must not run on a node that has been cut off for this long. */
+    public void disconnectedFor(Duration silence) {
+        for (ManagedAllocation allocation : byId.values()) {
+            Duration limit = allocation.allocation().group().stopAfterClientDisconnect();
+            if (limit != null && limit.isPositive() && silence.compareTo(limit) > 0) {
+                allocation.end(Ending.DISCONNECTED);
+            }
+        }
+    }
+
+    /** Removes the files of as many ended allocations as the settings demand. */
+    public void collect() {
+        collector.trim(byId.values());
+    }
+
+    /** Removes the files of every allocation that has ended. */
+    public void collectAll() {
+        byId.values().stream().filter(ManagedAllocation::ended).forEach(collector::removeFiles);
+    }
+
+    public void collect(String id) {
+        ManagedAllocation allocation = require(id);
+        if (!allocation.ended()) {
+            throw Refusal.conflict("the allocation is still running, so it cannot be collected; stop it first");
+        }
+        collector.removeFiles(allocation);
+    }
+
+    /**
+     * Ends every task, for an agent that must leave none behind. The next agent on this data directory starts them
+     * again, with no restart attempt used; batch work that was cut short runs again from its start.
+     */
+    public void suspend() {
+        synchronized (this) {
+            suspended = true;
+        }
+        byId.values().forEach(ManagedAllocation::suspend);
+        try (ExecutorService each = Executors.newVirtualThreadPerTaskExecutor()) {
+            byId.values().forEach(allocation -> each.execute(() -> allocation.awaitSuspended(LONGEST_SUSPENSION)));
+        }
+    }
+
+    @Override
+    public void close() {
+        byId.values().forEach(allocation -> allocation.monitor().abandon());
+    }
+
+    private void admit(ManagedAllocation arrival) {
+        Assignment assignment = arrival.allocation();
+        List<ManagedAllocation> predecessors = byId.values().stream()
+                .filter(earlier -> assignment.replaces().contains(earlier.id())
+                        || assignment.previousId().equals(earlier.id())
+                        || (!earlier.ended()
+                                && contend(
+                                        assignment.grant(), earlier.allocation().grant())))
+                .toList();
+        byId.put(arrival.id(), arrival);
+        arrival.animate(predecessors);
+    }
+
+    private void remove(ManagedAllocation allocation) {
+        if (allocation.forget()) {
+            allocation.whenGone(() -> Thread.ofVirtual().name("collect").start(() -> {
+                collector.removeFiles(allocation);
+                allocation.monitor().change(() -> facilities.store().delete(allocation.id()));
+                allocation.monitor().abandon();
+                byId.remove(allocation.id());
+            }));
+        }
+    }
+
+    private static boolean contend(Grant one, Grant other) {
+        return !Collections.disjoint(ports(one), ports(other)) || !Collections.disjoint(cores(one), cores(other));
+    }
+
+    private static Set<Integer> ports(Grant grant) {
+        return grant.ports().stream().map(Grant.Port::value).collect(Collectors.toSet());
+    }
+
+    private static Set<Integer> cores(Grant grant) {
+        return grant.tasks().values().stream()
+                .flatMap(share -> share.cores().stream())
+                .collect(Collectors.toSet());
+    }
+}

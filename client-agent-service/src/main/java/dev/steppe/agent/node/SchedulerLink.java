@@ -1,0 +1,72 @@
+package dev.steppe.agent.node;
+
+import dev.steppe.agent.store.AgentStore;
+import dev.steppe.kit.client.Call;
+import dev.steppe.kit.client.SchedulerClient;
+import dev.steppe.kit.settings.StartupFailure;
+import dev.steppe.kit.trust.Credential;
+import dev.steppe.kit.trust.SecretSettings;
+import dev.steppe.model.Refusal;
+import dev.steppe.model.node.Node;
+import dev.steppe.model.protocol.Assignment;
+import dev.steppe.model.protocol.NodeRegistration;
+import dev.steppe.model.protocol.NodeSession;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import org.springframework.stereotype.Component;
+
+/** Calls the schedulers as this node. Routes are under {@code /internal/v1/node/ID/}; every failure is a {@link Refusal}. */
+@Component
+public final class SchedulerLink implements AutoCloseable {
+    private static final String NODES = "/internal/v1/node/";
+
+    /** Short enough that a heartbeat which is lost can be sent again in time. */
+    private static final Duration TIMEOUT = Duration.ofSeconds(10);
+
+    private final AgentStore.Identity identity;
+    private final Credential joining;
+    private final SchedulerClient client;
+
+    SchedulerLink(NodeSettings settings, SecretSettings secrets, AgentStore store) {
+        if (settings.schedulers().isEmpty()) {
+            throw new StartupFailure("--schedulers is empty; give at least one URL, such as http://127.0.0.1:4647");
+        }
+        this.identity = store.identity();
+        this.joining = Credential.joiningAgent(secrets.requireJoinToken());
+        this.client = SchedulerClient.of(settings.schedulers(), Credential.node(identity.id(), identity.secret()));
+    }
+
+    public NodeSession register(Node node, List<Assignment> running) {
+        NodeRegistration registration = new NodeRegistration(node, identity.secret(), false, running);
+        return client.call(
+                Call.post(NODES + "register", registration).as(joining).idempotent(), NodeSession.class);
+    }
+
+    /** A read that the scheduler may hold for {@code parkedFor}. */
+    public <T> T get(String route, Map<String, String> query, Duration parkedFor, Class<T> replyType) {
+        Call call = Call.get(path(route)).parkedFor(parkedFor).timeout(TIMEOUT);
+        query.forEach(call::query);
+        return client.call(call, replyType);
+    }
+
+    /** A call that does no harm if it is made twice. */
+    public <T> T post(String route, Object body, Class<T> replyType) {
+        return client.call(Call.post(path(route), body).idempotent().timeout(TIMEOUT), replyType);
+    }
+
+    /** Waits before a failed call is made again, for a time that differs between nodes. */
+    public static void pause() throws InterruptedException {
+        Thread.sleep(ThreadLocalRandom.current().nextLong(250, 1_000));
+    }
+
+    @Override
+    public void close() {
+        client.close();
+    }
+
+    private String path(String route) {
+        return NODES + identity.id() + "/" + route;
+    }
+}

@@ -1,0 +1,70 @@
+package dev.steppe.agent.process;
+
+import dev.steppe.agent.driver.Launch;
+import dev.steppe.agent.driver.Usage;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** What Linux tells about processes in {@code /proc}. A process may end at any moment, and then has nothing to tell. */
+final class ProcFiles {
+    private static final Duration TICK = Duration.ofMillis(10);
+
+    // Positions in "stat" after the command's name: own time, then that of the children that have ended.
+    private static final int USER_TICKS = 11;
+    private static final int SYSTEM_TICKS = 12;
+    private static final int OF_CHILDREN = 2;
+
+    private ProcFiles() {}
+
+    static Usage usage(ProcessHandle process) {
+        String stat = read(process, "stat");
+        String[] fields = stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", -1);
+        if (fields.length <= SYSTEM_TICKS + OF_CHILDREN) {
+            return Usage.NONE;
+        }
+        String status = read(process, "status");
+        return new Usage(
+                bytes(status, "VmRSS:"),
+                0,
+                bytes(status, "VmSwap:"),
+                time(fields, USER_TICKS),
+                time(fields, SYSTEM_TICKS));
+    }
+
+    /** Kills what is left of a task whose supervisor was killed. Its processes are known by their environment. */
+    static void killStrays(Launch launch) {
+        List<String> marks = List.of(
+                "NOMAD_ALLOC_ID=" + launch.allocation().id(),
+                "NOMAD_TASK_NAME=" + launch.task().name());
+        ProcessHandle.allProcesses()
+                .filter(process -> List.of(read(process, "environ").split("\0")).containsAll(marks))
+                .flatMap(process -> Stream.concat(Stream.of(process), process.descendants()))
+                .toList()
+                .forEach(ProcessHandle::destroyForcibly);
+    }
+
+    private static Duration time(String[] fields, int position) {
+        return TICK.multipliedBy(Long.parseLong(fields[position]) + Long.parseLong(fields[position + OF_CHILDREN]));
+    }
+
+    private static long bytes(String status, String label) {
+        return status.lines()
+                .filter(line -> line.startsWith(label))
+                .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) * 1024)
+                .sum();
+    }
+
+    private static String read(ProcessHandle process, String file) {
+        try {
+            return new String(
+                    Files.readAllBytes(Path.of("/proc", String.valueOf(process.pid()), file)), StandardCharsets.UTF_8);
+        } catch (IOException _) {
+            return "";
+        }
+    }
+}

@@ -1,0 +1,126 @@
+package dev.steppe.agent.process;
+
+import dev.steppe.agent.driver.Driver;
+import dev.steppe.agent.driver.Exit;
+import dev.steppe.agent.driver.Launch;
+import dev.steppe.agent.driver.RunningTask;
+import dev.steppe.agent.driver.TaskFailure;
+import dev.steppe.agent.workspace.ConfinedDirectory;
+import dev.steppe.agent.workspace.Directories;
+import dev.steppe.model.node.Node;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What the process drivers share: each run has a supervisor, which is all that there is to adopt. */
+abstract class ProcessDriver implements Driver {
+    private static final Logger log = LoggerFactory.getLogger(ProcessDriver.class);
+
+    private final Launcher launcher;
+
+    ProcessDriver(Launcher launcher) {
+        this.launcher = launcher;
+    }
+
+    /** Why this driver cannot be offered here, if that is so. */
+    abstract Optional<String> obstacle();
+
+    /** Makes what the run needs, and says how to start it. */
+    abstract Invocation invocation(Launch launch) throws IOException, TaskFailure;
+
+    /** How to run another command where the task's main process is. */
+    abstract Invocation beside(Launch launch, ProcessHandle main, List<String> command) throws IOException;
+
+    /** Adds what the driver knows about an exit. */
+    Exit explain(Launch launch, Exit exit) {
+        return exit;
+    }
+
+    Map<String, String> attributes() {
+        return Map.of();
+    }
+
+    @Override
+    public final Node.Driver fingerprint() {
+        return launcher.obstacle()
+                .or(this::obstacle)
+                .map(why -> new Node.Driver(false, false, why, Map.of()))
+                .orElseGet(() -> new Node.Driver(true, true, "Healthy", attributes()));
+    }
+
+    @Override
+    public final RunningTask start(Launch launch) throws TaskFailure {
+        Node.Driver state = fingerprint();
+        if (!state.healthy()) {
+            throw TaskFailure.fatal(TaskFailure.DRIVER, name() + " is not available: " + state.healthDescription());
+        }
+        try {
+            return new SupervisedTask(this, launcher, launch, launcher.supervise(launch, invocation(launch)));
+        } catch (IOException e) {
+            throw TaskFailure.recoverable(TaskFailure.DRIVER, "cannot start the task: " + e.getMessage());
+        }
+    }
+
+    @Override
+    public final Optional<RunningTask> adopt(Launch launch) throws TaskFailure {
+        RunDirectory run = launcher.directoryOf(launch);
+        try {
+            // In this order, because a supervisor records the exit before it goes.
+            if (run.supervisor().isPresent() || run.exit().isPresent()) {
+                return Optional.of(new SupervisedTask(this, launcher, launch, null));
+            }
+            Directories.delete(run.path());
+        } catch (IOException | UncheckedIOException e) {
+            throw TaskFailure.recoverable(TaskFailure.DRIVER, e.toString());
+        }
+        ProcFiles.killStrays(launch);
+        return Optional.empty();
+    }
+
+    @Override
+    public void cleanUp(Launch launch) {
+        try {
+            Directories.delete(launcher.directoryOf(launch).path());
+        } catch (IOException e) {
+            log.warn("Cannot remove the files of run {}: {}", launch.runId(), e.toString());
+        }
+    }
+
+    static String text(Launch launch, String key) {
+        return String.valueOf(launch.config().getOrDefault(key, ""));
+    }
+
+    static List<String> texts(Launch launch, String key) {
+        return launch.config().get(key) instanceof List<?> items
+                ? items.stream().map(String::valueOf).toList()
+                : List.of();
+    }
+
+    /** The task's {@code command} and {@code args}. {@code root} is the task's directory as the task sees it. */
+    static List<String> commandLine(Launch launch, Path root) throws IOException {
+        List<String> line = new ArrayList<>(texts(launch, "args"));
+        line.addFirst(locate(text(launch, "command"), launch.directory().root(), root));
+        return line;
+    }
+
+    /** A command among the task's own files comes before one on the path, and is made executable: a download is not. */
+    private static String locate(String command, Path rootOnHost, Path root) throws IOException {
+        for (Path place : List.of(root.resolve("local"), root)) {
+            Path seen = place.resolve(command).normalize();
+            Path file = rootOnHost.resolve(root.relativize(seen));
+            if (seen.startsWith(root) && Files.isRegularFile(file)) {
+                new ConfinedDirectory(rootOnHost)
+                        .makeExecutable(root.relativize(seen).toString());
+                return seen.toString();
+            }
+        }
+        return command;
+    }
+}

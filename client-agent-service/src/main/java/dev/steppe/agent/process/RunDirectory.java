@@ -1,0 +1,65 @@
+package dev.steppe.agent.process;
+
+import dev.steppe.agent.driver.Exit;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Optional;
+
+/** Where a supervisor leaves word of its task, and takes orders. */
+record RunDirectory(Path path) {
+    /**
+     * The supervisor, while it lives. It is known by this directory in its command line, so a process that has since
+     * been given its ID cannot pass for it.
+     */
+    Optional<ProcessHandle> supervisor() {
+        String runId = String.valueOf(path.getFileName());
+        return process("supervisor")
+                .filter(it -> it.info().commandLine().orElse("").contains(runId));
+    }
+
+    Optional<ProcessHandle> mainProcess() {
+        return process("task");
+    }
+
+    Optional<Exit> exit() {
+        return read("exit")
+                .filter(text -> text.matches("\\d{1,3} \\d{1,3}"))
+                .map(text -> text.split(" ", 2))
+                .map(parts -> new Exit(Integer.parseInt(parts[0]), Integer.parseInt(parts[1]), false, ""));
+    }
+
+    /** The supervisor sends it, as only a parent can be sure that a process ID still means its child. */
+    void signal(String signal) throws IOException {
+        // Opened for reading too, or this would block when the supervisor is gone.
+        try (var control =
+                FileChannel.open(path.resolve("control"), StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+            control.write(ByteBuffer.wrap((signal + "\n").getBytes(StandardCharsets.UTF_8)));
+        } catch (NoSuchFileException _) {
+            // The run has ended and been cleaned up.
+        }
+    }
+
+    private Optional<ProcessHandle> process(String file) {
+        return read(file)
+                .filter(text -> text.matches("\\d{1,10}"))
+                .map(Long::valueOf)
+                .flatMap(ProcessHandle::of);
+    }
+
+    private Optional<String> read(String file) {
+        try {
+            return Optional.of(new String(Files.readAllBytes(path.resolve(file)), StandardCharsets.UTF_8));
+        } catch (NoSuchFileException _) {
+            return Optional.empty();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+package dev.steppe.agent.store;
+
+import dev.steppe.agent.workspace.Directories;
+import dev.steppe.kit.DataDirectory;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.springframework.stereotype.Component;
+
+/** The agent's data directory, held for as long as the agent runs. */
+@Component
+public final class AgentDirectory implements AutoCloseable {
+    private final DataDirectory held;
+
+    public AgentDirectory(StoreSettings settings) {
+        this.held = DataDirectory.hold(settings.dataDir());
+    }
+
+    public Path root() {
+        return held.path();
+    }
+
+    /** Holds a directory for each allocation. */
+    public Path allocations() {
+        return root().resolve("alloc");
+    }
+
+    /** Holds what drivers keep about runs. */
+    public Path runs() {
+        return root().resolve("runs");
+    }
+
+    /** Lets other users pass through to an allocation whose ID they know, as a task needs that runs on the host as one. */
+    public void admitOtherUsers() throws IOException {
+        for (Path directory : List.of(root(), allocations())) {
+            int mode = (int) Files.getAttribute(directory, "unix:mode");
+            Files.setAttribute(directory, "unix:mode", mode | Directories.PASSABLE);
+        }
+    }
+
+    /** Left until the state has been accepted, so that a directory that is refused stays as it was. */
+    void furnish() throws IOException {
+        Directories.create(allocations(), Directories.PRIVATE);
+        Directories.create(runs(), Directories.PRIVATE);
+    }
+
+    @Override
+    public void close() throws IOException {
+        held.close();
+    }
+}

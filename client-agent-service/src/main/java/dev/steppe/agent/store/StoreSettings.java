@@ -1,0 +1,10 @@
+package dev.steppe.agent.store;
+
+import dev.steppe.kit.settings.Flag;
+import java.nio.file.Path;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+
+@ConfigurationProperties("steppe")
+public record StoreSettings(
+        @Flag("Where the agent keeps its state and its tasks' files.")
+        Path dataDir) {}

@@ -1,0 +1,210 @@
+# The part of a task's life that a JVM cannot see to: it costs about a megabyte, and outlives the agent.
+#
+#   launcher.pl supervise RUN_DIR [WRAPPER...]   start a task, keep its logs, and record how it ended
+#   launcher.pl run [WRAPPER...]                 become the command
+#
+# The command and all settings arrive percent-encoded in STEPPE_* variables. So they are hidden from other users, no
+# locale can garble them, and a job's own variables (LD_PRELOAD, say) take effect only after privileges are dropped.
+# A WRAPPER, such as a sandbox, must end in "launcher.pl run".
+#
+# RUN_DIR holds: "supervisor" (this process's ID), "task" (the main process's), "control" (a pipe that takes one
+# signal's name a line), and at the end "exit" (the code and the signal). Only modules of perl-base are used.
+use strict;
+use Fcntl;
+use POSIX ();
+
+my $PR_SET_PDEATHSIG = 1;
+my $PR_SET_CHILD_SUBREAPER = 36;
+
+sub setting {
+    my $value = $ENV{"STEPPE_$_[0]"};
+    $value =~ s/%([0-9A-F]{2})/chr hex $1/ge if defined $value;
+    return $value;
+}
+
+sub settings {
+    my @values;
+    while (defined(my $value = setting("$_[0]_" . @values))) { push @values, $value }
+    return @values;
+}
+
+sub prctl { syscall(setting('PRCTL') + 0, $_[0], $_[1], 0, 0, 0) if setting('PRCTL') }
+
+sub write_file {
+    my ($path, $text) = @_;
+    open(my $file, '>', $path) or return 0;
+    return syswrite($file, $text) && close $file;
+}
+
+sub publish { write_file("$_[0].new", $_[1]) && rename "$_[0].new", $_[0] }
+
+sub children {
+    my ($parent) = @_;
+    opendir(my $proc, '/proc') or return;
+    return sort { $a <=> $b } grep {
+        my $stat;
+        /^\d+$/ && open($stat, '<', "/proc/$_/stat") && join('', <$stat>) =~ /.*\) \S (\d+)/s && $1 == $parent
+    } readdir $proc;
+}
+
+# Becoming the command
+
+sub become_user {
+    my ($name) = @_;
+    my @user = !length $name ? getpwuid $> : $name =~ /^\d+$/ ? getpwuid $name : getpwnam $name;
+    die "no such user: $name\n" if length $name && !@user;
+    if (length $name && $user[2] != $>) {
+        die "the agent must run as root to start a task as user $name\n" if $>;
+        my @groups = ($user[3]);
+        while (my @group = getgrent) {
+            push @groups, $group[2] if grep { $_ eq $user[0] } split ' ', $group[3];
+        }
+        $) = "$user[3] @groups";
+        POSIX::setgid($user[3]) && POSIX::setuid($user[2]) or die "cannot become user $name: $!\n";
+    }
+    return @user ? (USER => $user[0], LOGNAME => $user[0], HOME => $user[7]) : ();
+}
+
+sub become_command {
+    my ($status, @wrapper) = @_;
+    write_file($_, $$) or die "cannot join the cgroup $_: $!\n" for settings('CGROUP');
+    delete $ENV{STEPPE_CGROUP_0};
+    prctl($PR_SET_PDEATHSIG, 9) if $status;
+    if (@wrapper) {
+        $ENV{STEPPE_STATUS} = fileno $status if $status && fcntl $status, F_SETFD, 0;
+        exec { $wrapper[0] } @wrapper or die "cannot run $wrapper[0]: $!\n";
+    }
+    my @command = settings('ARG');
+    my %variables = (become_user(setting('USER')), map { split /=/, $_, 2 } settings('ENV'));
+    prctl($PR_SET_PDEATHSIG, 9) if $status;    # a change of user clears it
+    chdir setting('DIR') or die "cannot enter the task's directory: $!\n";
+    %ENV = %variables;
+    exec { $command[0] } @command or die "cannot run $command[0]: $!\n";
+}
+
+# Never returns. A failure goes to $status, which closes in silence when the command starts.
+sub run {
+    my ($status, @wrapper) = @_;
+    $SIG{$_} = 'DEFAULT' for grep { ($SIG{$_} // '') eq 'IGNORE' } keys %SIG;
+    eval { become_command($status, @wrapper) };
+    syswrite $status // \*STDERR, $@;
+    POSIX::_exit(127);
+}
+
+# Logs
+
+sub open_log {
+    my ($log) = @_;
+    my $flags = O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW;
+    sysopen($log->{file}, "$log->{stem}.$log->{number}", $flags, 0644);
+    $log->{size} = -s $log->{file} || 0;
+    unlink "$log->{stem}." . ($log->{number} - setting('LOG_FILES'));
+}
+
+sub new_log {
+    my ($name) = @_;
+    my $log = { stem => setting($name), number => setting("${name}_NUMBER"), limit => setting('LOG_BYTES') };
+    pipe $log->{source}, $log->{sink} or die "cannot make a pipe: $!\n";
+    fcntl $log->{source}, F_SETFL, O_NONBLOCK;
+    open_log($log) if $log->{limit};
+    return $log;
+}
+
+# Copies what is waiting, and says whether there was any. On a full disk the output is lost, but the task goes on.
+sub copy_output {
+    my ($log) = @_;
+    my $count = sysread $log->{source}, my $bytes, 65536;
+    $log->{closed} = 1 if defined $count && !$count;
+    while ($log->{limit} && length $bytes) {
+        my $room = $log->{limit} - $log->{size};
+        my $fits = length $bytes <= $room ? length $bytes : $room > 0 ? rindex($bytes, "\n", $room - 1) + 1 : 0;
+        $log->{size} += syswrite($log->{file}, substr($bytes, 0, $fits, '')) // 0;
+        last if !length $bytes;
+        $log->{number}++;
+        open_log($log);
+    }
+    return $count;
+}
+
+# Supervising
+
+sub start_task {
+    my ($out, $err, @wrapper) = @_;
+    pipe my $failure, my $status or die "cannot make a pipe: $!\n";
+    my $child = fork // die "cannot fork: $!\n";
+    if (!$child) {
+        POSIX::setsid();
+        open STDIN, '<', '/dev/null';
+        open STDOUT, '>&', $out->{sink};
+        open STDERR, '>&', $err->{sink};
+        run($status, @wrapper);
+    }
+    close $_ for $status, $out->{sink}, $err->{sink};
+    my $why = join '', <$failure>;
+    die $why if length $why;
+    return $child;
+}
+
+# Returns the child's wait status. The timeout covers a SIGCHLD that comes just before the select.
+sub attend {
+    my ($child, $main, $control, @logs) = @_;
+    local $SIG{CHLD} = sub { };
+    while (1) {
+        while ((my $ended = waitpid -1, POSIX::WNOHANG()) > 0) { return $? if $ended == $child }
+        my $ready = '';
+        vec($ready, fileno $_, 1) = 1 for $control, map { $_->{closed} ? () : $_->{source} } @logs;
+        next if select($ready, undef, undef, 1) <= 0;
+        vec($ready, fileno $_->{source}, 1) and copy_output($_) for @logs;
+        next if !vec $ready, fileno $control, 1;
+        sysread $control, my $signals, 4096;
+        kill $_, $_ eq 'KILL' ? ($main, $child) : $main for $signals =~ /^SIG(\w+)$/mg;
+    }
+}
+
+# As a subreaper, this process inherits every orphan of the task, even one that made itself a daemon.
+sub kill_leftovers {
+    my ($child) = @_;
+    kill 'KILL', -$child;
+    while ((my $ended = waitpid -1, POSIX::WNOHANG()) >= 0) {
+        next if $ended;
+        kill 'KILL', children($$);
+        select undef, undef, undef, 0.005;
+    }
+}
+
+sub supervise {
+    my ($dir, @wrapper) = @_;
+    POSIX::setsid();
+    $SIG{$_} = 'IGNORE' for qw(HUP INT TERM PIPE);
+    prctl($PR_SET_CHILD_SUBREAPER, 1);
+    my ($control, $child, @logs);
+    eval {
+        # A new agent that finds no such file removes the directory, so a supervisor that comes too late starts nothing.
+        POSIX::mkfifo("$dir/control", 0600) && sysopen($control, "$dir/control", O_RDWR) && publish("$dir/supervisor", $$)
+            or die "cannot write in $dir: $!\n";
+        chdir setting('LOGS') or die "cannot enter the log directory: $!\n";
+        @logs = map { new_log($_) } qw(STDOUT STDERR);
+        $child = start_task(@logs, @wrapper);
+    } or do { syswrite STDOUT, $@; exit 1 };
+    my $main = $child;
+    $main = (children($main))[0] // $main for 1 .. setting('WRAPPER_DEPTH');
+    publish("$dir/task", $main);
+    syswrite STDOUT, "started";
+    open $_, '>', '/dev/null' for \*STDOUT, \*STDERR;
+
+    my $status = attend($child, $main, $control, @logs);
+    kill_leftovers($child);
+    for my $log (@logs) { 1 while copy_output($log) }
+    my $signal = $status & 127;
+    sleep 1 until publish("$dir/exit", ($signal ? 128 + $signal : $status >> 8) . " $signal") || !-d $dir;
+}
+
+# The JVM blocks signals of its own, and a child inherits that.
+POSIX::sigprocmask(POSIX::SIG_SETMASK(), POSIX::SigSet->new);
+if (shift(@ARGV) eq 'supervise') {
+    supervise(@ARGV);
+} else {
+    my $status;
+    fcntl $status, F_SETFD, FD_CLOEXEC if setting('STATUS') && open $status, '>&=', setting('STATUS');
+    run($status, @ARGV);
+}

@@ -1,0 +1,145 @@
+package dev.steppe.agent;
+
+import static dev.steppe.agent.testing.FakeScheduler.until;
+import static dev.steppe.agent.testing.Specs.IDLE;
+import static dev.steppe.agent.testing.Specs.LOOP;
+import static dev.steppe.agent.testing.Specs.batch;
+import static dev.steppe.agent.testing.Specs.service;
+import static dev.steppe.agent.testing.Specs.task;
+import static dev.steppe.model.allocation.ClientStatus.COMPLETE;
+import static dev.steppe.model.allocation.ClientStatus.FAILED;
+import static dev.steppe.model.allocation.ClientStatus.LOST;
+import static dev.steppe.model.allocation.ClientStatus.RUNNING;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.steppe.agent.allocation.Allocations;
+import dev.steppe.agent.testing.FakeScheduler;
+import dev.steppe.agent.testing.Rig;
+import dev.steppe.model.allocation.DesiredStatus;
+import dev.steppe.model.protocol.Assignment;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class RecoveryTest {
+    private Path directory;
+    private Rig rig;
+    private FakeScheduler scheduler;
+
+    @BeforeEach
+    void startAgent(@TempDir Path temporary) throws IOException {
+        directory = temporary;
+        rig = new Rig(directory);
+        scheduler = rig.scheduler();
+    }
+
+    @AfterEach
+    void stopAgent() {
+        rig.close();
+    }
+
+    @Test
+    void tasksTheirLogsAndTheirExitCodesOutliveTheAgent() throws IOException {
+        String stays = rig.run(service("", task("echo $$; " + IDLE)), RUNNING);
+        String exits = rig.run(
+                batch("", task("echo $PPID; until [ -e local/go ]; do sleep 0.05; done; echo alone; exit 7")), RUNNING);
+        String done = rig.run(batch("", task("echo once")), COMPLETE);
+        String pid = rig.output(stays, "\n");
+        String supervisor = rig.output(exits, "\n");
+
+        rig.leave();
+        Files.createFile(rig.file(exits, "main/local/go"));
+        until(() -> Rig.isAlive(supervisor), alive -> !alive);
+        rig.start();
+
+        assertThat(scheduler.await(exits, FAILED).taskStates().get("main").events())
+                .anyMatch(event -> event.exitCode() == 7);
+        assertThat(rig.output(exits, "")).endsWith("alone\n");
+        assertThat(Rig.isAlive(pid)).isTrue();
+        scheduler.stop(stays);
+        scheduler.await(stays, COMPLETE);
+        assertThat(Rig.isAlive(pid)).isFalse();
+        assertThat(rig.output(stays, "")).isEqualTo(pid);
+        assertThat(rig.output(done, "")).isEqualTo("once\n");
+        assertThat(scheduler.registrations().stream().map(it -> it.node().id()).distinct())
+                .hasSize(1);
+    }
+
+    @Test
+    void suspendedTasksComeBackWithNoAttemptUsedUnlessTheyWereLost() {
+        String script = "trap 'exit 0' INT; echo $$; " + LOOP;
+        String work = rig.run(batch("", task(script)), RUNNING);
+        String lost = rig.run(service("", task(script)), RUNNING);
+        String first = rig.output(work, "\n");
+        String only = rig.output(lost, "\n");
+
+        rig.agent().bean(Allocations.class).suspend();
+        rig.leave();
+        assertThat(Rig.isAlive(first) || Rig.isAlive(only)).isFalse();
+        assertThat(scheduler.report(work).status().ended()).isFalse();
+        scheduler.put(scheduler.get(lost).withDesiredStatus(DesiredStatus.STOP).withKnownStatus(LOST));
+        rig.start();
+
+        until(() -> rig.output(work, "").lines().count(), runs -> runs == 2);
+        scheduler.await(lost, COMPLETE);
+        assertThat(rig.state(work, "main").restarts()).isZero();
+        assertThat(rig.output(lost, "")).isEqualTo(only);
+    }
+
+    @Test
+    void aProcessThatWasGivenTheSupervisorsIdIsNotAdopted() throws IOException {
+        String id = rig.run(service("", task("echo $PPID; " + IDLE)), RUNNING);
+        String supervisor = rig.output(id, "\n");
+        rig.leave();
+        ProcessHandle.of(Long.parseLong(supervisor.strip())).orElseThrow().destroyForcibly();
+        Process stranger = new ProcessBuilder("sleep", "600").start();
+        try (Stream<Path> runs = Files.list(directory.resolve("runs"))) {
+            Path run = runs.filter(Files::isDirectory).findAny().orElseThrow();
+            Files.writeString(run.resolve("supervisor"), String.valueOf(stranger.pid()));
+            Files.writeString(run.resolve("task"), String.valueOf(stranger.pid()));
+
+            rig.start();
+
+            until(() -> rig.output(id, "").lines().count(), starts -> starts == 2);
+            assertThat(stranger.isAlive()).isTrue();
+        } finally {
+            stranger.destroyForcibly();
+        }
+    }
+
+    @Test
+    void aClusterThatHasLostItsStateIsToldWhatRunsAndStopsNothing() {
+        String id = rig.run(service("", task("echo $$; " + IDLE)), RUNNING);
+        String pid = rig.output(id, "\n");
+
+        scheduler.startAgain("second");
+
+        Assignment reported = until(() -> scheduler.registrations().getLast().running(), running -> !running.isEmpty())
+                .getFirst();
+        rig.run(batch("", task("true")), COMPLETE);
+        assertThat(reported.id()).isEqualTo(id);
+        assertThat(scheduler.report(id).status()).isEqualTo(RUNNING);
+        assertThat(Rig.isAlive(pid)).isTrue();
+        scheduler.put(reported.withDesiredStatus(DesiredStatus.STOP));
+        scheduler.await(id, COMPLETE);
+    }
+
+    @Test
+    void onlyAGroupThatAsksForItStopsWhenTheNodeIsCutOff() {
+        String plain = rig.run(service("", task("echo $$; " + IDLE)), RUNNING);
+        String wary = rig.run(service("'StopAfterClientDisconnect': 1500000000", task("echo $$; " + IDLE)), RUNNING);
+        String pid = rig.output(wary, "\n");
+
+        scheduler.setReachable(false);
+        until(() -> Rig.isAlive(pid), alive -> !alive);
+        scheduler.setReachable(true);
+
+        scheduler.await(wary, LOST);
+        assertThat(Rig.isAlive(rig.output(plain, "\n"))).isTrue();
+    }
+}

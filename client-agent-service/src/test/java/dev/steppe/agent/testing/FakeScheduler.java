@@ -1,0 +1,164 @@
+package dev.steppe.agent.testing;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import dev.steppe.model.allocation.AllocationReport;
+import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.model.allocation.DesiredStatus;
+import dev.steppe.model.json.Json;
+import dev.steppe.model.protocol.Assignment;
+import dev.steppe.model.protocol.NodeAllocations;
+import dev.steppe.model.protocol.NodeRegistration;
+import dev.steppe.model.protocol.NodeSession;
+import dev.steppe.model.protocol.Pull;
+import dev.steppe.model.protocol.Reports;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executors;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.awaitility.Awaitility;
+
+/** The scheduler's side of the agent protocol, on loopback, with the test making the decisions. */
+public final class FakeScheduler implements AutoCloseable {
+    private final HttpServer server;
+    private final Map<String, Assignment> assignments = new HashMap<>();
+    private final Map<String, AllocationReport> reports = new ConcurrentHashMap<>();
+    private final List<NodeRegistration> registrations = new CopyOnWriteArrayList<>();
+    private String incarnation = "first";
+    private long index = 100;
+    private volatile boolean reachable = true;
+
+    public FakeScheduler() throws IOException {
+        server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        server.setExecutor(Executors.newVirtualThreadPerTaskExecutor());
+        server.createContext("/", this::serve);
+        server.start();
+    }
+
+    public String url() {
+        return "http://127.0.0.1:" + server.getAddress().getPort();
+    }
+
+    /** Commits the allocations together, and returns the ID of the last. */
+    public synchronized String put(Assignment... changed) {
+        index++;
+        Stream.of(changed).forEach(it -> assignments.put(it.id(), it.withAllocModifyIndex(index)));
+        notifyAll();
+        return changed[changed.length - 1].id();
+    }
+
+    public synchronized Assignment get(String id) {
+        return assignments.get(id);
+    }
+
+    public void stop(String id) {
+        put(get(id).withDesiredStatus(DesiredStatus.STOP));
+    }
+
+    public synchronized void collect(String id) {
+        index++;
+        assignments.remove(id);
+        notifyAll();
+    }
+
+    /** Forgets everything, as a cluster does whose journal was wiped. */
+    public synchronized void startAgain(String newIncarnation) {
+        incarnation = newIncarnation;
+        index = 1;
+        assignments.clear();
+        reports.clear();
+        notifyAll();
+    }
+
+    public synchronized void setReachable(boolean answers) {
+        reachable = answers;
+        notifyAll();
+    }
+
+    public List<NodeRegistration> registrations() {
+        return registrations;
+    }
+
+    public AllocationReport report(String id) {
+        return reports.getOrDefault(id, AllocationReport.NONE);
+    }
+
+    public AllocationReport await(String id, ClientStatus status) {
+        return await(id, report -> report.status() == status);
+    }
+
+    public AllocationReport await(String id, Predicate<AllocationReport> wanted) {
+        return until(() -> report(id), wanted);
+    }
+
+    public static <T> T until(Callable<T> read, Predicate<? super T> wanted) {
+        return Awaitility.await()
+                .atMost(Duration.ofSeconds(60))
+                .pollInterval(Duration.ofMillis(10))
+                .until(read, wanted);
+    }
+
+    @Override
+    public void close() {
+        setReachable(false);
+        server.stop(0);
+    }
+
+    private void serve(HttpExchange exchange) throws IOException {
+        try (exchange) {
+            Object reply = reachable ? answer(exchange) : null;
+            byte[] body = Json.bytes(reply);
+            exchange.sendResponseHeaders(reply == null ? 503 : 200, body.length);
+            exchange.getResponseBody().write(body);
+        } catch (InterruptedException e) {
+            throw new IOException(e);
+        }
+    }
+
+    private synchronized Object answer(HttpExchange exchange) throws InterruptedException {
+        String path = exchange.getRequestURI().getPath();
+        InputStream body = exchange.getRequestBody();
+        return switch (path.substring(path.lastIndexOf('/') + 1)) {
+            case "register" -> {
+                registrations.add(Json.MAPPER.readValue(body, NodeRegistration.class));
+                yield session();
+            }
+            case "watch" ->
+                watch(Long.parseLong(exchange.getRequestURI().getQuery().replaceAll(".*index=(\\d+).*", "$1")));
+            case "pull" ->
+                new Pull.Reply(Json.MAPPER.readValue(body, Pull.class).ids().stream()
+                        .map(assignments::get)
+                        .filter(Objects::nonNull)
+                        .toList());
+            case "report" -> {
+                reports.putAll(Json.MAPPER.readValue(body, Reports.class).allocations());
+                yield new Reports.Reply(index);
+            }
+            default -> session();
+        };
+    }
+
+    private NodeAllocations watch(long after) throws InterruptedException {
+        while (reachable && index <= after) {
+            wait();
+        }
+        Map<String, Long> indexes = new HashMap<>();
+        assignments.forEach((id, assignment) -> indexes.put(id, assignment.allocModifyIndex()));
+        return reachable ? new NodeAllocations(incarnation, index, indexes) : null;
+    }
+
+    private NodeSession session() {
+        return new NodeSession(incarnation, index, "global", Duration.ofMillis(200));
+    }
+}
