@@ -1,0 +1,92 @@
+package dev.steppe.dev;
+
+import dev.steppe.kit.client.Call;
+import dev.steppe.kit.client.SchedulerClient;
+import dev.steppe.kit.settings.StartupFailure;
+import dev.steppe.kit.trust.Credential;
+import dev.steppe.model.Refusal;
+import dev.steppe.model.protocol.NodeRegistration;
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/** What the development cluster asks of its own scheduler. */
+final class ClusterApi implements AutoCloseable {
+    private static final Duration POLL = Duration.ofMillis(20);
+    private static final Duration TIME_TO_REGISTER = Duration.ofMinutes(2);
+
+    private final SchedulerClient client;
+    private final Credential joining;
+    private volatile boolean closed;
+
+    ClusterApi(URI scheduler, String joinToken) {
+        this.client = SchedulerClient.of(List.of(scheduler), Credential.none());
+        this.joining = Credential.joiningAgent(joinToken);
+    }
+
+    JsonNode call(Call call) {
+        return client.call(call, JsonNode.class);
+    }
+
+    void register(NodeRegistration registration) {
+        client.send(Call.post("/internal/v1/node/register", registration).as(joining));
+    }
+
+    Stream<JsonNode> nodes() {
+        return call(Call.get("/v1/nodes")).valueStream();
+    }
+
+    /** Waits without end: the scheduler may itself be waiting for Redis, and says so. */
+    void awaitLeader() {
+        await(
+                Duration.ofDays(365),
+                () -> call(Call.get("/v1/jobs").query("per_page", 1)).isArray());
+    }
+
+    /** After a restart a node is still listed as ready, but at its old address until its agent has registered. */
+    void awaitReady(Map<String, URI> addressByName) {
+        BooleanSupplier allReady =
+                () -> nodes().filter(stub -> isReadyAt(stub, addressByName)).count() == addressByName.size();
+        if (!addressByName.isEmpty() && !await(TIME_TO_REGISTER, allReady)) {
+            throw new StartupFailure("the agents did not all register; the log above says why");
+        }
+    }
+
+    /** Whether {@code condition} came true in time. */
+    boolean await(Duration patience, BooleanSupplier condition) {
+        long start = System.nanoTime();
+        while (System.nanoTime() - start < patience.toNanos()) {
+            try {
+                if (condition.getAsBoolean()) {
+                    return true;
+                }
+            } catch (Refusal refusal) {
+                if (closed || refusal.kind() != Refusal.Kind.UNAVAILABLE) {
+                    throw refusal;
+                }
+            }
+            LockSupport.parkNanos(POLL.toNanos());
+        }
+        return false;
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        client.close();
+    }
+
+    private boolean isReadyAt(JsonNode stub, Map<String, URI> addressByName) {
+        URI address = addressByName.get(stub.path("Name").asString());
+        if (address == null || !stub.path("Status").asString().equals("ready")) {
+            return false;
+        }
+        JsonNode node = call(Call.get("/v1/node/" + stub.path("ID").asString()));
+        return node.path("HTTPAddr").asString().equals(address.getAuthority());
+    }
+}

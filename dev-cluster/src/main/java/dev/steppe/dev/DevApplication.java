@@ -1,0 +1,71 @@
+package dev.steppe.dev;
+
+import dev.steppe.agent.AgentApplication;
+import dev.steppe.gateway.GatewayApplication;
+import dev.steppe.kit.ServerSettings;
+import dev.steppe.kit.Service;
+import dev.steppe.kit.settings.CommandLine;
+import dev.steppe.kit.settings.Settings;
+import dev.steppe.kit.trust.SecretSettings;
+import dev.steppe.scheduler.SchedulerApplication;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** {@code steppe dev}. Beside its own flags it takes those of the three services, and hands them on. */
+public final class DevApplication {
+    private static final Map<String, String> DEFAULTS =
+            Map.of("steppe.port", "4646", "steppe.log-level", "warn", "steppe.raw-exec", "true");
+
+    private DevApplication() {}
+
+    public static void main(String[] args) {
+        if (CommandLine.asksForHelp(args)) {
+            System.out.print(commandLine().help(DEFAULTS));
+            return;
+        }
+        Service.exitOnFailure("dev", () -> run(commandLine().parse(args)));
+    }
+
+    static DevCluster cluster(Map<String, String> flags) {
+        Settings settings = new Settings("dev", flags, DEFAULTS);
+        settings.unknownKeys(commandLine().options()).forEach(System.err::println);
+        Map<String, String> shared = new HashMap<>(flags);
+        DEFAULTS.keySet().forEach(name -> shared.put(name, settings.text(name)));
+        settings.file().ifPresent(file -> shared.put("steppe.config", file.toString()));
+        return new DevCluster(
+                settings.bind(DevSettings.class),
+                settings.bind(ServerSettings.class),
+                settings.bind(SecretSettings.class),
+                shared);
+    }
+
+    private static void run(CommandLine.Arguments arguments) {
+        List<GivenJob> jobs = arguments.operands().stream().map(GivenJob::read).toList();
+        DevCluster cluster = cluster(arguments.settings());
+        Runtime.getRuntime().addShutdownHook(new Thread(cluster::close, "shutdown"));
+        try {
+            URI address = cluster.start(jobs);
+            new Welcome(System.out, cluster.api(), address).print(jobs);
+        } catch (RuntimeException e) {
+            // After Ctrl-C, whatever was still starting fails, and that is no news.
+            if (!cluster.isClosed()) {
+                throw e;
+            }
+        }
+    }
+
+    private static CommandLine commandLine() {
+        List<Class<? extends Record>> types = new ArrayList<>(List.of(DevSettings.class));
+        Stream.of(SchedulerApplication.SERVICE, AgentApplication.SERVICE, GatewayApplication.SERVICE)
+                .forEach(service -> types.addAll(service.settingsTypes()));
+        String summary = "Runs a gateway, a scheduler and agents in one process, and the given jobs on them.\n"
+                + "Ctrl-C stops every task. --port and --bind are the gateway's; the rest stays on loopback.";
+        return new CommandLine("steppe dev [JOBFILE...] [FLAGS]", summary, types)
+                .without(Set.of("steppe.name", "steppe.schedulers", "steppe.advertise"));
+    }
+}

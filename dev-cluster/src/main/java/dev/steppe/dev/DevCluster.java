@@ -1,0 +1,159 @@
+package dev.steppe.dev;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.steppe.agent.AgentApplication;
+import dev.steppe.agent.allocation.Allocations;
+import dev.steppe.gateway.GatewayApplication;
+import dev.steppe.kit.RunningService;
+import dev.steppe.kit.ServerSettings;
+import dev.steppe.kit.Service;
+import dev.steppe.kit.trust.SecretSettings;
+import dev.steppe.kit.trust.Secrets;
+import dev.steppe.scheduler.SchedulerApplication;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Starts the services in the order that makes the cluster usable by the time its port opens, and stops them again. */
+final class DevCluster implements AutoCloseable {
+    private static final Logger log = LoggerFactory.getLogger(DevCluster.class);
+    private static final String LOOPBACK = "127.0.0.1";
+
+    private final DevSettings dev;
+    private final ServerSettings front;
+    private final Map<String, String> shared;
+    private final DevDirectory directory;
+    private final String clusterSecret;
+    private final String joinToken;
+    private final Deque<Runnable> undo = new ConcurrentLinkedDeque<>();
+    private final List<RunningService> agents = new ArrayList<>();
+    private @Nullable ClusterApi api;
+    private volatile boolean closed;
+
+    /** {@code shared} holds the settings that every service is given. */
+    DevCluster(DevSettings dev, ServerSettings front, SecretSettings secrets, Map<String, String> shared) {
+        requireFreePort(front);
+        this.dev = dev;
+        this.front = front;
+        this.shared = shared;
+        this.directory = DevDirectory.at(dev.dataDir());
+        this.clusterSecret = Objects.requireNonNullElseGet(secrets.clusterSecret(), directory::secret);
+        this.joinToken = Objects.requireNonNullElseGet(secrets.joinToken(), Secrets::random);
+        undo.push(directory::close);
+    }
+
+    /** Returns the gateway's address. */
+    URI start(List<GivenJob> jobs) {
+        RunningService scheduler = startInside(SchedulerApplication.SERVICE, "scheduler", Map.of());
+        // Only now is the directory known to be sound, and held by no other process.
+        directory.keepSecret();
+        ClusterApi api = new ClusterApi(scheduler.uri(), joinToken);
+        this.api = api;
+        undo.push(api::close);
+        api.awaitLeader();
+
+        undo.push(this::stopTasks);
+        String schedulers = scheduler.uri().toString();
+        Map<String, URI> nodes = new LinkedHashMap<>();
+        for (int number = 1; number <= dev.nodes(); number++) {
+            nodes.put("node-" + number, startAgent("node-" + number, schedulers));
+        }
+        api.awaitReady(nodes);
+        PassiveNodes.register(api, dev.passiveNodes());
+        jobs.forEach(job -> job.run(api));
+
+        Map<String, String> own = Map.of(
+                "steppe.schedulers", schedulers,
+                "steppe.port", String.valueOf(front.port()),
+                "steppe.bind", front.bind());
+        return startInside(GatewayApplication.SERVICE, "gateway", own).uri();
+    }
+
+    ClusterApi api() {
+        return requireNonNull(api);
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    @Override
+    public void close() {
+        synchronized (agents) {
+            closed = true;
+        }
+        for (Runnable step = undo.poll(); step != null; step = undo.poll()) {
+            try {
+                step.run();
+            } catch (RuntimeException e) {
+                log.warn("A part of the cluster did not stop cleanly", e);
+            }
+        }
+    }
+
+    /** Under the lock, so that Ctrl-C cannot miss the tasks of an agent that is just starting. */
+    private URI startAgent(String name, String schedulers) {
+        synchronized (agents) {
+            if (closed) {
+                throw new IllegalStateException("the cluster is stopping");
+            }
+            Map<String, String> own = Map.of("steppe.name", name, "steppe.schedulers", schedulers);
+            agents.add(AgentApplication.SERVICE.start(settings(name, own)));
+            return agents.getLast().uri();
+        }
+    }
+
+    private void stopTasks() {
+        try (ExecutorService parallel = Executors.newVirtualThreadPerTaskExecutor()) {
+            for (RunningService agent : agents) {
+                parallel.execute(() -> {
+                    try (agent) {
+                        agent.bean(Allocations.class).suspend();
+                    }
+                });
+            }
+        }
+    }
+
+    private RunningService startInside(Service service, String name, Map<String, String> own) {
+        RunningService running = service.start(settings(name, own));
+        undo.push(running::close);
+        return running;
+    }
+
+    private Map<String, String> settings(String name, Map<String, String> own) {
+        Map<String, String> settings = new HashMap<>(shared);
+        settings.put("steppe.port", "0");
+        settings.put("steppe.bind", LOOPBACK);
+        settings.put("steppe.advertise", "");
+        settings.put("steppe.data-dir", directory.of(name).toString());
+        settings.put("steppe.cluster-secret", clusterSecret);
+        settings.put("steppe.join-token", joinToken);
+        settings.putAll(own);
+        return settings;
+    }
+
+    /** The gateway starts last, which is too late to learn this. */
+    private static void requireFreePort(ServerSettings front) {
+        try (ServerSocket probe = new ServerSocket()) {
+            probe.bind(new InetSocketAddress(front.bind(), front.port()));
+        } catch (IOException e) {
+            throw front.cannotListen(e);
+        }
+    }
+}
