@@ -4,11 +4,15 @@ import dev.steppe.kit.DataDirectory;
 import dev.steppe.kit.Service;
 import dev.steppe.kit.settings.StartupFailure;
 import dev.steppe.kit.trust.SecretSettings;
+import dev.steppe.scheduler.evaluation.BrokerSettings;
+import dev.steppe.scheduler.gc.Retention;
 import dev.steppe.scheduler.journal.Journal;
 import dev.steppe.scheduler.journal.JournalException;
 import dev.steppe.scheduler.journal.redis.RedisJournal;
 import dev.steppe.scheduler.journal.sqlite.SqliteJournal;
+import dev.steppe.scheduler.node.HeartbeatSettings;
 import dev.steppe.scheduler.replica.ReplicaSettings;
+import dev.steppe.scheduler.worker.WorkerSettings;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ComponentScan;
 import org.springframework.context.annotation.Configuration;
@@ -23,7 +27,11 @@ public class SchedulerApplication {
             SchedulerApplication.class,
             JournalSettings.class,
             ReplicaSettings.class,
-            SecretSettings.class);
+            SecretSettings.class,
+            WorkerSettings.class,
+            BrokerSettings.class,
+            HeartbeatSettings.class,
+            Retention.class);
 
     public static void main(String[] args) {
         SERVICE.run(args);

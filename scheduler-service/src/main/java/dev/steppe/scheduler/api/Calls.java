@@ -1,6 +1,7 @@
 package dev.steppe.scheduler.api;
 
 import dev.steppe.model.Refusal;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.util.Map;
@@ -36,6 +37,11 @@ public final class Calls {
             work.run();
             return true;
         });
+    }
+
+    /** Publishes the depth of a queue that the calls feed. */
+    public void gauge(String name, Supplier<Number> depth) {
+        Gauge.builder("steppe.scheduler." + name, depth).register(meters);
     }
 
     private Timer timer(String call, String outcome) {

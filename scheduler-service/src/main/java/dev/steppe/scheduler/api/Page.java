@@ -40,7 +40,8 @@ record Page<V>(List<V> rows, String nextToken) {
     /** A position may hold a job's ID, and a token must be safe in a header and in a query string as it is. */
     private static String encode(String position) {
         StringBuilder token = new StringBuilder();
-        for (char letter : position.toCharArray()) {
+        for (int at = 0; at < position.length(); at++) {
+            char letter = position.charAt(at);
             boolean plain = letter < 128 && (Character.isLetterOrDigit(letter) || "-_./".indexOf(letter) >= 0);
             token.append(plain ? String.valueOf(letter) : "~" + HexFormat.of().toHexDigits(letter));
         }

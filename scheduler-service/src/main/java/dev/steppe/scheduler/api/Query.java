@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** One call to the API, as a controller's parameter: its common parameters, and the headers of its reply. */
@@ -129,7 +130,9 @@ public final class Query {
     /** The same, for a list whose filter sees more of a row than the list shows. */
     public <V, T> List<T> page(
             Stream<V> rows, Function<V, String> position, Function<V, T> view, Function<V, Object> whole) {
-        Page<V> page = Page.of(rows, position, _ -> true, text("next_token"), number("per_page"), flag("reverse"));
+        Predicate<Object> filter = Filters.matcher(text("filter"));
+        Predicate<V> wanted = text("filter").isEmpty() ? _ -> true : row -> filter.test(whole.apply(row));
+        Page<V> page = Page.of(rows, position, wanted, text("next_token"), number("per_page"), flag("reverse"));
         if (!page.nextToken().isEmpty()) {
             response.setHeader("X-Nomad-NextToken", page.nextToken());
         }

@@ -1,0 +1,38 @@
+package dev.steppe.scheduler.evaluation;
+
+import dev.steppe.model.Refusal;
+import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.scheduler.writer.Commands;
+import java.util.List;
+
+/** Where a worker hands in evaluations. Each call takes exactly one, with the token of an outstanding delivery. */
+public record EvaluationDesk(Broker broker, Commands commands) {
+
+    public record Request(List<Evaluation> evals, String token) {
+        public static Request of(Evaluation evaluation, Delivery delivery) {
+            return new Request(List.of(evaluation), delivery.token());
+        }
+
+        private Evaluation only(String verb) {
+            if (evals.size() != 1) {
+                throw Refusal.invalid(
+                        "only a single evaluation can be " + verb + ", but the request has " + evals.size());
+            }
+            return evals.getFirst();
+        }
+    }
+
+    /** Stores the delivered evaluation's new status, and resets its nack timer. Returns the index of the write. */
+    public long update(Request request) {
+        Evaluation evaluation = request.only("updated");
+        broker.resetTimer(new Delivery.Receipt(evaluation.id(), request.token()));
+        return commands.run(new UpdateEvaluation(evaluation, request.token(), broker));
+    }
+
+    /** Adds an evaluation whose {@code previousEval} is the delivered one, and resets that one's nack timer. */
+    public long create(Request request) {
+        Evaluation evaluation = request.only("created");
+        broker.resetTimer(new Delivery.Receipt(evaluation.previousEval(), request.token()));
+        return commands.run(new CreateEvaluation(evaluation, request.token(), broker));
+    }
+}

@@ -1,0 +1,209 @@
+package dev.steppe.scheduler.evaluation;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.steppe.kit.trust.Secrets;
+import dev.steppe.model.Problems;
+import dev.steppe.model.Refusal;
+import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.model.job.JobKey;
+import dev.steppe.scheduler.watcher.Deadlines;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.UUID;
+
+/**
+ * The broker's bookkeeping, with no threads and no clock: by priority, then in order of arrival, and one delivery out
+ * for each job. Not thread-safe.
+ */
+final class EvaluationQueue {
+    private final BrokerSettings settings;
+    private final Map<JobKey, Lane> lanes = new HashMap<>();
+    private final Map<String, Lane> outByEvalId = new HashMap<>();
+    private final NavigableSet<Lane> ready = new TreeSet<>(
+            Comparator.<Lane>comparingInt(lane -> -lane.priority).thenComparingLong(lane -> lane.arrival));
+    private final Set<Lane> failed = new LinkedHashSet<>();
+    private final Map<String, Evaluation> delayed = new HashMap<>();
+    private final Deadlines<String> delays = new Deadlines<>();
+    private final Deadlines<JobKey> nackTimers = new Deadlines<>();
+    private final Deadlines<JobKey> backOffs = new Deadlines<>();
+    private long arrivals;
+
+    EvaluationQueue(BrokerSettings settings) {
+        this.settings = settings;
+    }
+
+    /** Adds a pending evaluation, or replaces it with its newer self. */
+    void add(Evaluation evaluation, Instant now) {
+        Instant due = evaluation.waitUntil();
+        if (due != null && due.isAfter(now)) {
+            delayed.put(evaluation.id(), evaluation);
+            delays.set(evaluation.id(), due);
+            return;
+        }
+        forgetDelay(evaluation.id());
+        Lane lane = lanes.computeIfAbsent(evaluation.jobKey(), Lane::new);
+        lane.pending.putLast(evaluation.id(), evaluation);
+        if (evaluation.priority() > lane.priority && ready.remove(lane)) {
+            lane.priority = evaluation.priority();
+            ready.add(lane);
+        }
+        settle(lane);
+    }
+
+    /** Drops an evaluation that is no longer pending. A delivery of it stays out until it is acknowledged. */
+    void remove(Evaluation evaluation) {
+        forgetDelay(evaluation.id());
+        Lane lane = lanes.get(evaluation.jobKey());
+        if (lane != null && lane.pending.remove(evaluation.id()) != null) {
+            settle(lane);
+        }
+    }
+
+    /** Lets every timer that is due take effect. */
+    void advance(Instant now) {
+        delays.takeDue(now).forEach(id -> add(requireNonNull(delayed.remove(id)), now));
+        nackTimers.takeDue(now).forEach(job -> giveBack(lane(job), now));
+        backOffs.takeDue(now).forEach(job -> settle(lane(job)));
+    }
+
+    /** When a delay or a back-off next ends. Nack timers are long enough to be noticed in passing. */
+    Instant nextDelay() {
+        return Collections.min(List.of(delays.next(), backOffs.next()));
+    }
+
+    Optional<Delivery> deliver(long index, Instant now) {
+        return Optional.ofNullable(ready.pollFirst()).map(lane -> deliver(lane, index, now));
+    }
+
+    /** Delivers an evaluation that has reached the delivery limit, so that it can be marked as failed. */
+    Optional<Delivery> deliverFailed(long index, Instant now) {
+        Optional<Lane> first = failed.stream().findFirst();
+        first.ifPresent(failed::remove);
+        return first.map(lane -> deliver(lane, index, now));
+    }
+
+    Delivery outstanding(Delivery.Receipt receipt) {
+        Lane lane = outByEvalId.get(receipt.evalId());
+        Delivery out = lane == null ? null : lane.out;
+        if (out == null) {
+            throw Refusal.conflict("evaluation is not outstanding: " + Problems.quote(receipt.evalId()));
+        }
+        if (!Secrets.equal(receipt.token(), out.token())) {
+            throw Refusal.conflict("evaluation token does not match: " + receipt.evalId() + " was delivered again");
+        }
+        return out;
+    }
+
+    void ack(Delivery.Receipt receipt) {
+        Evaluation done = outstanding(receipt).evaluation();
+        Lane lane = lane(done.jobKey());
+        // If it has changed since it was delivered, it is pending anew.
+        lane.pending.remove(done.id(), done);
+        lane.failures = 0;
+        endDelivery(lane);
+        settle(lane);
+    }
+
+    void nack(Delivery.Receipt receipt, Instant now) {
+        giveBack(laneOf(receipt), now);
+    }
+
+    void resetTimer(Delivery.Receipt receipt, Instant now) {
+        Lane lane = laneOf(receipt);
+        if (lane.queuedPlans == 0) {
+            nackTimers.set(lane.job, now.plus(settings.nackTimeout()));
+        }
+    }
+
+    void pauseTimer(Delivery.Receipt receipt) {
+        Lane lane = laneOf(receipt);
+        lane.queuedPlans++;
+        nackTimers.remove(lane.job);
+    }
+
+    /** Does nothing if the delivery has ended meanwhile. */
+    void resumeTimer(Delivery.Receipt receipt, Instant now) {
+        Lane lane = outByEvalId.get(receipt.evalId());
+        if (lane != null && lane.out != null && lane.out.token().equals(receipt.token())) {
+            lane.queuedPlans--;
+            resetTimer(receipt, now);
+        }
+    }
+
+    Broker.Depths depths() {
+        return new Broker.Depths(ready.size(), outByEvalId.size(), delayed.size() + backOffs.size(), failed.size());
+    }
+
+    int readyCount() {
+        return ready.size();
+    }
+
+    private Delivery deliver(Lane lane, long index, Instant now) {
+        Delivery delivery = new Delivery(lane.newest(), UUID.randomUUID().toString(), index);
+        lane.out = delivery;
+        outByEvalId.put(delivery.evaluation().id(), lane);
+        nackTimers.set(lane.job, now.plus(settings.nackTimeout()));
+        return delivery;
+    }
+
+    private void giveBack(Lane lane, Instant now) {
+        endDelivery(lane);
+        lane.failures++;
+        if (lane.failures < settings.deliveryLimit()) {
+            backOffs.set(lane.job, now.plus(settings.nackDelay().multipliedBy(1L << (lane.failures - 1))));
+        }
+        settle(lane);
+    }
+
+    private void endDelivery(Lane lane) {
+        outByEvalId.remove(requireNonNull(lane.out).evaluation().id());
+        nackTimers.remove(lane.job);
+        lane.out = null;
+        lane.queuedPlans = 0;
+    }
+
+    /** Puts a lane where it now belongs. */
+    private void settle(Lane lane) {
+        if (lane.out != null) {
+            return;
+        }
+        if (lane.pending.isEmpty()) {
+            ready.remove(lane);
+            failed.remove(lane);
+            backOffs.remove(lane.job);
+            lanes.remove(lane.job);
+        } else if (lane.failures >= settings.deliveryLimit()) {
+            failed.add(lane);
+        } else if (!backOffs.contains(lane.job) && !ready.contains(lane)) {
+            lane.priority = lane.pending.values().stream()
+                    .mapToInt(Evaluation::priority)
+                    .max()
+                    .orElseThrow();
+            lane.arrival = ++arrivals;
+            ready.add(lane);
+        }
+    }
+
+    private void forgetDelay(String evalId) {
+        delayed.remove(evalId);
+        delays.remove(evalId);
+    }
+
+    private Lane laneOf(Delivery.Receipt receipt) {
+        return lane(outstanding(receipt).evaluation().jobKey());
+    }
+
+    private Lane lane(JobKey job) {
+        return requireNonNull(lanes.get(job));
+    }
+}

@@ -1,0 +1,69 @@
+package dev.steppe.scheduler.node;
+
+import dev.steppe.model.allocation.AllocationReport;
+import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.model.allocation.DesiredStatus;
+import dev.steppe.model.evaluation.Trigger;
+import dev.steppe.model.job.Job;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.Allocations;
+import dev.steppe.scheduler.state.Evaluations;
+import dev.steppe.scheduler.state.Transaction;
+import dev.steppe.scheduler.writer.Command;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+
+/** Takes in what agents report, by allocation ID, and evaluates each job that has lost an allocation or got one back. */
+public record ApplyReports(Map<String, AllocationReport> reports) implements Command<Long> {
+
+    /** Returns an index at which the state holds every report. */
+    @Override
+    public Long decide(Transaction tx) {
+        boolean changed = false;
+        for (Map.Entry<String, AllocationReport> report : reports.entrySet()) {
+            Allocation before = tx.rows(Allocations.TABLE).get(report.getKey());
+            if (before == null) {
+                continue;
+            }
+            AllocationReport merged = merged(before, report.getValue());
+            if (!merged.equals(before.report())) {
+                changed = true;
+                evaluateIfNeeded(tx, before, tx.put(before.withReport(merged)));
+            }
+        }
+        return changed ? tx.index() : tx.index() - 1;
+    }
+
+    private static AllocationReport merged(Allocation allocation, AllocationReport news) {
+        if (allocation.status().ended()) {
+            // It stays ended, though the last events of its tasks are still worth having.
+            return news.status().ended() ? allocation.report().withTaskStates(news.taskStates()) : allocation.report();
+        }
+        // The first verdict stands, whether an agent or an operator gave it.
+        return news.withHealth(allocation
+                .health()
+                .or(() -> Optional.ofNullable(news.health())
+                        .filter(health -> health.deploymentId().equals(allocation.deploymentId())))
+                .orElse(allocation.report().health()));
+    }
+
+    private static void evaluateIfNeeded(Transaction tx, Allocation before, Allocation after) {
+        if (before.status() == after.status() || after.stray()) {
+            return;
+        }
+        tx.jobs().find(after.job()).filter(job -> !job.stop()).ifPresent(job -> {
+            if (before.status() == ClientStatus.UNKNOWN) {
+                Evaluations.request(tx, job, Trigger.RECONNECT, Duration.ZERO);
+            } else if (after.status().ended() && mayNeedReplacing(job, after)) {
+                Evaluations.request(tx, job, Trigger.ALLOC_FAILURE, Duration.ZERO);
+            }
+        });
+    }
+
+    /** Batch work that was told to stop is replaced only once it is known not to have finished. */
+    private static boolean mayNeedReplacing(Job job, Allocation ended) {
+        boolean wanted = ended.desired() == DesiredStatus.RUN;
+        return job.type().runsToCompletion() ? !wanted || ended.status() != ClientStatus.COMPLETE : wanted;
+    }
+}

@@ -1,0 +1,66 @@
+package dev.steppe.scheduler.worker;
+
+import dev.steppe.scheduler.api.Calls;
+import dev.steppe.scheduler.evaluation.Broker;
+import dev.steppe.scheduler.evaluation.Delivery;
+import dev.steppe.scheduler.evaluation.EvaluationDesk;
+import dev.steppe.scheduler.plan.PlanQueue;
+import dev.steppe.scheduler.scheduling.PlanResult;
+import dev.steppe.scheduler.writer.Commands;
+import java.time.Duration;
+import java.util.Optional;
+import org.springframework.stereotype.Component;
+
+/** The leader's own side of every worker's calls. */
+@Component
+public final class LocalLeader implements Leader {
+    private final Broker broker;
+    private final EvaluationDesk desk;
+    private final PlanQueue plans;
+    private final Calls calls;
+
+    public LocalLeader(Broker broker, Commands commands, Calls calls) {
+        this.broker = broker;
+        this.desk = new EvaluationDesk(broker, commands);
+        this.plans = new PlanQueue(broker, commands);
+        this.calls = calls;
+        calls.gauge("plans.queued", plans::depth);
+        calls.gauge("evaluations.ready", () -> broker.depths().ready());
+        calls.gauge("evaluations.outstanding", () -> broker.depths().outstanding());
+        calls.gauge("evaluations.waiting", () -> broker.depths().waiting());
+    }
+
+    @Override
+    public Optional<Delivery> dequeue(Duration patience) {
+        return dequeue(Broker.Taker.LOCAL, patience);
+    }
+
+    Optional<Delivery> dequeue(Broker.Taker taker, Duration patience) {
+        return calls.timed("evaluation.dequeue", () -> broker.dequeue(taker, patience));
+    }
+
+    @Override
+    public PlanResult submit(PlanQueue.Request plan) {
+        return calls.timed("plan.submit", () -> Commands.await(plans.submit(plan)));
+    }
+
+    @Override
+    public void update(EvaluationDesk.Request evaluation) {
+        calls.run("evaluation.update", () -> desk.update(evaluation));
+    }
+
+    @Override
+    public void create(EvaluationDesk.Request evaluation) {
+        calls.run("evaluation.create", () -> desk.create(evaluation));
+    }
+
+    @Override
+    public void ack(Delivery.Receipt receipt) {
+        calls.run("evaluation.ack", () -> broker.ack(receipt));
+    }
+
+    @Override
+    public void nack(Delivery.Receipt receipt) {
+        calls.run("evaluation.nack", () -> broker.nack(receipt));
+    }
+}
