@@ -1,0 +1,42 @@
+package dev.steppe.scheduler.api;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.steppe.scheduler.state.Nodes;
+import dev.steppe.scheduler.state.Scope;
+import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.testing.MemoryWriter;
+import dev.steppe.scheduler.testing.Samples;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class WakeupsTest {
+    @Test
+    void aReaderIsWokenByItsOwnKeyAlone() throws Exception {
+        MemoryWriter writer = new MemoryWriter();
+        Wakeups wakeups = new Wakeups();
+        writer.listen(wakeups);
+        AtomicInteger looks = new AtomicInteger();
+        CompletableFuture<State> answer = new CompletableFuture<>();
+        Predicate<State> arrived = state ->
+                looks.incrementAndGet() > 0 && state.nodes().find("mine").isPresent();
+        Thread reader = Thread.ofPlatform()
+                .daemon()
+                .start(() -> answer.complete(wakeups.await(
+                        writer::state, List.of(Scope.of(Nodes.TABLE, "mine")), arrived, Duration.ofMinutes(1))));
+        await().until(() -> reader.getState() == Thread.State.TIMED_WAITING);
+        int before = looks.get();
+
+        IntStream.range(0, 1000).forEach(number -> writer.change(tx -> tx.put(Samples.node("other-" + number))));
+        writer.change(tx -> tx.put(Samples.node("mine")));
+        assertThat(answer.get(30, TimeUnit.SECONDS)).isSameAs(writer.state());
+        assertThat(looks).hasValue(before + 1);
+    }
+}
