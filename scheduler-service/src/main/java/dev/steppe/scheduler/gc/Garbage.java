@@ -36,6 +36,11 @@ record Garbage(Tables state, Retention retention, Instant now) {
         if (!isOver(allocation) || !isOlder(allocation.modifyTime(), retention.evaluations())) {
             return false;
         }
+        Instant graceEnds = allocation.lineage().graceEnds();
+        if (graceEnds != null && now.isBefore(graceEnds)) {
+            // It may still be running, and its replacement may be waiting for that time.
+            return false;
+        }
         StoredJob job = state.jobs().stored(allocation.job()).orElse(null);
         if (job == null || !job.owns(allocation) || job.current().stop()) {
             return true;

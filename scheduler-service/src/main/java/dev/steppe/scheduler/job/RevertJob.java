@@ -34,14 +34,20 @@ public record RevertJob(JobKey key, long version, @Nullable Long priorVersion, A
         admission.check(tx, reverted, problems);
         problems.refuseIfAny("cannot revert");
 
+        return JobWritten.evaluating(tx, restore(tx, reverted), Trigger.JOB_REGISTER, 0)
+                .warning(problems);
+    }
+
+    /** Makes an earlier version the newest, with its source text, unchecked and not yet evaluated. */
+    public static Job restore(Transaction tx, Job earlier) {
         JobSubmission source = tx.submissions()
-                .find(key, version)
+                .find(earlier.key(), earlier.version())
                 .map(Submissions.Row::submission)
                 .orElse(null);
-        Job stored = JobHistory.resubmit(tx, reverted);
+        Job stored = JobHistory.resubmit(tx, earlier);
         if (source != null) {
-            tx.put(new Submissions.Row(new JobSerial(key, stored.version()), source, tx.index()));
+            tx.put(new Submissions.Row(new JobSerial(stored.key(), stored.version()), source, tx.index()));
         }
-        return JobWritten.evaluating(tx, stored, Trigger.JOB_REGISTER, 0).warning(problems);
+        return stored;
     }
 }
