@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# How each command's JVM is started, from a checkout, a package or an image alike. LIB is a directory of jars.
+
+SERVICE_OPTIONS=(--enable-native-access=ALL-UNNAMED -XX:+UseCompactObjectHeaders -XX:+ExitOnOutOfMemoryError)
+SMALL_JVM=(--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms16m)
+
+# run_steppe JAVA LIB COMMAND ARGS...: becomes the JVM, so that signals reach it.
+run_steppe() {
+  local java=$1 lib=$2 program=services options=("${SERVICE_OPTIONS[@]}") main own=()
+  case $3 in
+    dev) main=(dev.steppe.dev.DevApplication) ;;
+    scheduler) main=(dev.steppe.scheduler.SchedulerApplication) ;;
+    gateway) main=(dev.steppe.gateway.GatewayApplication) ;;
+    agent) main=(dev.steppe.agent.AgentApplication) options+=("${SMALL_JVM[@]}") ;;
+    *) main=(dev.steppe.cli.Main "$3") program=cli options=("${SMALL_JVM[@]}") ;;
+  esac
+  if [[ -f $lib/$program.aot ]]; then options+=("-XX:AOTCache=$lib/$program.aot" '-Xlog:aot*=off' '-Xlog:cds*=off'); fi
+  read -ra own <<<"${STEPPE_JAVA_OPTS:-}"
+  exec "$java" "${options[@]}" ${own[@]+"${own[@]}"} -cp "$lib/$program.path.jar" "${main[@]}" "${@:4}"
+}
+
+# rehearse JAVA LIB PROGRAM JAVA-ARGS...: records a short run as the JDK's ahead-of-time cache, which halves the time
+# to start. The run is out of reach of the settings that are meant for a real cluster.
+rehearse() (
+  cd "$2" || exit
+  [[ ! -f $3.aot ]] || exit 0
+  # shellcheck disable=SC2046 # names of variables hold no spaces
+  unset $(compgen -e STEPPE_) $(compgen -e NOMAD_)
+  "$1" -XX:AOTCacheOutput="$3.partial" -cp "$2/$3.path.jar" "${@:4}" </dev/null >"$3.log" 2>&1 &&
+    mv "$3.partial" "$3.aot" && rm "$3.log"
+)
+
+# make_start_up_caches JAVA LIB: if it fails, LIB/*.log says why, and everything still works.
+make_start_up_caches() {
+  rehearse "$1" "$2" services "${SERVICE_OPTIONS[@]}" dev.steppe.dev.Rehearsal
+}

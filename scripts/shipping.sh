@@ -1,0 +1,97 @@
+# shellcheck shell=bash
+# The package, the image and Docker Compose. Sourced by ./steppe, whose ROOT, STAGE and prepare it uses.
+
+IMAGE=steppe:local
+
+# lay_out DIR: the files of a package. Start-up caches fit one JVM only, so they are made where it is installed.
+lay_out() {
+  prepare never
+  rm -rf "$1"
+  mkdir -p "$1"/{bin,lib}
+  cp -p "$STAGE"/lib/*.jar "$ROOT/scripts/jvm.sh" "$1/lib/"
+  cp -p "$ROOT/deploy/package/steppe" "$1/bin/"
+  cp -Rp "$ROOT"/{deploy/systemd,examples,docs,LICENSE,README.md} "$1/"
+  chmod -R a+rX "$1"
+}
+
+make_tarball() {
+  local dist=$ROOT/target/dist jar name
+  lay_out "$dist/unnamed"
+  jar=$(echo "$dist"/unnamed/lib/shared-model-*.jar)
+  name=steppe-$(basename "${jar##*/shared-model-}" .jar)
+  rm -rf "${dist:?}/$name"
+  mv "$dist/unnamed" "$dist/$name"
+  tar -C "$dist" -czf "$dist/$name.tar.gz" "$name"
+  echo "$dist/$name.tar.gz"
+}
+
+require_docker() {
+  have docker || die "needs Docker; install it, with its Compose plugin, and run this again"
+  docker info >/dev/null 2>&1 || die "cannot reach the Docker engine; start it, or set DOCKER_HOST"
+}
+
+# build_image [TAG]
+build_image() {
+  require_docker
+  local context=$ROOT/target/image jar
+  lay_out "$context"
+  # Steppe's own jars change with every build and the libraries seldom, so they get layers of their own.
+  mv "$context/lib" "$context/libraries"
+  mkdir "$context/lib"
+  for jar in "$context"/libraries/*; do
+    if [[ $jar == *.path.jar || $jar == *.sh ]] || is_own_jar "${jar##*/}"; then mv "$jar" "$context/lib/"; fi
+  done
+  cp -p "$ROOT"/deploy/image/{Dockerfile,healthy} "$context/"
+  docker build --quiet --tag "${1:-$IMAGE}" "$context" >/dev/null
+  say "built the image ${1:-$IMAGE}"
+}
+
+is_own_jar() {
+  local pom module
+  for pom in "$ROOT"/*/pom.xml; do
+    module=${pom%/pom.xml}
+    if [[ $1 == "${module##*/}"-[0-9]* ]]; then return 0; fi
+  done
+  return 1
+}
+
+random_hex() { od -An -N"$1" -tx1 /dev/urandom | tr -d ' \n'; }
+
+print_secrets() {
+  local name
+  for name in CLUSTER_SECRET JOIN_TOKEN REDIS_PASSWORD; do echo "STEPPE_$name=$(random_hex 32)"; done
+}
+
+random_uuid() { echo "$(random_hex 4)-$(random_hex 2)-$(random_hex 2)-$(random_hex 2)-$(random_hex 6)"; }
+
+# bootstrap ADDRESS TOKEN: makes TOKEN the first management token, unless the cluster already has one.
+bootstrap() {
+  local reply
+  reply=$(curl -sS --noproxy '*' --max-time 30 --data-binary @- "$1/v1/acl/bootstrap" <<<"{\"BootstrapSecret\": \"$2\"}")
+  [[ $reply == *"$2"* || $reply == *"already done"* ]] || die "could not make the first token: $reply"
+}
+
+# compose_up [ARGS OF docker compose up...]
+compose_up() {
+  have curl || die "needs curl; install it and run this again"
+  build_image "$IMAGE"
+  cd "$ROOT" || exit
+  if [[ ! -f .env ]]; then
+    (umask 077 && { print_secrets && echo "STEPPE_TOKEN=$(random_uuid)"; } >.env)
+    say "wrote new secrets to .env; keep it with your backups"
+  fi
+  docker compose up --detach --wait --wait-timeout 300 "$@" >&2
+  local address token
+  address=http://$(docker compose port gateway 4646)
+  token=$(sed -n 's/^STEPPE_TOKEN=//p' .env)
+  bootstrap "$address" "$token"
+  cat <<EOF
+Steppe is up. To talk to it, with ./steppe or with nomad:
+
+  export NOMAD_ADDR=$address
+  export NOMAD_TOKEN=$token
+  ./steppe job run examples/hello.nomad.hcl
+
+\`docker compose down\` stops it and keeps its state.
+EOF
+}
