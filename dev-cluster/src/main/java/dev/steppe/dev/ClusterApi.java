@@ -2,14 +2,12 @@ package dev.steppe.dev;
 
 import dev.steppe.kit.client.Call;
 import dev.steppe.kit.client.SchedulerClient;
-import dev.steppe.kit.settings.StartupFailure;
 import dev.steppe.kit.trust.Credential;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.protocol.NodeRegistration;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
@@ -18,7 +16,6 @@ import tools.jackson.databind.JsonNode;
 /** What the development cluster asks of its own scheduler. */
 final class ClusterApi implements AutoCloseable {
     private static final Duration POLL = Duration.ofMillis(20);
-    private static final Duration TIME_TO_REGISTER = Duration.ofMinutes(2);
 
     private final SchedulerClient client;
     private final Credential joining;
@@ -48,15 +45,6 @@ final class ClusterApi implements AutoCloseable {
                 () -> call(Call.get("/v1/jobs").query("per_page", 1)).isArray());
     }
 
-    /** After a restart a node is still listed as ready, but at its old address until its agent has registered. */
-    void awaitReady(Map<String, URI> addressByName) {
-        BooleanSupplier allReady =
-                () -> nodes().filter(stub -> isReadyAt(stub, addressByName)).count() == addressByName.size();
-        if (!addressByName.isEmpty() && !await(TIME_TO_REGISTER, allReady)) {
-            throw new StartupFailure("the agents did not all register; the log above says why");
-        }
-    }
-
     /** Whether {@code condition} came true in time. */
     boolean await(Duration patience, BooleanSupplier condition) {
         long start = System.nanoTime();
@@ -79,14 +67,5 @@ final class ClusterApi implements AutoCloseable {
     public void close() {
         closed = true;
         client.close();
-    }
-
-    private boolean isReadyAt(JsonNode stub, Map<String, URI> addressByName) {
-        URI address = addressByName.get(stub.path("Name").asString());
-        if (address == null || !stub.path("Status").asString().equals("ready")) {
-            return false;
-        }
-        JsonNode node = call(Call.get("/v1/node/" + stub.path("ID").asString()));
-        return node.path("HTTPAddr").asString().equals(address.getAuthority());
     }
 }

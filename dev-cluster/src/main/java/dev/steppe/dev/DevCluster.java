@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.steppe.agent.AgentApplication;
 import dev.steppe.agent.allocation.Allocations;
+import dev.steppe.agent.sync.Membership;
 import dev.steppe.gateway.GatewayApplication;
 import dev.steppe.kit.RunningService;
 import dev.steppe.kit.ServerSettings;
 import dev.steppe.kit.Service;
+import dev.steppe.kit.settings.StartupFailure;
 import dev.steppe.kit.trust.SecretSettings;
 import dev.steppe.kit.trust.Secrets;
 import dev.steppe.scheduler.SchedulerApplication;
@@ -15,16 +17,17 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.URI;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,6 +36,7 @@ import org.slf4j.LoggerFactory;
 final class DevCluster implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(DevCluster.class);
     private static final String LOOPBACK = "127.0.0.1";
+    private static final Duration TIME_TO_REGISTER = Duration.ofMinutes(2);
 
     private final DevSettings dev;
     private final ServerSettings front;
@@ -69,11 +73,12 @@ final class DevCluster implements AutoCloseable {
 
         undo.push(this::stopTasks);
         String schedulers = scheduler.uri().toString();
-        Map<String, URI> nodes = new LinkedHashMap<>();
-        for (int number = 1; number <= dev.nodes(); number++) {
-            nodes.put("node-" + number, startAgent("node-" + number, schedulers));
+        List<Membership> members = IntStream.rangeClosed(1, dev.nodes())
+                .mapToObj(number -> startAgent("node-" + number, schedulers).bean(Membership.class))
+                .toList();
+        if (!api.await(TIME_TO_REGISTER, () -> members.stream().allMatch(Membership::isInTouch))) {
+            throw new StartupFailure("the agents did not all register; the log above says why");
         }
-        api.awaitReady(nodes);
         PassiveNodes.register(api, dev.passiveNodes());
         jobs.forEach(job -> job.run(api));
 
@@ -107,14 +112,14 @@ final class DevCluster implements AutoCloseable {
     }
 
     /** Under the lock, so that Ctrl-C cannot miss the tasks of an agent that is just starting. */
-    private URI startAgent(String name, String schedulers) {
+    private RunningService startAgent(String name, String schedulers) {
         synchronized (agents) {
             if (closed) {
                 throw new IllegalStateException("the cluster is stopping");
             }
             Map<String, String> own = Map.of("steppe.name", name, "steppe.schedulers", schedulers);
             agents.add(AgentApplication.SERVICE.start(settings(name, own)));
-            return agents.getLast().uri();
+            return agents.getLast();
         }
     }
 

@@ -55,6 +55,13 @@ public final class Membership {
         return Optional.ofNullable(session);
     }
 
+    /** Whether the node has registered, and has not missed a whole heartbeat since. */
+    public boolean isInTouch() {
+        return session()
+                .filter(it -> silence().compareTo(it.heartbeatInterval()) < 0)
+                .isPresent();
+    }
+
     /** For how long a heartbeat has been overdue; negative if none is. */
     Duration silence() {
         return Duration.ofNanos(System.nanoTime() - nextContactDue);
