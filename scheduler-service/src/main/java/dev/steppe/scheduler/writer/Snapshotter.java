@@ -73,15 +73,19 @@ public final class Snapshotter {
         try {
             latest = write(lease, checkpoint);
             backlog.updateAndGet(bytes -> Math.max(0, bytes - covered));
-            LockSupport.parkNanos(TRIM_DELAY.toNanos());
-            journal.trim(lease);
-            log.debug("Took a snapshot at index {}", checkpoint.state().index());
         } catch (JournalException e) {
             log.warn(
                     "The snapshot at index {} was not completed: {}",
                     checkpoint.state().index(),
                     e.getMessage());
             LockSupport.parkNanos(RETRY_DELAY.toNanos());
+            return;
+        }
+        LockSupport.parkNanos(TRIM_DELAY.toNanos());
+        try {
+            journal.trim(lease);
+        } catch (JournalException e) {
+            log.debug("Trimming is left to the next snapshot: {}", e.getMessage());
         }
     }
 

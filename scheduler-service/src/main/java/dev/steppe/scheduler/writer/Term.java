@@ -12,12 +12,9 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.ObjIntConsumer;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** One unbroken stretch of leadership. While it makes one batch of decisions durable, the next is being decided. */
 public final class Term {
-    private static final Logger log = LoggerFactory.getLogger(Term.class);
     private static final int DECISIONS_PER_BATCH = 1_000;
 
     /** Long enough for a busy client's next write to carry the commit mark, and so to save a sync. */
@@ -141,9 +138,6 @@ public final class Term {
 
     private void fail(List<Decision> batch, Throwable cause) {
         boolean unwritten = cause instanceof JournalException.Rejected;
-        if (!unwritten) {
-            log.debug("A batch of {} may or may not be durable", batch.size(), cause);
-        }
         for (Decision decision : batch) {
             decider.settle(decision);
             decision.refuse(

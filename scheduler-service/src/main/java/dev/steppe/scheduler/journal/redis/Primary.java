@@ -35,6 +35,10 @@ final class Primary implements AutoCloseable {
     private static final Duration COMMAND_TIMEOUT = Duration.ofSeconds(5);
     private static final Duration CONFIRM_TIMEOUT = Duration.ofSeconds(4);
     private static final long WAIT_MILLIS = 200;
+
+    /** A connected replica counts as missing only after it has been behind for this long. */
+    private static final Duration SLOW_REPLICA = Duration.ofSeconds(2);
+
     private static final Map<String, String> DURABLE_SETTINGS = new TreeMap<>(Map.of(
             "appendonly", "yes",
             "appendfsync", "always",
@@ -47,6 +51,8 @@ final class Primary implements AutoCloseable {
 
     /** The replicas that a Sentinel could promote. It never falls, because a deposed primary loses its replicas. */
     private final AtomicInteger promotable = new AtomicInteger();
+
+    private volatile long allKeptUpAt = System.nanoTime();
 
     Primary(RedisAccess access, ClientResources resources, @Nullable Sentinels sentinels) {
         RedisURI uri = access.uri();
@@ -103,22 +109,24 @@ final class Primary implements AutoCloseable {
                 return;
             }
             long confirmed = await(commands(connection).waitForReplication(Math.max(connected, 1), WAIT_MILLIS));
-            if (confirmed >= needed) {
-                return;
+            if (confirmed >= connected) {
+                allKeptUpAt = System.nanoTime();
             }
-            // The missing replica may be missing because it has been promoted. Only the Sentinels can tell.
-            if (sentinelsVouch != null) {
-                if (!sentinelsVouch.getAsBoolean()) {
-                    throw new JournalException(
-                            "a Redis replica is missing, and the Sentinels do not vouch for the primary");
-                }
-                if (confirmed > 0) {
-                    return;
-                }
+            if (confirmed >= needed
+                    || (sentinelsVouch != null && mayGoOnWithout(confirmed, connected, sentinelsVouch))) {
+                return;
             }
         } while (System.nanoTime() - deadline < 0);
         throw new JournalException(
                 "the Redis replicas did not confirm a write within " + CONFIRM_TIMEOUT.toSeconds() + " s");
+    }
+
+    /** A replica may be missing because it has been promoted. Only the Sentinels can tell. */
+    private boolean mayGoOnWithout(long confirmed, int connected, BooleanSupplier sentinelsVouch) {
+        if (!sentinelsVouch.getAsBoolean()) {
+            throw new JournalException("a Redis replica is missing, and the Sentinels do not vouch for the primary");
+        }
+        return confirmed > 0 && (confirmed >= connected || System.nanoTime() - allKeptUpAt > SLOW_REPLICA.toNanos());
     }
 
     /** Also refuses a server that is no longer a primary. */
