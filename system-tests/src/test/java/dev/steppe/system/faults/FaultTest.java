@@ -1,0 +1,157 @@
+package dev.steppe.system.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
+import dev.steppe.system.harness.Sandbox;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.function.ThrowingConsumer;
+
+/**
+ * One cluster lives through a sequence of faults, and every invariant is checked after each. By default the short set
+ * runs once. {@code -Dfaults=all} or {@code -Dfaults=NAME,NAME} chooses others, {@code -Dfaults.rounds} repeats them, and
+ * {@code -Dfaults.seed} shuffles them.
+ */
+class FaultTest {
+    private static final String SHORT_SET = "kill-leader,pause-leader,fail-over-redis,wipe-redis";
+    private static final List<String> CHOSEN =
+            List.of(System.getProperty("faults", SHORT_SET).split(",", -1));
+    private static final int ROUNDS = Integer.getInteger("faults.rounds", 1);
+    private static final long SEED = Long.getLong("faults.seed", 1);
+
+    private record Fault(String name, ThrowingConsumer<Faults> strike) {}
+
+    private static final List<Fault> ON_REDIS = List.of(
+            new Fault("kill-leader", Faults::killLeader),
+            new Fault("stop-leader", Faults::stopLeader),
+            new Fault("pause-leader", Faults::pauseLeader),
+            new Fault("kill-follower", Faults::killFollowerMidEvaluation),
+            new Fault("kill-gateway", Faults::killGateway),
+            new Fault("kill-redis-primary", Faults::killRedisPrimary),
+            new Fault("pause-redis-primary", Faults::pauseRedisPrimary),
+            new Fault("fail-over-redis", Faults::failOverRedis),
+            new Fault("kill-redis-replica", Faults::killRedisReplica),
+            new Fault("restart-redis", Faults::restartRedis),
+            new Fault("wipe-redis", Faults::wipeAndRestoreRedis),
+            new Fault("fill-redis-memory", Faults::fillRedisMemory),
+            new Fault("cut-agent-off", Faults::cutAgentOff));
+    private static final List<Fault> EMBEDDED = List.of(
+            new Fault("fill-disk", Faults::fillEmbeddedDisk), new Fault("kill-only-scheduler", Faults::killLeader));
+
+    private final Random random = new Random(SEED);
+    private final Deque<AutoCloseable> opened = new ArrayDeque<>();
+    private final Sandbox sandbox = open(new Sandbox());
+    private boolean broken;
+
+    @BeforeAll
+    static void checkTheChoice() {
+        assertThat(CHOSEN)
+                .isSubsetOf(Stream.concat(
+                                Stream.of("all"),
+                                Stream.concat(ON_REDIS.stream(), EMBEDDED.stream())
+                                        .map(Fault::name))
+                        .toList());
+    }
+
+    @AfterEach
+    void stop() throws Exception {
+        for (AutoCloseable resource : opened) {
+            resource.close();
+        }
+    }
+
+    @TestFactory
+    Stream<DynamicTest> threeSchedulersOnRedisSurvive() throws Exception {
+        return run(ON_REDIS, () -> new Cluster(sandbox, new RedisGroup(sandbox)));
+    }
+
+    @TestFactory
+    Stream<DynamicTest> anEmbeddedJournalSurvives() throws Exception {
+        return run(EMBEDDED, () -> new Cluster(sandbox, null));
+    }
+
+    private Stream<DynamicTest> run(List<Fault> known, Callable<Cluster> start) throws Exception {
+        List<Fault> sequence = sequence(known);
+        if (sequence.isEmpty()) {
+            return Stream.empty();
+        }
+        Cluster cluster = open(start.call());
+        Invariants invariants = open(new Invariants(cluster, sandbox.path("starts")));
+        Load load = open(new Load(cluster, SEED));
+        invariants.watchPlacements(load.ledger());
+        load.awaitProgress();
+        Faults faults = new Faults(cluster, load, invariants, random);
+        return sequence.stream().map(fault -> DynamicTest.dynamicTest(fault.name(), () -> survive(fault, faults)));
+    }
+
+    private List<Fault> sequence(List<Fault> known) {
+        List<Fault> round = new ArrayList<>(known);
+        round.removeIf(fault -> !CHOSEN.contains("all") && !CHOSEN.contains(fault.name()));
+        List<Fault> sequence = new ArrayList<>();
+        for (int i = 0; i < ROUNDS; i++) {
+            Collections.shuffle(round, random);
+            sequence.addAll(round);
+        }
+        return sequence;
+    }
+
+    private void survive(Fault fault, Faults faults) throws IOException {
+        assumeFalse(broken, "an earlier fault broke the cluster");
+        Instant start = Instant.now();
+        try {
+            fault.strike().accept(faults);
+            faults.cluster().awaitWhole();
+            faults.load().awaitProgress();
+            faults.invariants().check(faults.load().ledger());
+        } catch (Throwable failure) {
+            broken = true;
+            throw new AssertionError(
+                    "%s (seed %d, begun at %s): %s%nViolations: %s%nLogs: %s"
+                            .formatted(
+                                    fault.name(),
+                                    SEED,
+                                    start,
+                                    failure.getMessage(),
+                                    faults.load().ledger().violations(),
+                                    keepLogs()),
+                    failure);
+        }
+        System.out.printf(
+                "survived %s in %d s; %s%n",
+                fault.name(),
+                Duration.between(start, Instant.now()).toSeconds(),
+                faults.load().ledger());
+    }
+
+    private Path keepLogs() throws IOException {
+        Path kept = Files.createTempDirectory(Path.of("target").toAbsolutePath(), "fault-logs-");
+        try (Stream<Path> files = Files.list(sandbox.path("."))) {
+            for (Path log :
+                    files.filter(file -> file.toString().endsWith(".log")).toList()) {
+                Files.copy(log, kept.resolve(log.getFileName()));
+            }
+        }
+        return kept;
+    }
+
+    private <T extends AutoCloseable> T open(T resource) {
+        opened.push(resource);
+        return resource;
+    }
+}
