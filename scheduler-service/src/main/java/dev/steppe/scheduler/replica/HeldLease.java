@@ -66,7 +66,9 @@ final class HeldLease implements AutoCloseable {
                 renewedAt = askedAt;
             }
         } catch (JournalException e) {
-            log.debug("The lease was not renewed: {}", e.getMessage());
+            if (!ended) {
+                log.warn("The lease was not renewed: {}", e.getMessage());
+            }
             if (e instanceof JournalException.Rejected) {
                 ended = true;
             }

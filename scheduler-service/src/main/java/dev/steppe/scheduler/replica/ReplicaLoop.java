@@ -217,7 +217,7 @@ public final class ReplicaLoop implements SmartLifecycle {
         refuseRestore(trouble);
         if (!trouble.equals(logged)) {
             logged = trouble;
-            log.atWarn().setCause(bug).log("Waiting to use the journal: {}", trouble);
+            log.atWarn().setCause(bug).log("Neither leading nor following for now: {}", trouble);
         }
         Thread.sleep(RETRY);
     }

@@ -19,6 +19,7 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -33,12 +34,13 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.springframework.util.ReflectionUtils;
 
 /** The writer on a real journal, whose appends each wait to be let through or failed. */
 class TermTest {
-    private static final Runnable LET_THROUGH = () -> {};
+    private static final Optional<JournalException> LET_THROUGH = Optional.empty();
 
-    private final BlockingQueue<Runnable> verdicts = new LinkedBlockingQueue<>();
+    private final BlockingQueue<Optional<JournalException>> verdicts = new LinkedBlockingQueue<>();
     private final List<Integer> appendSizes = new CopyOnWriteArrayList<>();
     private final List<Step> published = new CopyOnWriteArrayList<>();
     private final AtomicInteger decided = new AtomicInteger();
@@ -55,9 +57,11 @@ class TermTest {
                 getClass().getClassLoader(), new Class<?>[] {Journal.class}, (_, method, arguments) -> {
                     if (method.getName().equals("append")) {
                         appendSizes.add(((List<?>) arguments[1]).size());
-                        verdicts.take().run();
+                        verdicts.take().ifPresent(failure -> {
+                            throw failure;
+                        });
                     }
-                    return method.invoke(journal, arguments);
+                    return ReflectionUtils.invokeMethod(method, journal, arguments);
                 });
         Lease lease = journal.acquire("a:1", Duration.ofMinutes(5), 0).orElseThrow();
         Term term = writer.open(Checkpoint.NOTHING, new Appender(gated, lease, Position.START), leaseHolds::get);
@@ -99,9 +103,7 @@ class TermTest {
         CompletableFuture<Long> sawItsRow = put("a");
         CompletableFuture<Long> unsent = put("b");
 
-        verdicts.add(() -> {
-            throw new JournalException("no answer");
-        });
+        verdicts.add(Optional.of(new JournalException("no answer")));
 
         assertThat(refusal(sent)).isEqualTo(Refusal.Kind.OUTCOME_UNKNOWN);
         assertThat(refusal(sawItsRow)).isEqualTo(Refusal.Kind.UNAVAILABLE);

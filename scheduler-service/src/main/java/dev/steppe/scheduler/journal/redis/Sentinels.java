@@ -12,6 +12,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
@@ -43,6 +44,7 @@ final class Sentinels implements AutoCloseable {
     private final List<RedisURI> addresses;
     private final Map<RedisURI, CompletableFuture<StatefulRedisSentinelConnection<String, String>>> connections =
             new ConcurrentHashMap<>();
+    private final Set<RedisURI> failedBefore = ConcurrentHashMap.newKeySet();
     private volatile String lastError = "";
 
     Sentinels(RedisAccess access, ClientResources resources) {
@@ -100,15 +102,21 @@ final class Sentinels implements AutoCloseable {
                 (_, known) -> known == null || isBroken(known)
                         ? client.connectSentinelAsync(StringCodec.UTF8, address)
                         : known);
+        if (!connection.isDone() && failedBefore.contains(address)) {
+            // One whose machine is gone would otherwise cost every write a whole timeout.
+            return CompletableFuture.completedFuture(Optional.empty());
+        }
         return connection
                 .thenCompose(sentinel -> sentinel.async().master(primaryName))
                 .thenApply(fields -> Optional.of(View.of(fields)))
                 .orTimeout(ANSWER_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                 .exceptionally(failure -> {
+                    failedBefore.add(address);
                     if (RedisErrors.root(failure) instanceof RedisCommandExecutionException refusal) {
                         lastError = " (" + refusal.getMessage() + ")";
                     }
                     if (connection.state() == Future.State.SUCCESS) {
+                        connections.remove(address, connection);
                         var _ = connection.resultNow().closeAsync();
                     }
                     return Optional.empty();
