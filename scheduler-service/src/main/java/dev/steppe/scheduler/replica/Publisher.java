@@ -47,7 +47,7 @@ final class Publisher {
         for (T bean : beans) {
             try {
                 news.accept(bean);
-            } catch (RuntimeException e) {
+            } catch (RuntimeException | Error e) {
                 log.error("{} failed", bean, e);
             }
         }

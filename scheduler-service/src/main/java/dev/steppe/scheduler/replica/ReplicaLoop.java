@@ -119,24 +119,24 @@ public final class ReplicaLoop implements SmartLifecycle {
     }
 
     private void attempt() throws InterruptedException {
+        Restore restore = pendingRestore.get();
         try {
-            step();
+            step(restore);
         } catch (JournalException e) {
             if (e instanceof JournalException.Unusable
                     && firstTry.completeExceptionally(new StartupFailure(e.getMessage(), e))) {
                 running = false;
                 return;
             }
-            backOff(e.getMessage(), null);
+            backOff(restore, e.getMessage(), null);
         } catch (RuntimeException | Error e) {
-            backOff("the replica failed: " + e, e);
+            backOff(restore, "the replica failed: " + e, e);
         }
     }
 
-    private void step() throws InterruptedException {
+    private void step(@Nullable Restore restore) throws InterruptedException {
         Status status = journal.status();
         replica.sawHolder(status.holder());
-        Restore restore = pendingRestore.get();
         if (restore != null) {
             carryOut(restore, status);
         } else if (!follower.catchUp(status) && !(stranding.isOvertaken(status) && follower.reload(status))) {
@@ -211,10 +211,12 @@ public final class ReplicaLoop implements SmartLifecycle {
         }
     }
 
-    private void backOff(String trouble, @Nullable Throwable bug) throws InterruptedException {
+    private void backOff(@Nullable Restore tried, String trouble, @Nullable Throwable bug) throws InterruptedException {
         replica.setTrouble(trouble);
         replica.sawHolder(null);
-        refuseRestore(trouble);
+        if (tried != null) {
+            refuseRestore(trouble);
+        }
         if (!trouble.equals(logged)) {
             logged = trouble;
             log.atWarn().setCause(bug).log("Neither leading nor following for now: {}", trouble);

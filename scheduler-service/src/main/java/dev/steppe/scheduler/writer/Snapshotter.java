@@ -84,8 +84,10 @@ public final class Snapshotter {
         LockSupport.parkNanos(TRIM_DELAY.toNanos());
         try {
             journal.trim(lease);
+        } catch (JournalException.Rejected e) {
+            log.debug("Trimming is left to the next leader: {}", e.getMessage());
         } catch (JournalException e) {
-            log.debug("Trimming is left to the next snapshot: {}", e.getMessage());
+            log.warn("The journal was not trimmed: {}", e.getMessage());
         }
     }
 

@@ -162,7 +162,8 @@ public final class SchedulerClient implements AutoCloseable {
                         .executeSupplier(() -> askEach(call, read));
             }
         } catch (NotAnswered last) {
-            throw Refusal.unavailable("No cluster leader: " + last.getMessage());
+            String why = String.valueOf(last.getMessage());
+            throw Refusal.unavailable(why.startsWith("No cluster leader") ? why : "No cluster leader: " + why);
         }
     }
 

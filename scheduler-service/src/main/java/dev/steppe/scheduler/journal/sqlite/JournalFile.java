@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -53,7 +54,8 @@ final class JournalFile {
         require(!Files.exists(log(file)), "it is missing, though its write-ahead log is there");
         Path draft = file.resolveSibling(NAME + ".new");
         Files.deleteIfExists(draft);
-        try (Connection connection = connect(draft, "mode=rwc");
+        Files.createFile(draft, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+        try (Connection connection = connect(draft, "mode=rw");
                 Statement sql = connection.createStatement()) {
             sql.execute("PRAGMA journal_mode = OFF");
             sql.execute("PRAGMA page_size = 8192");
@@ -97,6 +99,7 @@ final class JournalFile {
             sql.execute("PRAGMA journal_mode = WAL");
             sql.execute("PRAGMA synchronous = FULL");
             sql.execute("PRAGMA fullfsync = ON");
+            sql.execute("PRAGMA journal_size_limit = " + (16 << 20));
         }
         return new Opened(connection, head, snapshot);
     }

@@ -19,15 +19,15 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Fills any record with seeded values, so that a new table or field is covered without a word in these tests. */
-final class AnyRows {
+public final class AnyRows {
     private final Random random;
 
-    AnyRows(long seed) {
+    public AnyRows(long seed) {
         random = new Random(seed);
     }
 
     /** A state with one row in every table. */
-    State state() {
+    public State state() {
         State state = State.EMPTY.at(1_000);
         for (Table<?, ?> table : Schema.TABLES) {
             state = withRow(state, table);
@@ -35,7 +35,7 @@ final class AnyRows {
         return state;
     }
 
-    <V> V of(Class<V> type) {
+    public <V> V of(Class<V> type) {
         return type.cast(any(type));
     }
 
