@@ -2,6 +2,8 @@
 # How each command's JVM is started, from a checkout, a package or an image alike. LIB is a directory of jars.
 
 SERVICE_OPTIONS=(--enable-native-access=ALL-UNNAMED -XX:+UseCompactObjectHeaders -XX:+ExitOnOutOfMemoryError)
+# A replaced container keeps its name but not its address, so the JVM must not remember one for long.
+SERVICE_OPTIONS+=(-Dsun.net.inetaddr.ttl=2 -Dsun.net.inetaddr.negative.ttl=1)
 SMALL_JVM=(--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms16m)
 
 # run_steppe JAVA LIB COMMAND ARGS...: becomes the JVM, so that signals reach it.

@@ -6,10 +6,10 @@ COPY bin healthy /opt/steppe/bin/
 COPY examples /opt/steppe/examples
 COPY lib /opt/steppe/lib
 
-# The heap follows the container's limit. Names are looked up often, since containers change address.
+# The heap follows the container's limit.
 ENV PATH=/opt/steppe/bin:$PATH \
     STEPPE_BIND=0.0.0.0 \
-    JDK_JAVA_OPTIONS="-XX:MaxRAMPercentage=70 -Dsun.net.inetaddr.ttl=2 -Dsun.net.inetaddr.negative.ttl=1"
+    STEPPE_JAVA_OPTS=-XX:MaxRAMPercentage=70
 
 RUN steppe warm-up && mkdir -p /var/lib/steppe && chown 10001:10001 /var/lib/steppe
 

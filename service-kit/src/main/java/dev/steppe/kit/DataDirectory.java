@@ -7,8 +7,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 
 /** A service's directory, which no other process may use until this is closed or the process ends. */
 public final class DataDirectory implements AutoCloseable {
@@ -25,6 +27,18 @@ public final class DataDirectory implements AutoCloseable {
 
     /** Creates the directory, for its owner alone, if it is missing. */
     public static DataDirectory hold(Path directory) {
+        return tryHold(directory).orElseThrow(() -> inUse(directory));
+    }
+
+    /** Holds the first of the directories 1, 2, 3... in {@code parent} that no other process does. */
+    public static DataDirectory holdFirstFree(Path parent) {
+        return Stream.iterate(1, number -> number + 1)
+                .flatMap(number -> tryHold(parent.resolve(number.toString())).stream())
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private static Optional<DataDirectory> tryHold(Path directory) {
         try {
             if (!Files.isDirectory(directory)) {
                 Files.createDirectories(directory);
@@ -38,18 +52,19 @@ public final class DataDirectory implements AutoCloseable {
         }
     }
 
-    private static DataDirectory lock(Path path) throws IOException {
+    private static Optional<DataDirectory> lock(Path path) throws IOException {
         if (!HELD.add(path)) {
-            throw inUse(path);
+            return Optional.empty();
         }
         try {
             FileChannel channel =
                     FileChannel.open(path.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
             if (channel.tryLock() == null) {
                 channel.close();
-                throw inUse(path);
+                HELD.remove(path);
+                return Optional.empty();
             }
-            return new DataDirectory(path, channel);
+            return Optional.of(new DataDirectory(path, channel));
         } catch (IOException | RuntimeException e) {
             HELD.remove(path);
             throw e;

@@ -14,7 +14,9 @@ public final class AgentDirectory implements AutoCloseable {
     private final DataDirectory held;
 
     public AgentDirectory(StoreSettings settings) {
-        this.held = DataDirectory.hold(settings.dataDir());
+        this.held = settings.shareDataDir()
+                ? DataDirectory.holdFirstFree(settings.dataDir())
+                : DataDirectory.hold(settings.dataDir());
     }
 
     public Path root() {

@@ -7,4 +7,7 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
 @ConfigurationProperties("steppe")
 public record StoreSettings(
         @Flag("Where the agent keeps its state and its tasks' files.")
-        Path dataDir) {}
+        Path dataDir,
+
+        @Flag("Takes the first free numbered directory in --data-dir, for replicas that share a volume.")
+        boolean shareDataDir) {}

@@ -1,0 +1,23 @@
+# Needs the image and the Secret "steppe": see docs/kubernetes.md.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: steppe
+labels:
+  - pairs: {app.kubernetes.io/name: steppe}
+    includeSelectors: true
+resources:
+  - namespace.yaml
+  - redis.yaml
+  - scheduler.yaml
+  - gateway.yaml
+  - agent.yaml
+  - network-policies.yaml
+configMapGenerator:
+  - name: steppe
+    literals:
+      - STEPPE_REDIS=redis://redis:6379
+      - STEPPE_SCHEDULERS=http://scheduler-0.scheduler:4647,http://scheduler-1.scheduler:4647
+  - name: redis
+    files: [start-redis.sh]
+images:
+  - {name: steppe, newTag: local}

@@ -1,0 +1,51 @@
+#!/usr/bin/env python3
+"""The tarball, unpacked outside the checkout, and a fresh clone of it: each runs an example. Name one to run it alone."""
+
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from scenario import ROOT, Deployed, run, step, until
+
+from cluster import free_port  # isort: skip (scenario puts it on the path)
+
+
+def runs_the_example(home, launcher):
+    """Starts the README's first command, and scales its job with the `curl` that it prints."""
+    port, log = free_port(), home.parent / "dev.log"
+    with log.open("w") as output:
+        command = [launcher, "dev", "examples/hello.nomad.hcl", "--port", str(port)]
+        dev = subprocess.Popen(command, cwd=home, stdout=output, stderr=output)
+    try:
+        until(lambda: "curl" in log.read_text() or dev.poll() is not None, "the welcome", 900, every=0.5)
+        assert dev.poll() is None, log.read_text()
+        cluster = Deployed(f"http://127.0.0.1:{port}")
+        cluster.await_running(2)
+        (curl,) = (line for line in log.read_text().splitlines() if line.strip().startswith("curl"))
+        run("bash", "-c", curl)
+        cluster.await_running(3)
+        assert "greeter" in run(launcher, "job", "status", "-address", cluster.address, "hello", cwd=home)
+    finally:
+        dev.send_signal(signal.SIGTERM)
+        dev.wait(60)
+
+
+def tarball(scratch):
+    run("tar", "-xzf", run("./steppe", "dist").strip(), cwd=scratch)
+    (home,) = scratch.iterdir()
+    runs_the_example(home, "bin/steppe")
+    step("the tarball runs an example")
+
+
+def clone(scratch):
+    run("git", "clone", "--quiet", ROOT.as_uri(), "steppe", cwd=scratch)
+    runs_the_example(scratch / "steppe", "./steppe")
+    step("a fresh clone builds itself and runs an example")
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ["tarball", "clone"]:
+        with tempfile.TemporaryDirectory() as directory:
+            {"tarball": tarball, "clone": clone}[name](Path(directory))
