@@ -21,6 +21,11 @@
       <groupId>dev.steppe</groupId>
       <artifactId>jobspec</artifactId>
     </dependency>
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+      <version>4.7.7</version>
+    </dependency>
   </dependencies>
 
   <build>

@@ -64,7 +64,7 @@
                   <goal>exec</goal>
                 </goals>
                 <configuration>
-                  <executable>java</executable>
+                  <executable>${java.home}/bin/java</executable>
                   <classpathScope>test</classpathScope>
                   <workingDirectory>${project.build.directory}</workingDirectory>
                   <arguments>

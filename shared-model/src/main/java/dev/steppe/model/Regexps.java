@@ -21,7 +21,7 @@ public final class Regexps {
      * @throws IllegalArgumentException saying what is wrong with the expression
      */
     public static Predicate<String> finder(String expression) {
-        if (expression.length() > LONGEST_TEXT || tooLarge(expression)) {
+        if (expression.length() > LONGEST_TEXT || writtenOutSize(expression) > LARGEST_EXPANSION) {
             throw new IllegalArgumentException(
                     "the regular expression is too large: at most %d characters, or %d with its repeats written out"
                             .formatted(LONGEST_TEXT, LARGEST_EXPANSION));
@@ -35,8 +35,11 @@ public final class Regexps {
         }
     }
 
-    /** RE2J writes counted repeats out in full, so nested ones would exhaust the heap as they compile. */
-    private static boolean tooLarge(String expression) {
+    /**
+     * The size with counted repeats written out, or {@link Long#MAX_VALUE} beyond the limits. RE2J writes them out in
+     * full, so nested ones would exhaust the heap as they compile.
+     */
+    public static long writtenOutSize(String expression) {
         Deque<Long> enclosing = new ArrayDeque<>();
         long size = 0;
         long last = 1;
@@ -57,10 +60,10 @@ public final class Regexps {
                 size++;
             }
             if (size > LARGEST_EXPANSION || enclosing.size() > DEEPEST_NESTING) {
-                return true;
+                return Long.MAX_VALUE;
             }
         }
-        return false;
+        return size;
     }
 
     /** Steps over an escape, a quotation or a character class, whose brackets group nothing. */

@@ -8,8 +8,7 @@ import com.google.re2j.PatternSyntaxException;
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
 import dev.steppe.model.Problems;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import dev.steppe.model.Regexps;
 
 /** {@code regex_replace}, with RE2's patterns and with {@code $1} and {@code ${name}} in the replacement. */
 final class RegexReplace {
@@ -17,8 +16,6 @@ final class RegexReplace {
     private static final int LARGEST_PATTERN = 4_000;
 
     private static final Pattern REFERENCE = Pattern.compile("\\$(?:\\$|(\\w+)|\\{(\\w+)\\})");
-    private static final Pattern TOKEN = Pattern.compile(
-            "(?s)\\\\Q.*?\\\\E|\\\\.|\\[\\^?\\]?(?:\\[:\\^?\\w+:\\]|\\\\.|[^\\]])*\\]|\\{(\\d+)(?:,(\\d*))?\\}|.");
 
     private RegexReplace() {}
 
@@ -29,7 +26,7 @@ final class RegexReplace {
     private static String replace(Arguments in) {
         String text = in.text(0);
         String replacement = in.text(2);
-        long cost = Math.max(1, writtenOutLength(in.text(1)));
+        long cost = sizeOf(in.text(1));
         in.budget().spend(cost * HclLimits.ITEM_SIZE + cost * text.length() / 8);
         Pattern pattern = compile(in.text(1));
         Matcher match = pattern.matcher(text);
@@ -75,34 +72,12 @@ final class RegexReplace {
         }
     }
 
-    /** RE2/J writes repetitions out as it compiles, with no limit of its own: {@code ((a{999}){999}){999}} fills a heap. */
-    private static long writtenOutLength(String pattern) {
-        requireSmall(pattern.length());
-        Deque<Long> opened = new ArrayDeque<>();
-        long length = 0;
-        long last = 0;
-        for (Matcher token = TOKEN.matcher(pattern); token.find(); requireSmall(length)) {
-            if (token.group(1) != null) {
-                String most = token.group(2) == null || token.group(2).isEmpty() ? token.group(1) : token.group(2);
-                long times = most.length() > 4 ? LARGEST_PATTERN : Math.max(1, Long.parseLong(most));
-                length += last * (times - 1);
-                last *= times;
-                continue;
-            }
-            if (token.group().equals("(")) {
-                opened.push(length);
-            }
-            length += token.group().startsWith("\\Q") ? token.group().length() : 1;
-            boolean modifies = "*+?".contains(token.group());
-            last = token.group().equals(")") && !opened.isEmpty() ? length - opened.pop() : modifies ? last + 1 : 1;
-        }
-        return length;
-    }
-
-    private static void requireSmall(long length) {
-        if (length > LARGEST_PATTERN) {
+    private static long sizeOf(String pattern) {
+        long size = pattern.length() > LARGEST_PATTERN ? pattern.length() : Regexps.writtenOutSize(pattern);
+        if (size > LARGEST_PATTERN) {
             throw HclError.limit("with its repetitions written out, the pattern is longer than the limit of "
                     + LARGEST_PATTERN + " characters");
         }
+        return Math.max(1, size);
     }
 }

@@ -1,0 +1,96 @@
+package dev.steppe.cli;
+
+import dev.steppe.cli.command.ApiCommand;
+import dev.steppe.cli.command.ExitCode;
+import dev.steppe.cli.terminal.Colour;
+import dev.steppe.cli.terminal.Failure;
+import dev.steppe.cli.terminal.Printer;
+import dev.steppe.cli.terminal.Terminal;
+import dev.steppe.jobspec.JobFileException;
+import dev.steppe.model.Problems;
+import dev.steppe.model.Spelling;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import picocli.AutoComplete;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** Runs one command. Whatever a user can cause ends in a plain message, never in a stack trace. */
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] args) {
+        System.exit(run(Terminal.ofProcess(), args));
+    }
+
+    /** Returns the exit code. */
+    public static int run(Terminal terminal, String... args) {
+        List<String> words = CommandTree.canonical(List.of(args));
+        CommandLine root = CommandTree.forWords(words);
+        CommandLine command = CommandTree.named(root, words);
+        int failed = command.getCommandSpec().exitCodeOnExecutionException();
+        Printer errors = new Printer(terminal.err(), terminal.wantsColour(), false);
+        try {
+            ParseResult parsed = root.parseArgs(CommandTree.withSingleDashes(command, words));
+            return execute(parsed.asCommandLineList().getLast(), terminal);
+        } catch (ParameterException e) {
+            errors.line(Colour.RED, "Error: " + describe(e));
+            errors.line("See `" + e.getCommandLine().getCommandSpec().qualifiedName() + " -help`.");
+        } catch (Failure | JobFileException e) {
+            errors.line(Colour.RED, "Error: " + e.getMessage());
+        } catch (IOException e) {
+            errors.line(Colour.RED, "Error: " + describe(e));
+        }
+        return failed;
+    }
+
+    private static int execute(CommandLine command, Terminal terminal) throws IOException {
+        if (!command.isUsageHelpRequested()) {
+            if (command.getCommand() instanceof ApiCommand api) {
+                return api.execute(terminal);
+            }
+            if (command.getCommandName().equals(CommandTree.COMPLETION)) {
+                terminal.out().print(AutoComplete.bash("steppe", CommandTree.forWords(List.of())));
+                return ExitCode.OK;
+            }
+        }
+        boolean asked = command.isUsageHelpRequested() || command.getParent() == null;
+        CommandLine.Help.Ansi ansi = terminal.wantsColour() ? CommandLine.Help.Ansi.ON : CommandLine.Help.Ansi.OFF;
+        (asked ? terminal.out() : terminal.err()).print(command.getUsageMessage(ansi));
+        return asked ? ExitCode.OK : ExitCode.FAILED;
+    }
+
+    private static String describe(ParameterException mistake) {
+        if (mistake.getCause() instanceof Failure failure) {
+            return failure.getMessage();
+        }
+        if (!(mistake instanceof UnmatchedArgumentException unmatched)
+                || unmatched.getUnmatched().isEmpty()) {
+            return String.valueOf(mistake.getMessage());
+        }
+        CommandSpec spec = mistake.getCommandLine().getCommandSpec();
+        String word = unmatched.getUnmatched().getFirst();
+        if (word.startsWith("-")) {
+            String name = word.split("=", 2)[0];
+            return "unknown option " + Problems.quote(name)
+                    + Spelling.didYouMean(name, spec.optionsMap().keySet());
+        }
+        String kind = spec.subcommands().isEmpty() ? "unexpected argument " : "unknown command ";
+        return kind
+                + Problems.quote(word)
+                + Spelling.didYouMean(word, spec.subcommands().keySet());
+    }
+
+    private static String describe(IOException e) {
+        return switch (e) {
+            case NoSuchFileException _ -> "there is no file " + e.getMessage();
+            case AccessDeniedException _ -> "permission denied: " + e.getMessage();
+            default -> String.valueOf(e.getMessage());
+        };
+    }
+}

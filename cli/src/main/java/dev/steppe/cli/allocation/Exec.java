@@ -1,0 +1,83 @@
+package dev.steppe.cli.allocation;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.steppe.cli.client.Route;
+import dev.steppe.cli.command.ApiCommand;
+import dev.steppe.cli.command.Session;
+import dev.steppe.cli.terminal.Failure;
+import dev.steppe.cli.terminal.Terminal;
+import dev.steppe.model.json.Json;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import tools.jackson.databind.JsonNode;
+
+@Command(
+        name = "exec",
+        description = "Run a command inside a task, and exit as it does. Options go before the allocation.",
+        modelTransformer = Exec.CommandTakesTheRest.class)
+final class Exec extends ApiCommand {
+    @Parameters(index = "0", paramLabel = "ALLOCATION", description = "An allocation's ID, or the start of it.")
+    private String id = "";
+
+    @Parameters(index = "1..*", arity = "1..*", paramLabel = "COMMAND", description = "The command and its arguments.")
+    private List<String> command = new ArrayList<>();
+
+    @Mixin
+    private TaskChoice choice = new TaskChoice();
+
+    @Option(names = "-i", description = "With =false, give the command no input.")
+    private @Nullable Boolean input;
+
+    @Option(names = "-t", description = "Give the command a terminal. Default: if there is one here.")
+    private @Nullable Boolean tty;
+
+    @Option(
+            names = "-e",
+            paramLabel = "<character>",
+            description = "At the start of a line, this and a dot end the session. Default: ~; none for no escape.")
+    private String escape = "~";
+
+    static final class CommandTakesTheRest implements CommandLine.IModelTransformer {
+        @Override
+        public CommandSpec transform(CommandSpec spec) {
+            spec.parser().stopAtPositional(true);
+            return spec;
+        }
+    }
+
+    @Override
+    protected int run(Session session) throws IOException {
+        Terminal terminal = session.terminal();
+        boolean reads = requireNonNullElse(input, true);
+        boolean wantsTty =
+                requireNonNullElse(tty, reads && terminal.interactive() && terminal.showsOutput() && !session.json());
+        if (escape.length() != 1 && !escape.equals("none")) {
+            throw new Failure("-e takes one character, or none");
+        }
+        JsonNode allocation = choice.allocation(session, id);
+        List<String> words = command.getFirst().equals("--") ? command.subList(1, command.size()) : command;
+        Route route = Route.to("client/allocation/{}/exec", allocation)
+                .with("task", choice.task(allocation, null))
+                .with("tty", wantsTty)
+                .with("command", Json.MAPPER.writeValueAsString(words));
+        try (ExecSocket socket = ExecSocket.open(session, route)) {
+            InputStream in = reads ? terminal.in() : InputStream.nullInputStream();
+            if (!wantsTty || !terminal.interactive()) {
+                return socket.run(in, new EscapeSequence("none"));
+            }
+            try (RawMode _ = RawMode.enter(socket::resize)) {
+                return socket.run(in, new EscapeSequence(escape));
+            }
+        }
+    }
+}

@@ -1,0 +1,44 @@
+package dev.steppe.cli.allocation;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.steppe.cli.client.Route;
+import dev.steppe.cli.command.ApiCommand;
+import dev.steppe.cli.command.Session;
+import dev.steppe.cli.terminal.Failure;
+import dev.steppe.model.json.Json;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import tools.jackson.databind.JsonNode;
+
+@Command(name = "restart", description = "Restart an allocation's tasks where they are.")
+final class RestartAllocation extends ApiCommand {
+    @Parameters(index = "0", paramLabel = "ALLOCATION", description = "An allocation's ID, or the start of it.")
+    private String id = "";
+
+    @Parameters(index = "1", arity = "0..1", paramLabel = "TASK", description = "The same as -task.")
+    private String taskArgument = "";
+
+    @Option(names = "-task", paramLabel = "<name>", description = "Restart only this task. Default: all that run.")
+    private @Nullable String task;
+
+    @Option(names = "-all-tasks", description = "Also run again the tasks that have finished.")
+    private boolean allTasks;
+
+    @Override
+    protected int run(Session session) {
+        String name = requireNonNullElse(task, taskArgument);
+        if (allTasks && !name.isEmpty()) {
+            throw new Failure("give a task or -all-tasks, not both");
+        }
+        JsonNode allocation = session.find().allocation(id);
+        JsonNode reply = session.client()
+                .put(
+                        Route.to("client/allocation/{}/restart", allocation),
+                        Json.object().put("TaskName", name).put("AllTasks", allTasks));
+        return session.show(
+                reply, () -> session.say().line("Restarted " + session.say().id(allocation.path("ID"))));
+    }
+}

@@ -1,0 +1,33 @@
+package dev.steppe.cli.client;
+
+import dev.steppe.cli.terminal.Failure;
+
+/** The cluster answered with an error, or, if the status is {@link #NO_ANSWER}, did not answer. */
+public final class Refused extends Failure {
+    static final int NO_ANSWER = 0;
+    private static final long serialVersionUID = 1;
+
+    private final int status;
+
+    Refused(int status, String message) {
+        super(message);
+        this.status = status;
+    }
+
+    public boolean wasAnswered() {
+        return status != NO_ANSWER;
+    }
+
+    public boolean isNotFound() {
+        return status == 404;
+    }
+
+    public boolean isConflict() {
+        return status == 409;
+    }
+
+    /** Whether the same read may work in a moment, as after a change of leader. */
+    boolean mayPass() {
+        return status == NO_ANSWER || status == 429 || (status >= 502 && status <= 504);
+    }
+}

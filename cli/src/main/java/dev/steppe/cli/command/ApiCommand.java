@@ -1,0 +1,67 @@
+package dev.steppe.cli.command;
+
+import dev.steppe.cli.client.Client;
+import dev.steppe.cli.terminal.Printer;
+import dev.steppe.cli.terminal.Terminal;
+import java.io.IOException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** A command that talks to a cluster. picocli fills in the annotated fields before {@link #execute}. */
+public abstract class ApiCommand {
+    private static final int GENERAL = 100;
+
+    @Option(names = "-json", order = GENERAL, description = "Print the result as JSON.")
+    private boolean json;
+
+    @Option(names = "-verbose", order = GENERAL + 1, description = "Show full IDs, exact times and more detail.")
+    private boolean verbose;
+
+    @Option(
+            names = "-address",
+            order = GENERAL + 2,
+            description = "The gateway. Default: STEPPE_ADDR, NOMAD_ADDR or http://127.0.0.1:4646.")
+    private @Nullable String address;
+
+    @Option(
+            names = "-token",
+            order = GENERAL + 3,
+            description = "The access token. Default: STEPPE_TOKEN or NOMAD_TOKEN.")
+    private @Nullable String token;
+
+    @Option(names = "-namespace", order = GENERAL + 4, description = "Default: STEPPE_NAMESPACE or NOMAD_NAMESPACE.")
+    private @Nullable String namespace;
+
+    @Option(names = "-region", order = GENERAL + 5, description = "Default: STEPPE_REGION or NOMAD_REGION.")
+    private @Nullable String region;
+
+    @Option(names = "-no-color", order = GENERAL + 6, description = "Use no colour, even on a terminal.")
+    private boolean noColour;
+
+    @Option(names = "-force-color", order = GENERAL + 7, description = "Use colour, even in a pipe.")
+    private boolean forceColour;
+
+    /** Returns the exit code. */
+    public final int execute(Terminal terminal) throws IOException {
+        Client client = new Client(
+                setting(address, terminal, "ADDR").orElse("http://127.0.0.1:4646"),
+                setting(token, terminal, "TOKEN").orElse(""),
+                setting(namespace, terminal, "NAMESPACE").orElse(""),
+                setting(region, terminal, "REGION").orElse(""));
+        boolean colour = !noColour && (forceColour || terminal.wantsColour());
+        Printer say = new Printer(json || keepsOutputForTasks() ? terminal.err() : terminal.out(), colour, verbose);
+        return run(new Session(client, terminal, say, json));
+    }
+
+    protected abstract int run(Session session) throws IOException;
+
+    /** Whether standard output carries a task's own output, so that all else must go to standard error. */
+    protected boolean keepsOutputForTasks() {
+        return false;
+    }
+
+    private static Optional<String> setting(@Nullable String flag, Terminal terminal, String name) {
+        return Optional.ofNullable(flag).or(() -> terminal.setting(name));
+    }
+}

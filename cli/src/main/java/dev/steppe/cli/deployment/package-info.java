@@ -1,0 +1,5 @@
+/** The deployment commands. */
+@NullMarked
+package dev.steppe.cli.deployment;
+
+import org.jspecify.annotations.NullMarked;

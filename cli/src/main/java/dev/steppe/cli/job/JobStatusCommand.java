@@ -1,0 +1,153 @@
+package dev.steppe.cli.job;
+
+import static dev.steppe.cli.terminal.Rows.text;
+
+import dev.steppe.cli.client.Client;
+import dev.steppe.cli.client.Route;
+import dev.steppe.cli.command.ApiCommand;
+import dev.steppe.cli.command.Paging;
+import dev.steppe.cli.command.Session;
+import dev.steppe.cli.terminal.Printer;
+import dev.steppe.cli.terminal.Rows;
+import dev.steppe.cli.terminal.Table;
+import dev.steppe.cli.terminal.Times;
+import dev.steppe.cli.view.Placement;
+import dev.steppe.cli.view.Views;
+import dev.steppe.model.json.Json;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+@Command(name = "status", description = "List the jobs, or show one with its deployment and allocations.")
+final class JobStatusCommand extends ApiCommand {
+    @Parameters(arity = "0..1", paramLabel = "JOB", description = "A job's ID, or the start of it.")
+    private @Nullable String id;
+
+    @Option(names = "-short", description = "Show only the job's own fields.")
+    private boolean brief;
+
+    @Option(names = "-evals", description = "Show the evaluations too.")
+    private boolean withEvaluations;
+
+    @Option(names = "-all-allocs", description = "Include the allocations of an earlier job with this ID.")
+    private boolean allAllocations;
+
+    @Mixin
+    private Paging paging = new Paging();
+
+    @Override
+    protected int run(Session session) {
+        Printer say = session.say();
+        if (id == null) {
+            return paging.list(session, Route.of("jobs"), jobs -> list(session, jobs));
+        }
+        JsonNode job = session.find().job(id);
+        ObjectNode status = Json.object().set("Job", job);
+        if (!brief) {
+            gather(session.client(), job, status);
+        }
+        return session.show(status, () -> {
+            say.fields(fields(job), job);
+            details(say, status);
+        });
+    }
+
+    private static void list(Session session, List<JsonNode> jobs) {
+        if (jobs.isEmpty()) {
+            session.say().line("No jobs");
+        } else {
+            session.say().table(listing(session.client().namespace().equals("*")), jobs);
+        }
+    }
+
+    private static Table listing(boolean withNamespace) {
+        return (withNamespace ? new Table().keys("ID", "Namespace") : new Table().keys("ID"))
+                .add("Type", JobStatusCommand::type)
+                .keys("Priority")
+                .add("Status", JobStatusCommand::status)
+                .add("Submit Date", it -> Times.exact(it.path("SubmitTime")));
+    }
+
+    private void gather(Client client, JsonNode job, ObjectNode status) {
+        if (job.hasNonNull("Periodic")
+                || (job.hasNonNull("ParameterizedJob")
+                        && !job.path("Dispatched").asBoolean(false))) {
+            Route children =
+                    Route.of("jobs").with("namespace", text(job, "Namespace")).with("prefix", text(job, "ID") + "/");
+            client.get(children)
+                    .valueStream()
+                    .filter(child -> text(child, "ParentID").equals(text(job, "ID")))
+                    .forEach(status.putArray("Children")::add);
+            return;
+        }
+        status.set("Summary", client.get(Route.to("job/{}/summary", job)));
+        status.set("LatestDeployment", client.get(Route.to("job/{}/deployment", job)));
+        status.set("Evaluations", client.get(Route.to("job/{}/evaluations", job)));
+        status.set("Allocations", client.get(Route.to("job/{}/allocations", job).with("all", allAllocations)));
+    }
+
+    private static Table fields(JsonNode job) {
+        return new Table()
+                .keys("ID", "Name", "Namespace")
+                .add("Type", JobStatusCommand::type)
+                .keys("Priority", "Datacenters")
+                .add("Node Pool", "NodePool")
+                .add("Status", JobStatusCommand::status)
+                .keys("Version")
+                .add("Modify Index", "JobModifyIndex")
+                .add("Submit Date", it -> Times.exact(it.path("SubmitTime")))
+                .add("Schedule", job.at("/Periodic/Specs").isEmpty() ? "Periodic/Spec" : "Periodic/Specs");
+    }
+
+    private void details(Printer say, JsonNode status) {
+        say.section("Launched Jobs", listing(false), Rows.newestFirst(status.path("Children")));
+        say.section(
+                "Summary",
+                new Table()
+                        .add("Task Group", "Name")
+                        .keys("Queued", "Starting", "Running", "Failed", "Complete", "Lost", "Unknown"),
+                Rows.named(status.at("/Summary/Summary")));
+        List<JsonNode> evaluations = Rows.newestFirst(status.path("Evaluations"));
+        if (withEvaluations || say.verbose()) {
+            Table table = new Table()
+                    .add("ID", it -> say.id(it.path("ID")))
+                    .keys("Priority")
+                    .add("Triggered By", "TriggeredBy")
+                    .keys("Status")
+                    .add("Created", it -> say.time(it.path("CreateTime")));
+            say.section("Evaluations", table, evaluations);
+        }
+        if (evaluations.stream().anyMatch(it -> text(it, "Status").equals("blocked"))) {
+            evaluations.stream()
+                    .filter(it -> !it.path("FailedTGAllocs").isEmpty())
+                    .findFirst()
+                    .ifPresent(it -> {
+                        say.heading("Placement Failure");
+                        Placement.explain(say, it);
+                    });
+        }
+        if (status.hasNonNull("LatestDeployment")) {
+            say.heading("Latest Deployment");
+            Views.deployment(say, status.get("LatestDeployment"));
+        }
+        say.section("Allocations", Views.allocations(say), Rows.newestFirst(status.path("Allocations")));
+    }
+
+    /** A list gives these two as flags, and a job as blocks. */
+    private static String type(JsonNode job) {
+        Predicate<String> has = key -> job.path(key).isObject() || job.path(key).asBoolean(false);
+        boolean parameterized =
+                has.test("ParameterizedJob") && text(job, "ParentID").isEmpty();
+        return text(job, "Type") + (has.test("Periodic") ? "/periodic" : "") + (parameterized ? "/parameterized" : "");
+    }
+
+    private static String status(JsonNode job) {
+        return text(job, "Status") + (job.path("Stop").asBoolean(false) ? " (stopped)" : "");
+    }
+}

@@ -1,0 +1,117 @@
+package dev.steppe.cli.job;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.steppe.cli.client.Refused;
+import dev.steppe.cli.client.Route;
+import dev.steppe.cli.client.Watch;
+import dev.steppe.cli.command.ApiCommand;
+import dev.steppe.cli.command.Session;
+import dev.steppe.cli.progress.Following;
+import dev.steppe.cli.terminal.Colour;
+import dev.steppe.cli.terminal.Failure;
+import dev.steppe.cli.terminal.Rows;
+import dev.steppe.model.Problems;
+import dev.steppe.model.json.Json;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.TreeSet;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+@Command(
+        name = "scale",
+        description = "Set a group's count, or change it by +N or -N without undoing anyone else's change.",
+        customSynopsis = "steppe job scale [OPTIONS] JOB [GROUP] COUNT")
+final class ScaleJob extends ApiCommand {
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
+    private static final String BUSY = "active deployment";
+
+    @Parameters(
+            arity = "2..3",
+            paramLabel = "JOB [GROUP] COUNT",
+            hideParamSyntax = true,
+            description = "The group may be left out if the job has only one.")
+    private List<String> words = new ArrayList<>();
+
+    @Mixin
+    private Following following = new Following();
+
+    @Option(
+            names = "-check-index",
+            paramLabel = "<index>",
+            description = "Scale only if the job's modify index is this.")
+    private @Nullable Long checkIndex;
+
+    @Override
+    protected int run(Session session) {
+        String count = words.getLast();
+        if (!count.matches("[+-]?\\d{1,9}")) {
+            throw new Failure("the count is a number such as 5, +2 or -1, but got " + Problems.quote(count));
+        }
+        if (checkIndex != null && checkIndex <= 0) {
+            throw new Failure("-check-index takes the job's modify index, which `job status` shows; it is never 0");
+        }
+        boolean relative = !Character.isDigit(count.charAt(0));
+        Route route = Route.to("job/{}/scale", session.find().job(words.getFirst()));
+        long started = System.nanoTime();
+        boolean toldOfWait = false;
+        while (true) {
+            try {
+                return following.finish(session, attempt(session, route, Integer.parseInt(count), relative));
+            } catch (Refused refused) {
+                // Whoever won the race has just started a deployment, which keeps others from scaling until it ends.
+                boolean busy = refused.getMessage().contains(BUSY);
+                boolean retries = relative && checkIndex == null && (refused.isConflict() || busy);
+                if (!retries || System.nanoTime() - started > PATIENCE.toNanos()) {
+                    throw refused;
+                }
+                if (busy && !toldOfWait) {
+                    session.say().step(Colour.YELLOW, "Waiting for the job's deployment to end");
+                    toldOfWait = true;
+                }
+                Watch.pause(Duration.ofMillis(ThreadLocalRandom.current().nextLong(20, busy ? 500 : 100)));
+            }
+        }
+    }
+
+    private JsonNode attempt(Session session, Route route, int number, boolean relative) {
+        JsonNode status = session.client().get(route);
+        String group = group(status.path("TaskGroups").propertyNames());
+        int current = status.path("TaskGroups").path(group).path("Desired").asInt(0);
+        int wanted = relative ? current + number : number;
+        if (wanted < 0) {
+            throw new Failure("the count is %d, so it cannot go down by %d".formatted(current, -number));
+        }
+        long readIndex = relative ? status.path("JobModifyIndex").asLong() : 0;
+        ObjectNode request = Json.object()
+                .put("Count", wanted)
+                .put("Message", "submitted using the steppe command")
+                .put("JobModifyIndex", requireNonNullElse(checkIndex, readIndex));
+        request.putObject("Target").put("Job", Rows.text(status, "JobID")).put("Group", group);
+        JsonNode reply = session.client().put(route, request);
+        session.say()
+                .step(Colour.PLAIN, "Scaled group %s from %d to %d".formatted(Problems.quote(group), current, wanted));
+        return reply;
+    }
+
+    private String group(Collection<String> groups) {
+        if (words.size() == 2 && groups.size() == 1) {
+            return groups.iterator().next();
+        }
+        if (words.size() == 3 && groups.contains(words.get(1))) {
+            return words.get(1);
+        }
+        String problem =
+                words.size() == 2 ? "name the group to scale" : "the job has no group " + Problems.quote(words.get(1));
+        throw new Failure(problem + "; its groups are " + String.join(", ", new TreeSet<>(groups)));
+    }
+}

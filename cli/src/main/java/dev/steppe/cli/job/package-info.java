@@ -1,0 +1,5 @@
+/** The job commands. */
+@NullMarked
+package dev.steppe.cli.job;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,157 @@
+package dev.steppe.cli.node;
+
+import static dev.steppe.cli.terminal.Rows.text;
+
+import dev.steppe.cli.client.Route;
+import dev.steppe.cli.command.ApiCommand;
+import dev.steppe.cli.command.Paging;
+import dev.steppe.cli.command.Session;
+import dev.steppe.cli.terminal.Printer;
+import dev.steppe.cli.terminal.Rows;
+import dev.steppe.cli.terminal.Table;
+import dev.steppe.cli.view.Views;
+import dev.steppe.model.Durations;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import tools.jackson.databind.JsonNode;
+
+@Command(name = "status", description = "List the nodes, or show one with its resources and allocations.")
+final class NodeStatusCommand extends ApiCommand {
+    private static final long MEBIBYTE = 1024 * 1024;
+
+    @Parameters(arity = "0..1", paramLabel = "NODE", description = "A node's name, its ID, or the start of its ID.")
+    private @Nullable String id;
+
+    @Option(names = "-short", description = "Show only the node's own fields.")
+    private boolean brief;
+
+    @Option(names = "-stats", description = "Show what the host is using now.")
+    private boolean stats;
+
+    @Option(names = "-allocs", description = "In the list, count each node's running allocations.")
+    private boolean countAllocations;
+
+    @Option(names = "-os", description = "In the list, show each node's operating system.")
+    private boolean os;
+
+    @Option(names = "-quiet", description = "List only IDs.")
+    private boolean quiet;
+
+    @Mixin
+    private Paging paging = new Paging();
+
+    @Override
+    protected int run(Session session) {
+        if (id == null) {
+            return paging.list(session, Route.of("nodes").with("os", os), nodes -> list(session, nodes));
+        }
+        JsonNode node = session.find().node(id);
+        return session.show(node, () -> {
+            session.say().fields(fields(UnaryOperator.identity()).add("Drivers", NodeStatusCommand::drivers), node);
+            if (!brief) {
+                details(session, node);
+            }
+        });
+    }
+
+    private void list(Session session, List<JsonNode> nodes) {
+        if (quiet) {
+            nodes.forEach(node -> session.say().line(text(node, "ID")));
+            return;
+        }
+        Table table = fields(session.say()::id);
+        if (os) {
+            table.add("OS", "Attributes/os.name");
+        }
+        if (countAllocations) {
+            table.add(
+                    "Running Allocs",
+                    node -> String.valueOf(allocations(session, node).stream()
+                            .filter(it -> text(it, "ClientStatus").equals("running"))
+                            .count()));
+        }
+        session.say().table(table, nodes);
+    }
+
+    private static Table fields(UnaryOperator<String> shorten) {
+        return new Table()
+                .add("ID", it -> shorten.apply(text(it, "ID")))
+                .keys("Name")
+                .add("Node Pool", "NodePool")
+                .add("DC", "Datacenter")
+                .add("Class", "NodeClass")
+                .keys("Drain")
+                .add("Eligibility", "SchedulingEligibility")
+                .keys("Status");
+    }
+
+    private static String drivers(JsonNode node) {
+        return Rows.named(node.path("Drivers")).stream()
+                .filter(driver -> driver.path("Detected").asBoolean(false))
+                .map(driver -> text(driver, "Name") + (driver.path("Healthy").asBoolean(false) ? "" : " (unhealthy)"))
+                .collect(Collectors.joining(", "));
+    }
+
+    private void details(Session session, JsonNode node) {
+        Printer say = session.say();
+        List<JsonNode> allocations = allocations(session, node);
+        List<JsonNode> live = allocations.stream().filter(DrainProgress::isLive).toList();
+        say.section(
+                "Allocated Resources",
+                new Table()
+                        .add("CPU", _ -> share(node, live, "/Cpu/CpuShares") + " MHz")
+                        .add("Memory", _ -> share(node, live, "/Memory/MemoryMB") + " MiB"),
+                List.of(node));
+        if (stats) {
+            say.section(
+                    "Host Usage",
+                    usage(),
+                    List.of(session.client().get(Route.of("client/stats").with("node_id", text(node, "ID")))));
+        }
+        say.section(
+                "Node Events",
+                new Table().add("Time", it -> say.time(it.path("Timestamp"))).keys("Subsystem", "Message"),
+                Rows.of(node.path("Events")).reversed());
+        say.section("Allocations", Views.allocations(say), allocations);
+        for (String key : say.verbose() ? List.of("Attributes", "Meta") : List.<String>of()) {
+            say.heading(key);
+            say.entries(node.path(key));
+        }
+    }
+
+    private static Table usage() {
+        return new Table()
+                .add("CPU", it -> Math.round(it.path("CPUTicksConsumed").asDouble(0)) + " MHz")
+                .add(
+                        "Memory",
+                        it -> "%d/%d MiB"
+                                .formatted(
+                                        it.at("/Memory/Used").asLong(0) / MEBIBYTE,
+                                        it.at("/Memory/Total").asLong(0) / MEBIBYTE))
+                .add(
+                        "Uptime",
+                        it -> Durations.format(
+                                Duration.ofSeconds(it.path("Uptime").asLong(0))));
+    }
+
+    private static String share(JsonNode node, List<JsonNode> allocations, String resource) {
+        long used = allocations.stream()
+                .flatMap(it -> it.at("/AllocatedResources/Tasks").valueStream())
+                .mapToLong(task -> task.at(resource).asLong(0))
+                .sum();
+        long offered = node.at("/NodeResources" + resource).asLong(0)
+                - node.at("/ReservedResources" + resource).asLong(0);
+        return used + "/" + offered;
+    }
+
+    private static List<JsonNode> allocations(Session session, JsonNode node) {
+        return Rows.newestFirst(session.client().get(Route.to("node/{}/allocations", node)));
+    }
+}

@@ -1,0 +1,5 @@
+/** The node commands. */
+@NullMarked
+package dev.steppe.cli.node;
+
+import org.jspecify.annotations.NullMarked;

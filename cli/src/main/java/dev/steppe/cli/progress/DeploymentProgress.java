@@ -1,0 +1,121 @@
+package dev.steppe.cli.progress;
+
+import static dev.steppe.cli.terminal.Rows.text;
+
+import dev.steppe.cli.client.Route;
+import dev.steppe.cli.client.Watch;
+import dev.steppe.cli.command.ExitCode;
+import dev.steppe.cli.command.Session;
+import dev.steppe.cli.terminal.Colour;
+import dev.steppe.cli.terminal.Printer;
+import dev.steppe.cli.terminal.Rows;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
+
+/** Shows a deployment's progress until it ends. */
+public final class DeploymentProgress {
+    private static final Set<String> ENDED = Set.of("successful", "failed", "cancelled");
+    private static final int BAR_WIDTH = 20;
+    /** Beyond this, listing the allocations every second would cost the cluster more than the events are worth. */
+    private static final int MOST_ALLOCATIONS_TO_NARRATE = 200;
+
+    private final Session session;
+    private final Printer say;
+    private final String id;
+    private final TaskNews news;
+    private final Map<String, String> lastSaid = new HashMap<>();
+
+    public DeploymentProgress(Session session, String id) {
+        this.session = session;
+        this.say = session.say();
+        this.id = id;
+        this.news = new TaskNews(say);
+    }
+
+    public int follow() {
+        Watch watch = new Watch(session.client(), Route.of("deployment/{}", id));
+        while (true) {
+            JsonNode deployment = watch.next();
+            List<JsonNode> groups = Rows.named(deployment.path("TaskGroups"));
+            if (groups.stream().mapToInt(it -> it.path("PlacedAllocs").asInt(0)).sum() <= MOST_ALLOCATIONS_TO_NARRATE) {
+                allocations(deployment).forEach(news::tell);
+            }
+            groups.forEach(group -> sayIfNew("group " + text(group, "Name"), Colour.PLAIN, describe(group)));
+            if (ENDED.contains(text(deployment, "Status"))) {
+                return conclude(deployment);
+            }
+            sayIfWaiting(deployment, groups);
+        }
+    }
+
+    private List<JsonNode> allocations(JsonNode deployment) {
+        return Rows.of(new Watch(session.client(), Route.to("deployment/allocations/{}", deployment)).next());
+    }
+
+    private static String describe(JsonNode group) {
+        boolean canaries = awaitsPromotion(group);
+        int wanted = group.path(canaries ? "DesiredCanaries" : "DesiredTotal").asInt(0);
+        int healthy = group.path("HealthyAllocs").asInt(0);
+        int unhealthy = group.path("UnhealthyAllocs").asInt(0);
+        int filled = wanted == 0 ? BAR_WIDTH : Math.min(BAR_WIDTH, healthy * BAR_WIDTH / wanted);
+        return "[%s%s] %s: %d of %d %shealthy, %d placed%s"
+                .formatted(
+                        "#".repeat(filled),
+                        ".".repeat(BAR_WIDTH - filled),
+                        text(group, "Name"),
+                        healthy,
+                        wanted,
+                        canaries ? "canaries " : "",
+                        group.path("PlacedAllocs").asInt(0),
+                        unhealthy == 0 ? "" : ", " + unhealthy + " unhealthy");
+    }
+
+    private static boolean awaitsPromotion(JsonNode group) {
+        return group.path("DesiredCanaries").asInt(0) > 0
+                && !group.path("Promoted").asBoolean(false);
+    }
+
+    private void sayIfWaiting(JsonNode deployment, List<JsonNode> groups) {
+        List<JsonNode> waiting =
+                groups.stream().filter(DeploymentProgress::awaitsPromotion).toList();
+        boolean manual = waiting.stream().anyMatch(it -> !it.path("AutoPromote").asBoolean(false));
+        boolean ready = waiting.stream()
+                .allMatch(it -> it.path("HealthyAllocs").asInt(0)
+                        >= it.path("DesiredCanaries").asInt(0));
+        if (text(deployment, "Status").equals("paused")) {
+            sayIfNew("waiting", Colour.YELLOW, "The deployment is paused");
+        } else if (manual && ready) {
+            sayIfNew(
+                    "waiting",
+                    Colour.YELLOW,
+                    "The canaries are healthy. To go on: steppe deployment promote " + say.id(id));
+        }
+    }
+
+    private int conclude(JsonNode deployment) {
+        String status = text(deployment, "Status");
+        if (status.equals("successful")) {
+            say.step(Colour.GREEN, "Deployment " + say.id(id) + " is successful");
+            return ExitCode.OK;
+        }
+        say.step(
+                Colour.RED,
+                "Deployment %s %s: %s".formatted(say.id(id), status, text(deployment, "StatusDescription")));
+        if (status.equals("failed")) {
+            new Diagnosis(session, true)
+                    .of(allocations(deployment).stream()
+                            .filter(it -> !it.at("/DeploymentStatus/Healthy").asBoolean(false))
+                            .toList());
+        }
+        return ExitCode.FAILED;
+    }
+
+    private void sayIfNew(String topic, Colour colour, String text) {
+        if (!text.equals(lastSaid.put(topic, text))) {
+            say.step(colour, text);
+        }
+    }
+}

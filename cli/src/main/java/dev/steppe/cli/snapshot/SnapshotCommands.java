@@ -1,0 +1,10 @@
+package dev.steppe.cli.snapshot;
+
+import picocli.CommandLine.Command;
+
+/** The group. */
+@Command(
+        name = "snapshot",
+        description = "Back up and restore the cluster's state.",
+        subcommands = {SaveSnapshot.class, RestoreSnapshot.class})
+public final class SnapshotCommands {}
