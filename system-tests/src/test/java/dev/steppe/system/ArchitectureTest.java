@@ -44,7 +44,6 @@ class ArchitectureTest {
     @ArchTest
     static final ArchRule modulesDependOnlyOnWhatTheyMay = layeredArchitecture()
             .consideringOnlyDependenciesInLayers()
-            .withOptionalLayers(true)
             .layer("model")
             .definedBy("dev.steppe.model..")
             .layer("jobspec")

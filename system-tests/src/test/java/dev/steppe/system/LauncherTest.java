@@ -33,13 +33,13 @@ class LauncherTest {
             rmdir building
             """;
 
-    /** Prints its process ID, its arguments, and what is in the first jar of its class path. */
+    /** Prints its process ID, its arguments, and what is in a jar of its class path. */
     private static final String JAVA = """
             #!/bin/sh
             echo "pid $$"
             for arg; do
               echo "arg <$arg>"
-              case $arg in @*) cat "$(cut -d '"' -f 2 "${arg#@}" | cut -d : -f 1)" ;; esac
+              case $arg in *.path.jar) cat "${arg%/*}/cli-1.jar" ;; esac
             done
             """;
 
@@ -48,12 +48,13 @@ class LauncherTest {
 
     @BeforeEach
     void layOutACheckout() throws IOException {
-        for (String file : List.of("steppe", "scripts/toolchain.sh")) {
+        for (String file : List.of("steppe", "scripts/toolchain.sh", "scripts/jvm.sh", "scripts/shipping.sh")) {
             Files.createDirectories(checkout.resolve(file).getParent());
             Files.copy(Sandbox.ROOT.resolve(file), checkout.resolve(file), StandardCopyOption.COPY_ATTRIBUTES);
         }
         write("mvnw", MAVEN);
         write("jdk/bin/java", JAVA);
+        write("jdk/bin/jar", "#!/bin/sh\ntouch \"$3\"\n");
         write("jdk/release", "JAVA_VERSION=\"25.0.1\"");
         for (String file : List.of("jdk/bin/javac", "pom.xml", "cli/pom.xml", "library.jar", "cli/src/main/Other")) {
             write(file, "");

@@ -64,6 +64,7 @@ public record Option(String setting, Class<?> type, String help, String fallback
             case "" -> "true or false";
             case "NUMBER" -> type == double.class ? "a number" : "a whole number";
             case "DURATION" -> "a duration such as 500ms, 30s or 1h30m";
+            case "KEY=VALUE" -> "KEY=VALUE pairs, with commas between them";
             default -> "as --help describes";
         };
     }

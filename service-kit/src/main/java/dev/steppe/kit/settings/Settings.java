@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindException;
@@ -164,6 +165,15 @@ public final class Settings {
         conversions.addConverter(String.class, Path.class, text -> Path.of(text));
         conversions.addConverter(
                 String.class, Duration.class, text -> Durations.parse(text).orElseThrow());
+        conversions.addConverter(String.class, Map.class, Settings::pairs);
         return conversions;
+    }
+
+    /** How an environment variable spells a map: {@code rack=r1,zone=z2}. */
+    private static Map<String, String> pairs(String text) {
+        return Stream.of(text.split(","))
+                .filter(pair -> !pair.isBlank())
+                .map(pair -> pair.split("=", 2))
+                .collect(Collectors.toMap(pair -> pair[0].strip(), pair -> pair[1]));
     }
 }
