@@ -1,6 +1,6 @@
 package dev.steppe.scheduler.api;
 
-import dev.steppe.model.Refusal;
+import dev.steppe.scheduler.api.filter.FilterExpression;
 import java.util.function.Predicate;
 
 /** The {@code filter} expressions of list routes. */
@@ -9,9 +9,6 @@ public final class Filters {
 
     /** Tests a row as the API shows it. An empty expression passes every row. */
     public static Predicate<Object> matcher(String expression) {
-        if (!expression.isEmpty()) {
-            throw new Refusal(Refusal.Kind.UNSUPPORTED, "filter expressions are not supported");
-        }
-        return _ -> true;
+        return expression.isEmpty() ? _ -> true : FilterExpression.parse(expression);
     }
 }

@@ -83,6 +83,14 @@ public final class Query {
         return new JobKey(namespace(), id);
     }
 
+    /** The job in the path. A request's body may name it too, but no other. */
+    public JobKey job(String inPath, String inBody) {
+        if (!inBody.isEmpty() && !inBody.equals(inPath)) {
+            throw Refusal.invalid("JobID " + Problems.quote(inBody) + " does not match the job ID in the URL");
+        }
+        return job(inPath);
+    }
+
     public String prefix() {
         return text("prefix");
     }

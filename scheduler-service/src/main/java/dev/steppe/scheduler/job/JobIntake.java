@@ -20,9 +20,11 @@ public final class JobIntake implements Admission {
     private static final String ANY_REGION = "global";
 
     private final List<Admission> admissions;
+    private final List<SpecCheck> specChecks;
     private final Replica replica;
 
-    JobIntake(List<Admission> admissions, Replica replica) {
+    JobIntake(List<Admission> admissions, List<SpecCheck> specChecks, Replica replica) {
+        this.specChecks = specChecks;
         this.admissions = admissions;
         this.replica = replica;
     }
@@ -41,6 +43,7 @@ public final class JobIntake implements Admission {
             placed = copy.put("Namespace", query.namespace());
         }
         Job job = JobReader.read(placed, problems);
+        specChecks.forEach(check -> check.check(job, problems));
         if (!job.region().equals(ANY_REGION)
                 && !job.region().equals(replica.region())
                 && query.text("region").isEmpty()) {

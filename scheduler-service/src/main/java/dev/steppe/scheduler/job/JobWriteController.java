@@ -103,7 +103,7 @@ final class JobWriteController {
             path = "/v1/job/{id}/revert",
             method = {POST, PUT})
     JobWritten revert(@PathVariable String id, @RequestBody Revert request, Query query) {
-        JobKey key = sameJob(id, request.jobId(), query);
+        JobKey key = query.job(id, request.jobId());
         return write(
                 "job.revert", new RevertJob(key, request.jobVersion(), request.enforcePriorVersion(), intake), query);
     }
@@ -112,7 +112,7 @@ final class JobWriteController {
             path = "/v1/job/{id}/stable",
             method = {POST, PUT})
     JobWritten markStable(@PathVariable String id, @RequestBody Stability request, Query query) {
-        JobKey key = sameJob(id, request.jobId(), query);
+        JobKey key = query.job(id, request.jobId());
         return write(
                 "job.stable",
                 tx -> {
@@ -134,8 +134,7 @@ final class JobWriteController {
         return write(
                 "job.evaluate",
                 new EvaluateJob(
-                        sameJob(id, request.jobId(), query),
-                        request.evalOptions().forceReschedule()),
+                        query.job(id, request.jobId()), request.evalOptions().forceReschedule()),
                 query);
     }
 
@@ -150,13 +149,6 @@ final class JobWriteController {
         JobWritten written = calls.timed(call, () -> commands.run(command));
         query.wrote(written.index());
         return written;
-    }
-
-    private static JobKey sameJob(String inPath, String inBody, Query query) {
-        if (!inBody.isEmpty() && !inBody.equals(inPath)) {
-            throw Refusal.invalid("JobID " + Problems.quote(inBody) + " does not match the job ID in the URL");
-        }
-        return query.job(inPath);
     }
 
     private static @Nullable JobSubmission keptSource(@Nullable JobSubmission submission, Problems problems) {

@@ -26,6 +26,7 @@ public record ScaleJob(JobKey key, ScalingRequest request) implements Command<Jo
 
     @Override
     public JobWritten decide(Transaction tx) {
+        tx.schedulerConfig().current().requireOpenToJobs();
         Job job = tx.jobs().require(key);
         request.indexCheck().verify(job.jobModifyIndex());
         TaskGroup group = job.group(request.group()).orElseThrow(() -> noSuchGroup(job));

@@ -97,6 +97,7 @@ public final class JobHistory {
         tx.jobs().stored(key).ifPresent(tx::delete);
         tx.scalingPolicies().ofJob(key).forEach(tx::delete);
         tx.scalingEvents().ofJob(key).forEach(tx::delete);
+        tx.periodicTurns().find(key).ifPresent(tx::delete);
     }
 
     private static JobVersion next(Transaction tx, StoredJob job, JobVersion.Cause cause) {

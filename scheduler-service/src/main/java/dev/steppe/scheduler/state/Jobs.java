@@ -55,6 +55,15 @@ public record Jobs(Rows<JobKey, StoredJob> rows, Releases releases) {
         return at(job, job.current());
     }
 
+    /** The current release as it was submitted: cheaper than {@link #current}, but without later counts or any status. */
+    public Job specOf(StoredJob job) {
+        return releases.spec(job.key(), job.current().release());
+    }
+
+    public Stream<StoredJob> inPool(String pool) {
+        return all().stream().filter(job -> specOf(job).nodePool().equals(pool));
+    }
+
     public Job at(StoredJob job, JobVersion version) {
         return releases.spec(job.key(), version.release())
                 .withCounts(version.counts())

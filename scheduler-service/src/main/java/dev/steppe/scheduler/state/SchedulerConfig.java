@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.state;
 
+import dev.steppe.model.Refusal;
 import dev.steppe.model.Withers;
 import dev.steppe.model.job.JobType;
 import dev.steppe.model.json.Default;
@@ -17,6 +18,14 @@ public record SchedulerConfig(
         implements SchedulerConfigBuilder.With {
     public static final SchedulerConfig DEFAULT = new SchedulerConfig(
             Algorithm.BINPACK, new Preemption(true, false, false, false), false, false, false, 1, 1);
+
+    /** Refuses a registration, a dispatch or a change of count while an operator has closed the cluster to them. */
+    public void requireOpenToJobs() {
+        if (rejectJobRegistration) {
+            throw Refusal.forbidden(
+                    "Job registration, dispatch, and scale are disabled by the scheduler configuration");
+        }
+    }
 
     public enum Algorithm {
         BINPACK,

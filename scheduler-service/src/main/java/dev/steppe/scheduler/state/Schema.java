@@ -16,6 +16,7 @@ public final class Schema {
             Jobs.TABLE,
             JobSummaries.TABLE,
             Submissions.TABLE,
+            PeriodicTurns.TABLE,
             ScalingPolicies.TABLE,
             ScalingEvents.TABLE,
             Nodes.TABLE,

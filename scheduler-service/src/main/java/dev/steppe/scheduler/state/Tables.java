@@ -32,6 +32,10 @@ public interface Tables {
         return new Submissions(rows(Submissions.TABLE));
     }
 
+    default PeriodicTurns periodicTurns() {
+        return new PeriodicTurns(rows(PeriodicTurns.TABLE));
+    }
+
     default ScalingPolicies scalingPolicies() {
         return new ScalingPolicies(rows(ScalingPolicies.TABLE));
     }

@@ -28,8 +28,8 @@ public final class Samples {
         String json = """
                 {'ID': '%s', %s 'TaskGroups': [{'Name': 'web', 'Count': %d, %s 'Tasks': [{'Name': 'main',
                   'Driver': 'raw_exec', 'Config': {'command': '/bin/true'}, 'Resources': {'CPU': 100, 'MemoryMB': 128}}]}]}
-                """;
-        return JobReader.read(json.formatted(id, jobFields, count, groupFields).replace('\'', '"'));
+                """.formatted(id, jobFields, count, groupFields);
+        return JobReader.read(json.replace('\'', '"'));
     }
 
     /** A ready node in dc1 with raw_exec, 4,000 MHz and 8,192 MB, whose ID is its name. */

@@ -1,10 +1,12 @@
 package dev.steppe.model.json;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import dev.steppe.model.Limits;
 import dev.steppe.model.Refusal;
+import java.lang.reflect.RecordComponent;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -89,6 +91,12 @@ public final class Json {
     /** The name of an enum constant on the wire. */
     public static String name(Enum<?> constant) {
         return Shape.wireName(constant);
+    }
+
+    /** The name of a record's component on the wire. */
+    public static String fieldName(RecordComponent component) {
+        JsonProperty renamed = component.getAccessor().getAnnotation(JsonProperty.class);
+        return renamed == null ? WireNames.of(component.getName()) : renamed.value();
     }
 
     private static String withoutParserInternals(@Nullable String message) {

@@ -1,6 +1,5 @@
 package dev.steppe.model.json;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.steppe.model.Durations;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.ParameterizedType;
@@ -86,10 +85,9 @@ record Shape(List<Field> fields, Map<String, Field> byLowerCaseName, Constructor
     }
 
     private static Field describe(RecordComponent component) {
-        JsonProperty renamed = component.getAccessor().getAnnotation(JsonProperty.class);
         Default fallback = component.getAnnotation(Default.class);
         return new Field(
-                renamed == null ? WireNames.of(component.getName()) : renamed.value(),
+                Json.fieldName(component),
                 component.getGenericType(),
                 component.getAnnotatedType().isAnnotationPresent(Nullable.class),
                 fallback == null ? null : parse(fallback.value(), component.getType()));

@@ -41,7 +41,7 @@ final class Condition {
     boolean holds(Node node) {
         String value = left.on(node, region);
         String wanted = right.on(node, region);
-        return value == null || wanted == null
+        return (value == null || wanted == null)
                 ? operator.holdsForUnset(value != null, wanted != null)
                 : tests.computeIfAbsent(wanted, this::test).test(value);
     }

@@ -1,0 +1,114 @@
+package dev.steppe.scheduler.api.filter;
+
+import dev.steppe.model.Refusal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/** Parses an expression such as {@code Status != "dead" and "dc1" in Datacenters} into a test of rows. */
+public final class FilterExpression {
+    private static final int LONGEST_TEXT = 8_192;
+    private static final int DEEPEST_NESTING = 64;
+    private static final int MOST_REGULAR_EXPRESSIONS = 32;
+
+    private final Tokens tokens;
+    private int regularExpressions;
+
+    private FilterExpression(String text) {
+        this.tokens = new Tokens(text);
+    }
+
+    /** Refuses a malformed expression at once. The test refuses one that does not suit the row that it is given. */
+    public static Predicate<Object> parse(String text) {
+        if (text.length() > LONGEST_TEXT) {
+            throw Refusal.invalid("invalid filter: it is longer than " + LONGEST_TEXT + " characters");
+        }
+        FilterExpression parser = new FilterExpression(text);
+        Predicate<Object> test = parser.alternatives(0);
+        if (!parser.tokens.ended()) {
+            throw parser.tokens.expected("\"and\", \"or\" or the end");
+        }
+        return test;
+    }
+
+    private Predicate<Object> alternatives(int depth) {
+        List<Predicate<Object>> parts = joinedBy("or", () -> conjunction(depth));
+        return row -> parts.stream().anyMatch(part -> part.test(row));
+    }
+
+    private Predicate<Object> conjunction(int depth) {
+        List<Predicate<Object>> parts = joinedBy("and", () -> operand(depth));
+        return row -> parts.stream().allMatch(part -> part.test(row));
+    }
+
+    private List<Predicate<Object>> joinedBy(String keyword, Supplier<Predicate<Object>> part) {
+        List<Predicate<Object>> parts = new ArrayList<>();
+        do {
+            parts.add(part.get());
+        } while (tokens.takeKeyword(keyword));
+        return parts;
+    }
+
+    private Predicate<Object> operand(int depth) {
+        if (depth > DEEPEST_NESTING) {
+            throw Refusal.invalid("invalid filter: it is nested more than " + DEEPEST_NESTING + " deep");
+        }
+        if (tokens.takeKeyword("not")) {
+            return operand(depth + 1).negate();
+        }
+        if (!tokens.takeSign("(")) {
+            return membership().orElseGet(this::comparison);
+        }
+        Predicate<Object> inner = alternatives(depth + 1);
+        if (!tokens.takeSign(")")) {
+            throw tokens.expected(")");
+        }
+        return inner;
+    }
+
+    /** The one form that starts with a value: {@code "dc1" not in Datacenters}. */
+    private Optional<Predicate<Object>> membership() {
+        int start = tokens.position();
+        Optional<String> value = tokens.takeValue();
+        boolean negated = tokens.takeKeyword("not");
+        if (value.isPresent() && tokens.takeKeyword("in")) {
+            return Optional.of(negatedIf(negated, Matches.containing(Selector.parse(tokens), value.get())));
+        }
+        tokens.rewind(start);
+        return Optional.empty();
+    }
+
+    private Predicate<Object> comparison() {
+        Selector selector = Selector.parse(tokens);
+        boolean equal = tokens.takeSign("==");
+        if (equal || tokens.takeSign("!=")) {
+            return negatedIf(!equal, Matches.equal(selector, value()));
+        }
+        boolean asksIfEmpty = tokens.takeKeyword("is");
+        boolean negated = tokens.takeKeyword("not");
+        if (asksIfEmpty && tokens.takeKeyword("empty")) {
+            return negatedIf(negated, Matches.empty(selector));
+        }
+        if (!asksIfEmpty && tokens.takeKeyword("contains")) {
+            return negatedIf(negated, Matches.containing(selector, value()));
+        }
+        if (asksIfEmpty || !tokens.takeKeyword("matches")) {
+            throw tokens.expected("==, !=, \"is empty\", \"in\", \"contains\" or \"matches\"");
+        }
+        if (++regularExpressions > MOST_REGULAR_EXPRESSIONS) {
+            throw Refusal.invalid(
+                    "invalid filter: it has more than " + MOST_REGULAR_EXPRESSIONS + " regular expressions");
+        }
+        return negatedIf(negated, Matches.matching(selector, value()));
+    }
+
+    private String value() {
+        return tokens.takeValue().orElseThrow(() -> tokens.expected("a value"));
+    }
+
+    private static Predicate<Object> negatedIf(boolean negated, Predicate<Object> test) {
+        return negated ? test.negate() : test;
+    }
+}

@@ -1,0 +1,33 @@
+package dev.steppe.scheduler.config;
+
+import dev.steppe.model.Problems;
+import dev.steppe.model.job.Job;
+import dev.steppe.scheduler.job.Admission;
+import dev.steppe.scheduler.state.SchedulerConfig;
+import dev.steppe.scheduler.state.Tables;
+import org.springframework.stereotype.Component;
+
+/** Holds a job to the scheduler configuration. */
+@Component
+final class ConfigAdmission implements Admission {
+    @Override
+    public void check(Tables state, Job job, Problems problems) {
+        SchedulerConfig config =
+                state.schedulerConfig().inPool(state.nodePools().find(job.nodePool()));
+        config.requireOpenToJobs();
+        if (config.memoryOversubscriptionEnabled()) {
+            return;
+        }
+        problems.each(
+                "TaskGroups",
+                job.taskGroups(),
+                (group, here) -> here.each("Tasks", group.tasks(), (task, at) -> {
+                    if (task.resources().memoryMaxMb() > 0) {
+                        at.at("Resources")
+                                .at("MemoryMaxMB")
+                                .warn("Memory oversubscription is not enabled, so memory_max is ignored;"
+                                        + " enable it in the scheduler configuration");
+                    }
+                }));
+    }
+}

@@ -1,0 +1,59 @@
+package dev.steppe.scheduler.event;
+
+import dev.steppe.scheduler.state.Allocations;
+import dev.steppe.scheduler.state.Commit;
+import dev.steppe.scheduler.state.Deployments;
+import dev.steppe.scheduler.state.Edit;
+import dev.steppe.scheduler.state.Evaluations;
+import dev.steppe.scheduler.state.Jobs;
+import dev.steppe.scheduler.state.NodePools;
+import dev.steppe.scheduler.state.Nodes;
+import dev.steppe.scheduler.state.Table;
+import java.util.stream.Stream;
+
+/** What an event is about. Each topic tells the edits of one table. */
+enum Topic {
+    NODE_POOL("NodePool"),
+    NODE("Node"),
+    JOB("Job"),
+    EVALUATION("Evaluation"),
+    DEPLOYMENT("Deployment"),
+    ALLOCATION("Allocation");
+
+    private final String wireName;
+
+    Topic(String wireName) {
+        this.wireName = wireName;
+    }
+
+    String wireName() {
+        return wireName;
+    }
+
+    Table<?, ?> table() {
+        return switch (this) {
+            case NODE_POOL -> NodePools.TABLE;
+            case NODE -> Nodes.TABLE;
+            case JOB -> Jobs.TABLE;
+            case EVALUATION -> Evaluations.TABLE;
+            case DEPLOYMENT -> Deployments.TABLE;
+            case ALLOCATION -> Allocations.TABLE;
+        };
+    }
+
+    /** The collection of ended evaluations, deployments and allocations is no news. */
+    Stream<Event> eventsIn(Commit commit) {
+        return switch (this) {
+            case NODE_POOL -> commit.edits(NodePools.TABLE).stream().map(Events::ofPool);
+            case NODE -> commit.edits(Nodes.TABLE).stream().map(Events::ofNode);
+            case JOB -> commit.edits(Jobs.TABLE).stream().map(edit -> Events.ofJob(edit, commit));
+            case EVALUATION -> puts(commit, Evaluations.TABLE).map(edit -> Events.ofEvaluation(edit.latest()));
+            case DEPLOYMENT -> puts(commit, Deployments.TABLE).map(Events::ofDeployment);
+            case ALLOCATION -> puts(commit, Allocations.TABLE).map(edit -> Events.ofAllocation(edit, commit.after()));
+        };
+    }
+
+    private static <V> Stream<Edit<String, V>> puts(Commit commit, Table<String, V> table) {
+        return commit.edits(table).stream().filter(edit -> edit.after() != null);
+    }
+}

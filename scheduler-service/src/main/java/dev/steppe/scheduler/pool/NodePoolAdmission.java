@@ -1,0 +1,20 @@
+package dev.steppe.scheduler.pool;
+
+import dev.steppe.model.Problems;
+import dev.steppe.model.job.Job;
+import dev.steppe.scheduler.job.Admission;
+import dev.steppe.scheduler.state.Tables;
+import org.springframework.stereotype.Component;
+
+/** A job's node pool must exist. */
+@Component
+final class NodePoolAdmission implements Admission {
+    @Override
+    public void check(Tables state, Job job, Problems problems) {
+        if (state.nodePools().find(job.nodePool()).isEmpty()) {
+            problems.at("NodePool")
+                    .error("the job is in nonexistent node pool %s; create it with \"node pool apply\""
+                            .formatted(Problems.quote(job.nodePool())));
+        }
+    }
+}

@@ -1,0 +1,31 @@
+package dev.steppe.scheduler.search;
+
+import static org.springframework.web.bind.annotation.RequestMethod.POST;
+import static org.springframework.web.bind.annotation.RequestMethod.PUT;
+
+import dev.steppe.model.json.Default;
+import dev.steppe.scheduler.api.Query;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+@RestController
+final class SearchController {
+    record ByPrefix(String prefix, @Default("all") String context) {}
+
+    record ByText(String text, @Default("all") String context) {}
+
+    @RequestMapping(
+            path = "/v1/search",
+            method = {POST, PUT})
+    Found<String> byPrefix(@RequestBody ByPrefix request, Query query) {
+        return new PrefixSearch(query.await(), query::covers, request.prefix()).in(Context.named(request.context()));
+    }
+
+    @RequestMapping(
+            path = "/v1/search/fuzzy",
+            method = {POST, PUT})
+    Found<FuzzySearch.Match> fuzzy(@RequestBody ByText request, Query query) {
+        return new FuzzySearch(query.await(), query::covers, request.text()).in(Context.named(request.context()));
+    }
+}

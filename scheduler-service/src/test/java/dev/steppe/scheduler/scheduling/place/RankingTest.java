@@ -1,0 +1,113 @@
+package dev.steppe.scheduler.scheduling.place;
+
+import static dev.steppe.scheduler.scheduling.place.Site.job;
+import static dev.steppe.scheduler.scheduling.place.Site.node;
+import static dev.steppe.scheduler.scheduling.place.Site.rule;
+import static dev.steppe.scheduler.scheduling.place.Site.sized;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.steppe.model.job.Job;
+import dev.steppe.model.node.Amount;
+import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.SchedulerConfig;
+import dev.steppe.scheduler.testing.Samples;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class RankingTest {
+    private final Site site =
+            new Site().with(node("a", "rack", "r1"), node("b", "rack", "r1"), node("c", "rack", "r2"));
+
+    @Test
+    void binPackingPrefersTheBusyNodeAndSpreadingAvoidsIt() {
+        String busy = site.run(sized(Samples.job("ballast", 1), 100, 4_000))
+                .getFirst()
+                .nodeId();
+
+        assertThat(site.countsByNode(Samples.job("packed", 1))).containsOnlyKeys(busy);
+        site.configured(config -> config.withSchedulerAlgorithm(SchedulerConfig.Algorithm.SPREAD));
+        assertThat(site.countsByNode(Samples.job("spread", 2))).hasSize(2).doesNotContainKey(busy);
+    }
+
+    @Test
+    void aGroupsAllocationsAreKeptApartEvenFromABusyNode() {
+        site.run(sized(Samples.job("ballast", 1), 2_000, 4_000));
+
+        assertThat(site.countsByNode(job(30, ""))).isEqualTo(Map.of("a", 10, "b", 10, "c", 10));
+    }
+
+    @Test
+    void anAffinityDrawsWorkUntilItsNodesAreFull() {
+        Job job = sized(job(5, rule("Affinities", "${meta.rack}", "=", "r2")), 1_300, 128);
+
+        assertThat(site.countsByNode(job)).isEqualTo(Map.of("a", 1, "b", 1, "c", 3));
+    }
+
+    @Test
+    void anEvenSpreadCountsValuesRatherThanNodesAndShunsNodesWithoutOne() {
+        site.with(node("d"));
+
+        assertThat(site.countsByNode(job(8, "'Spreads': [{'Attribute': '${meta.rack}'}],")))
+                .isEqualTo(Map.of("a", 2, "b", 2, "c", 4));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"4, 75, 3", "10, 30, 3", "2, 10, 0", "3, 60, 2", "5, 100, 5", "5, 0, 0"})
+    void aTargetGetsItsShareAndOtherValuesTheRest(int count, int percent, int expected) {
+        String spread = "'Spreads': [{'Attribute': '${meta.rack}', 'SpreadTarget': [{'Value': 'r2', 'Percent': %d}]}],"
+                .formatted(percent);
+
+        assertThat(site.countsByNode(job(count, spread)).getOrDefault("c", 0)).isEqualTo(expected);
+    }
+
+    @Test
+    void aPenalisedNodeIsTheLastResortAndAPreferredOneTheFirst() {
+        Job job = sized(job(3, rule("Affinities", "${meta.rack}", "=", "r2")), 4_000, 128);
+        Placer placer = site.placer(job);
+        Hints hints = new Hints(0, "b", Set.of("c"));
+
+        assertThat(Stream.generate(() -> placer.place(job.taskGroups().getFirst(), hints))
+                        .limit(3))
+                .extracting(placement -> ((Placement.Placed) placement).nodeId())
+                .containsExactly("b", "a", "c");
+    }
+
+    @Test
+    void siblingsShareTheirGrantAndMostOfThemTheirMetrics() {
+        List<Allocation> placed = site.run(job(60, ""));
+
+        assertThat(placed.getFirst().metrics().scoreMetaData().getFirst().scores())
+                .containsKey("binpack");
+        assertThat(placed.getLast().grant()).isSameAs(placed.getFirst().grant());
+        assertThat(placed.getLast().metrics()).isSameAs(placed.get(20).metrics());
+    }
+
+    @Test
+    void mixedShapesOccupyLittleMoreThanTheFewestNodesPossible() {
+        Site large = new Site()
+                .with(IntStream.range(0, 200)
+                        .mapToObj(number -> node("n" + number))
+                        .toArray(Node[]::new));
+        Random random = new Random(1);
+        List<Allocation> placed = new ArrayList<>();
+        for (int number = 0; number < 300; number++) {
+            int cpu = List.of(62, 125, 500, 1_000).get(random.nextInt(4));
+            int memoryMb = List.of(64, 256, 2_048).get(random.nextInt(3));
+            placed.addAll(large.run(sized(Samples.job("job-" + number, 1 + random.nextInt(3)), cpu, memoryMb)));
+        }
+        Amount total = placed.stream().map(it -> it.grant().total()).reduce(Amount.ZERO, Amount::plus);
+        double fewest = Math.ceil(Math.max(total.cpu() / 4_000.0, total.memoryMb() / 8_192.0));
+
+        assertThat(placed.stream().map(Allocation::nodeId).distinct().count() / fewest)
+                .isBetween(1.0, 1.25);
+    }
+}
