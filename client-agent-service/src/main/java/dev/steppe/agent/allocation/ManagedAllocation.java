@@ -91,7 +91,19 @@ public final class ManagedAllocation implements TaskHost {
         return task;
     }
 
-    public Collection<ManagedTask> managedTasks() {
+    /** The task of this name, or all if it is empty. At least one is running, or this is refused. */
+    public List<ManagedTask> runningTasks(String name) {
+        Collection<ManagedTask> meant = name.isEmpty() ? tasks.values() : List.of(task(name));
+        List<ManagedTask> running =
+                meant.stream().filter(task -> task.running().isPresent()).toList();
+        if (running.isEmpty()) {
+            throw Refusal.conflict(
+                    (name.isEmpty() ? "the allocation" : "task " + Problems.quote(name)) + " is not running");
+        }
+        return running;
+    }
+
+    Collection<ManagedTask> managedTasks() {
         return Collections.unmodifiableCollection(tasks.values());
     }
 

@@ -68,7 +68,7 @@ final class Launcher {
     /** Starts the task under a supervisor of its own, and returns the supervisor once the task's command has begun. */
     Process supervise(Launch launch, Invocation invocation) throws IOException, TaskFailure {
         RunDirectory run = directoryOf(launch);
-        Files.createDirectory(run.path());
+
         ProcessBuilder builder = builder(invocation, "supervise", run.path().toString());
         addLogs(builder.environment(), launch);
         Process supervisor = builder.redirectErrorStream(true).start();

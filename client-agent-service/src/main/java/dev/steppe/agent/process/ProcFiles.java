@@ -60,9 +60,13 @@ final class ProcFiles {
     }
 
     private static String read(ProcessHandle process, String file) {
+        return read(Path.of("/proc", String.valueOf(process.pid()), file));
+    }
+
+    /** A small file's text, or nothing if it cannot be read. */
+    static String read(Path file) {
         try {
-            return new String(
-                    Files.readAllBytes(Path.of("/proc", String.valueOf(process.pid()), file)), StandardCharsets.UTF_8);
+            return new String(Files.readAllBytes(file), StandardCharsets.UTF_8);
         } catch (IOException _) {
             return "";
         }

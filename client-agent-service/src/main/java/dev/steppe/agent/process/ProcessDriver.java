@@ -1,12 +1,10 @@
 package dev.steppe.agent.process;
 
 import dev.steppe.agent.driver.Driver;
-import dev.steppe.agent.driver.Exit;
 import dev.steppe.agent.driver.Launch;
 import dev.steppe.agent.driver.RunningTask;
 import dev.steppe.agent.driver.TaskFailure;
 import dev.steppe.agent.workspace.ConfinedDirectory;
-import dev.steppe.agent.workspace.Directories;
 import dev.steppe.model.node.Node;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -38,11 +36,6 @@ abstract class ProcessDriver implements Driver {
     /** How to run another command where the task's main process is. */
     abstract Invocation beside(Launch launch, ProcessHandle main, List<String> command) throws IOException;
 
-    /** Adds what the driver knows about an exit. */
-    Exit explain(Launch launch, Exit exit) {
-        return exit;
-    }
-
     Map<String, String> attributes() {
         return Map.of();
     }
@@ -62,6 +55,7 @@ abstract class ProcessDriver implements Driver {
             throw TaskFailure.fatal(TaskFailure.DRIVER, name() + " is not available: " + state.healthDescription());
         }
         try {
+            Files.createDirectory(launcher.directoryOf(launch).path());
             return new SupervisedTask(this, launcher, launch, launcher.supervise(launch, invocation(launch)));
         } catch (IOException e) {
             throw TaskFailure.recoverable(TaskFailure.DRIVER, "cannot start the task: " + e.getMessage());
@@ -76,7 +70,7 @@ abstract class ProcessDriver implements Driver {
             if (run.supervisor().isPresent() || run.exit().isPresent()) {
                 return Optional.of(new SupervisedTask(this, launcher, launch, null));
             }
-            Directories.delete(run.path());
+            run.remove();
         } catch (IOException | UncheckedIOException e) {
             throw TaskFailure.recoverable(TaskFailure.DRIVER, e.toString());
         }
@@ -87,7 +81,7 @@ abstract class ProcessDriver implements Driver {
     @Override
     public void cleanUp(Launch launch) {
         try {
-            Directories.delete(launcher.directoryOf(launch).path());
+            launcher.directoryOf(launch).remove();
         } catch (IOException e) {
             log.warn("Cannot remove the files of run {}: {}", launch.runId(), e.toString());
         }

@@ -1,6 +1,7 @@
 package dev.steppe.agent.process;
 
 import dev.steppe.agent.driver.Exit;
+import dev.steppe.agent.workspace.Directories;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -10,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.List;
 import java.util.Optional;
 
 /** Where a supervisor leaves word of its task, and takes orders. */
@@ -28,11 +30,31 @@ record RunDirectory(Path path) {
         return process("task");
     }
 
+    /** Noted before they are made, so that they are found again whatever becomes of the agent. */
+    void noteCgroups(List<Path> directories) throws IOException {
+        Files.write(
+                path.resolve("cgroups"),
+                directories.stream().map(Path::toString).toList());
+    }
+
+    List<Path> cgroups() {
+        return read("cgroups").orElse("").lines().map(Path::of).toList();
+    }
+
+    void remove() throws IOException {
+        Cgroups.remove(cgroups());
+        Directories.delete(path);
+    }
+
     Optional<Exit> exit() {
         return read("exit")
                 .filter(text -> text.matches("\\d{1,3} \\d{1,3}"))
                 .map(text -> text.split(" ", 2))
-                .map(parts -> new Exit(Integer.parseInt(parts[0]), Integer.parseInt(parts[1]), false, ""));
+                .map(parts -> new Exit(
+                        Integer.parseInt(parts[0]),
+                        Integer.parseInt(parts[1]),
+                        !parts[0].equals("0") && Cgroups.sawOutOfMemory(cgroups()),
+                        ""));
     }
 
     /** The supervisor sends it, as only a parent can be sure that a process ID still means its child. */

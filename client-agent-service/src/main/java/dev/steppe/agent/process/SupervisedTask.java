@@ -49,7 +49,7 @@ final class SupervisedTask implements RunningTask {
             ProcFiles.killStrays(launch);
             return Exit.unknown("the task's supervisor was killed");
         }
-        return driver.explain(launch, exit.get());
+        return exit.get();
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.steppe.agent.testing;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import dev.steppe.kit.trust.Tickets;
 import dev.steppe.model.allocation.AllocationReport;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.DesiredStatus;
@@ -31,6 +32,8 @@ import org.awaitility.Awaitility;
 
 /** The scheduler's side of the agent protocol, on loopback, with the test making the decisions. */
 public final class FakeScheduler implements AutoCloseable {
+    public static final Tickets TICKETS = Tickets.forNode("the cluster secret", "node");
+
     private final HttpServer server;
     private final Map<String, Assignment> assignments = new HashMap<>();
     private final Map<String, AllocationReport> reports = new ConcurrentHashMap<>();
@@ -159,6 +162,6 @@ public final class FakeScheduler implements AutoCloseable {
     }
 
     private NodeSession session() {
-        return new NodeSession(incarnation, index, "global", Duration.ofMillis(200));
+        return new NodeSession(incarnation, index, "global", Duration.ofMillis(200), TICKETS.nodeKey());
     }
 }

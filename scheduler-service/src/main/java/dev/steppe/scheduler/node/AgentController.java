@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.node;
 
+import dev.steppe.kit.trust.SecretSettings;
+import dev.steppe.kit.trust.Tickets;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.model.protocol.NodeAllocations;
 import dev.steppe.model.protocol.NodeRegistration;
@@ -34,6 +36,7 @@ final class AgentController {
     private final Wakeups wakeups;
     private final InstantSource clock;
     private final Calls calls;
+    private final String clusterSecret;
 
     AgentController(
             Replica replica,
@@ -42,7 +45,8 @@ final class AgentController {
             ReportBatcher batcher,
             Wakeups wakeups,
             InstantSource clock,
-            Calls calls) {
+            Calls calls,
+            SecretSettings secrets) {
         this.replica = replica;
         this.commands = commands;
         this.heartbeats = heartbeats;
@@ -50,6 +54,7 @@ final class AgentController {
         this.wakeups = wakeups;
         this.clock = clock;
         this.calls = calls;
+        this.clusterSecret = secrets.requireClusterSecret();
     }
 
     @PostMapping("/internal/v1/node/register")
@@ -101,6 +106,7 @@ final class AgentController {
         if (replica.state().nodes().require(id).status() != NodeStatus.READY) {
             commands.run(new SetNodeStatus(id, false));
         }
-        return new NodeSession(replica.incarnation(), replica.state().index(), replica.region(), interval);
+        String ticketKey = Tickets.forNode(clusterSecret, id).nodeKey();
+        return new NodeSession(replica.incarnation(), replica.state().index(), replica.region(), interval, ticketKey);
     }
 }

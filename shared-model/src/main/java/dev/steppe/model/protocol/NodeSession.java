@@ -7,5 +7,11 @@ import java.time.Duration;
  *
  * @param incarnation changes when the cluster is restored or starts from nothing
  * @param index of a state that holds all that was decided about this node; a watch below it is stale
+ * @param ticketKey with which the agent checks the tickets of requests for its node
  */
-public record NodeSession(String incarnation, long index, String region, Duration heartbeatInterval) {}
+public record NodeSession(String incarnation, long index, String region, Duration heartbeatInterval, String ticketKey) {
+    @Override
+    public String toString() {
+        return "NodeSession[" + incarnation + " at " + index + "]";
+    }
+}

@@ -1,0 +1,25 @@
+package dev.steppe.agent.process;
+
+import dev.steppe.agent.driver.Launch;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.springframework.stereotype.Component;
+
+/** Runs a command in a sandbox. */
+@Component
+final class ExecDriver extends SandboxedDriver {
+    ExecDriver(Launcher launcher, Sandbox sandbox) {
+        super(launcher, sandbox);
+    }
+
+    @Override
+    public String name() {
+        return "exec";
+    }
+
+    @Override
+    List<String> command(Launch launch) throws IOException {
+        return commandLine(launch, Path.of("/"));
+    }
+}

@@ -1,0 +1,119 @@
+package dev.steppe.gateway.client;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.steppe.kit.client.Call;
+import dev.steppe.kit.client.Connections;
+import dev.steppe.kit.client.Relay;
+import dev.steppe.kit.client.Response;
+import dev.steppe.kit.client.SchedulerClient;
+import dev.steppe.kit.http.Bodies;
+import dev.steppe.kit.socket.WebSockets;
+import dev.steppe.kit.trust.Tickets;
+import dev.steppe.model.Problems;
+import dev.steppe.model.Refusal;
+import dev.steppe.model.json.JsonInput;
+import dev.steppe.model.protocol.NodeTicket;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.net.URI;
+import java.time.Duration;
+import java.util.StringJoiner;
+import org.springframework.context.annotation.Import;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+/** Every route under {@code /v1/client}: a scheduler says where it goes and gives a ticket, and the agent answers. */
+@RestController
+@Import(WebSockets.class)
+class ClientController implements AutoCloseable {
+    /** Longer than an agent keeps a silent stream open. */
+    private static final Duration LONGEST_STREAM_SILENCE = Duration.ofMinutes(61);
+
+    private final SchedulerClient schedulers;
+    private final Connections agents = new Connections();
+
+    /** The one field of a request's body that may say where it goes. */
+    record Addressed(String nodeId) {}
+
+    ClientController(SchedulerClient schedulers) {
+        this.schedulers = schedulers;
+    }
+
+    @RequestMapping("/v1/client/**")
+    void relay(HttpServletRequest request, HttpServletResponse response) throws IOException {
+        byte[] body = Bodies.read(request);
+        String nodeId = requireNonNullElse(request.getParameter("node_id"), "");
+        if (nodeId.isEmpty() && request.getRequestURI().equals("/v1/client/metadata")) {
+            nodeId = JsonInput.read(body, Addressed.class).nodeId();
+        }
+        Call call = Relay.callFor(request, body);
+        if (request.getParameter("follow") != null) {
+            call.parkedFor(LONGEST_STREAM_SILENCE);
+        }
+        Relay.copy(ask(ticket(request, requireNonNullElse(request.getQueryString(), ""), nodeId), call), response);
+    }
+
+    @GetMapping("/v1/client/allocation/{id}/exec")
+    void exec(HttpServletRequest request, HttpServletResponse response) throws IOException {
+        requireOwnOrigin(request);
+        String query = strictQuery(request);
+        String target = Tickets.target(request.getRequestURI(), query);
+        NodeTicket ticket = ticket(request, query, "");
+        // Asked first without the upgrade, so that the agent's objections come back as plain replies.
+        Response verdict = ask(ticket, Call.get(target));
+        if (verdict.status() != HttpStatus.NO_CONTENT.value()) {
+            Relay.copy(verdict, response);
+            return;
+        }
+        verdict.close();
+        if (!WebSockets.isUpgrade(request)) {
+            throw Refusal.invalid("exec needs a WebSocket; use `nomad alloc exec`, or send the Upgrade header");
+        }
+
+        WebSockets.accept(request, response, new ExecTunnel(ticket, target)::begin);
+    }
+
+    @Override
+    public void close() {
+        agents.close();
+    }
+
+    private NodeTicket ticket(HttpServletRequest request, String query, String nodeId) {
+        var wanted = new NodeTicket.Request(request.getMethod(), request.getRequestURI(), query, nodeId);
+        return schedulers.call(Call.post("/internal/v1/gateway/ticket", wanted).idempotent(), NodeTicket.class);
+    }
+
+    /** The query with every character escaped that a URI cannot hold: people type a command's JSON as it is. */
+    private static String strictQuery(HttpServletRequest request) {
+        StringJoiner query = new StringJoiner("&");
+        request.getParameterMap()
+                .forEach((name, values) -> query.add(Call.segment(name) + "=" + Call.segment(values[0])));
+        return query.toString();
+    }
+
+    private Response ask(NodeTicket ticket, Call call) {
+        try {
+            return agents.open(URI.create("http://" + ticket.address()), call.header(Tickets.HEADER, ticket.ticket()));
+        } catch (IOException | IllegalArgumentException e) {
+            throw new Refusal(
+                    Refusal.Kind.OUTCOME_UNKNOWN,
+                    "the node's agent at %s does not answer (%s); check that it runs, and its --advertise"
+                            .formatted(ticket.address(), e.getMessage()));
+        }
+    }
+
+    /** Browsers let any page open a WebSocket to any address, and only this header tells of it. */
+    private static void requireOwnOrigin(HttpServletRequest request) {
+        String origin = request.getHeader(HttpHeaders.ORIGIN);
+        if (origin != null
+                && !origin.replaceFirst("^https?://", "").equalsIgnoreCase(request.getHeader(HttpHeaders.HOST))) {
+            throw Refusal.forbidden(
+                    "Permission denied: a page from " + Problems.quote(origin) + " cannot run commands here");
+        }
+    }
+}

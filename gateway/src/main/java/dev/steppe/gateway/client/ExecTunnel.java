@@ -1,0 +1,36 @@
+package dev.steppe.gateway.client;
+
+import dev.steppe.kit.socket.TextSocket;
+import dev.steppe.kit.socket.WebSockets;
+import dev.steppe.kit.trust.Tickets;
+import dev.steppe.model.protocol.NodeTicket;
+import java.io.IOException;
+import java.net.URI;
+import java.util.Map;
+
+/** Carries the messages of one exec session between a client and an agent, unread. */
+record ExecTunnel(NodeTicket ticket, String target) {
+    void begin(TextSocket client) {
+        Thread.ofVirtual().name("exec-in").start(() -> {
+            try {
+                TextSocket agent = WebSockets.open(
+                        URI.create("ws://" + ticket.address() + target), Map.of(Tickets.HEADER, ticket.ticket()));
+                Thread.ofVirtual().name("exec-out").start(() -> carry(agent, client));
+                carry(client, agent);
+            } catch (IOException e) {
+                client.fail("the node's agent does not answer: " + e.getMessage());
+            }
+        });
+    }
+
+    private static void carry(TextSocket from, TextSocket to) {
+        try {
+            for (var message = from.receive(); message.isPresent(); message = from.receive()) {
+                to.send(message.get());
+            }
+            to.closeAs(from);
+        } catch (IOException | InterruptedException _) {
+            // The other direction sees the same end, once it has delivered what came before it.
+        }
+    }
+}

@@ -1,0 +1,70 @@
+package dev.steppe.kit.socket;
+
+import jakarta.servlet.ServletContext;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import jakarta.websocket.ClientEndpointConfig;
+import jakarta.websocket.DeploymentException;
+import jakarta.websocket.server.ServerContainer;
+import jakarta.websocket.server.ServerEndpointConfig;
+import java.io.IOException;
+import java.net.URI;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.tomcat.websocket.WsWebSocketContainer;
+import org.apache.tomcat.websocket.server.WsSci;
+import org.springframework.boot.web.servlet.ServletContextInitializer;
+import org.springframework.http.HttpHeaders;
+
+/** Accepts and opens WebSockets. A service that accepts them imports this as a bean. */
+public final class WebSockets implements ServletContextInitializer {
+    @Override
+    public void onStartup(ServletContext context) throws ServletException {
+        new WsSci().onStartup(Set.of(), context);
+    }
+
+    public static boolean isUpgrade(HttpServletRequest request) {
+        return "websocket".equalsIgnoreCase(request.getHeader(HttpHeaders.UPGRADE));
+    }
+
+    /** Upgrades the request. {@code onOpen} is called if that works, and must not block. */
+    public static void accept(HttpServletRequest request, HttpServletResponse response, Consumer<TextSocket> onOpen)
+            throws IOException {
+        TextSocket socket = new TextSocket(onOpen);
+        ServerEndpointConfig config = ServerEndpointConfig.Builder.create(TextSocket.class, "/")
+                .configurator(new ServerEndpointConfig.Configurator() {
+                    @Override
+                    public <T> T getEndpointInstance(Class<T> type) {
+                        return type.cast(socket);
+                    }
+                })
+                .build();
+        var container = (ServerContainer) request.getServletContext().getAttribute(ServerContainer.class.getName());
+        try {
+            container.upgradeHttpToWebSocket(request, response, config, Map.of());
+        } catch (DeploymentException e) {
+            throw new IOException(e);
+        }
+    }
+
+    public static TextSocket open(URI address, Map<String, String> headers) throws IOException {
+        ClientEndpointConfig config = ClientEndpointConfig.Builder.create()
+                .configurator(new ClientEndpointConfig.Configurator() {
+                    @Override
+                    public void beforeRequest(Map<String, List<String>> sent) {
+                        headers.forEach((name, value) -> sent.put(name, List.of(value)));
+                    }
+                })
+                .build();
+        TextSocket socket = new TextSocket(_ -> {});
+        try {
+            new WsWebSocketContainer().connectToServer(socket, config, address);
+        } catch (DeploymentException e) {
+            throw new IOException(e.getMessage(), e);
+        }
+        return socket;
+    }
+}

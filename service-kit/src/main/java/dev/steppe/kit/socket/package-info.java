@@ -1,0 +1,5 @@
+/** WebSockets for plain blocking code. */
+@NullMarked
+package dev.steppe.kit.socket;
+
+import org.jspecify.annotations.NullMarked;
