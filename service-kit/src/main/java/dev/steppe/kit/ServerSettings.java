@@ -24,7 +24,15 @@ public record ServerSettings(
         Path config,
 
         @Flag("How much to log: error, warn, info or debug.") @DefaultValue("info")
-        LogLevel logLevel) {
+        LogLevel logLevel,
+
+        @Flag("How to log: text, or json with one object a line.") @DefaultValue("text")
+        LogFormat logFormat) {
+
+    public enum LogFormat {
+        TEXT,
+        JSON
+    }
 
     public ServerSettings {
         if (port < 0 || port > 65_535) {

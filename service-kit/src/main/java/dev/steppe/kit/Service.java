@@ -105,8 +105,7 @@ public final class Service {
 
     private ConfigurableApplicationContext spring(Settings settings, ServerSettings server, List<Record> records) {
         var sources = settings.environment().getPropertySources();
-        sources.addLast(new MapPropertySource(
-                "service", Map.of("logging.level.dev.steppe", server.logLevel().name())));
+        sources.addLast(new MapPropertySource("logging", logging(server)));
         sources.addLast(springDefaults());
         OwnAddress address = new OwnAddress(server);
         SpringApplication spring = new SpringApplication(ServiceBeans.class, application);
@@ -122,6 +121,14 @@ public final class Service {
                     context.getBeanFactory().registerSingleton(it.getClass().getName(), it));
         });
         return spring.run();
+    }
+
+    private static Map<String, Object> logging(ServerSettings server) {
+        return Map.of(
+                "logging.level.dev.steppe",
+                server.logLevel().name(),
+                "logging.structured.format.console",
+                server.logFormat() == ServerSettings.LogFormat.JSON ? "logstash" : "");
     }
 
     private static ResourcePropertySource springDefaults() {

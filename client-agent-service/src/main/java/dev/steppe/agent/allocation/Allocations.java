@@ -85,6 +85,10 @@ public final class Allocations implements AutoCloseable {
         return allocation;
     }
 
+    public List<ManagedAllocation> live() {
+        return byId.values().stream().filter(it -> !it.ended()).toList();
+    }
+
     /** The {@code AllocModifyIndex} of each allocation as it was last pulled; 0 if that was from another cluster. */
     public Map<String, Long> indexes() {
         return byId.values().stream()

@@ -3,6 +3,7 @@ package dev.steppe.agent.node;
 import dev.steppe.agent.store.AgentStore;
 import dev.steppe.kit.client.Call;
 import dev.steppe.kit.client.SchedulerClient;
+import dev.steppe.kit.monitoring.Readings;
 import dev.steppe.kit.settings.StartupFailure;
 import dev.steppe.kit.trust.Credential;
 import dev.steppe.kit.trust.SecretSettings;
@@ -19,7 +20,7 @@ import org.springframework.stereotype.Component;
 
 /** Calls the schedulers as this node. Routes are under {@code /internal/v1/node/ID/}; every failure is a {@link Refusal}. */
 @Component
-public final class SchedulerLink implements AutoCloseable {
+public final class SchedulerLink implements Readings, AutoCloseable {
     private static final String NODES = "/internal/v1/node/";
 
     /** Short enough that a heartbeat which is lost can be sent again in time. */
@@ -59,6 +60,11 @@ public final class SchedulerLink implements AutoCloseable {
     /** Waits before a failed call is made again, for a time that differs between nodes. */
     public static void pause() throws InterruptedException {
         Thread.sleep(ThreadLocalRandom.current().nextLong(250, 1_000));
+    }
+
+    @Override
+    public void read(Sink sink) {
+        client.read(sink);
     }
 
     @Override

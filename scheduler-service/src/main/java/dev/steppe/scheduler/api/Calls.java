@@ -1,6 +1,7 @@
 package dev.steppe.scheduler.api;
 
 import dev.steppe.model.Refusal;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
@@ -42,6 +43,10 @@ public final class Calls {
     /** Publishes the depth of a queue that the calls feed. */
     public void gauge(String name, Supplier<Number> depth) {
         Gauge.builder("steppe.scheduler." + name, depth).register(meters);
+    }
+
+    public Counter counter(String name) {
+        return meters.counter("steppe.scheduler." + name);
     }
 
     private Timer timer(String call, String outcome) {

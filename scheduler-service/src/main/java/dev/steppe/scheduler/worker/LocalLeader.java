@@ -7,6 +7,7 @@ import dev.steppe.scheduler.evaluation.EvaluationDesk;
 import dev.steppe.scheduler.plan.PlanQueue;
 import dev.steppe.scheduler.scheduling.PlanResult;
 import dev.steppe.scheduler.writer.Commands;
+import io.micrometer.core.instrument.Counter;
 import java.time.Duration;
 import java.util.Optional;
 import org.springframework.stereotype.Component;
@@ -18,16 +19,19 @@ public final class LocalLeader implements Leader {
     private final EvaluationDesk desk;
     private final PlanQueue plans;
     private final Calls calls;
+    private final Counter rejections;
 
     public LocalLeader(Broker broker, Commands commands, Calls calls) {
         this.broker = broker;
         this.desk = new EvaluationDesk(broker, commands);
         this.plans = new PlanQueue(broker, commands);
         this.calls = calls;
+        this.rejections = calls.counter("plans.rejected.nodes");
         calls.gauge("plans.queued", plans::depth);
         calls.gauge("evaluations.ready", () -> broker.depths().ready());
         calls.gauge("evaluations.outstanding", () -> broker.depths().outstanding());
         calls.gauge("evaluations.waiting", () -> broker.depths().waiting());
+        calls.gauge("evaluations.failed", () -> broker.depths().failed());
     }
 
     @Override
@@ -41,7 +45,9 @@ public final class LocalLeader implements Leader {
 
     @Override
     public PlanResult submit(PlanQueue.Request plan) {
-        return calls.timed("plan.submit", () -> Commands.await(plans.submit(plan)));
+        PlanResult result = calls.timed("plan.submit", () -> Commands.await(plans.submit(plan)));
+        rejections.increment(result.rejectedNodes().size());
+        return result;
     }
 
     @Override

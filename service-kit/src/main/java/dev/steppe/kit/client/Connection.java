@@ -1,5 +1,6 @@
 package dev.steppe.kit.client;
 
+import dev.steppe.kit.monitoring.RequestIds;
 import dev.steppe.kit.trust.Credential;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -104,6 +105,7 @@ final class Connection {
         request.addHeader(HttpHeaders.HOST, address.getRawAuthority());
         call.headers().forEach(request::addHeader);
         call.credentialOr(credential).headers().forEach(request::setHeader);
+        RequestIds.current().ifPresent(id -> request.setHeader(RequestIds.HEADER, id));
         HttpEntity body = call.entity();
         if (body != null) {
             request.setEntity(body);

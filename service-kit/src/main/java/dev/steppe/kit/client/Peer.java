@@ -83,10 +83,25 @@ final class Peer {
 
     /** Called often. Starts a ping if one is due. A frozen scheduler that nobody tries to call is left in peace. */
     void watch() {
-        if ((isFrozen() ? wanted : isSuspect()) && pinging.compareAndSet(false, true)) {
+        if (isFrozen() ? wanted : isSuspect()) {
+            startPing();
+        }
+    }
+
+    private void startPing() {
+        if (pinging.compareAndSet(false, true)) {
             wanted = false;
             Thread.ofVirtual().name("ping").start(this::ping);
         }
+    }
+
+    /** Whether the breaker is open. If so a ping is due, or one that no call tries would look broken for ever. */
+    boolean isShunned() {
+        boolean shunned = breaker.getState() != CircuitBreaker.State.CLOSED;
+        if (shunned) {
+            startPing();
+        }
+        return shunned;
     }
 
     void cutOffCalls() {
@@ -133,7 +148,7 @@ final class Peer {
         long sent = System.nanoTime();
         try (Response _ = connections.open(address, Call.get(Routes.PING).timeout(pingTimeout))) {
             lastHeard = System.nanoTime();
-            if (isFrozen()) {
+            if (breaker.getState() != CircuitBreaker.State.CLOSED) {
                 log.info("The scheduler at {} answers again", address.getRawAuthority());
                 breaker.transitionToClosedState();
             }

@@ -21,14 +21,12 @@ import org.apache.hc.core5.http.Header;
 public final class Relay {
     private static final String FORWARDED_HEADER = "X-Steppe-Forwarded";
     private static final String OWN_HEADERS = "x-steppe-";
-    private static final String SNAPSHOT = "/v1/operator/snapshot";
-    private static final String EVENT_STREAM = "/v1/event/stream";
     private static final int BUFFER_BYTES = 16 * 1024;
 
     /** Above the longest wait that a scheduler grants a blocking query. */
     private static final Duration LONGEST_PARK = Duration.ofMinutes(11);
 
-    /** These describe one connection, and not the message. */
+    /** These describe one connection and not the message, or are set anew on each hop. */
     private static final Set<String> PER_HOP = Set.of(
             "accept-encoding",
             "connection",
@@ -43,7 +41,8 @@ public final class Relay {
             "te",
             "trailer",
             "transfer-encoding",
-            "upgrade");
+            "upgrade",
+            "x-request-id");
 
     private Relay() {}
 
@@ -67,7 +66,7 @@ public final class Relay {
 
     /** The same request as a call with no internal credential. All bodies but a snapshot are read, within the limit. */
     public static Call callFor(HttpServletRequest request) throws IOException {
-        if (request.getRequestURI().equals(SNAPSHOT) && !Routes.isRead(request)) {
+        if (request.getRequestURI().equals(Routes.SNAPSHOT) && !Routes.isRead(request)) {
             return withoutBody(request).body(request.getInputStream(), request.getContentLengthLong());
         }
         return Routes.isRead(request) ? withoutBody(request) : callFor(request, Bodies.read(request));
@@ -135,14 +134,6 @@ public final class Relay {
                 call.header(name, request.getHeader(name));
             }
         }
-        return mayPark(request) ? call.parkedFor(LONGEST_PARK) : call;
-    }
-
-    private static boolean mayPark(HttpServletRequest request) {
-        String path = request.getRequestURI();
-        boolean blocking = Routes.isRead(request)
-                && request.getQueryString() != null
-                && (request.getParameter("index") != null || request.getParameter("follow") != null);
-        return blocking || path.equals(EVENT_STREAM) || path.equals(SNAPSHOT);
+        return Routes.mayPark(request) ? call.parkedFor(LONGEST_PARK) : call;
     }
 }

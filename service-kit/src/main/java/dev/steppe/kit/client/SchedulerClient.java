@@ -1,5 +1,6 @@
 package dev.steppe.kit.client;
 
+import dev.steppe.kit.monitoring.Readings;
 import dev.steppe.kit.trust.Credential;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.json.Json;
@@ -28,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Reads are retried. A write is retried only if it provably did not apply: it was never sent, or the answer was 503.
  * Every failure is a {@link Refusal}: {@code UNAVAILABLE} if nothing was applied, else {@code OUTCOME_UNKNOWN}.
  */
-public final class SchedulerClient implements AutoCloseable {
+public final class SchedulerClient implements Readings, AutoCloseable {
     /** Schedulers name their leader in this reply header, as {@code host:port}. */
     public static final String LEADER_HEADER = "X-Steppe-Leader";
 
@@ -110,6 +111,14 @@ public final class SchedulerClient implements AutoCloseable {
             bulkhead.onComplete();
             throw e;
         }
+    }
+
+    @Override
+    public void read(Sink sink) {
+        peers.forEach((address, peer) -> sink.gauge(
+                "steppe.client.breaker.open", peer.isShunned() ? 1 : 0, "scheduler", address.getRawAuthority()));
+        sink.gauge("steppe.client.calls", inUse(calls), "kind", "ordinary");
+        sink.gauge("steppe.client.calls", inUse(parkedCalls), "kind", "parked");
     }
 
     /** Also ends the calls that are under way. */
@@ -228,6 +237,11 @@ public final class SchedulerClient implements AutoCloseable {
         } catch (InterruptedException _) {
             // Closed.
         }
+    }
+
+    private static int inUse(Bulkhead bulkhead) {
+        Bulkhead.Metrics places = bulkhead.getMetrics();
+        return places.getMaxAllowedConcurrentCalls() - places.getAvailableConcurrentCalls();
     }
 
     private static Bulkhead bulkhead(String name, int size) {

@@ -9,7 +9,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import org.springframework.http.HttpStatus;
 
-/** The first and often the only filter: it settles the path, counts the request, and turns failures into replies. */
+/** Stands before all that may refuse a request: it settles the path, counts the request, and turns failures into replies. */
 final class FrontFilter extends HttpFilter {
     private static final long serialVersionUID = 1;
 

@@ -46,7 +46,7 @@ public class HttpConventions extends DelegatingWebMvcConfiguration {
     @Bean
     FilterRegistrationBean<FrontFilter> frontFilter(RequestsInFlight inFlight) {
         FilterRegistrationBean<FrontFilter> registration = new FilterRegistrationBean<>(new FrontFilter(inFlight));
-        registration.setOrder(Ordered.HIGHEST_PRECEDENCE);
+        registration.setOrder(Ordered.HIGHEST_PRECEDENCE + 1);
         return registration;
     }
 

@@ -4,12 +4,18 @@ import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** The shape of request paths. */
 public final class Routes {
     /** Every service answers this with 204, to anyone: it says only that the process is not stuck. */
     public static final String PING = "/internal/ping";
 
+    /** The one route whose body may be of any size. */
+    public static final String SNAPSHOT = "/v1/operator/snapshot";
+
+    private static final String EVENT_STREAM = "/v1/event/stream";
+    private static final Pattern ASKS_TO_WAIT = Pattern.compile("(^|&)(index=|follow(=true|=1|=)?(&|$))");
     private static final String JOB = "/v1/job/";
     private static final List<String> JOB_SUFFIXES = List.of(
             "/allocations",
@@ -36,6 +42,17 @@ public final class Routes {
 
     public static boolean isRead(HttpServletRequest request) {
         return request.getMethod().equals("GET") || request.getMethod().equals("HEAD");
+    }
+
+    /** Whether this is a long poll or a stream, which may take minutes without anything being wrong. */
+    public static boolean mayPark(HttpServletRequest request) {
+        String path = request.getRequestURI();
+        String query = request.getQueryString();
+        return path.equals(EVENT_STREAM)
+                || path.equals(SNAPSHOT)
+                || (query != null
+                        && isRead(request)
+                        && ASKS_TO_WAIT.matcher(query).find());
     }
 
     /**

@@ -1,0 +1,76 @@
+# Prometheus alert rules for one region. docs/monitoring.md says how to scrape it.
+groups:
+  - name: steppe
+    rules:
+      - alert: SteppeHasNoLeader
+        expr: max(steppe_scheduler_leader) == 0 or absent(steppe_scheduler_leader)
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: No scheduler leads, so nothing can change. Running tasks are not affected.
+          action: Ask a scheduler for /v1/agent/health, which names the cause, and check Redis.
+
+      - alert: SteppeSchedulerLags
+        expr: steppe_journal_index < on () group_left max(steppe_journal_index offset 1m)
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is more than a minute behind the journal."
+          action: Read its log, and check its connection to Redis.
+
+      - alert: SteppeJournalIsSlow
+        expr: histogram_quantile(0.99, rate(steppe_writer_commit_seconds_bucket[5m])) > 0.25
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: One commit in a hundred takes over 250 ms.
+          action: Check the disk under the journal, and Redis's replicas.
+
+      - alert: SteppeEvaluationsPileUp
+        expr: min_over_time(steppe_scheduler_evaluations_ready[5m]) > 100
+        labels: {severity: warning}
+        annotations:
+          summary: Over 100 evaluations have been waiting for a worker for five minutes.
+          action: Give the schedulers more CPU, or add one.
+
+      - alert: SteppeWorkCannotBePlaced
+        expr: steppe_scheduler_evaluations_blocked > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} jobs have allocations that no node can take."
+          action: Run `steppe job status` on them to see what is missing.
+
+      - alert: SteppePlansAreRejected
+        expr: rate(steppe_scheduler_plans_rejected_nodes_total[5m]) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Plans keep naming nodes on which they no longer fit.
+          action: Look for a node whose events report rejected plans.
+
+      - alert: SteppeNodeIsOutOfTouch
+        expr: steppe_node_in_touch == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: The schedulers do not hear from the agent at {{ $labels.instance }}.
+          action: Read its log, which names the cause.
+
+      - alert: SteppeSchedulerIsUnreachable
+        expr: steppe_client_breaker_open == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach the scheduler at {{ $labels.scheduler }}."
+          action: Check that it runs, and the network between them.
+
+      - alert: SteppeRequestsFail
+        expr: |
+          sum by (instance) (rate(steppe_http_requests_seconds_count{status=~"5..|429"}[5m]))
+            / sum by (instance) (rate(steppe_http_requests_seconds_count[5m])) > 0.05
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 5% of the requests to {{ $labels.instance }} fail or are shed.
+          action: Group steppe_http_requests_seconds_count by route and status, then read the log.

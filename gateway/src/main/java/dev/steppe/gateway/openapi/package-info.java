@@ -1,0 +1,5 @@
+/** Describes the whole public API. */
+@NullMarked
+package dev.steppe.gateway.openapi;
+
+import org.jspecify.annotations.NullMarked;
