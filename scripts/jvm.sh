@@ -17,6 +17,8 @@ run_steppe() {
     *) main=(dev.steppe.cli.Main "$3") program=cli options=("${SMALL_JVM[@]}") ;;
   esac
   if [[ -f $lib/$program.aot ]]; then options+=("-XX:AOTCache=$lib/$program.aot" '-Xlog:aot*=off' '-Xlog:cds*=off'); fi
+  # The JVM spells file names by the locale, and in the bare one cannot spell a task's name that is not ASCII.
+  if [[ -z ${LC_ALL:-}${LC_CTYPE:-}${LANG:-} ]]; then export LC_CTYPE=C.UTF-8; fi
   read -ra own <<<"${STEPPE_JAVA_OPTS:-}"
   exec "$java" "${options[@]}" ${own[@]+"${own[@]}"} -cp "$lib/$program.path.jar" "${main[@]}" "${@:4}"
 }

@@ -103,6 +103,7 @@ final class AllocationLife {
         List<String> names = assignment.group().tasks().stream().map(Task::name).toList();
         EphemeralDisk disk = assignment.group().ephemeralDisk();
         try {
+            tasks.forEach(task -> task.noteQuietly("Task Setup", "Building Task Directory"));
             allocation.directory().create(names);
             for (ManagedAllocation earlier : predecessors) {
                 if ((disk.sticky() || disk.migrate())

@@ -13,6 +13,7 @@ import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.protocol.Assignment;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -103,6 +104,7 @@ public final class Allocations implements AutoCloseable {
         }
         removed.stream().map(byId::get).filter(Objects::nonNull).forEach(this::remove);
         updated.forEach(newer -> Optional.ofNullable(byId.get(newer.id())).ifPresent(it -> it.update(newer)));
+        byId.values().stream().filter(Allocations::isSpentOrphan).forEach(this::remove);
         byId.values().forEach(ManagedAllocation::confirm);
         for (Assignment assignment : added) {
             var arrival = new ManagedAllocation(facilities, assignment, AllocationProgress.received(assignment));
@@ -201,6 +203,13 @@ public final class Allocations implements AutoCloseable {
                 byId.remove(allocation.id());
             }));
         }
+    }
+
+    /** No scheduler will ever collect what an earlier cluster placed, so its record goes once its files have. */
+    private static boolean isSpentOrphan(ManagedAllocation allocation) {
+        return allocation.allocation().allocModifyIndex() == 0
+                && allocation.ended()
+                && !Files.exists(allocation.directory().root());
     }
 
     private static boolean contend(Grant one, Grant other) {

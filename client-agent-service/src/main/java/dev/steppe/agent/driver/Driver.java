@@ -41,8 +41,7 @@ public interface Driver {
     RunningTask start(Launch launch) throws TaskFailure;
 
     /**
-     * Finds a run of an earlier agent process, whether it is still going or has exited. The launch has none of the
-     * variables that hooks add.
+     * Finds a run of an earlier agent process, whether it is still going or has exited. The launch has no mounts.
      *
      * @return empty if the run never started, or has left no trace
      * @throws TaskFailure if the driver cannot tell; it is asked again while the failure is recoverable

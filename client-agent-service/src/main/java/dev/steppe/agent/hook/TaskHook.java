@@ -18,7 +18,7 @@ public interface TaskHook {
     /** Before every start and restart. The thread is interrupted if the task is stopped meanwhile. */
     default void beforeStart() throws TaskFailure, InterruptedException {}
 
-    /** In place of {@link #beforeStart}, when a new agent process finds the task running. */
+    /** In place of {@link #beforeStart}, when a new agent process takes over a task that was running. */
     default void adopted() {}
 
     /** Variables to add to the task's environment, asked for whenever that is built. */

@@ -36,14 +36,18 @@ final class ProcFiles {
                 time(fields, SYSTEM_TICKS));
     }
 
-    /** Kills what is left of a task whose supervisor was killed. Its processes are known by their environment. */
+    static List<ProcessHandle> tree(ProcessHandle root) {
+        return Stream.concat(Stream.of(root), root.descendants()).toList();
+    }
+
+    /** Kills what is left of a task that has no supervisor. Its processes are known by their environment. */
     static void killStrays(Launch launch) {
         List<String> marks = List.of(
                 "NOMAD_ALLOC_ID=" + launch.allocation().id(),
                 "NOMAD_TASK_NAME=" + launch.task().name());
         ProcessHandle.allProcesses()
                 .filter(process -> List.of(read(process, "environ").split("\0")).containsAll(marks))
-                .flatMap(process -> Stream.concat(Stream.of(process), process.descendants()))
+                .flatMap(process -> tree(process).stream())
                 .toList()
                 .forEach(ProcessHandle::destroyForcibly);
     }

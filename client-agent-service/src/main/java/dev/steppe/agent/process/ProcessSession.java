@@ -7,8 +7,8 @@ import dev.steppe.agent.driver.ExecSession;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.List;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /** A command that the agent runs beside a task, on pipes or on a terminal. */
 final class ProcessSession implements ExecSession {
@@ -62,9 +62,9 @@ final class ProcessSession implements ExecSession {
     @Override
     public void close() {
         if (process.isAlive()) {
-            ProcessHandle.of(process.pid()).stream()
-                    .flatMap(root -> Stream.concat(Stream.of(root), root.descendants()))
-                    .toList()
+            ProcessHandle.of(process.pid())
+                    .map(ProcFiles::tree)
+                    .orElse(List.of())
                     .forEach(ProcessHandle::destroyForcibly);
         }
         onClose.accept(this);

@@ -5,11 +5,11 @@ import dev.steppe.agent.store.AgentDirectory;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import org.springframework.stereotype.Component;
 
 /** Runs a command on the host, with no isolation and no limits. */
-@Component
 final class RawExecDriver extends ProcessDriver {
+    static final String NAME = "raw_exec";
+
     private final boolean enabled;
     private final AgentDirectory dataDirectory;
 
@@ -21,7 +21,7 @@ final class RawExecDriver extends ProcessDriver {
 
     @Override
     public String name() {
-        return "raw_exec";
+        return NAME;
     }
 
     @Override

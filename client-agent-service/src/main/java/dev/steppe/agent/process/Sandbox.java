@@ -90,16 +90,22 @@ final class Sandbox {
         TaskDirectory directory = launch.directory();
         List<String> words = new ArrayList<>(List.of("--bind", directory.root().toString(), "/"));
         Stream.concat(settings.execPaths().stream(), alsoShown.stream())
-                .forEach(path -> words.addAll(List.of("--ro-bind-try", path.toString(), path.toString())));
-        words.addAll(List.of("--bind", directory.allocation().shared().toString(), Variables.Places.ISOLATED.shared()));
-        words.addAll(List.of("--ro-bind", launcher.script().toString(), SCRIPT_INSIDE));
+                .filter(Files::exists)
+                .forEach(path -> words.addAll(bind(path, path.toString(), true)));
+        words.addAll(bind(directory.allocation().shared(), Variables.Places.ISOLATED.shared(), false));
+        words.addAll(bind(launcher.script(), SCRIPT_INSIDE, true));
         words.addAll(List.of(
                 "--ro-bind", "/sys", "/sys", "--proc", "/proc", "--dev", "/dev", "--chmod", "1777", "/dev/shm"));
         for (Launch.Mount mount : launch.mounts()) {
-            words.addAll(List.of(
-                    mount.readOnly() ? "--ro-bind" : "--bind", mount.source().toString(), destination(launch, mount)));
+            words.addAll(bind(mount.source(), destination(launch, mount), mount.readOnly()));
         }
         return words;
+    }
+
+    /** Left to itself, bubblewrap would make the directories above the mount point for root alone. */
+    private static List<String> bind(Path source, String destination, boolean readOnly) {
+        String above = String.valueOf(Path.of(destination).getParent());
+        return List.of("--dir", above, readOnly ? "--ro-bind" : "--bind", source.toString(), destination);
     }
 
     /** Bubblewrap makes the mount point as root, so it must not be led elsewhere by a link that the task has made. */

@@ -84,6 +84,11 @@ public final class ManagedTask implements TaskContext {
                 true);
     }
 
+    /** Notes a step that is not worth a report of its own: one would only delay that of the start. */
+    public void noteQuietly(String eventType, String message) {
+        update(it -> it.noting(Events.of(eventType, Instant.now(), message)), false);
+    }
+
     /** Runs the task again from its turn on, even if it has ended. */
     public void startOver(String reason) {
         order(Order.START_OVER, "Restart Signaled", reason);

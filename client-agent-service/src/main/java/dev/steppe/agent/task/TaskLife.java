@@ -127,10 +127,10 @@ final class TaskLife {
     }
 
     private void adopt() {
+        hooks.tell(TaskHook::adopted);
         Launch earlier = Launches.toFind(task, task.progress().runId());
         Optional<RunningTask> found = find(earlier);
         if (found.isPresent()) {
-            hooks.tell(TaskHook::adopted);
             follow(earlier, found.get());
         } else {
             task.update(aftermath()::vanished, true);

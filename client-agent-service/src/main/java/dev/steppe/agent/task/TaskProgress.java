@@ -46,7 +46,8 @@ public record TaskProgress(
 
     /** It has started, and is not about to start over. */
     public boolean underWay() {
-        return state.startedAt() != null && stage != Stage.WAITING && order != Order.START_OVER;
+        boolean beforeStart = stage == Stage.WAITING || stage == Stage.PREPARING || stage == Stage.STARTING;
+        return state.startedAt() != null && !beforeStart && order != Order.START_OVER;
     }
 
     TaskProgress to(Stage next) {

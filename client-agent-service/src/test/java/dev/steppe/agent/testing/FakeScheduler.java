@@ -1,5 +1,7 @@
 package dev.steppe.agent.testing;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.steppe.kit.trust.Tickets;
@@ -98,7 +100,10 @@ public final class FakeScheduler implements AutoCloseable {
     }
 
     public AllocationReport await(String id, ClientStatus status) {
-        return await(id, report -> report.status() == status);
+        AllocationReport reached =
+                await(id, report -> report.status() == status || report.status().ended());
+        assertThat(reached.status()).as("%s", reached).isEqualTo(status);
+        return reached;
     }
 
     public AllocationReport await(String id, Predicate<AllocationReport> wanted) {

@@ -2,20 +2,29 @@ package dev.steppe.agent.testing;
 
 import dev.steppe.agent.AgentApplication;
 import dev.steppe.agent.allocation.Allocations;
+import dev.steppe.agent.sync.Membership;
 import dev.steppe.kit.RunningService;
+import dev.steppe.kit.client.Call;
+import dev.steppe.kit.client.Connections;
+import dev.steppe.kit.client.Response;
+import dev.steppe.kit.trust.Tickets;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.TaskEvent;
 import dev.steppe.model.allocation.TaskState;
 import dev.steppe.model.protocol.Assignment;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A real agent in this JVM, with a fake scheduler. Closing it ends every task. */
 public final class Rig implements AutoCloseable {
     private final FakeScheduler scheduler = new FakeScheduler();
+    private final Connections connections = new Connections();
     private final Path dataDir;
     private final List<String> flags;
     private RunningService agent;
@@ -86,6 +95,33 @@ public final class Rig implements AutoCloseable {
         return state(id, task).events().stream().map(TaskEvent::type).toList();
     }
 
+    /** A ticket for the request, as a gateway would bring it. */
+    public static String ticket(String method, String target) {
+        return FakeScheduler.TICKETS.issue(method, target, Instant.now());
+    }
+
+    /** Calls the agent's own server, and returns the status and the body with a space between. */
+    public String call(String method, String target, String body) throws IOException {
+        return send(Call.of(method, target)
+                .body(body.replace('\'', '"').getBytes(StandardCharsets.UTF_8))
+                .header(Tickets.HEADER, ticket(method, target)));
+    }
+
+    public String get(String target) throws IOException {
+        return call("GET", target, "");
+    }
+
+    public String send(Call call) throws IOException {
+        try (Response reply = open(call)) {
+            return reply.status() + " " + new String(reply.body().readAllBytes(), StandardCharsets.UTF_8);
+        }
+    }
+
+    public Response open(Call call) throws IOException {
+        FakeScheduler.until(() -> agent.bean(Membership.class).session(), Optional::isPresent);
+        return connections.open(agent.uri(), call);
+    }
+
     /** Whether the process exists, and is not merely waiting to be reaped. */
     public static boolean isAlive(String pid) {
         return ProcessHandle.of(Long.parseLong(pid.strip()))
@@ -101,5 +137,6 @@ public final class Rig implements AutoCloseable {
         agent.bean(Allocations.class).suspend();
         leave();
         scheduler.close();
+        connections.close();
     }
 }

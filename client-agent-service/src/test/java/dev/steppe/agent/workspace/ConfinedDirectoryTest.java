@@ -1,0 +1,48 @@
+package dev.steppe.agent.workspace;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ConfinedDirectoryTest {
+    @Test
+    void aDirectoryThatBecomesALinkAfterItWasCheckedIsNotFollowed(@TempDir Path home) throws IOException {
+        Path outside = Files.createDirectory(home.resolve("outside"));
+        Files.writeString(outside.resolve("file"), "classified");
+        Path inner = Files.createDirectories(home.resolve("root/inner"));
+        ConfinedDirectory files = new ConfinedDirectory(home.resolve("root"), place -> {
+            if (place.endsWith("file")) {
+                swapForLink(inner, outside);
+            }
+        });
+
+        assertThatThrownBy(() -> files.read("inner/file")).isInstanceOf(FileSystemException.class);
+        assertThat(inner.resolve("file")).hasContent("classified");
+    }
+
+    @Test
+    void nothingIsWrittenThroughALinkThatLeadsOut(@TempDir Path home) throws IOException {
+        Path root = Files.createDirectory(home.resolve("root"));
+        Files.createSymbolicLink(root.resolve("up"), Path.of(".."));
+
+        assertThatThrownBy(() -> new ConfinedDirectory(root).write("up/file", new byte[1]))
+                .hasMessageContaining("escapes");
+        assertThat(home.resolve("file")).doesNotExist();
+    }
+
+    private static void swapForLink(Path directory, Path target) {
+        try {
+            Files.delete(directory);
+            Files.createSymbolicLink(directory, target);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
