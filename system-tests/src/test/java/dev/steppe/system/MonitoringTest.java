@@ -71,6 +71,12 @@ class MonitoringTest {
     }
 
     @Test
+    void anAgentAnswersNomadsRouteForItself() {
+        assertThat(agent.api().get("/v1/metrics").path("Gauges").findValuesAsString("Name"))
+                .contains("steppe.node.allocations");
+    }
+
+    @Test
     void nothingThatACallerMakesUpBecomesALabel() {
         gateway.api().request("GET", "/v1/job/madeup", null);
         gateway.api().request("GET", "/v1/madeup", null);

@@ -10,6 +10,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.Set;
 import org.springframework.stereotype.Component;
 import org.springframework.web.filter.OncePerRequestFilter;
 
@@ -25,7 +26,7 @@ final class TicketFilter extends OncePerRequestFilter {
     /** Probes have no ticket, and learn nothing but whether the node is in touch. */
     @Override
     protected boolean shouldNotFilter(HttpServletRequest request) {
-        return request.getRequestURI().equals("/v1/agent/health");
+        return Set.of("/v1/agent/health", "/v1/metrics").contains(request.getRequestURI());
     }
 
     @Override

@@ -17,6 +17,7 @@ import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -55,10 +56,9 @@ public final class Metrics implements AutoCloseable {
         return registry;
     }
 
-    synchronized void writePrometheus(HttpServletResponse response) throws IOException {
-        refresh();
+    void writePrometheus(HttpServletResponse response) throws IOException {
         response.setContentType("text/plain; version=0.0.4; charset=utf-8");
-        registry.scrape(response.getOutputStream());
+        response.getOutputStream().write(scrape().getBytes(StandardCharsets.UTF_8));
     }
 
     synchronized MetricsSummary summary() {
@@ -71,6 +71,11 @@ public final class Metrics implements AutoCloseable {
         if (collections != null) {
             collections.close();
         }
+    }
+
+    private synchronized String scrape() {
+        refresh();
+        return registry.scrape();
     }
 
     private void refresh() {
