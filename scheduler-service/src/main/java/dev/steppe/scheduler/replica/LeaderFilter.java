@@ -53,8 +53,11 @@ final class LeaderFilter extends HttpFilter implements Ordered {
         if (path.equals(SNAPSHOT) && !Routes.isRead(request)) {
             return !leaderKnown; // a restore is how a cluster that can have no leader gets one
         }
-        if (replica.isStranded()) {
-            return !leaderKnown && Routes.isRead(request);
+        if (replica.isStranded() && leaderKnown) {
+            return false;
+        }
+        if (replica.isStrandedWithEverything() && Routes.isRead(request)) {
+            return true;
         }
         return replica.isLoaded()
                 && (AGENTS_READ.matcher(path).matches() || (Routes.isRead(request) && allowsStale(request)));

@@ -24,7 +24,9 @@ public final class LocalReplica implements Replica {
     private volatile Sighting sighting = new Sighting(null, System.nanoTime());
     private volatile @Nullable HeldLease lease;
     private volatile boolean dutiesBegun;
+    private volatile boolean ledLast;
     private volatile boolean stranded;
+    private volatile boolean overtaken;
     private volatile String trouble = "";
 
     LocalReplica(String region, Supplier<String> address) {
@@ -108,6 +110,11 @@ public final class LocalReplica implements Replica {
         return stranded;
     }
 
+    /** Whether it is stranded with every acknowledged write, as only the last leader can know itself to be. */
+    boolean isStrandedWithEverything() {
+        return stranded && ledLast && !overtaken;
+    }
+
     /** What keeps it from following or leading, or nothing. */
     String trouble() {
         return trouble;
@@ -124,10 +131,13 @@ public final class LocalReplica implements Replica {
     }
 
     void sawHolder(Status.@Nullable Holder holder) {
-        sighting = holder == null || holder.address().equals(address())
-                ? new Sighting(null, sighting.lastContact())
-                : new Sighting(
-                        holder.address(), System.nanoTime() - holder.silence().toNanos());
+        if (holder == null || holder.address().equals(address())) {
+            sighting = new Sighting(null, sighting.lastContact());
+        } else {
+            ledLast = false;
+            sighting = new Sighting(
+                    holder.address(), System.nanoTime() - holder.silence().toNanos());
+        }
     }
 
     void lead(@Nullable HeldLease held) {
@@ -138,10 +148,15 @@ public final class LocalReplica implements Replica {
 
     void dutiesBegun() {
         dutiesBegun = true;
+        ledLast = true;
     }
 
     void setStranded(boolean stranded) {
         this.stranded = stranded;
+    }
+
+    void setOvertaken(boolean overtaken) {
+        this.overtaken = overtaken;
     }
 
     void setTrouble(String trouble) {

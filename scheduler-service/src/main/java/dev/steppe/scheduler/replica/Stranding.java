@@ -30,6 +30,7 @@ final class Stranding {
     }
 
     void begin() {
+        replica.setOvertaken(journal.members().stream().anyMatch(this::isAhead));
         if (!replica.isStranded()) {
             replica.setStranded(true);
             membership.announce();
@@ -53,8 +54,7 @@ final class Stranding {
         Status.Holder holder = status.holder();
         return holder != null
                 && journal.members().stream()
-                        .anyMatch(member -> member.address().equals(holder.address())
-                                && member.index() > replica.state().index());
+                        .anyMatch(member -> member.address().equals(holder.address()) && isAhead(member));
     }
 
     /** Another replica that is stranded, if there is one. */
@@ -64,12 +64,16 @@ final class Stranding {
                 .findFirst();
     }
 
+    private boolean isAhead(Member member) {
+        return member.index() > replica.state().index();
+    }
+
     private String save() {
         try {
             return "Its state is saved in %s: run `nomad operator snapshot restore` on that file, or on another scheduler's if its index is higher"
                     .formatted(rescue.save(replica.checkpoint()));
         } catch (IOException | UncheckedIOException e) {
-            return "Its state could not be saved (%s): fetch it with `nomad operator snapshot save`, then restore that file"
+            return "Its state could not be saved (%s): fetch it with `nomad operator snapshot save -stale`, then restore that file"
                     .formatted(e);
         }
     }

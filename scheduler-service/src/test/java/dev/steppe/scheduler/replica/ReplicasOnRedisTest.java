@@ -81,7 +81,9 @@ class ReplicasOnRedisTest {
     @Test
     void aStrandedReplicaSavesItsStateKeepsANewcomerFromLeadingAndIsRestored() throws IOException {
         RunningService stranded = lead("a");
+        RunningService follower = start("c");
         long index = write(stranded, "precious");
+        follower.bean(Replica.class).await(index, Duration.ofMinutes(1));
 
         redis.cli("FLUSHALL");
 
@@ -91,6 +93,9 @@ class ReplicasOnRedisTest {
         assertThat(text(schedulers.send(stranded, "DELETE", "/v1/job/any", new byte[0])))
                 .startsWith("503")
                 .contains("read-only");
+        eventually().until(follower.bean(LocalReplica.class)::isStranded);
+        assertThat(schedulers.get(follower, "/v1/jobs").statusCode()).isEqualTo(503);
+        assertThat(schedulers.get(follower, "/v1/jobs?stale").statusCode()).isEqualTo(200);
         RunningService newcomer = start("b");
         eventually()
                 .until(() ->

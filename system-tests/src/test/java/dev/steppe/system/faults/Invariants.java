@@ -110,7 +110,7 @@ final class Invariants implements AutoCloseable {
                     .as("the steady task " + start)
                     .isPresent();
         }
-        assertThat(live(cluster.get("/v1/job/" + STEADY + "/allocations")))
+        assertThat(live(cluster.get("/v1/job/" + STEADY + "/allocations?stale")))
                 .extracting(it -> it.path("ID").asString())
                 .containsExactlyInAnyOrderElementsOf(ids);
     }

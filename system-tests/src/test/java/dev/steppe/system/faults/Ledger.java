@@ -2,9 +2,9 @@ package dev.steppe.system.faults;
 
 import dev.steppe.system.harness.Api;
 import dev.steppe.system.harness.Server;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -18,7 +18,7 @@ final class Ledger {
     private final Map<String, Long> jobIndexes = new HashMap<>();
     private final Set<String> wonGuards = new HashSet<>();
     private final Set<Long> indexes = new HashSet<>();
-    private final List<String> violations = new ArrayList<>();
+    private final Set<String> violations = new LinkedHashSet<>();
     private long highestIndex;
 
     synchronized void registered(String job, long index, long floor) {
