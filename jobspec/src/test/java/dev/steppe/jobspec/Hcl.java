@@ -23,9 +23,9 @@ final class Hcl {
         return parse(inTask(body)).at("/TaskGroups/0/Tasks/0");
     }
 
-    /** A file whose job has the JSON of the expression as its name. */
+    /** A file whose job has the JSON of the expression as its region. */
     static String around(String expression) {
-        return "job \"j\" {\n  name = jsonencode(" + expression + "\n)\n}\nlocals {\n  m = { x = 1 }\n}\n";
+        return "job \"j\" {\n  region = jsonencode(" + expression + "\n)\n}\nlocals {\n  m = { x = 1 }\n}\n";
     }
 
     static String json(String expression) {
@@ -33,7 +33,7 @@ final class Hcl {
     }
 
     static String json(String expression, ParseOptions options) {
-        return parse(around(expression), options).get("Name").asString();
+        return parse(around(expression), options).get("Region").asString();
     }
 
     static String mistakeIn(String text) {

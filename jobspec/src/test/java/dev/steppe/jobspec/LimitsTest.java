@@ -44,6 +44,7 @@ class LimitsTest {
                         "formatlist(\"%999999s\", range(1000))",
                         "replace(format(\"%99999s\", \"\"), \" \", format(\"%99999s\", \"\"))",
                         "regex_replace(\"a\", \"((a{999}){999}){999}\", \"\")",
+                        "regex_replace(format(\"%99999s\", \"\"), \"x| \", \"\")",
                         "jsondecode(\"" + "[".repeat(MANY) + "\")",
                         "yamldecode(\"" + "[".repeat(200) + "\")",
                         "[for a in [range(999)] : [for b in a : [for c in a : [for d in a : 1 if false]]]]")
@@ -58,6 +59,12 @@ class LimitsTest {
                         named("a doubling list", chain("1", "[@, @]", 40)),
                         named("a deepening list", chain("1", "[@]", 100)),
                         named("a squaring number", chain("9", "@ * @", 40)),
+                        named("a name that every service would repeat", "job j { name = format(\"%999999s\", 1) }"),
+                        named("a block that every task would inherit", """
+        job j {
+          vault { namespace = format("%999999s", 1) }
+          dynamic "task" { for_each = range(999), labels = [1], content {} }
+        }"""),
                         named("multiplying blocks", Hcl.inTask("""
                                 dynamic "service" {
                                   for_each = range(999)

@@ -2,6 +2,11 @@ package dev.steppe.jobspec;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -76,6 +81,18 @@ class MistakesTest {
                 .hasSizeLessThan(500)
                 .contains("U+001B")
                 .doesNotContain("\u001b");
+    }
+
+    @Test
+    void theFuzzersInputsAreReadOrRefusedWhereverTheyAreCutOff() throws IOException {
+        try (Stream<Path> files = Files.list(Path.of("src/test/resources/fuzz"))) {
+            assertThat(files.toList()).isNotEmpty().allSatisfy(file -> {
+                byte[] input = Files.readAllBytes(file);
+                for (int length = 0; length <= input.length; length++) {
+                    FuzzTarget.fuzzerTestOneInput(Arrays.copyOf(input, length));
+                }
+            });
+        }
     }
 
     @Test

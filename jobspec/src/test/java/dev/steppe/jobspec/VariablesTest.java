@@ -15,7 +15,7 @@ class VariablesTest {
     }
 
     private static String value(String declaration, ParseOptions options) {
-        return Hcl.parse(file(declaration), options).get("Name").asString();
+        return Hcl.parse(file(declaration), options).get("Region").asString();
     }
 
     @ParameterizedTest

@@ -36,8 +36,12 @@ final class Calls {
                 }
                 case "convert" -> {
                     Library.requireCount(given.size(), 2, 2);
+                    evaluator.budget().spend(given.getLast().span().length());
                     Type type = TypeExpressions.read(given.getLast());
-                    yield evaluator.made(evaluator.evaluate(given.getFirst(), scope, type::convert));
+                    yield evaluator.evaluate(given.getFirst(), scope, value -> {
+                        evaluator.budget().spend(value.size());
+                        return evaluator.made(type.convert(value));
+                    });
                 }
                 case "try" -> firstThatWorks(given, scope);
                 default -> ordinary(call, scope);

@@ -4,10 +4,12 @@ import dev.steppe.jobspec.internal.source.Budget;
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
 import dev.steppe.jobspec.internal.source.Span;
+import dev.steppe.jobspec.internal.syntax.Body;
 import dev.steppe.jobspec.internal.syntax.Expr;
 import dev.steppe.jobspec.internal.syntax.Operator;
 import dev.steppe.jobspec.internal.value.Indexing;
 import dev.steppe.jobspec.internal.value.Mapping;
+import dev.steppe.jobspec.internal.value.Num;
 import dev.steppe.jobspec.internal.value.Sequence;
 import dev.steppe.jobspec.internal.value.Unifier;
 import dev.steppe.jobspec.internal.value.Value;
@@ -61,6 +63,7 @@ public final class Evaluator {
         try {
             return conversion.apply(value);
         } catch (HclError e) {
+            budget.read(value.size());
             throw e.at(expr.span());
         }
     }
@@ -75,6 +78,14 @@ public final class Evaluator {
             }
             budget.spend(16L * HclLimits.ITEM_SIZE); // unwinding costs far more than a step
             return Optional.empty();
+        }
+    }
+
+    /** Charges for looking at an item of a block, which a loop may do many times. */
+    public void visit(Body.Item item) {
+        budget.spend((long) HclLimits.ITEM_SIZE + item.name().length());
+        if (item instanceof Body.Attribute attribute) {
+            budget.spend(attribute.value().span().length());
         }
     }
 
@@ -180,6 +191,9 @@ public final class Evaluator {
         Value left = evaluate(binary.left(), scope, value -> Operators.operand(operator, value));
         Value right = evaluate(binary.right(), scope, value -> Operators.operand(operator, value));
         budget.read(left.size() + right.size());
+        if (left instanceof Num && right instanceof Num) {
+            budget.spend(left.size() + right.size() - 2 * HclLimits.ITEM_SIZE); // long numbers are slow
+        }
         return made(Operators.apply(operator, left, right));
     }
 

@@ -27,7 +27,7 @@ final class RegexReplace {
         String text = in.text(0);
         String replacement = in.text(2);
         long cost = sizeOf(in.text(1));
-        in.budget().spend(cost * HclLimits.ITEM_SIZE + cost * text.length() / 8);
+        in.budget().spend(cost * HclLimits.ITEM_SIZE + cost * text.length() / 2);
         Pattern pattern = compile(in.text(1));
         Matcher match = pattern.matcher(text);
         StringBuilder out = new StringBuilder();
@@ -35,7 +35,7 @@ final class RegexReplace {
         int lastEnd = -1;
         while (match.find()) {
             // Each search may run to the end of the text before it settles on a short match.
-            in.budget().spend(HclLimits.ITEM_SIZE + replacement.length() + (text.length() - match.end()) / 64);
+            in.budget().spend(HclLimits.ITEM_SIZE + replacement.length() + cost * (text.length() - match.end()) / 32);
             if (match.end() > lastEnd) {
                 expand(replacement, pattern, match, out.append(text, copied, match.start()));
                 copied = match.end();

@@ -6,7 +6,9 @@ import dev.steppe.jobspec.internal.eval.Locals;
 import dev.steppe.jobspec.internal.eval.Scope;
 import dev.steppe.jobspec.internal.eval.Variables;
 import dev.steppe.jobspec.internal.mapping.Decoder;
+import dev.steppe.jobspec.internal.source.Budget;
 import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.HclLimits;
 import dev.steppe.jobspec.internal.source.Source;
 import dev.steppe.jobspec.internal.syntax.Body;
 import dev.steppe.jobspec.internal.syntax.Dialect;
@@ -37,7 +39,15 @@ public final class HclJob {
         }
         Evaluator evaluator = new Evaluator(directory);
         Scope scope = Locals.bind(file, evaluator, Variables.bind(file, inputs, evaluator));
-        return Decoder.decode(jobs.getFirst(), JobStanzas.JOB, scope, evaluator);
+        ObjectNode job = Decoder.decode(jobs.getFirst(), JobStanzas.JOB, scope, evaluator);
+        weigh(job, new Budget());
+        return job;
+    }
+
+    /** An inherited block is shared in memory, but is written out once for each heir. */
+    private static void weigh(JsonNode json, Budget budget) {
+        budget.spend(HclLimits.ITEM_SIZE + (long) json.stringValue("").length());
+        json.forEach(part -> weigh(part, budget));
     }
 
     /** Fills in the model's defaults, then the zeros that API clients expect to find spelt out. */
@@ -58,5 +68,6 @@ public final class HclJob {
             }
         }
         JobStanzas.JOB.canonicalize(job);
+        weigh(job, new Budget());
     }
 }

@@ -9,6 +9,7 @@ import static dev.steppe.jobspec.internal.mapping.Stanza.labelled;
 import static dev.steppe.jobspec.internal.mapping.Stanza.stanza;
 
 import dev.steppe.jobspec.internal.mapping.Stanza;
+import dev.steppe.jobspec.internal.source.HclLimits;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -123,6 +124,7 @@ final class JobStanzas {
         JsonNode label = job.remove("Label");
         job.putIfAbsent("ID", label);
         job.putIfAbsent("Name", label);
+        HclLimits.requireName(job.path("Name").asString().length());
         int position = 0;
         for (JsonNode task : job.path("Tasks")) {
             ObjectNode group = job.withArrayProperty("TaskGroups").insertObject(position++);

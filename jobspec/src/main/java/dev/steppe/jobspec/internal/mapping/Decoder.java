@@ -46,6 +46,7 @@ public final class Decoder {
     private ObjectNode block(Body.Block block, Stanza stanza, Scope scope) {
         ObjectNode json = JsonNodeFactory.instance.objectNode();
         if (stanza.labelKey != null) {
+            HclLimits.requireName(block.labels().getFirst().length());
             json.put(stanza.labelKey, block.labels().getFirst());
         }
         int failedBefore = failures;
@@ -78,9 +79,7 @@ public final class Decoder {
                 return;
             }
             try {
-                evaluator
-                        .budget()
-                        .spend((long) HclLimits.ITEM_SIZE + item.name().length());
+                evaluator.visit(item);
                 DynamicBlocks.expand(item, scope, evaluator, action);
             } catch (HclError e) {
                 if (e.isLimit()) {

@@ -39,6 +39,7 @@ final class DynamicBlocks {
     private static void repeat(
             Body.Block dynamic, Scope scope, Evaluator evaluator, BiConsumer<Body.Item, Scope> action) {
         Body body = dynamic.body();
+        body.items().forEach(evaluator::visit);
         body.allowOnly("a dynamic block", PARTS);
         List<Body.Block> content = body.blocks("content", 0);
         Optional<Expr> source = body.attribute("for_each");

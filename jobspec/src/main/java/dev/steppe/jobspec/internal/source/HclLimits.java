@@ -1,5 +1,7 @@
 package dev.steppe.jobspec.internal.source;
 
+import dev.steppe.model.Limits;
+
 /** The limits on one file. Each is listed in {@code docs/limits.md}. */
 public final class HclLimits {
     public static final int SOURCE_CHARACTERS = 4 * 1024 * 1024;
@@ -17,6 +19,9 @@ public final class HclLimits {
     /** The sum of the sizes of all that is computed. */
     public static final int TOTAL_SIZE = 48 * 1024 * 1024;
 
+    /** Identifiers, labels and the job's name, which defaults repeat in many places. */
+    public static final int NAME_LENGTH = Limits.NAME_LENGTH;
+
     public static final int NUMBER_DIGITS = 1_000;
     public static final int REPORTED_ERRORS = 20;
 
@@ -32,6 +37,12 @@ public final class HclLimits {
 
     public static void requireItems(long count) {
         requireSize(count * ITEM_SIZE);
+    }
+
+    public static void requireName(int length) {
+        if (length > NAME_LENGTH) {
+            throw HclError.limit("this name is longer than the limit of " + NAME_LENGTH + " characters");
+        }
     }
 
     public static void requireNesting(int depth) {

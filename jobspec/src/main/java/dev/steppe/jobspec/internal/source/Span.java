@@ -9,6 +9,10 @@ public record Span(Source source, int start, int end) {
         return new Span(source, start, last.end);
     }
 
+    public int length() {
+        return end - start;
+    }
+
     public String text() {
         return source.text().substring(start, end);
     }

@@ -122,6 +122,7 @@ final class Lexer {
         do {
             position += Character.charCount(text.codePointAt(position));
         } while (!atEnd() && isIdentifierPart(text.codePointAt(position)));
+        HclLimits.requireName(position - start);
         return spanFrom(start);
     }
 
