@@ -1,6 +1,7 @@
 package dev.steppe.cli;
 
 import dev.steppe.cli.allocation.AllocationCommands;
+import dev.steppe.cli.command.ApiCommand;
 import dev.steppe.cli.deployment.DeploymentCommands;
 import dev.steppe.cli.job.JobCommands;
 import dev.steppe.cli.node.NodeCommands;
@@ -10,8 +11,11 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import picocli.CommandLine;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
@@ -45,20 +49,35 @@ final class CommandTree {
         return words;
     }
 
-    /** Reading a command's annotations takes time, so only the group that the words name is read, if they name one. */
-    static CommandLine forWords(List<String> words) {
+    /** The command that the first two words name, on its own: reading the annotations of all takes a fifth of a second. */
+    static Optional<CommandLine> leaf(List<String> words) {
+        Class<?> group = words.size() < 2 ? null : GROUPS.get(words.getFirst());
+        if (group == null) {
+            return Optional.empty();
+        }
+        return Stream.of(group.getAnnotation(Command.class).subcommands())
+                .filter(type -> isNamed(type.getAnnotation(Command.class), words.get(1)))
+                .findFirst()
+                .map(type -> configured(new CommandLine(type))
+                        .setCommandName("steppe " + words.get(0) + " " + words.get(1)));
+    }
+
+    private static boolean isNamed(Command command, String word) {
+        return command.name().equals(word) || List.of(command.aliases()).contains(word);
+    }
+
+    /** All commands, for help, completion and the correction of a mistyped one. */
+    static CommandLine whole() {
         CommandSpec spec = CommandSpec.create().name("steppe");
         spec.usageMessage().description("Talks to a Steppe cluster.");
         CommandLine root = new CommandLine(spec);
-        Class<?> group = words.isEmpty() ? null : GROUPS.get(words.getFirst());
-        if (group == null) {
-            GROUPS.values().forEach(root::addSubcommand);
-            CommandSpec completion = CommandSpec.create();
-            completion.usageMessage().description("Print completion for bash and zsh: source <(steppe completion)");
-            root.addSubcommand(COMPLETION, completion);
-        } else {
-            root.addSubcommand(group);
-        }
+        GROUPS.values().forEach(root::addSubcommand);
+        CommandSpec completion = CommandSpec.create();
+        completion.usageMessage().description("Print completion for bash and zsh: source <(steppe completion)");
+        return configured(root.addSubcommand(COMPLETION, completion));
+    }
+
+    private static CommandLine configured(CommandLine root) {
         addHelp(root);
         return root.setExpandAtFiles(false)
                 .setPosixClusteredShortOptionsAllowed(false)
@@ -70,40 +89,33 @@ final class CommandTree {
 
     private static void addHelp(CommandLine command) {
         CommandSpec spec = command.getCommandSpec();
-        spec.addOption(
-                OptionSpec.builder("-help", "-h").usageHelp(true).hidden(true).build());
+        spec.addOption(OptionSpec.builder("-help", "--help", "-h")
+                .usageHelp(true)
+                .hidden(true)
+                .build());
         spec.usageMessage().abbreviateSynopsis(true).sortOptions(false);
         new HashSet<>(command.getSubcommands().values()).forEach(CommandTree::addHelp);
     }
 
-    /** The deepest command that the leading words name. */
-    static CommandLine named(CommandLine root, List<String> words) {
-        CommandLine command = root;
-        for (String word : words) {
-            CommandLine deeper = command.getSubcommands().get(word);
-            if (deeper == null) {
-                break;
-            }
-            command = deeper;
-        }
-        return command;
-    }
-
-    /** As in every Go program, {@code --flag} means {@code -flag}; but not among the words of a remote command. */
-    static String[] withSingleDashes(CommandLine command, List<String> given) {
-        String[] words = given.toArray(String[]::new);
-        CommandSpec spec = command.getCommandSpec();
-        int first = spec.qualifiedName().split(" ", -1).length - 1;
-        for (int at = first; at < words.length && !words[at].equals("--"); at++) {
-            String single = words[at].startsWith("--") ? words[at].substring(1) : words[at];
-            OptionSpec option = spec.optionsMap().get(single.split("=", 2)[0]);
+    /**
+     * As in every Go program, {@code --flag} means {@code -flag}. Where a remote command follows, options end at the
+     * first other word.
+     */
+    static String[] arguments(CommandLine command, List<String> given) {
+        List<String> words = new ArrayList<>(given);
+        for (int at = 0; at < words.size() && !words.get(at).equals("--"); at++) {
+            String single = words.get(at).startsWith("--") ? words.get(at).substring(1) : words.get(at);
+            OptionSpec option = command.getCommandSpec().optionsMap().get(single.split("=", 2)[0]);
             if (option != null) {
-                words[at] = single;
+                words.set(at, single);
                 at += option.arity().min() > 0 && !single.contains("=") ? 1 : 0;
-            } else if (spec.parser().stopAtPositional()) {
+            } else if (!single.startsWith("-")
+                    && command.getCommand() instanceof ApiCommand api
+                    && api.endsInACommand()) {
+                words.add(at, "--");
                 break;
             }
         }
-        return words;
+        return words.toArray(String[]::new);
     }
 }

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
+import java.util.Optional;
 import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
@@ -25,18 +26,22 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) {
+        // Features of picocli that no command uses, and that it would load by reflection.
+        System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
+        System.setProperty("picocli.disable.closures", "true");
         System.exit(run(Terminal.ofProcess(), args));
     }
 
     /** Returns the exit code. */
     public static int run(Terminal terminal, String... args) {
         List<String> words = CommandTree.canonical(List.of(args));
-        CommandLine root = CommandTree.forWords(words);
-        CommandLine command = CommandTree.named(root, words);
+        Optional<CommandLine> leaf = CommandTree.leaf(words);
+        CommandLine command = leaf.orElseGet(CommandTree::whole);
+        List<String> rest = leaf.isPresent() ? words.subList(2, words.size()) : words;
         int failed = command.getCommandSpec().exitCodeOnExecutionException();
         Printer errors = new Printer(terminal.err(), terminal.wantsColour(), false);
         try {
-            ParseResult parsed = root.parseArgs(CommandTree.withSingleDashes(command, words));
+            ParseResult parsed = command.parseArgs(CommandTree.arguments(command, rest));
             return execute(parsed.asCommandLineList().getLast(), terminal);
         } catch (ParameterException e) {
             errors.line(Colour.RED, "Error: " + describe(e));
@@ -55,7 +60,7 @@ public final class Main {
                 return api.execute(terminal);
             }
             if (command.getCommandName().equals(CommandTree.COMPLETION)) {
-                terminal.out().print(AutoComplete.bash("steppe", CommandTree.forWords(List.of())));
+                terminal.out().print(AutoComplete.bash("steppe", CommandTree.whole()));
                 return ExitCode.OK;
             }
         }

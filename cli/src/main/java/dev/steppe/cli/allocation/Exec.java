@@ -13,18 +13,15 @@ import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
 
 @Command(
         name = "exec",
-        description = "Run a command inside a task, and exit as it does. Options go before the allocation.",
-        modelTransformer = Exec.CommandTakesTheRest.class)
+        description = "Run a command inside a task, and exit as it does. Options go before the allocation.")
 final class Exec extends ApiCommand {
     @Parameters(index = "0", paramLabel = "ALLOCATION", description = "An allocation's ID, or the start of it.")
     private String id = "";
@@ -47,12 +44,9 @@ final class Exec extends ApiCommand {
             description = "At the start of a line, this and a dot end the session. Default: ~; none for no escape.")
     private String escape = "~";
 
-    static final class CommandTakesTheRest implements CommandLine.IModelTransformer {
-        @Override
-        public CommandSpec transform(CommandSpec spec) {
-            spec.parser().stopAtPositional(true);
-            return spec;
-        }
+    @Override
+    public boolean endsInACommand() {
+        return true;
     }
 
     @Override

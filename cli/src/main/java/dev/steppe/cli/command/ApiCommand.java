@@ -21,7 +21,7 @@ public abstract class ApiCommand {
     @Option(
             names = "-address",
             order = GENERAL + 2,
-            description = "The gateway. Default: STEPPE_ADDR, NOMAD_ADDR or http://127.0.0.1:4646.")
+            description = "The gateway. Default: STEPPE_ADDR, NOMAD_ADDR or 127.0.0.1:4646.")
     private @Nullable String address;
 
     @Option(
@@ -55,6 +55,11 @@ public abstract class ApiCommand {
     }
 
     protected abstract int run(Session session) throws IOException;
+
+    /** Whether the arguments end in another program's command line, whose options are not ours. */
+    public boolean endsInACommand() {
+        return false;
+    }
 
     /** Whether standard output carries a task's own output, so that all else must go to standard error. */
     protected boolean keepsOutputForTasks() {

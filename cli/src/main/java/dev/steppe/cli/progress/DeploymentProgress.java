@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import tools.jackson.databind.JsonNode;
 
 /** Shows a deployment's progress until it ends. */
@@ -27,6 +28,7 @@ public final class DeploymentProgress {
     private final String id;
     private final TaskNews news;
     private final Map<String, String> lastSaid = new HashMap<>();
+    private boolean diagnosed;
 
     public DeploymentProgress(Session session, String id) {
         this.session = session;
@@ -48,7 +50,22 @@ public final class DeploymentProgress {
                 return conclude(deployment);
             }
             sayIfWaiting(deployment, groups);
+            if (!diagnosed
+                    && groups.stream().anyMatch(it -> it.path("UnhealthyAllocs").asInt(0) > 0)) {
+                diagnose(deployment, health -> health.isBoolean() && !health.asBoolean());
+                say.line("\nThe deployment goes on until its progress deadline. To give up now: steppe deployment fail "
+                        + say.id(id));
+            }
         }
+    }
+
+    /** Once only, and at the first sign of trouble: the deadline that fails a deployment is ten minutes off by default. */
+    private void diagnose(JsonNode deployment, Predicate<JsonNode> suspect) {
+        diagnosed = true;
+        new Diagnosis(session, true)
+                .of(allocations(deployment).stream()
+                        .filter(it -> suspect.test(it.at("/DeploymentStatus/Healthy")))
+                        .toList());
     }
 
     private List<JsonNode> allocations(JsonNode deployment) {
@@ -104,11 +121,8 @@ public final class DeploymentProgress {
         say.step(
                 Colour.RED,
                 "Deployment %s %s: %s".formatted(say.id(id), status, text(deployment, "StatusDescription")));
-        if (status.equals("failed")) {
-            new Diagnosis(session, true)
-                    .of(allocations(deployment).stream()
-                            .filter(it -> !it.at("/DeploymentStatus/Healthy").asBoolean(false))
-                            .toList());
+        if (status.equals("failed") && !diagnosed) {
+            diagnose(deployment, health -> !health.asBoolean(false));
         }
         return ExitCode.FAILED;
     }
