@@ -1,6 +1,8 @@
 package dev.steppe.agent;
 
 import dev.steppe.agent.allocation.AllocationSettings;
+import dev.steppe.agent.artifact.ArtifactSettings;
+import dev.steppe.agent.docker.DockerSettings;
 import dev.steppe.agent.node.NodeSettings;
 import dev.steppe.agent.process.ProcessSettings;
 import dev.steppe.agent.store.StoreSettings;
@@ -22,6 +24,8 @@ public class AgentApplication {
             StoreSettings.class,
             AllocationSettings.class,
             ProcessSettings.class,
+            DockerSettings.class,
+            ArtifactSettings.class,
             SecretSettings.class);
 
     public static void main(String[] args) {

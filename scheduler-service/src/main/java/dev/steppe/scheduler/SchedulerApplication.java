@@ -12,6 +12,7 @@ import dev.steppe.scheduler.journal.redis.RedisJournal;
 import dev.steppe.scheduler.journal.sqlite.SqliteJournal;
 import dev.steppe.scheduler.node.HeartbeatSettings;
 import dev.steppe.scheduler.replica.ReplicaSettings;
+import dev.steppe.scheduler.variable.VariableSettings;
 import dev.steppe.scheduler.worker.WorkerSettings;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ComponentScan;
@@ -27,6 +28,7 @@ public class SchedulerApplication {
             SchedulerApplication.class,
             JournalSettings.class,
             ReplicaSettings.class,
+            VariableSettings.class,
             SecretSettings.class,
             WorkerSettings.class,
             BrokerSettings.class,

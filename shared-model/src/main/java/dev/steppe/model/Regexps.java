@@ -21,14 +21,19 @@ public final class Regexps {
      * @throws IllegalArgumentException saying what is wrong with the expression
      */
     public static Predicate<String> finder(String expression) {
+        Pattern pattern = compile(expression);
+        return text -> pattern.matcher(text).find();
+    }
+
+    /** @throws IllegalArgumentException saying what is wrong with the expression */
+    public static Pattern compile(String expression) {
         if (expression.length() > LONGEST_TEXT || writtenOutSize(expression) > LARGEST_EXPANSION) {
             throw new IllegalArgumentException(
                     "the regular expression is too large: at most %d characters, or %d with its repeats written out"
                             .formatted(LONGEST_TEXT, LARGEST_EXPANSION));
         }
         try {
-            Pattern pattern = Pattern.compile(expression);
-            return text -> pattern.matcher(text).find();
+            return Pattern.compile(expression);
         } catch (PatternSyntaxException e) {
             throw new IllegalArgumentException(
                     Problems.quote(expression) + " is not a valid regular expression: " + e.getDescription(), e);

@@ -206,7 +206,10 @@ public final class ManagedAllocation implements TaskHost {
             record(!newer.knownStatus().ended()
                     && newer.knownStatus() != progress().report().status());
         });
-        if (!isEnding() && !newer.job().equals(before.job())) {
+        boolean mattersToHooks = !newer.job().equals(before.job())
+                || newer.canary() != before.canary()
+                || newer.knownStatus() == ClientStatus.UNKNOWN;
+        if (!isEnding() && mattersToHooks) {
             monitor.spawn("update-" + Ids.shorten(id()), () -> {
                 hooks.tell(GroupHook::updated);
                 tasks.values().forEach(ManagedTask::updated);

@@ -57,6 +57,14 @@ public final class SchedulerLink implements Readings, AutoCloseable {
         return client.call(Call.post(path(route), body).idempotent().timeout(TIMEOUT), replyType);
     }
 
+    /** A read whose question is too long for a URL, held until something changes after {@code index}. */
+    public <T> T postParked(String route, Object body, long index, Duration wait, Class<T> replyType) {
+        Call call = Call.post(path(route), body)
+                .query("index", Long.toString(index))
+                .query("wait", Math.max(1, wait.toMillis()) + "ms");
+        return client.call(call.idempotent().parkedFor(wait).timeout(TIMEOUT), replyType);
+    }
+
     /** Waits before a failed call is made again, for a time that differs between nodes. */
     public static void pause() throws InterruptedException {
         Thread.sleep(ThreadLocalRandom.current().nextLong(250, 1_000));

@@ -110,6 +110,16 @@ public final class ConfinedDirectory {
         });
     }
 
+    /** Renames one place to another. Both are relative to the root, and a link on the way to either is an error. */
+    void move(Path from, Path to) throws IOException {
+        at(
+                from,
+                (source, name) -> at(to, (target, newName) -> {
+                    source.move(name, target, newName);
+                    return newName;
+                }));
+    }
+
     /** Does nothing to what is executable already, or is not a file of this directory's own. */
     public void makeExecutable(String path) throws IOException {
         if (Files.isExecutable(root.resolve(path))) {

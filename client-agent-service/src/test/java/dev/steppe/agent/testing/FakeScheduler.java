@@ -9,7 +9,9 @@ import dev.steppe.model.allocation.AllocationReport;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.json.Json;
+import dev.steppe.model.protocol.Advertisements;
 import dev.steppe.model.protocol.Assignment;
+import dev.steppe.model.protocol.Lookup;
 import dev.steppe.model.protocol.NodeAllocations;
 import dev.steppe.model.protocol.NodeRegistration;
 import dev.steppe.model.protocol.NodeSession;
@@ -28,6 +30,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
@@ -40,6 +43,8 @@ public final class FakeScheduler implements AutoCloseable {
     private final Map<String, Assignment> assignments = new HashMap<>();
     private final Map<String, AllocationReport> reports = new ConcurrentHashMap<>();
     private final List<NodeRegistration> registrations = new CopyOnWriteArrayList<>();
+    private final FakeCatalog catalog = new FakeCatalog();
+    private final AtomicInteger refusedLookups = new AtomicInteger();
     private String incarnation = "first";
     private long index = 100;
     private volatile boolean reachable = true;
@@ -91,6 +96,14 @@ public final class FakeScheduler implements AutoCloseable {
         notifyAll();
     }
 
+    public FakeCatalog catalog() {
+        return catalog;
+    }
+
+    public int refusedLookups() {
+        return refusedLookups.get();
+    }
+
     public List<NodeRegistration> registrations() {
         return registrations;
     }
@@ -125,13 +138,26 @@ public final class FakeScheduler implements AutoCloseable {
 
     private void serve(HttpExchange exchange) throws IOException {
         try (exchange) {
-            Object reply = reachable ? answer(exchange) : null;
+            String path = exchange.getRequestURI().getPath();
+            refusedLookups.addAndGet(!reachable && path.endsWith("/lookup") ? 1 : 0);
+            Object reply = reachable ? route(path, exchange) : null;
             byte[] body = Json.bytes(reply);
             exchange.sendResponseHeaders(reply == null ? 503 : 200, body.length);
             exchange.getResponseBody().write(body);
         } catch (InterruptedException e) {
             throw new IOException(e);
         }
+    }
+
+    private Object route(String path, HttpExchange exchange) throws InterruptedException {
+        if (path.endsWith("/lookup")) {
+            return catalog.lookUp(
+                    Json.MAPPER.readValue(exchange.getRequestBody(), Lookup.class),
+                    exchange.getRequestURI().getQuery());
+        }
+        return path.endsWith("/services")
+                ? catalog.advertise(Json.MAPPER.readValue(exchange.getRequestBody(), Advertisements.class))
+                : answer(exchange);
     }
 
     private synchronized Object answer(HttpExchange exchange) throws InterruptedException {

@@ -23,7 +23,9 @@ public final class Schema {
             NodeKeys.TABLE,
             Evaluations.TABLE,
             Deployments.TABLE,
-            Allocations.TABLE);
+            Allocations.TABLE,
+            Variables.TABLE,
+            Catalog.TABLE);
 
     private static final Map<Class<?>, Integer> POSITIONS = IntStream.range(0, TABLES.size())
             .boxed()

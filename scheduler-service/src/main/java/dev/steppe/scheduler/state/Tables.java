@@ -60,6 +60,14 @@ public interface Tables {
         return new Deployments(rows(Deployments.TABLE));
     }
 
+    default Variables variables() {
+        return new Variables(rows(Variables.TABLE));
+    }
+
+    default Catalog catalog() {
+        return new Catalog(rows(Catalog.TABLE));
+    }
+
     default Allocations allocations() {
         return new Allocations(rows(Allocations.TABLE));
     }

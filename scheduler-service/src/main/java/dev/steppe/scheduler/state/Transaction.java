@@ -65,6 +65,7 @@ public final class Transaction implements Tables {
     /** Brings what follows from the changes up to date, and ends the transaction. Empty if nothing changed. */
     public Optional<Commit> commit() {
         new JobBookkeeping(this).settle();
+        Catalog.settle(this);
         Commit commit = draft.commit(now);
         return commit.edits().isEmpty() ? Optional.empty() : Optional.of(commit);
     }

@@ -12,6 +12,8 @@ import java.util.TreeSet;
 /** The drivers, and what each can do for a task. */
 final class DriverRules {
     private static final Map<String, ConfigSchema> SCHEMAS = Map.of(
+            "docker",
+            DockerRules.SCHEMA,
             "raw_exec",
             command(new ConfigSchema("raw_exec")),
             "exec",
@@ -41,6 +43,9 @@ final class DriverRules {
             return;
         }
         schema.check(task.config(), here.at("Config"));
+        if (task.driver().equals("docker")) {
+            DockerRules.checkPorts(group, task, here.at("Config"));
+        }
         if (task.driver().equals("raw_exec") && !task.volumeMounts().isEmpty()) {
             here.at("VolumeMounts").error("raw_exec cannot mount volumes; use exec or docker, or the host's own path");
         }

@@ -1,0 +1,159 @@
+package dev.steppe.agent.template;
+
+import dev.steppe.agent.hook.TaskContext;
+import dev.steppe.agent.template.language.TemplateException;
+import dev.steppe.model.Refusal;
+import dev.steppe.model.protocol.Lookup;
+import dev.steppe.model.protocol.Lookup.Answer;
+import dev.steppe.model.protocol.Lookup.Query;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** Keeps a task's files up to date with one blocking query. While the scheduler is away, the files stay as they are. */
+final class RenderLoop {
+    private static final Duration LONGEST_WAIT = Duration.ofMinutes(5);
+    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
+    /** Keeps a busy service from making every reader ask again for each change. */
+    private static final Duration BETWEEN_CHANGES = Duration.ofMillis(100);
+
+    private static final int MOST_PASSES = 50;
+    private static final String WAITING = "Waiting for the scheduler: ";
+
+    private final TaskContext task;
+    private final Renderer renderer;
+    private final List<RenderedFile> files;
+    private final Lookups lookups;
+    private final Listener listener;
+    private Map<Query, Answer> known = Map.of();
+    private long index;
+    private String lastNote = "";
+
+    interface Listener {
+        void wrote(RenderedFile file, String text);
+
+        /** A round has ended in which every file exists. */
+        void settled();
+    }
+
+    RenderLoop(TaskContext task, Renderer renderer, List<RenderedFile> files, Lookups lookups, Listener listener) {
+        this.task = task;
+        this.renderer = renderer;
+        this.files = files;
+        this.lookups = lookups;
+        this.listener = listener;
+    }
+
+    /** Returns when no template reads anything that can change. */
+    void run() throws InterruptedException {
+        for (Set<Query> queries = renderAll(); ; queries = renderAll()) {
+            Duration wait = writeWhatIsDue();
+            if (files.stream().allMatch(RenderedFile::exists)) {
+                listener.settled();
+            }
+            if (queries.isEmpty()) {
+                return;
+            }
+            Thread.sleep(BETWEEN_CHANGES);
+            ask(queries, index, wait);
+        }
+    }
+
+    /** Renders until no pass finds a new query, and returns those that the templates need. */
+    private Set<Query> renderAll() throws InterruptedException {
+        for (int pass = 0; pass < MOST_PASSES; pass++) {
+            Set<Query> queries = new LinkedHashSet<>();
+            Set<String> missing = new LinkedHashSet<>();
+            for (RenderedFile file : files) {
+                Inputs inputs = new Inputs(known);
+                try {
+                    file.render(renderer, inputs, Instant.now());
+                } catch (TemplateException e) {
+                    throw failure(file, e);
+                }
+                queries.addAll(inputs.answers().keySet());
+                missing.addAll(inputs.missing());
+            }
+            if (known.keySet().containsAll(queries)) {
+                note(
+                        missing.isEmpty()
+                                ? ""
+                                : "Missing: " + missing.stream().limit(5).collect(Collectors.joining(", ")));
+                return queries;
+            }
+            ask(queries, 0, Duration.ZERO);
+        }
+        throw new TemplateException("lookups depend on each other more than " + MOST_PASSES + " levels deep");
+    }
+
+    /** Returns how long it is until more may be due. */
+    private Duration writeWhatIsDue() {
+        Duration wait = LONGEST_WAIT;
+        for (RenderedFile file : files) {
+            Duration left =
+                    file.due().map(due -> Duration.between(Instant.now(), due)).orElse(LONGEST_WAIT);
+            if (left.isPositive()) {
+                wait = left.compareTo(wait) < 0 ? left : wait;
+                continue;
+            }
+            try {
+                listener.wrote(file, file.write(renderer));
+            } catch (IOException | TemplateException e) {
+                throw failure(file, e);
+            }
+        }
+        return wait;
+    }
+
+    private void ask(Set<Query> asked, long after, Duration wait) throws InterruptedException {
+        if (asked.size() > Lookup.MOST_QUERIES) {
+            throw new TemplateException("a task can read at most " + Lookup.MOST_QUERIES + " variables and services");
+        }
+        Lookup lookup = new Lookup(task.group().allocation().id(), task.task().name(), List.copyOf(asked));
+        for (long pause = 250; ; pause = Math.min(2 * pause, LONGEST_PAUSE.toMillis())) {
+            try {
+                Lookup.Reply reply = lookups.ask(lookup, after, wait);
+                // A scheduler that lags would take the files back to what they were.
+                if (reply.index() >= index) {
+                    index = reply.index();
+                    known = IntStream.range(0, asked.size())
+                            .boxed()
+                            .collect(Collectors.toMap(lookup.queries()::get, reply.answers()::get));
+                    return;
+                }
+            } catch (Refusal e) {
+                noteRefusal(e);
+            }
+            Thread.sleep(ThreadLocalRandom.current().nextLong(pause / 2, pause));
+        }
+    }
+
+    /** A running task's owner need not hear of every time that the scheduler is away. */
+    private void noteRefusal(Refusal refusal) {
+        if (refusal.kind() == Refusal.Kind.FORBIDDEN) {
+            note(refusal.getMessage());
+        } else if (task.running().isEmpty()
+                && !lastNote.startsWith(WAITING)
+                && !Thread.currentThread().isInterrupted()) {
+            note(WAITING + refusal.getMessage());
+        }
+    }
+
+    private void note(String message) {
+        if (!message.isEmpty() && !message.equals(lastNote)) {
+            task.note("Template", message);
+        }
+        lastNote = message;
+    }
+
+    private static TemplateException failure(RenderedFile file, Exception cause) {
+        return new TemplateException(file.template().destPath() + ": " + cause.getMessage());
+    }
+}

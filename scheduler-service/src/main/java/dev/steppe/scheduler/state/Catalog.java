@@ -1,0 +1,94 @@
+package dev.steppe.scheduler.state;
+
+import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.model.catalog.ServiceInstance;
+import dev.steppe.model.catalog.ServiceSummary;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+public record Catalog(Rows<String, ServiceInstance> rows) {
+    private static final Index<Name, ServiceInstance, Integer> BY_NAME =
+            Index.on(instance -> new Name(instance.namespace(), instance.serviceName()));
+    private static final Index<String, ServiceInstance, Integer> BY_NAMESPACE = Index.on(ServiceInstance::namespace);
+    private static final Index<String, ServiceInstance, Integer> BY_ALLOCATION = Index.on(ServiceInstance::allocId);
+
+    public static final Table<String, ServiceInstance> TABLE = new Table<>(
+            "service",
+            String.class,
+            ServiceInstance.class,
+            ServiceInstance::id,
+            ServiceInstance::modifyIndex,
+            (row, before, index, now) -> row.withCreateIndex(before == null ? index : before.createIndex())
+                    .withModifyIndex(index),
+            List.of(BY_NAME, BY_NAMESPACE, BY_ALLOCATION));
+
+    private record Name(String namespace, String service) implements Comparable<Name> {
+        @Override
+        public int compareTo(Name other) {
+            int byNamespace = namespace.compareTo(other.namespace);
+            return byNamespace != 0 ? byNamespace : service.compareTo(other.service);
+        }
+    }
+
+    public static Scope scopeOf(String namespace, String service) {
+        return Scope.of(TABLE, BY_NAME, new Name(namespace, service));
+    }
+
+    public static Scope scopeOfNamespace(String namespace) {
+        return Scope.of(TABLE, BY_NAMESPACE, namespace);
+    }
+
+    public static Scope scopeOfAllocation(String id) {
+        return Scope.of(TABLE, BY_ALLOCATION, id);
+    }
+
+    public Optional<ServiceInstance> find(String id) {
+        return rows.find(id);
+    }
+
+    public Collection<ServiceInstance> instances(String namespace, String service) {
+        return rows.in(BY_NAME, new Name(namespace, service));
+    }
+
+    public Collection<ServiceInstance> ofAllocation(String id) {
+        return rows.in(BY_ALLOCATION, id);
+    }
+
+    public Set<String> namespaces() {
+        return rows.groupNames(BY_NAMESPACE);
+    }
+
+    public List<ServiceSummary> services(String namespace) {
+        Map<String, Set<String>> tags = new TreeMap<>();
+        for (ServiceInstance instance : rows.in(BY_NAMESPACE, namespace)) {
+            tags.computeIfAbsent(instance.serviceName(), _ -> new TreeSet<>()).addAll(instance.tags());
+        }
+        return tags.entrySet().stream()
+                .map(service -> new ServiceSummary(service.getKey(), List.copyOf(service.getValue())))
+                .toList();
+    }
+
+    /** Instances leave in the very commit in which their allocation ends, goes out of touch or is collected. */
+    static void settle(Transaction tx) {
+        if (tx.catalog().rows().all().isEmpty()) {
+            return;
+        }
+        for (Edit<String, Allocation> edit : tx.edits(Allocations.TABLE)) {
+            if (edit.before() != null && isGone(edit.before(), edit.after())) {
+                tx.catalog().ofAllocation(edit.key()).forEach(tx::delete);
+            }
+        }
+    }
+
+    private static boolean isGone(Allocation before, @Nullable Allocation after) {
+        return after == null
+                || after.status().ended()
+                || (after.status() == ClientStatus.UNKNOWN && before.status() != ClientStatus.UNKNOWN);
+    }
+}

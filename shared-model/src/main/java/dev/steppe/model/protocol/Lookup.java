@@ -1,0 +1,37 @@
+package dev.steppe.model.protocol;
+
+import dev.steppe.model.catalog.ServiceInstance;
+import dev.steppe.model.catalog.ServiceSummary;
+import dev.steppe.model.variable.Variable;
+import java.util.List;
+
+/**
+ * {@code POST /internal/v1/node/{id}/lookup?index=&wait=}: what the templates of one task read, all from one
+ * state and from the allocation's namespace. Blocks until any of it changes after {@code index}.
+ */
+public record Lookup(String allocationId, String task, List<Query> queries) {
+    public static final int MOST_QUERIES = 10_000;
+
+    public enum Kind {
+        /** The variable at a path. */
+        VARIABLE,
+        /** The variables with a prefix, without their items. */
+        VARIABLE_LIST,
+        /** The variables at and below a path. */
+        VARIABLE_TREE,
+        /** The instances of a service. */
+        SERVICE,
+        /** Every service. */
+        SERVICE_LIST
+    }
+
+    public record Query(Kind kind, String name) {}
+
+    /** Only the list that the query asks for has anything in it. */
+    public record Answer(List<Variable> variables, List<ServiceInstance> instances, List<ServiceSummary> services) {
+        public static final Answer EMPTY = new Answer(List.of(), List.of(), List.of());
+    }
+
+    /** The answers, in the order of the queries. */
+    public record Reply(long index, List<Answer> answers) {}
+}

@@ -1,0 +1,24 @@
+package dev.steppe.model.protocol;
+
+import dev.steppe.model.Problems;
+import java.util.Optional;
+
+/** The template functions that job files call but no agent offers, each with what to use instead. */
+public final class UnsupportedFunctions {
+    private UnsupportedFunctions() {}
+
+    public static Optional<String> reason(String function) {
+        String advice = switch (function) {
+            case "secret", "secrets", "pkiCert" ->
+                "it reads Vault; keep secrets in variables and read them with nomadVar";
+            case "connect", "caLeaf", "caRoots" -> "it needs Consul Connect; find instances with service";
+            case "node", "nodes", "datacenters", "peerings" ->
+                "it reads Consul's nodes; use env \"node.unique.name\" and the like, or a system job's service";
+            case "sockaddr" -> "use env \"attr.unique.network.ip-address\" or env \"NOMAD_IP_<port label>\"";
+            case "plugin", "writeToFile" -> "it could reach outside the task; use a prestart task";
+            default -> null;
+        };
+        return Optional.ofNullable(advice)
+                .map(text -> "the template function " + Problems.quote(function) + " is not supported: " + text);
+    }
+}
