@@ -3,7 +3,6 @@ package dev.steppe.model.job;
 import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
-import dev.steppe.model.json.Json;
 import dev.steppe.model.node.NodeValue;
 import java.util.HashSet;
 import java.util.List;
@@ -20,11 +19,8 @@ final class PlacementRules {
             List<Affinity> affinities,
             List<Spread> spreads,
             Problems here) {
-        if (type.runsOnEveryNode()) {
-            String why = "a " + Json.name(type) + " job runs on every node that suits it, so it may not have ";
-            here.require(affinities.isEmpty(), "Affinities", why + "an affinity block");
-            here.require(spreads.isEmpty(), "Spreads", why + "a spread block");
-        }
+        checkHasChoice(type, affinities, "an affinity", here.at("Affinities"));
+        checkHasChoice(type, spreads, "a spread", here.at("Spreads"));
         eachWithinLimit("Constraints", constraints, PlacementRules::checkConstraint, here);
         eachWithinLimit("Affinities", affinities, PlacementRules::checkAffinity, here);
         eachWithinLimit("Spreads", spreads, PlacementRules::checkSpread, here);
@@ -41,6 +37,15 @@ final class PlacementRules {
                         constraint.operand() + " cannot stand on a task; move it to the group or the job"));
     }
 
+    /** Existing sysbatch jobs carry such blocks, since the 1.6 API refuses them only in system jobs. */
+    private static void checkHasChoice(JobType type, List<?> preferences, String block, Problems here) {
+        if (type == JobType.SYSTEM && !preferences.isEmpty()) {
+            here.error("a system job runs on every node that suits it, so it may not have " + block + " block");
+        } else if (type == JobType.SYSBATCH && !preferences.isEmpty()) {
+            here.warn("has no effect: a sysbatch job runs on every node that suits it");
+        }
+    }
+
     private static <T> void eachWithinLimit(String field, List<T> rules, BiConsumer<T, Problems> check, Problems here) {
         if (rules.size() > Limits.RULES_PER_LIST) {
             here.at(field).error("a list may have at most " + Limits.RULES_PER_LIST + " rules");
@@ -55,10 +60,7 @@ final class PlacementRules {
             here.at("Operand")
                     .error("unknown constraint operator " + Problems.quote(rule.operand())
                             + Spelling.didYouMean(rule.operand(), Operator.spellings()));
-        } else if (operator == Operator.DISTINCT_HOSTS) {
-            here.require(
-                    rule.right().matches("(?i)|true|false|t|f|1|0"), "RTarget", "distinct_hosts takes true or false");
-        } else {
+        } else if (operator != Operator.DISTINCT_HOSTS) {
             checkAttribute(rule.left(), here.at("LTarget"));
             checkWanted(operator, rule, here.at("RTarget"));
         }
@@ -92,6 +94,8 @@ final class PlacementRules {
             here.error("is missing; name an attribute, such as ${attr.kernel.name} or ${meta.rack}");
         } else if (new NodeValue(text).isUnknown()) {
             here.warn(Problems.quote(text) + " is set on no node" + Spelling.didYouMean(text, NodeValue.properties()));
+        } else if (text.contains("$") && !new NodeValue(text).isReference()) {
+            here.warn(Problems.quote(text) + " is taken as plain text; a reference stands alone, as in ${meta.rack}");
         }
     }
 

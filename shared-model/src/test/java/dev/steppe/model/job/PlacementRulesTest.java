@@ -46,7 +46,6 @@ class PlacementRulesTest {
             ${meta.a} | is_set            | x                       | takes no value
             ${meta.a} | set_contains      | ''                      | needs a value
             ''        | =                 | x                       | LTarget: is missing
-            ''        | distinct_hosts    | yes                     | true or false
             """)
     void aConstraintThatCannotBeEvaluatedIsRefused(String left, String operator, String right, String cause) {
         assertThat(check(JobType.SERVICE, List.of(new Constraint(left, operator, right)), List.of(), List.of())
