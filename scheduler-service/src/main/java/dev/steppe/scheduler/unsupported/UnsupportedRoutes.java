@@ -29,8 +29,7 @@ final class UnsupportedRoutes {
 
     @RequestMapping({"/v1/operator/raft/**", "/v1/operator/autopilot/**", "/v1/agent/join", "/v1/agent/force-leave"})
     void consensus(HttpServletRequest request) {
-        refuse(
-                request, "schedulers find each other through their journal, not Raft or gossip; see /v1/status/peers");
+        refuse(request, "schedulers find each other through their journal, not Raft or gossip; see /v1/status/peers");
     }
 
     @RequestMapping({"/v1/agent/servers", "/v1/agent/schedulers/**", "/v1/operator/keyring/**"})
