@@ -33,6 +33,11 @@ public final class OpenApi {
             "per_page", "The size of a page, where the list is paged.",
             "next_token", "The X-Nomad-NextToken of the page before."));
 
+    /** Of two handlers of one route, the one that asks for no particular parameter describes it. */
+    private static final Comparator<RequestMappingInfo> PLAIN_FIRST = Comparator.comparing(
+                    (RequestMappingInfo it) -> it.getPatternValues().toString())
+            .thenComparing(it -> !it.getParamsCondition().isEmpty());
+
     private final ObjectNode document;
     private final Schemas schemas;
 
@@ -58,12 +63,7 @@ public final class OpenApi {
     /** Adds the public routes that are not described yet. One that passes on whatever it gets has nothing to tell. */
     public OpenApi add(RequestMappingHandlerMapping routes) {
         routes.getHandlerMethods().entrySet().stream()
-                .sorted(Comparator.comparing((Map.Entry<RequestMappingInfo, HandlerMethod> it) ->
-                                it.getKey().getPatternValues().toString())
-                        .thenComparing(it -> it.getKey()
-                                .getParamsCondition()
-                                .getExpressions()
-                                .size()))
+                .sorted(Map.Entry.comparingByKey(PLAIN_FIRST))
                 .forEach(route -> add(route.getKey(), route.getValue()));
         return this;
     }
@@ -116,10 +116,11 @@ public final class OpenApi {
 
     private void describe(ObjectNode operation, RequestMethod method, HandlerMethod handler) {
         for (MethodParameter parameter : handler.getMethodParameters()) {
+            RequestParam named = parameter.getParameterAnnotation(RequestParam.class);
             if (parameter.hasParameterAnnotation(RequestBody.class)) {
                 ObjectNode body = parameter.getParameterType() == byte[].class ? Json.object() : schemaOf(parameter);
                 operation.withObject("/requestBody/content/application~1json").set("schema", body);
-            } else if (parameter.getParameterAnnotation(RequestParam.class) instanceof RequestParam named) {
+            } else if (named != null) {
                 parameter(
                         operation,
                         named.name().isEmpty() ? parameter.getParameter().getName() : named.name(),
