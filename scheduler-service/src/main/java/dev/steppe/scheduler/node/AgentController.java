@@ -96,6 +96,8 @@ final class AgentController {
 
     @PostMapping("/internal/v1/node/{id}/report")
     Reports.Reply report(@PathVariable String id, @RequestBody Reports reports) {
+        // Or an allocation that reports back would at once be taken for unknown again, until the next heartbeat.
+        alive(id);
         return calls.timed(
                 "node.report",
                 () -> new Reports.Reply(Commands.await(batcher.add(replica.state(), id, reports.allocations()))));

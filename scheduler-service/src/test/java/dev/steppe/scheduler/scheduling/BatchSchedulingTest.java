@@ -1,0 +1,103 @@
+package dev.steppe.scheduler.scheduling;
+
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.drain.DrainNode;
+import java.time.Duration;
+import dev.steppe.scheduler.job.EvaluateJob;
+import dev.steppe.model.job.JobType;
+import java.util.Map;
+import dev.steppe.scheduler.scheduling.reconcile.Outcomes;
+import dev.steppe.scheduler.simulation.Scenario;
+import dev.steppe.scheduler.simulation.Spec;
+import dev.steppe.scheduler.allocation.StopAllocation;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class BatchSchedulingTest extends Scenario {
+    private final Spec work = Spec.batch("shop", 2);
+
+    @Test
+    void scalingDoesNotRerunFinishedWork() {
+        establish(work);
+
+        cluster.run(scaleTo(1));
+        cluster.run(scaleTo(3));
+
+        assertThat(all()).extracting(Allocation::index).containsExactly(0, 1, 2);
+        assertThat(onlyLive().index()).isEqualTo(2);
+    }
+
+    @Test
+    void aNewReleaseRunsTheWorkAgainButTheSameOneDoesNot() {
+        establish(work.labelled("old"));
+
+        submit(work.labelled("old"));
+        assertThat(live()).isEmpty();
+        submit(work.labelled("new"));
+
+        assertThat(running()).containsExactly("0:new", "1:new");
+    }
+
+    @Test
+    void garbageCollectionDrainsAndANewLeaderNeverRerunFinishedWork() {
+        establish(work.count(1));
+        Allocation finished = all().getFirst();
+        cluster.run(scaleTo(2));
+
+        cluster.collectGarbage();
+        cluster.run(new DrainNode(finished.nodeId(), new DrainNode.Spec(Duration.ofSeconds(-1), false), false, Map.of()));
+        cluster.changeLeader();
+        cutOff(finished.nodeId());
+        cluster.run(new EvaluateJob(SHOP, true));
+
+        assertThat(all().stream().filter(it -> it.index() == 0)).containsExactly(finished);
+    }
+
+    @Test
+    void interruptedWorkIsNoSuccessAndRunsAgain() {
+        submit(work.count(1));
+        Allocation interrupted = onlyLive();
+
+        cluster.run(new StopAllocation(interrupted.id(), false));
+
+        assertThat(Outcomes.succeeded(current(interrupted))).isFalse();
+        assertThat(onlyLive().lineage().previousId()).isEqualTo(interrupted.id());
+    }
+
+    @Test
+    void workThatFinishesJustAsItIsSentAwayDoesNotRunAgain() {
+        submit(work.count(1));
+        Allocation almostDone = onlyLive();
+        cluster.pass(Spec.BATCH_RUN_TIME.minusSeconds(2));
+        cluster.agent(almostDone.nodeId()).connected(false);
+
+        cluster.run(new StopAllocation(almostDone.id(), false));
+        cluster.pass(Duration.ofSeconds(4));
+        reconnect(almostDone.nodeId());
+
+        assertThat(all()).singleElement().matches(Outcomes::succeeded);
+    }
+
+    @Test
+    void workThatFinishedWhileDisconnectedStopsItsReplacement() {
+        submit(work.count(1).group(group -> group.withMaxClientDisconnect(Duration.ofHours(1))));
+        String node = onlyLive().nodeId();
+        cutOff(node);
+        assertThat(live()).hasSize(2);
+
+        reconnect(node);
+
+        assertThat(live()).isEmpty();
+    }
+
+    @Test
+    void aSysbatchJobRunsOnceOnEveryNode() {
+        establish(Spec.of(JobType.SYSBATCH, "shop", 1));
+
+        cluster.run(new EvaluateJob(SHOP, false));
+        cluster.join("n4", "r4");
+        cluster.pass(A_WHILE);
+
+        assertThat(all()).extracting(Allocation::nodeId).containsExactlyInAnyOrder("n1", "n2", "n3", "n4");
+    }
+}

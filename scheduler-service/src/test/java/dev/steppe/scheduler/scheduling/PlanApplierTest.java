@@ -1,0 +1,219 @@
+package dev.steppe.scheduler.scheduling;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.model.allocation.AllocationReport;
+import dev.steppe.scheduler.node.ApplyReports;
+import org.junit.jupiter.api.BeforeEach;
+import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.scheduler.deployment.DeploymentOrder;
+import java.time.Duration;
+import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.model.allocation.Grant;
+import dev.steppe.scheduler.state.JobHistory;
+import dev.steppe.model.job.JobKey;
+import dev.steppe.model.json.Json;
+import java.util.List;
+import java.util.Map;
+import dev.steppe.model.node.NodeStatus;
+import dev.steppe.scheduler.scheduling.reconcile.Outcomes;
+import dev.steppe.scheduler.simulation.Spec;
+import dev.steppe.scheduler.allocation.StopAllocation;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import dev.steppe.model.evaluation.Trigger;
+import static org.assertj.core.api.Assertions.assertThat;
+import dev.steppe.scheduler.testing.MemoryWriter;
+import dev.steppe.scheduler.testing.Samples;
+
+/** Each test makes a plan, changes the state behind its back, and then applies it. */
+class PlanApplierTest {
+    private static final JobKey SHOP = Samples.key("shop");
+
+    private final MemoryWriter writer = new MemoryWriter();
+    private final Spec two = Spec.service("shop", 2).distinctHosts();
+    private long seed;
+
+    @BeforeEach
+    void addNodes() {
+        writer.change(tx -> Stream.of("n1", "n2").map(Samples::node).forEach(tx::put));
+    }
+
+    @Test
+    void aPlanSurvivesJsonAndItsReplyCarriesTheAllocationIndex() {
+        Plan plan = planFor(two.rolling(1));
+
+        Plan received = Json.MAPPER.readValue(Json.bytes(plan), Plan.class);
+        PlanResult result = apply(received);
+
+        assertThat(received).isEqualTo(plan);
+        assertThat(result).isEqualTo(new PlanResult(true, List.of(), writer.state().index(), 0));
+        assertThat(live()).hasSize(2).allMatch(it -> it.createIndex() == result.allocIndex());
+    }
+
+    @Test
+    void theNodesThatFitAreCommittedAndTheWorkerIsToldHowFarToCatchUp() {
+        Plan plan = planFor(two);
+        fill("n1");
+
+        PlanResult result = apply(plan);
+
+        long index = writer.state().index();
+        assertThat(result).isEqualTo(new PlanResult(false, List.of("n1"), index, index));
+        assertThat(live()).extracting(Allocation::nodeId).containsExactly("n2");
+    }
+
+    @Test
+    void aNodeThatHasChangedOrGoneTakesNothing() {
+        Plan plan = planFor(two);
+        writer.change(tx -> {
+            tx.put(tx.nodes().require("n1").withMeta(Map.of("rack", "other")));
+            tx.delete(tx.nodes().require("n2"));
+        });
+
+        assertThat(apply(plan))
+                .isEqualTo(new PlanResult(false, List.of("n1", "n2"), 0, writer.state().index()));
+    }
+
+    @Test
+    void allAtOnceCommitsNothingIfOneNodeIsRejected() {
+        Plan plan = planFor(two.job(job -> job.withAllAtOnce(true)));
+        fill("n1");
+
+        assertThat(apply(plan).complete()).isFalse();
+        assertThat(live()).isEmpty();
+    }
+
+    @Test
+    void anAllocationWhoseReplacementIsRejectedIsNotStopped() {
+        apply(planFor(two.count(1)));
+        Allocation old = live().getFirst();
+        Plan plan = planFor(two.count(1).labelled("new").constrained("${node.unique.name}", "!=", old.nodeId()));
+        fill(plan.placements().getFirst().allocation().nodeId());
+
+        assertThat(apply(plan).complete()).isFalse();
+        assertThat(live()).containsExactly(old);
+    }
+
+    @Test
+    void aPlanForAnotherReleaseOrForAStoppedJobIsRejected() {
+        Plan outdated = planFor(two);
+        Plan stopped = planFor(two.labelled("new"));
+        assertThat(apply(outdated).complete()).isFalse();
+
+        writer.change(tx -> JobHistory.stop(tx, SHOP));
+
+        assertThat(apply(stopped).complete()).isFalse();
+        assertThat(live()).isEmpty();
+    }
+
+    @Test
+    void aPlanForAnOlderCountIsAppliedAsFarAsItIsStillRight() {
+        Plan grow = planFor(Spec.service("shop", 5));
+        scale(3);
+        assertThat(apply(grow).complete()).isTrue();
+        assertThat(live()).extracting(Allocation::index).containsExactlyInAnyOrder(0, 1, 2);
+
+        scale(1);
+        Plan shrink = plan();
+        scale(2);
+
+        assertThat(apply(shrink).complete()).isTrue();
+        assertThat(live()).extracting(Allocation::index).containsExactlyInAnyOrder(0, 1);
+    }
+
+    @Test
+    void twoPlansFromOneStateNeverLeaveANameLiveTwice() {
+        Plan first = planFor(Spec.service("shop", 2));
+        Plan second = plan();
+        apply(first);
+
+        assertThat(apply(second).complete()).isFalse();
+        assertThat(live()).hasSize(2);
+    }
+
+    @Test
+    void aReportThatArrivedInTheMeantimeIsKept() {
+        apply(planFor(two));
+        Plan inPlace = planFor(two.task(task -> task.withKillTimeout(Duration.ofSeconds(9))));
+        live().forEach(it -> report(it, ClientStatus.RUNNING));
+
+        assertThat(apply(inPlace).complete()).isTrue();
+        assertThat(live())
+                .extracting(Allocation::jobVersion, Allocation::status)
+                .containsOnly(tuple(1L, ClientStatus.RUNNING));
+    }
+
+    @Test
+    void batchWorkThatFinishedInTheMeantimeIsNotReplaced() {
+        apply(planFor(Spec.batch("shop", 1)));
+        Allocation work = live().getFirst();
+        setStatus(work.nodeId(), NodeStatus.DOWN);
+        Plan plan = plan();
+        report(work, ClientStatus.COMPLETE);
+
+        assertThat(apply(plan).complete()).isFalse();
+        assertThat(writer.state().allocations().all()).singleElement().matches(Outcomes::succeeded);
+    }
+
+    @Test
+    void nothingIsLostOnANodeThatHasComeBack() {
+        apply(planFor(two.count(1)));
+        Allocation survivor = live().getFirst();
+        setStatus(survivor.nodeId(), NodeStatus.DOWN);
+        Plan plan = plan();
+        setStatus(survivor.nodeId(), NodeStatus.READY);
+
+        assertThat(apply(plan).complete()).isFalse();
+        assertThat(live()).containsExactly(survivor);
+    }
+
+    @Test
+    void aPlanIsRejectedIfItsDeploymentWasPausedInTheMeantime() {
+        apply(planFor(two.rolling(1)));
+        writer.run(new StopAllocation(live().getFirst().id(), false));
+        Plan plan = plan();
+        String id = writer.state().deployments().latestOf(SHOP).orElseThrow().id();
+        writer.run(new DeploymentOrder.Pause(id, true));
+
+        assertThat(apply(plan)).isEqualTo(new PlanResult(false, List.of(), 0, writer.state().index()));
+    }
+
+    private Plan planFor(Spec spec) {
+        writer.change(tx -> JobHistory.submit(tx, spec.job()));
+        return plan();
+    }
+
+    private Plan plan() {
+        Evaluation evaluation = Evaluation.of("eval", writer.state().jobs().require(SHOP), Trigger.JOB_REGISTER);
+        return Scheduler.schedule(writer.state(), evaluation, writer.instant(), ++seed).plan();
+    }
+
+    private PlanResult apply(Plan plan) {
+        return writer.run(tx -> PlanApplier.apply(tx, plan));
+    }
+
+    private void fill(String nodeId) {
+        writer.change(tx -> {
+            JobHistory.submit(tx, Samples.job("hog", 1));
+            Grant everything = new Grant(tx.nodes().require(nodeId).capacity().minus(tx.allocations().load(nodeId).used()), Map.of(), List.of());
+            tx.put(Samples.allocation(tx, "hog", 0, nodeId).withGrant(everything));
+        });
+    }
+
+    private void scale(int count) {
+        writer.change(tx -> JobHistory.scale(tx, SHOP, "web", count));
+    }
+
+    private void setStatus(String nodeId, NodeStatus status) {
+        writer.change(tx -> tx.put(tx.nodes().require(nodeId).withStatus(status)));
+    }
+
+    private void report(Allocation allocation, ClientStatus status) {
+        writer.run(new ApplyReports(Map.of(allocation.id(), AllocationReport.NONE.withStatus(status))));
+    }
+
+    private List<Allocation> live() {
+        return writer.state().allocations().ofJob(SHOP).stream().filter(Allocation::live).toList();
+    }
+}

@@ -1,0 +1,92 @@
+package dev.steppe.scheduler.simulation;
+
+import dev.steppe.scheduler.state.Allocation;
+import java.util.Comparator;
+import dev.steppe.model.deployment.Deployment;
+import java.time.Duration;
+import dev.steppe.model.job.JobKey;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import dev.steppe.scheduler.job.RegisterJob;
+import dev.steppe.scheduler.scaling.ScaleJob;
+import dev.steppe.model.scaling.ScalingRequest;
+import static org.assertj.core.api.Assertions.assertThat;
+import dev.steppe.scheduler.testing.Samples;
+
+/** The base of tests that tell one story about the job "shop" on a simulated cluster of three nodes. */
+public abstract class Scenario {
+    protected static final JobKey SHOP = Samples.key("shop");
+    /** Long enough for any rollout of a few allocations to end, one way or the other. */
+    protected static final Duration A_WHILE = Duration.ofMinutes(2);
+
+    protected final Cluster cluster = Cluster.of(3);
+
+    protected void submit(Spec spec) {
+        cluster.run(RegisterJob.of(spec.job()));
+    }
+
+    /** Submits a job and waits until it is fully healthy. */
+    protected void establish(Spec spec) {
+        submit(spec);
+        cluster.pass(A_WHILE);
+    }
+
+    protected static ScaleJob scaleTo(int count) {
+        return new ScaleJob(SHOP, new ScalingRequest(count, Map.of("Group", "web"), "", false, Map.of(), false, 0));
+    }
+
+    protected void cutOff(String nodeId) {
+        cluster.agent(nodeId).connected(false);
+        cluster.pass(Cluster.SILENCE);
+    }
+
+    protected void reconnect(String nodeId) {
+        cluster.agent(nodeId).connected(true);
+        cluster.pass(Duration.ofSeconds(2));
+    }
+
+    protected void crash(Allocation allocation) {
+        cluster.agent(allocation.nodeId()).crash(allocation.id());
+        cluster.settle();
+    }
+
+    /** The job's allocations by index, and then oldest first. */
+    protected List<Allocation> all() {
+        return all(SHOP);
+    }
+
+    protected List<Allocation> all(JobKey job) {
+        return cluster.state().allocations().ofJob(job).stream()
+                .sorted(Comparator.comparingInt(Allocation::index).thenComparingLong(Allocation::createIndex))
+                .toList();
+    }
+
+    protected List<Allocation> live() {
+        return all().stream().filter(Allocation::live).toList();
+    }
+
+    protected Allocation onlyLive() {
+        assertThat(live()).hasSize(1);
+        return live().getFirst();
+    }
+
+    /** What each live allocation runs, as in "0:old". */
+    protected List<String> running() {
+        return live().stream()
+                .map(it -> it.index() + ":" + Spec.labelOf(cluster.state().releases().groupOf(it)))
+                .toList();
+    }
+
+    protected Allocation current(Allocation allocation) {
+        return cluster.state().allocations().require(allocation.id());
+    }
+
+    protected Deployment deployment() {
+        return cluster.state().deployments().latestOf(SHOP).orElseThrow();
+    }
+
+    protected int queued() {
+        return Objects.requireNonNull(cluster.state().summaries().require(SHOP).summary().get("web")).queued();
+    }
+}

@@ -1,0 +1,97 @@
+package dev.steppe.scheduler.simulation;
+
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.scheduler.scheduling.Decision;
+import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.allocation.DesiredStatus;
+import dev.steppe.model.evaluation.Evaluation;
+import java.time.Instant;
+import java.util.stream.IntStream;
+import dev.steppe.model.job.Job;
+import dev.steppe.model.job.JobType;
+import java.util.List;
+import java.util.function.Predicate;
+import dev.steppe.model.job.ReschedulePolicy;
+import dev.steppe.scheduler.scheduling.Scheduler;
+import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.state.StoredJob;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.evaluation.Trigger;
+import static dev.steppe.scheduler.simulation.Invariants.require;
+
+/** What must hold once nothing is broken, there is room for everything, and nothing is left to do. */
+record Settlement(State state, Instant now) {
+    void check() {
+        require(state.deployments().active().isEmpty(), "a deployment never ended", state.deployments().active());
+        require(state.nodes().draining().isEmpty(), "a drain never ended", state.nodes().draining());
+        for (Allocation it : state.allocations().all()) {
+            require(it.live() || it.status().ended(), "an allocation never stopped", it);
+            if (it.live()) {
+                checkLive(it);
+            }
+        }
+        state.jobs().all().stream()
+                .filter(job -> !job.current().stop() && !job.launchesChildren())
+                .forEach(this::checkJob);
+    }
+
+    private void checkLive(Allocation it) {
+        StoredJob job = state.jobs().stored(it.job()).orElse(null);
+        boolean wanted = job != null
+                && job.owns(it)
+                && !job.current().stop()
+                && it.index() < state.jobs().current(job).group(it.group()).map(TaskGroup::count).orElse(0);
+        require(wanted && !it.canary() && !it.transition().migrate(), "an allocation runs that should not", it);
+        require(it.status() == ClientStatus.RUNNING, "an allocation is not running", it);
+        TaskGroup group = state.releases().groupOf(it);
+        require(Invariants.suits(group, state.nodes().require(it.nodeId())), "a hard rule is broken", it);
+    }
+
+    private void checkJob(StoredJob stored) {
+        Job job = state.jobs().current(stored);
+        Decision again = Scheduler.schedule(state, Evaluation.of("again", job, Trigger.JOB_REGISTER), now, 1);
+        require(again.plan().isEmpty(), "work is left that nothing woke", again.plan());
+        for (TaskGroup group : job.taskGroups()) {
+            List<Allocation> members = state.allocations().ofJob(job.key()).stream()
+                    .filter(it -> stored.owns(it) && it.group().equals(group.name()))
+                    .toList();
+            if (!job.type().runsOnEveryNode()) {
+                IntStream.range(0, group.count())
+                        .forEach(index -> checkSlot(stored, members, it -> it.index() == index, false));
+            } else if (group.count() > 0) {
+                // No other node can make up for one that is full.
+                boolean mayWait = again.failures().containsKey(group.name());
+                require(!mayWait || state.evaluations().openOf(job.key()).size() == 1, "nothing waits for room", job.key());
+                state.nodes().all().stream()
+                        .filter(node -> node.schedulable() && Invariants.suits(group, node))
+                        .forEach(node -> checkSlot(stored, members, it -> it.nodeId().equals(node.id()), mayWait));
+            }
+        }
+    }
+
+    private void checkSlot(StoredJob job, List<Allocation> members, Predicate<Allocation> inSlot, boolean mayWait) {
+        List<Allocation> slot = members.stream().filter(inSlot).toList();
+        List<Allocation> live = slot.stream().filter(Allocation::live).toList();
+        boolean heldBack = state.deployments()
+                .latestOf(job.key())
+                .filter(it -> it.status() == Deployment.Status.FAILED && it.jobVersion() == job.current().number())
+                .isPresent();
+        Predicate<Allocation> rightRelease = it -> it.release() == job.current().release() || heldBack;
+        boolean over = slot.stream()
+                .filter(rightRelease)
+                .anyMatch(it -> gaveUp(it) || (job.type().runsToCompletion() && Invariants.finished(it)));
+        require(live.size() <= 1, "a name is live twice", live);
+        require(
+                mayWait || (live.isEmpty() ? over : rightRelease.test(live.getFirst())),
+                "a slot is empty or outdated", List.of(job, slot));
+    }
+
+    private boolean gaveUp(Allocation it) {
+        ReschedulePolicy policy = state.releases().groupOf(it).reschedulePolicy();
+        return it.status() == ClientStatus.FAILED
+                && it.desired() == DesiredStatus.RUN
+                && state.releases().specOf(it).type() != JobType.SYSTEM
+                && (policy == null || (!policy.unlimited() && it.lineage().reschedules().size() >= policy.attempts()));
+    }
+}

@@ -1,0 +1,72 @@
+package dev.steppe.scheduler.simulation;
+
+import java.util.List;
+import java.util.stream.LongStream;
+import java.util.Optional;
+import dev.steppe.scheduler.scheduling.Plan;
+import dev.steppe.scheduler.state.State;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import java.util.function.UnaryOperator;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class SimulationTest {
+    private static final long SEEDS = Long.getLong("simulation.seeds", 300);
+    private static final long FIRST = Long.getLong("simulation.first", 1);
+    private static final int MOST_FAILURES_SHOWN = 8;
+
+    @Test
+    void everySeedKeepsTheRulesAndSettles() {
+        List<String> failures = LongStream.range(FIRST, FIRST + SEEDS)
+                .mapToObj(seed -> failureOf(seed, plan -> plan))
+                .flatMap(Optional::stream)
+                .limit(MOST_FAILURES_SHOWN)
+                .toList();
+
+        if (!failures.isEmpty()) {
+            throw new AssertionError(String.join("\n\n", failures));
+        }
+    }
+
+    @Test
+    void aSeedTellsTheSameStoryEveryTime() {
+        State first = new Simulation(7, plan -> plan).run();
+        State second = new Simulation(7, plan -> plan).run();
+
+        assertThat(second.index()).isEqualTo(first.index());
+        assertThat(second.allocations().all()).isNotEmpty().containsExactlyElementsOf(first.allocations().all());
+    }
+
+    @Test
+    void aPlanThatForgetsToStopWhatItReplacesIsCaughtWithItsSeed() {
+        UnaryOperator<Plan> forgetful = plan -> new Plan(
+                plan.evalId(),
+                plan.priority(),
+                plan.basis(),
+                plan.amendments(),
+                plan.placements().stream().map(step -> new Plan.Step(step.allocation(), null)).toList(),
+                plan.deployment(),
+                plan.followUps());
+
+        Stream<String> failures =
+                LongStream.range(1, 50).mapToObj(seed -> failureOf(seed, forgetful)).flatMap(Optional::stream);
+
+        assertThat(failures.filter(failure -> failure.contains("a name is live twice")).findFirst())
+                .hasValueSatisfying(failure -> assertThat(failure).containsPattern("-Dsimulation.first=\\d+"));
+    }
+
+    private static Optional<String> failureOf(long seed, UnaryOperator<Plan> tampering) {
+        Simulation simulation = new Simulation(seed, tampering);
+        if (SEEDS == 1) {
+            simulation.cluster().narrate(new Story());
+        }
+        try {
+            simulation.run();
+            return Optional.empty();
+        } catch (AssertionError | RuntimeException e) {
+            List<StackTraceElement> where = Stream.of(e.getStackTrace()).limit(4).toList();
+            return Optional.of("seed %d failed at index %d; follow it with -Dsimulation.first=%d -Dsimulation.seeds=1%n%s%nat %s"
+                    .formatted(seed, simulation.cluster().state().index(), seed, e, where));
+        }
+    }
+}

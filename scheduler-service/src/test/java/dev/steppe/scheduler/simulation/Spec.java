@@ -1,0 +1,152 @@
+package dev.steppe.scheduler.simulation;
+
+import java.util.stream.Collectors;
+import dev.steppe.model.job.Constraint;
+import java.time.Duration;
+import dev.steppe.model.job.HealthCheck;
+import dev.steppe.model.job.Job;
+import dev.steppe.model.job.JobType;
+import dev.steppe.model.json.Json;
+import java.util.List;
+import java.util.Map;
+import dev.steppe.model.job.MigrateStrategy;
+import dev.steppe.model.job.Network;
+import java.util.Objects;
+import dev.steppe.model.job.ReschedulePolicy;
+import java.util.stream.Stream;
+import dev.steppe.model.job.Task;
+import dev.steppe.model.job.TaskGroup;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import dev.steppe.model.job.UpdateStrategy;
+import dev.steppe.scheduler.testing.Samples;
+
+/** A job with one group, "web", for model agents to run. Each method returns a changed copy. */
+public record Spec(Job job) {
+    public static final Duration MIN_HEALTHY_TIME = Duration.ofSeconds(4);
+    public static final Duration HEALTHY_DEADLINE = Duration.ofSeconds(20);
+    public static final Duration PROGRESS_DEADLINE = Duration.ofSeconds(60);
+    public static final Duration STAGGER = Duration.ofSeconds(10);
+    public static final Duration RESCHEDULE_DELAY = Duration.ofSeconds(6);
+    public static final Duration BATCH_RUN_TIME = Duration.ofSeconds(20);
+
+    private static final Map<JobType, Job> PLAIN = Stream.of(JobType.values())
+            .collect(Collectors.toMap(
+                    type -> type, type -> Samples.job("job", 1, "'Type': '" + Json.name(type) + "',", "")));
+
+    /** What a model agent makes of the task. */
+    public enum Behaviour {
+        GOOD,
+        CRASHES,
+        /** It runs, but never becomes healthy. */
+        SICK
+    }
+
+    /** Without deployments, and with failures that are final. */
+    public static Spec of(JobType type, String id, int count) {
+        MigrateStrategy migrate = new MigrateStrategy(1, HealthCheck.TASK_STATES, MIN_HEALTHY_TIME, HEALTHY_DEADLINE);
+        return new Spec(Objects.requireNonNull(PLAIN.get(type)).withId(id).withName(id).withDatacenters(List.of("dc1")))
+                .group(group -> group.withCount(count)
+                        .withUpdate(null)
+                        .withReschedulePolicy(null)
+                        .withMigrate(type == JobType.SERVICE ? migrate : null));
+    }
+
+    public static Spec service(String id, int count) {
+        return of(JobType.SERVICE, id, count);
+    }
+
+    public static Spec batch(String id, int count) {
+        return of(JobType.BATCH, id, count);
+    }
+
+    public static Spec system(String id) {
+        return of(JobType.SYSTEM, id, 1);
+    }
+
+    static Behaviour behaviourOf(TaskGroup group) {
+        return Behaviour.valueOf(group.tasks().getFirst().env().getOrDefault("BEHAVIOUR", "GOOD"));
+    }
+
+    public static String labelOf(TaskGroup group) {
+        return group.tasks().getFirst().env().getOrDefault("LABEL", "");
+    }
+
+    /** A change that needs a restart. */
+    public Spec labelled(String label) {
+        return env("LABEL", label);
+    }
+
+    public Spec behaving(Behaviour behaviour) {
+        return env("BEHAVIOUR", behaviour.name());
+    }
+
+    public Spec count(int count) {
+        return group(group -> group.withCount(count));
+    }
+
+    public Spec rolling(int maxParallel) {
+        return updating(maxParallel, 0, false, false, HealthCheck.TASK_STATES);
+    }
+
+    public Spec canaries(int canaries) {
+        return updating(1, canaries, false, false, HealthCheck.TASK_STATES);
+    }
+
+    public Spec updating(int maxParallel, int canaries, boolean autoPromote, boolean autoRevert, HealthCheck check) {
+        return group(group -> group.withUpdate(new UpdateStrategy(
+                maxParallel, check, MIN_HEALTHY_TIME, HEALTHY_DEADLINE, PROGRESS_DEADLINE, STAGGER, canaries, autoPromote, autoRevert)));
+    }
+
+    /** A constant delay; with 0 attempts, without limit. */
+    public Spec rescheduling(int attempts) {
+        return rescheduling(new ReschedulePolicy(
+                attempts, Duration.ofDays(1), RESCHEDULE_DELAY, ReschedulePolicy.DelayFunction.CONSTANT, Duration.ZERO, attempts == 0));
+    }
+
+    public Spec rescheduling(ReschedulePolicy policy) {
+        return group(group -> group.withReschedulePolicy(policy));
+    }
+
+    public Spec memory(int megabytes) {
+        return task(task -> task.withResources(task.resources().withMemoryMb(megabytes)));
+    }
+
+    public Spec staticPort(int port) {
+        Network network = new Network("", "", "", "", "", 0, null, List.of(new Network.Port("http", port, 0, "")), List.of());
+        return group(group -> group.withNetworks(List.of(network)));
+    }
+
+    public Spec constrained(String left, String operator, String right) {
+        return group(group -> group.withConstraints(
+                Stream.concat(group.constraints().stream(), Stream.of(new Constraint(left, operator, right))).toList()));
+    }
+
+    public Spec avoidingRack(String rack) {
+        return constrained("${meta.rack}", "!=", rack);
+    }
+
+    public Spec distinctHosts() {
+        return constrained("", "distinct_hosts", "true");
+    }
+
+    public Spec group(UnaryOperator<TaskGroup> change) {
+        return new Spec(job.mapGroups(change));
+    }
+
+    public Spec job(UnaryOperator<Job> change) {
+        return new Spec(change.apply(job));
+    }
+
+    public Spec task(UnaryOperator<Task> change) {
+        return group(group -> group.withTasks(group.tasks().stream().map(change).toList()));
+    }
+
+    private Spec env(String name, String value) {
+        return task(task -> {
+            Map<String, String> env = new TreeMap<>(task.env());
+            env.put(name, value);
+            return task.withEnv(env);
+        });
+    }
+}
