@@ -55,7 +55,7 @@ public record ApplyReports(Map<String, AllocationReport> reports) implements Com
         tx.jobs().find(after.job()).filter(job -> !job.stop()).ifPresent(job -> {
             if (before.status() == ClientStatus.UNKNOWN) {
                 Evaluations.request(tx, job, Trigger.RECONNECT, Duration.ZERO);
-            } else if (after.status().ended() && mayNeedReplacing(job, after)) {
+            } else if (after.status().ended() && (mayNeedReplacing(job, after) || hasUnknown(tx, after))) {
                 Evaluations.request(tx, job, Trigger.ALLOC_FAILURE, Duration.ZERO);
             }
         });
@@ -65,5 +65,14 @@ public record ApplyReports(Map<String, AllocationReport> reports) implements Com
     private static boolean mayNeedReplacing(Job job, Allocation ended) {
         boolean wanted = ended.desired() == DesiredStatus.RUN;
         return job.type().runsToCompletion() ? !wanted || ended.status() != ClientStatus.COMPLETE : wanted;
+    }
+
+    /** Finished work may still be counted as running elsewhere, on a silent node. */
+    private static boolean hasUnknown(Transaction tx, Allocation ended) {
+        return tx.summaries()
+                .find(ended.job())
+                .map(it -> it.summary().get(ended.group()))
+                .filter(counts -> counts.unknown() > 0)
+                .isPresent();
     }
 }

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param deployment one that this plan starts
  * @param followUps evaluations that wait until something falls due
+ * @param needlessFollowUps the IDs of earlier ones that have nothing left to wait for
  */
 public record Plan(
         String evalId,
@@ -27,7 +28,8 @@ public record Plan(
         List<Amendment> amendments,
         List<Step> placements,
         @Nullable Deployment deployment,
-        List<Evaluation> followUps) {
+        List<Evaluation> followUps,
+        List<String> needlessFollowUps) {
 
     /**
      * What the plan was made from.
@@ -78,6 +80,10 @@ public record Plan(
     public record Step(Allocation allocation, @Nullable Amendment predecessor) {}
 
     public boolean isEmpty() {
-        return amendments.isEmpty() && placements.isEmpty() && deployment == null && followUps.isEmpty();
+        return amendments.isEmpty()
+                && placements.isEmpty()
+                && deployment == null
+                && followUps.isEmpty()
+                && needlessFollowUps.isEmpty();
     }
 }

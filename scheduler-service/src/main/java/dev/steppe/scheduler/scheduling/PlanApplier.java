@@ -1,6 +1,7 @@
 package dev.steppe.scheduler.scheduling;
 
 import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
 import dev.steppe.scheduler.scheduling.reconcile.Rollouts;
@@ -30,10 +31,19 @@ public final class PlanApplier {
         vetting.preemptedJobs()
                 .forEach(key -> tx.jobs().find(key).ifPresent(job -> tx.evaluate(job, Trigger.PREEMPTION)));
         plan.followUps().forEach(tx::put);
+        List<Evaluation> needless = plan.needlessFollowUps().stream()
+                .flatMap(id -> tx.evaluations().find(id).stream())
+                .filter(it -> !it.ended())
+                .toList();
+        needless.forEach(it -> tx.put(it.withStatus(Evaluation.Status.CANCELED)
+                .withStatusDescription("canceled as it has nothing left to wait for")));
         if (plan.deployment() != null) {
             start(tx, plan.deployment());
         }
-        boolean changed = !vetting.rows().isEmpty() || !plan.followUps().isEmpty() || plan.deployment() != null;
+        boolean changed = !vetting.rows().isEmpty()
+                || !plan.followUps().isEmpty()
+                || !needless.isEmpty()
+                || plan.deployment() != null;
         long catchUpTo = changed ? tx.index() : lastIndex;
         return new PlanResult(
                 vetting.complete(),

@@ -44,7 +44,8 @@ public final class Scheduler {
                 List.copyOf(needs.amendments()),
                 placing.steps(),
                 needs.deployment().filter(it -> it.createIndex() == 0).orElse(null),
-                needs.followUps());
+                needs.followUps(),
+                needs.needlessFollowUps());
         String deploymentId = needs.deployment().map(Deployment::id).orElse("");
         return new Decision(plan, placing.failures(), placing.queued(), deploymentId, updates);
     }

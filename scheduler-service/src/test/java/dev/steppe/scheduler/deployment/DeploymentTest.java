@@ -1,31 +1,33 @@
 package dev.steppe.scheduler.deployment;
-import static org.assertj.core.api.Assertions.tuple;
 
-import org.junit.jupiter.params.provider.EnumSource;
-import dev.steppe.scheduler.state.Allocation;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.steppe.model.deployment.Deployment;
-import dev.steppe.scheduler.drain.DrainNode;
-import java.time.Duration;
-import dev.steppe.model.deployment.GroupRollout;
-import dev.steppe.model.job.HealthCheck;
-import java.util.stream.IntStream;
-import dev.steppe.model.job.Job;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.steppe.scheduler.simulation.Scenario;
-import dev.steppe.scheduler.simulation.Spec;
-import dev.steppe.scheduler.job.StopJob;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static dev.steppe.model.deployment.Deployment.Status.CANCELLED;
 import static dev.steppe.model.deployment.Deployment.Status.FAILED;
 import static dev.steppe.model.deployment.Deployment.Status.PAUSED;
 import static dev.steppe.model.deployment.Deployment.Status.RUNNING;
 import static dev.steppe.model.deployment.Deployment.Status.SUCCESSFUL;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.deployment.GroupRollout;
+import dev.steppe.model.job.HealthCheck;
+import dev.steppe.model.job.Job;
+import dev.steppe.scheduler.allocation.StopAllocation;
+import dev.steppe.scheduler.drain.DrainNode;
+import dev.steppe.scheduler.job.StopJob;
+import dev.steppe.scheduler.simulation.Scenario;
+import dev.steppe.scheduler.simulation.Spec;
+import dev.steppe.scheduler.state.Allocation;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class DeploymentTest extends Scenario {
     private final Spec old = Spec.service("shop", 3).labelled("old").rolling(1);
@@ -57,7 +59,9 @@ class DeploymentTest extends Scenario {
                 .containsExactly(4, 4, 3);
         cluster.pass(Spec.MIN_HEALTHY_TIME);
 
-        assertThat(deployment()).extracting(Deployment::jobVersion, Deployment::status).containsExactly(1L, SUCCESSFUL);
+        assertThat(deployment())
+                .extracting(Deployment::jobVersion, Deployment::status)
+                .containsExactly(1L, SUCCESSFUL);
         assertThat(live()).containsAll(before);
     }
 
@@ -80,7 +84,10 @@ class DeploymentTest extends Scenario {
         establish(next.count(after).updating(1, canaries, true, false, HealthCheck.TASK_STATES));
 
         assertThat(deployment().status()).isEqualTo(SUCCESSFUL);
-        assertThat(running()).isEqualTo(IntStream.range(0, after).mapToObj(index -> index + ":new").toList());
+        assertThat(running())
+                .isEqualTo(IntStream.range(0, after)
+                        .mapToObj(index -> index + ":new")
+                        .toList());
     }
 
     @Test
@@ -113,9 +120,11 @@ class DeploymentTest extends Scenario {
         establish(old);
         submit(next.canaries(2));
 
-        assertThatThrownBy(() -> cluster.run(new DeploymentOrder.Promote(deployment().id(), true, List.of())))
+        assertThatThrownBy(() ->
+                        cluster.run(new DeploymentOrder.Promote(deployment().id(), true, List.of())))
                 .hasMessageContaining("0/2 healthy");
-        assertThatThrownBy(() -> cluster.run(new DeploymentOrder.Promote(deployment().id(), false, List.of("db"))))
+        assertThatThrownBy(() ->
+                        cluster.run(new DeploymentOrder.Promote(deployment().id(), false, List.of("db"))))
                 .hasMessageContaining("no group");
     }
 
@@ -123,7 +132,8 @@ class DeploymentTest extends Scenario {
     void aDrainedCanaryIsReplacedByACanaryAndAnOldAllocationByAnOldOne() {
         establish(old);
         establish(next.canaries(1));
-        Allocation canary = live().stream().filter(Allocation::canary).findFirst().orElseThrow();
+        Allocation canary =
+                live().stream().filter(Allocation::canary).findFirst().orElseThrow();
 
         cluster.run(new DrainNode(canary.nodeId(), new DrainNode.Spec(Duration.ZERO, false), false, Map.of()));
         cluster.pass(A_WHILE);
@@ -147,6 +157,16 @@ class DeploymentTest extends Scenario {
         cluster.run(scaleTo(6));
         cluster.pass(A_WHILE);
         assertThat(running()).contains("2:old", "3:old", "4:old");
+    }
+
+    @Test
+    void aRolloutGoesOnWhenItsOnlyOldAllocationIsSentAwayAsItStarts() {
+        establish(old.count(1));
+
+        cluster.submit(new StopAllocation(onlyLive().id(), false));
+        establish(next.count(1));
+
+        assertThat(deployment().status()).isEqualTo(SUCCESSFUL);
     }
 
     @Test
@@ -183,7 +203,8 @@ class DeploymentTest extends Scenario {
         cluster.pass(Spec.MIN_HEALTHY_TIME.dividedBy(2));
         assertThat(running()).containsExactly("0:old", "1:old", "2:old");
 
-        assertThat(cluster.run(new DeploymentOrder.Fail(deployment().id())).revertedJobVersion()).isNull();
+        assertThat(cluster.run(new DeploymentOrder.Fail(deployment().id())).revertedJobVersion())
+                .isNull();
         assertThat(job().version()).isEqualTo(2);
     }
 
@@ -210,12 +231,15 @@ class DeploymentTest extends Scenario {
 
         cluster.run(new DeploymentOrder.SetHealth(id, List.of(live().get(0).id()), List.of()));
         assertThat(running()).containsExactly("0:new", "1:new", "2:old");
-        assertThatThrownBy(() -> cluster.run(new DeploymentOrder.SetHealth(id, List.of(), List.of(live().get(2).id()))))
+        assertThatThrownBy(() -> cluster.run(new DeploymentOrder.SetHealth(
+                        id, List.of(), List.of(live().get(2).id()))))
                 .hasMessageContaining("not part of deployment");
-        cluster.run(new DeploymentOrder.SetHealth(id, List.of(), List.of(live().get(1).id())));
+        cluster.run(new DeploymentOrder.SetHealth(
+                id, List.of(), List.of(live().get(1).id())));
 
         assertThat(deployment().status()).isEqualTo(FAILED);
-        assertThatThrownBy(() -> cluster.run(new DeploymentOrder.Pause(id, true))).hasMessageContaining("terminal");
+        assertThatThrownBy(() -> cluster.run(new DeploymentOrder.Pause(id, true)))
+                .hasMessageContaining("terminal");
     }
 
     @Test

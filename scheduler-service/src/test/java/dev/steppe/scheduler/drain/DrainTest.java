@@ -1,18 +1,19 @@
 package dev.steppe.scheduler.drain;
 
-import dev.steppe.scheduler.state.Allocation;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.steppe.model.node.DrainRecord;
-import java.time.Duration;
-import java.util.List;
-import java.util.Map;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.reconcile.Outcomes;
 import dev.steppe.scheduler.simulation.Scenario;
 import dev.steppe.scheduler.simulation.Spec;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.testing.Samples;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
 
 class DrainTest extends Scenario {
     private static final Duration NO_DEADLINE = Duration.ZERO;
@@ -119,7 +120,9 @@ class DrainTest extends Scenario {
     }
 
     private List<Allocation> liveOn(String nodeId) {
-        return cluster.state().allocations().onNode(nodeId).stream().filter(Allocation::live).toList();
+        return cluster.state().allocations().onNode(nodeId).stream()
+                .filter(Allocation::live)
+                .toList();
     }
 
     private Node node(String id) {

@@ -1,17 +1,19 @@
 package dev.steppe.scheduler.scheduling;
 
-import dev.steppe.scheduler.state.Allocation;
-import dev.steppe.scheduler.drain.DrainNode;
-import java.time.Duration;
-import dev.steppe.scheduler.job.EvaluateJob;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.steppe.model.job.JobStatus;
 import dev.steppe.model.job.JobType;
-import java.util.Map;
+import dev.steppe.scheduler.allocation.StopAllocation;
+import dev.steppe.scheduler.drain.DrainNode;
+import dev.steppe.scheduler.job.EvaluateJob;
 import dev.steppe.scheduler.scheduling.reconcile.Outcomes;
 import dev.steppe.scheduler.simulation.Scenario;
 import dev.steppe.scheduler.simulation.Spec;
-import dev.steppe.scheduler.allocation.StopAllocation;
+import dev.steppe.scheduler.state.Allocation;
+import java.time.Duration;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class BatchSchedulingTest extends Scenario {
     private final Spec work = Spec.batch("shop", 2);
@@ -45,7 +47,8 @@ class BatchSchedulingTest extends Scenario {
         cluster.run(scaleTo(2));
 
         cluster.collectGarbage();
-        cluster.run(new DrainNode(finished.nodeId(), new DrainNode.Spec(Duration.ofSeconds(-1), false), false, Map.of()));
+        cluster.run(
+                new DrainNode(finished.nodeId(), new DrainNode.Spec(Duration.ofSeconds(-1), false), false, Map.of()));
         cluster.changeLeader();
         cutOff(finished.nodeId());
         cluster.run(new EvaluateJob(SHOP, true));
@@ -88,6 +91,16 @@ class BatchSchedulingTest extends Scenario {
         reconnect(node);
 
         assertThat(live()).isEmpty();
+    }
+
+    @Test
+    void aJobIsDeadOnceItsStandInHasFinishedHoweverLongTheOriginalMayStayAway() {
+        submit(work.count(1).group(group -> group.withMaxClientDisconnect(Duration.ofHours(1))));
+        cutOff(onlyLive().nodeId());
+
+        cluster.pass(Spec.BATCH_RUN_TIME);
+
+        assertThat(cluster.state().jobs().require(SHOP).status()).isEqualTo(JobStatus.DEAD);
     }
 
     @Test

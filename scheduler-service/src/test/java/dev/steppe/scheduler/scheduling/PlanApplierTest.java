@@ -1,30 +1,31 @@
 package dev.steppe.scheduler.scheduling;
+
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.model.allocation.AllocationReport;
-import dev.steppe.scheduler.node.ApplyReports;
-import org.junit.jupiter.api.BeforeEach;
 import dev.steppe.model.allocation.ClientStatus;
-import dev.steppe.scheduler.deployment.DeploymentOrder;
-import java.time.Duration;
-import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.allocation.Grant;
-import dev.steppe.scheduler.state.JobHistory;
+import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.json.Json;
-import java.util.List;
-import java.util.Map;
 import dev.steppe.model.node.NodeStatus;
+import dev.steppe.scheduler.allocation.StopAllocation;
+import dev.steppe.scheduler.deployment.DeploymentOrder;
+import dev.steppe.scheduler.node.ApplyReports;
 import dev.steppe.scheduler.scheduling.reconcile.Outcomes;
 import dev.steppe.scheduler.simulation.Spec;
-import dev.steppe.scheduler.allocation.StopAllocation;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import dev.steppe.model.evaluation.Trigger;
-import static org.assertj.core.api.Assertions.assertThat;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.JobHistory;
 import dev.steppe.scheduler.testing.MemoryWriter;
 import dev.steppe.scheduler.testing.Samples;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 
 /** Each test makes a plan, changes the state behind its back, and then applies it. */
 class PlanApplierTest {
@@ -47,7 +48,8 @@ class PlanApplierTest {
         PlanResult result = apply(received);
 
         assertThat(received).isEqualTo(plan);
-        assertThat(result).isEqualTo(new PlanResult(true, List.of(), writer.state().index(), 0));
+        assertThat(result)
+                .isEqualTo(new PlanResult(true, List.of(), writer.state().index(), 0));
         assertThat(live()).hasSize(2).allMatch(it -> it.createIndex() == result.allocIndex());
     }
 
@@ -72,7 +74,8 @@ class PlanApplierTest {
         });
 
         assertThat(apply(plan))
-                .isEqualTo(new PlanResult(false, List.of("n1", "n2"), 0, writer.state().index()));
+                .isEqualTo(new PlanResult(
+                        false, List.of("n1", "n2"), 0, writer.state().index()));
     }
 
     @Test
@@ -176,7 +179,8 @@ class PlanApplierTest {
         String id = writer.state().deployments().latestOf(SHOP).orElseThrow().id();
         writer.run(new DeploymentOrder.Pause(id, true));
 
-        assertThat(apply(plan)).isEqualTo(new PlanResult(false, List.of(), 0, writer.state().index()));
+        assertThat(apply(plan))
+                .isEqualTo(new PlanResult(false, List.of(), 0, writer.state().index()));
     }
 
     private Plan planFor(Spec spec) {
@@ -186,7 +190,8 @@ class PlanApplierTest {
 
     private Plan plan() {
         Evaluation evaluation = Evaluation.of("eval", writer.state().jobs().require(SHOP), Trigger.JOB_REGISTER);
-        return Scheduler.schedule(writer.state(), evaluation, writer.instant(), ++seed).plan();
+        return Scheduler.schedule(writer.state(), evaluation, writer.instant(), ++seed)
+                .plan();
     }
 
     private PlanResult apply(Plan plan) {
@@ -196,7 +201,13 @@ class PlanApplierTest {
     private void fill(String nodeId) {
         writer.change(tx -> {
             JobHistory.submit(tx, Samples.job("hog", 1));
-            Grant everything = new Grant(tx.nodes().require(nodeId).capacity().minus(tx.allocations().load(nodeId).used()), Map.of(), List.of());
+            Grant everything = new Grant(
+                    tx.nodes()
+                            .require(nodeId)
+                            .capacity()
+                            .minus(tx.allocations().load(nodeId).used()),
+                    Map.of(),
+                    List.of());
             tx.put(Samples.allocation(tx, "hog", 0, nodeId).withGrant(everything));
         });
     }
@@ -214,6 +225,8 @@ class PlanApplierTest {
     }
 
     private List<Allocation> live() {
-        return writer.state().allocations().ofJob(SHOP).stream().filter(Allocation::live).toList();
+        return writer.state().allocations().ofJob(SHOP).stream()
+                .filter(Allocation::live)
+                .toList();
     }
 }

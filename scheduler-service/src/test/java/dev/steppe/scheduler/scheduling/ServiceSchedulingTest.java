@@ -1,31 +1,32 @@
 package dev.steppe.scheduler.scheduling;
+
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.steppe.model.job.Affinity;
-import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.model.allocation.ClientStatus;
-import org.junit.jupiter.params.provider.CsvSource;
 import dev.steppe.model.allocation.DesiredStatus;
-import java.time.Duration;
-import dev.steppe.scheduler.job.EvaluateJob;
 import dev.steppe.model.evaluation.Evaluation;
-import dev.steppe.scheduler.scheduling.reconcile.GroupUpdates;
-import java.time.Instant;
+import dev.steppe.model.evaluation.Trigger;
+import dev.steppe.model.job.Affinity;
 import dev.steppe.model.job.Job;
-import dev.steppe.scheduler.state.JobHistory;
-import java.util.List;
-import dev.steppe.model.node.NodeStatus;
-import org.junit.jupiter.params.ParameterizedTest;
 import dev.steppe.model.job.ReschedulePolicy;
-import dev.steppe.scheduler.simulation.Scenario;
-import dev.steppe.scheduler.state.SchedulerConfig;
-import dev.steppe.scheduler.simulation.Spec;
+import dev.steppe.model.node.NodeStatus;
+import dev.steppe.scheduler.job.EvaluateJob;
 import dev.steppe.scheduler.job.StopJob;
+import dev.steppe.scheduler.scheduling.reconcile.GroupUpdates;
+import dev.steppe.scheduler.simulation.Scenario;
+import dev.steppe.scheduler.simulation.Spec;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.JobHistory;
+import dev.steppe.scheduler.state.SchedulerConfig;
+import dev.steppe.scheduler.testing.Samples;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 import java.util.StringJoiner;
 import org.junit.jupiter.api.Test;
-import dev.steppe.model.evaluation.Trigger;
-import static org.assertj.core.api.Assertions.assertThat;
-import dev.steppe.scheduler.testing.Samples;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ServiceSchedulingTest extends Scenario {
     private static final Duration SECOND = Duration.ofSeconds(1);
@@ -70,7 +71,10 @@ class ServiceSchedulingTest extends Scenario {
     @Test
     void aNewHardRuleMovesOnlyTheAllocationsThatBreakIt() {
         submit(one.count(3));
-        List<String> elsewhere = live().stream().filter(it -> !it.nodeId().equals("n1")).map(Allocation::id).toList();
+        List<String> elsewhere = live().stream()
+                .filter(it -> !it.nodeId().equals("n1"))
+                .map(Allocation::id)
+                .toList();
 
         submit(one.count(3).avoidingRack("r1"));
 
@@ -280,7 +284,8 @@ class ServiceSchedulingTest extends Scenario {
     @Test
     void aStrayAllocationIsLeftAloneUntilItsJobIsStopped() {
         submit(one.labelled("old"));
-        Allocation stray = cluster.run(tx -> tx.put(Samples.allocation(tx, "shop", 7, "n1").withStray(true)));
+        Allocation stray =
+                cluster.run(tx -> tx.put(Samples.allocation(tx, "shop", 7, "n1").withStray(true)));
 
         submit(one.labelled("new"));
         assertThat(current(stray).allocModifyIndex()).isEqualTo(stray.allocModifyIndex());
@@ -292,7 +297,8 @@ class ServiceSchedulingTest extends Scenario {
     @Test
     void aDecisionCountsWhatIsIntendedWhetherOrNotItFits() {
         submit(one.count(2).labelled("old"));
-        Job job = cluster.submit(tx -> JobHistory.submit(tx, one.count(5).labelled("new").memory(8_000).job()));
+        Job job = cluster.submit(tx ->
+                JobHistory.submit(tx, one.count(5).labelled("new").memory(8_000).job()));
 
         Decision decision =
                 Scheduler.schedule(cluster.state(), Evaluation.of("e", job, Trigger.JOB_REGISTER), cluster.now(), 1);

@@ -1,20 +1,21 @@
 package dev.steppe.scheduler.scheduling;
 
-import dev.steppe.scheduler.state.Allocation;
-import java.time.Duration;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.steppe.model.evaluation.PlacementMetrics;
+import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.job.EvaluateJob;
-import java.util.stream.IntStream;
+import dev.steppe.scheduler.job.StopJob;
+import dev.steppe.scheduler.node.SetEligibility;
+import dev.steppe.scheduler.simulation.Scenario;
+import dev.steppe.scheduler.simulation.Spec;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.testing.Samples;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import dev.steppe.model.node.Node;
-import dev.steppe.model.evaluation.PlacementMetrics;
-import dev.steppe.scheduler.simulation.Scenario;
-import dev.steppe.scheduler.node.SetEligibility;
-import dev.steppe.scheduler.simulation.Spec;
-import dev.steppe.scheduler.job.StopJob;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import dev.steppe.scheduler.testing.Samples;
 
 class SystemSchedulingTest extends Scenario {
     private static final Duration SECOND = Duration.ofSeconds(1);

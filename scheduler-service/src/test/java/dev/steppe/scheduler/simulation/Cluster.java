@@ -1,45 +1,47 @@
 package dev.steppe.scheduler.simulation;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.steppe.model.Refusal;
 import dev.steppe.model.allocation.AllocationReport;
-import dev.steppe.scheduler.node.ApplyReports;
+import dev.steppe.model.node.Node;
+import dev.steppe.model.node.NodeStatus;
+import dev.steppe.model.protocol.NodeRegistration;
+import dev.steppe.scheduler.api.Calls;
+import dev.steppe.scheduler.deployment.DeploymentWatcher;
+import dev.steppe.scheduler.drain.DrainWatcher;
 import dev.steppe.scheduler.evaluation.BlockedEvaluations;
 import dev.steppe.scheduler.evaluation.Broker;
 import dev.steppe.scheduler.evaluation.BrokerSettings;
-import dev.steppe.scheduler.api.Calls;
-import java.util.Collections;
-import dev.steppe.scheduler.writer.Command;
-import dev.steppe.scheduler.writer.CommitListener;
 import dev.steppe.scheduler.evaluation.Delivery;
-import dev.steppe.scheduler.deployment.DeploymentWatcher;
-import dev.steppe.scheduler.drain.DrainWatcher;
-import java.time.Duration;
 import dev.steppe.scheduler.evaluation.FailedEvaluations;
 import dev.steppe.scheduler.gc.GarbageCollector;
+import dev.steppe.scheduler.gc.Retention;
+import dev.steppe.scheduler.launch.PeriodicWatcher;
+import dev.steppe.scheduler.node.ApplyReports;
 import dev.steppe.scheduler.node.HeartbeatSettings;
 import dev.steppe.scheduler.node.Heartbeats;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.steppe.scheduler.worker.LocalLeader;
-import java.util.Map;
-import dev.steppe.model.node.Node;
-import dev.steppe.model.protocol.NodeRegistration;
-import dev.steppe.model.node.NodeStatus;
-import java.util.Objects;
-import java.util.random.RandomGenerator;
-import dev.steppe.model.Refusal;
 import dev.steppe.scheduler.node.RegisterNode;
-import dev.steppe.scheduler.gc.Retention;
 import dev.steppe.scheduler.node.SetNodeStatus;
-import java.util.SplittableRandom;
 import dev.steppe.scheduler.state.State;
-import java.util.stream.Stream;
-import java.util.TreeMap;
-import dev.steppe.scheduler.worker.Worker;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.steppe.scheduler.testing.MemoryWriter;
 import dev.steppe.scheduler.testing.Samples;
+import dev.steppe.scheduler.worker.LocalLeader;
+import dev.steppe.scheduler.worker.Worker;
+import dev.steppe.scheduler.writer.Command;
+import dev.steppe.scheduler.writer.CommitListener;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * The real commands, broker, worker and watchers on one thread, with model agents and a clock that only its caller
@@ -64,7 +66,7 @@ public final class Cluster {
     private final Invariants invariants = new Invariants();
     private final Map<String, ModelAgent> agents = new TreeMap<>();
     private List<DrivenWatcher> watchers = List.of();
- private CommitListener narrator = _ -> {};
+    private CommitListener narrator = _ -> {};
 
     /** With nodes "n1" and on, each in the rack of its number: "r1" and on. */
     public static Cluster of(int nodes) {
@@ -84,7 +86,7 @@ public final class Cluster {
         writer.listen(broker);
         writer.listen(commit -> watchers.forEach(watcher -> watcher.offer(commit)));
         writer.listen(commit -> narrator.committed(commit));
-writer.listen(invariants);
+        writer.listen(invariants);
         changeLeader();
     }
 
@@ -136,6 +138,7 @@ writer.listen(invariants);
                         new FailedEvaluations(broker),
                         new DeploymentWatcher(),
                         new DrainWatcher(),
+                        new PeriodicWatcher(),
                         collector)
                 .map(watcher -> new DrivenWatcher(watcher, state(), now()))
                 .toList();
@@ -206,7 +209,7 @@ writer.listen(invariants);
         Map<String, AllocationReport> reports = agent.takeReports();
         if (!reports.isEmpty()) {
             hearFrom(agent);
- submit(new ApplyReports(reports));
+            submit(new ApplyReports(reports));
         }
     }
 
@@ -223,7 +226,7 @@ writer.listen(invariants);
     }
 
     /** Shows each commit to {@code listener} before it is checked. */
-void narrate(CommitListener listener) {
- narrator = listener;
-}
+    void narrate(CommitListener listener) {
+        narrator = listener;
+    }
 }

@@ -17,7 +17,9 @@ record Dice(RandomGenerator random) {
     }
 
     <T> Optional<T> any(Collection<T> choices) {
-        return choices.isEmpty() ? Optional.empty() : choices.stream().skip(random.nextInt(choices.size())).findFirst();
+        return choices.isEmpty()
+                ? Optional.empty()
+                : choices.stream().skip(random.nextInt(choices.size())).findFirst();
     }
 
     <T> T of(List<T> choices) {

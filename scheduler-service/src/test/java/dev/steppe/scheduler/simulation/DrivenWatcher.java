@@ -1,12 +1,12 @@
 package dev.steppe.scheduler.simulation;
 
-import java.util.ArrayDeque;
-import dev.steppe.scheduler.writer.Commands;
 import dev.steppe.scheduler.state.Commit;
-import java.util.Deque;
-import java.time.Instant;
 import dev.steppe.scheduler.state.State;
 import dev.steppe.scheduler.watcher.Watcher;
+import dev.steppe.scheduler.writer.Commands;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
 
 /** Runs a watcher as the leader's loop does, but one step at a time, so that it can lag behind the commits. */
 final class DrivenWatcher {

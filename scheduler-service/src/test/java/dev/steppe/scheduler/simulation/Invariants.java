@@ -1,40 +1,40 @@
 package dev.steppe.scheduler.simulation;
 
-import dev.steppe.scheduler.state.Allocation;
-import dev.steppe.scheduler.state.Allocations;
-import dev.steppe.model.node.Amount;
 import dev.steppe.model.allocation.ClientStatus;
-import dev.steppe.scheduler.state.Commit;
-import dev.steppe.scheduler.writer.CommitListener;
-import dev.steppe.model.deployment.Deployment;
-import dev.steppe.scheduler.state.Deployments;
 import dev.steppe.model.allocation.DesiredStatus;
-import dev.steppe.scheduler.state.Edit;
-import dev.steppe.model.evaluation.Evaluation;
-import dev.steppe.scheduler.state.Evaluations;
-import java.util.HashMap;
-import java.util.HashSet;
 import dev.steppe.model.allocation.Health;
-import java.util.stream.IntStream;
+import dev.steppe.model.allocation.TaskState;
+import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
-import dev.steppe.scheduler.state.JobSummaries;
 import dev.steppe.model.job.JobSummary;
 import dev.steppe.model.job.JobType;
-import dev.steppe.scheduler.state.Jobs;
-import java.util.List;
-import java.util.Map;
-import dev.steppe.model.node.Node;
 import dev.steppe.model.job.Periodic;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.job.UpdateStrategy;
+import dev.steppe.model.node.Amount;
+import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.Allocations;
+import dev.steppe.scheduler.state.Commit;
+import dev.steppe.scheduler.state.Deployments;
+import dev.steppe.scheduler.state.Edit;
+import dev.steppe.scheduler.state.Evaluations;
+import dev.steppe.scheduler.state.JobSummaries;
+import dev.steppe.scheduler.state.Jobs;
 import dev.steppe.scheduler.state.Schema;
-import java.util.Set;
 import dev.steppe.scheduler.state.State;
 import dev.steppe.scheduler.state.StoredJob;
 import dev.steppe.scheduler.state.Table;
-import dev.steppe.model.job.TaskGroup;
-import dev.steppe.model.allocation.TaskState;
-import dev.steppe.model.evaluation.Trigger;
-import dev.steppe.model.job.UpdateStrategy;
+import dev.steppe.scheduler.writer.CommitListener;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
 
 /**
  * What must hold after every commit. The rules are written out afresh here, and share no code with the scheduler that
@@ -60,7 +60,8 @@ final class Invariants implements CommitListener {
 
     @Override
     public void committed(Commit commit) {
-        replayed = replayed.replay(commit.index(), commit.time(), commit.changes()).after();
+        replayed =
+                replayed.replay(commit.index(), commit.time(), commit.changes()).after();
         for (Edit<String, Allocation> edit : commit.edits(Allocations.TABLE)) {
             Allocation before = edit.before();
             Allocation after = edit.after();
@@ -85,15 +86,18 @@ final class Invariants implements CommitListener {
     void audit(State state) {
         for (Table<?, ?> table : Schema.TABLES) {
             require(
-                    List.copyOf(replayed.rows(table).all()).equals(List.copyOf(state.rows(table).all())),
-                    "replaying the journal gives another table of", table);
+                    List.copyOf(replayed.rows(table).all())
+                            .equals(List.copyOf(state.rows(table).all())),
+                    "replaying the journal gives another table of",
+                    table);
         }
         for (StoredJob job : state.jobs().all()) {
             JobSummary kept = state.summaries().require(job.key());
             JobSummary recount = JobSummaries.recount(state, job);
             require(
                     kept.summary().equals(recount.summary()) && kept.children().equals(recount.children()),
-                    "a summary differs from its recount", List.of(kept, recount));
+                    "a summary differs from its recount",
+                    List.of(kept, recount));
         }
         state.nodes().all().forEach(node -> checkFit(state, node));
     }
@@ -148,8 +152,11 @@ final class Invariants implements CommitListener {
         commit.before().allocations().find(placed.lineage().previousId()).ifPresent(previous -> {
             require(previous.canary() == placed.canary(), "a canary was replaced by one that is not", placed);
             ClientStatus now = state.allocations().require(previous.id()).status();
-boolean wentSilent = now == ClientStatus.LOST || now == ClientStatus.UNKNOWN;
-if (holdsItsName(previous) && !wentSilent && !previous.transition().migrate() && previous.release() != placed.release()) {
+            boolean wentSilent = now == ClientStatus.LOST || now == ClientStatus.UNKNOWN;
+            if (holdsItsName(previous)
+                    && !wentSilent
+                    && !previous.transition().migrate()
+                    && previous.release() != placed.release()) {
                 checkPace(state, placed, group);
             }
         });
@@ -157,7 +164,9 @@ if (holdsItsName(previous) && !wentSilent && !previous.transition().migrate() &&
 
     private void checkPace(State state, Allocation placed, TaskGroup group) {
         UpdateStrategy update = group.update();
-        if (update == null || update.maxParallel() == 0 || state.releases().specOf(placed).type() != JobType.SERVICE) {
+        if (update == null
+                || update.maxParallel() == 0
+                || state.releases().specOf(placed).type() != JobType.SERVICE) {
             return;
         }
         if (!placed.deploymentId().isEmpty() && !provenDeployments.contains(placed.deploymentId())) {
@@ -171,12 +180,20 @@ if (holdsItsName(previous) && !wentSilent && !previous.transition().migrate() &&
         require(!before.status().ended() || before.status() == after.status(), "an end was overwritten", after);
         require(
                 before.status() != ClientStatus.RUNNING || after.status() != ClientStatus.PENDING,
-                "a report was overwritten", after);
-        if (before.live() && after.desired() != DesiredStatus.RUN && !after.lineage().nextId().isEmpty()) {
-            boolean justReplaced = !after.lineage().nextId().equals(before.lineage().nextId());
+                "a report was overwritten",
+                after);
+        if (before.live()
+                && after.desired() != DesiredStatus.RUN
+                && !after.lineage().nextId().isEmpty()) {
+            boolean justReplaced =
+                    !after.lineage().nextId().equals(before.lineage().nextId());
             require(
-                    !justReplaced || state.allocations().find(after.lineage().nextId()).isPresent(),
-                    "stopped for a replacement that was rejected", after);
+                    !justReplaced
+                            || state.allocations()
+                                    .find(after.lineage().nextId())
+                                    .isPresent(),
+                    "stopped for a replacement that was rejected",
+                    after);
         }
         if (finished(after) && state.releases().specOf(after).type().runsToCompletion()) {
             finishedWork.add(Place.of(state, after));
@@ -199,8 +216,12 @@ if (holdsItsName(previous) && !wentSilent && !previous.transition().migrate() &&
 
     private static void checkDeployment(State state, Deployment deployment) {
         require(
-                state.deployments().ofJob(deployment.jobKey()).stream().filter(Deployment::active).count() <= 1,
-                "a job has two active deployments", deployment);
+                state.deployments().ofJob(deployment.jobKey()).stream()
+                                .filter(Deployment::active)
+                                .count()
+                        <= 1,
+                "a job has two active deployments",
+                deployment);
         if (deployment.status() != Deployment.Status.SUCCESSFUL) {
             return;
         }
@@ -214,13 +235,15 @@ if (holdsItsName(previous) && !wentSilent && !previous.transition().migrate() &&
             int count = state.jobs().current(job).group(name).orElseThrow().count();
             require(
                     indexes.equals(IntStream.range(0, count).boxed().toList()),
-                    "a deployment succeeded without each index held once", List.of(indexes, deployment));
+                    "a deployment succeeded without each index held once",
+                    List.of(indexes, deployment));
         }
     }
 
     private static void checkBacklog(State state, Evaluation evaluation) {
         long forNodes = state.evaluations().openOf(evaluation.jobKey()).stream()
-                .filter(it -> it.triggeredBy() == Trigger.NODE_UPDATE && it.previousEval().isEmpty())
+                .filter(it -> it.triggeredBy() == Trigger.NODE_UPDATE
+                        && it.previousEval().isEmpty())
                 .count();
         require(forNodes <= 1, "changes to nodes pile up evaluations", evaluation);
     }
@@ -232,8 +255,10 @@ if (holdsItsName(previous) && !wentSilent && !previous.transition().migrate() &&
             state.jobs().childrenOf(parent).stream()
                     .filter(other -> !other.key().equals(child.key()))
                     .forEach(other -> require(
-                            state.allocations().liveCount(other.key()) == 0 || other.current().stop(),
-                            "a periodic job overlaps itself", other));
+                            state.allocations().liveCount(other.key()) == 0
+                                    || other.current().stop(),
+                            "a periodic job overlaps itself",
+                            other));
         }
     }
 }

@@ -1,14 +1,14 @@
 package dev.steppe.scheduler.simulation;
 
 import dev.steppe.scheduler.evaluation.Delivery;
-import java.time.Duration;
 import dev.steppe.scheduler.evaluation.EvaluationDesk;
-import java.util.Objects;
-import java.util.Optional;
-import dev.steppe.scheduler.scheduling.Plan;
 import dev.steppe.scheduler.plan.PlanQueue;
+import dev.steppe.scheduler.scheduling.Plan;
 import dev.steppe.scheduler.scheduling.PlanResult;
 import dev.steppe.scheduler.worker.Leader;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
 
 /** Lets the world move on between a worker's calls, as it does between threads and machines. */
 record MeddledLeader(Leader leader, Meddler meddler) implements Leader {

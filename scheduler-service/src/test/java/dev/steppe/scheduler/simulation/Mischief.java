@@ -1,32 +1,33 @@
 package dev.steppe.scheduler.simulation;
 
-import dev.steppe.scheduler.state.Allocation;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.function.Consumer;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.steppe.model.Refusal;
 import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.job.Job;
+import dev.steppe.model.node.Node;
+import dev.steppe.model.scaling.ScalingRequest;
+import dev.steppe.scheduler.allocation.StopAllocation;
 import dev.steppe.scheduler.deployment.DeploymentOrder;
 import dev.steppe.scheduler.drain.DrainNode;
-import java.time.Duration;
 import dev.steppe.scheduler.job.EvaluateJob;
-import dev.steppe.model.job.Job;
-import dev.steppe.scheduler.state.JobVersion;
-import java.util.List;
-import java.util.Map;
-import dev.steppe.model.node.Node;
-import java.util.Optional;
-import dev.steppe.scheduler.node.PurgeNode;
-import dev.steppe.model.Refusal;
 import dev.steppe.scheduler.job.RegisterJob;
 import dev.steppe.scheduler.job.RevertJob;
-import dev.steppe.scheduler.scaling.ScaleJob;
-import dev.steppe.model.scaling.ScalingRequest;
-import dev.steppe.scheduler.state.SchedulerConfig;
-import dev.steppe.scheduler.node.SetEligibility;
-import dev.steppe.scheduler.allocation.StopAllocation;
 import dev.steppe.scheduler.job.StopJob;
-import static org.assertj.core.api.Assertions.assertThat;
+import dev.steppe.scheduler.node.PurgeNode;
+import dev.steppe.scheduler.node.SetEligibility;
+import dev.steppe.scheduler.scaling.ScaleJob;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.JobVersion;
+import dev.steppe.scheduler.state.SchedulerConfig;
 import dev.steppe.scheduler.testing.Samples;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
 
 /** What users, operators and bad luck do to a cluster. */
 final class Mischief {
@@ -86,7 +87,8 @@ final class Mischief {
     }
 
     private void revert(Job job) {
-        JobVersion version = dice.of(cluster.state().jobs().requireStored(job.key()).history());
+        JobVersion version =
+                dice.of(cluster.state().jobs().requireStored(job.key()).history());
         cluster.submit(new RevertJob(job.key(), version.number(), null, (_, _, _) -> {}));
     }
 
@@ -102,7 +104,9 @@ final class Mischief {
                     case 1 -> new DeploymentOrder.Pause(id, true);
                     case 2, 3 -> new DeploymentOrder.Pause(id, false);
                     case 4 -> new DeploymentOrder.SetHealth(id, members, List.of());
-                    case 5 -> new DeploymentOrder.SetHealth(id, List.of(), dice.any(members).stream().toList());
+                    case 5 ->
+                        new DeploymentOrder.SetHealth(
+                                id, List.of(), dice.any(members).stream().toList());
                     case 6 -> new DeploymentOrder.Promote(id, false, List.of("web"));
                     default -> new DeploymentOrder.Promote(id, true, List.of());
                 });
@@ -131,11 +135,16 @@ final class Mischief {
     }
 
     private void anyJob(Consumer<Job> deed) {
-        dice.any(cluster.state().jobs().all()).map(cluster.state().jobs()::current).ifPresent(deed);
+        dice.any(cluster.state().jobs().all())
+                .map(cluster.state().jobs()::current)
+                .ifPresent(deed);
     }
 
     private void anyAllocation(Consumer<Allocation> deed) {
-        dice.any(cluster.state().allocations().all().stream().filter(Allocation::live).toList()).ifPresent(deed);
+        dice.any(cluster.state().allocations().all().stream()
+                        .filter(Allocation::live)
+                        .toList())
+                .ifPresent(deed);
     }
 
     private void anyNode(Consumer<String> deed) {

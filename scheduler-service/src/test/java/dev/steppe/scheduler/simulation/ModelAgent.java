@@ -1,11 +1,11 @@
 package dev.steppe.scheduler.simulation;
 
-import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.model.allocation.AllocationReport;
 import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.State;
 import java.time.Instant;
 import java.util.Map;
-import dev.steppe.scheduler.state.State;
 import java.util.TreeMap;
 
 /** Stands in for one node's agent: it pulls its allocations, pretends to run them, and reports. */

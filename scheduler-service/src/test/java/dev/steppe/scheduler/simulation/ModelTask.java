@@ -1,18 +1,18 @@
 package dev.steppe.scheduler.simulation;
 
-import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.model.allocation.AllocationReport;
 import dev.steppe.model.allocation.ClientStatus;
-import java.time.Duration;
 import dev.steppe.model.allocation.Health;
+import dev.steppe.model.allocation.TaskState;
 import dev.steppe.model.job.HealthCheck;
-import java.time.Instant;
 import dev.steppe.model.job.JobType;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.State;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
-import dev.steppe.scheduler.state.State;
-import dev.steppe.model.job.TaskGroup;
-import dev.steppe.model.allocation.TaskState;
 
 /** One allocation on a {@link ModelAgent}. */
 final class ModelTask {
@@ -98,7 +98,9 @@ final class ModelTask {
         boolean manual = !row.deploymentId().isEmpty()
                 && group.update() != null
                 && group.update().healthCheck() == HealthCheck.MANUAL;
-        return type == JobType.SERVICE && !manual && (verdict == null || !verdict.deploymentId().equals(row.deploymentId()));
+        return type == JobType.SERVICE
+                && !manual
+                && (verdict == null || !verdict.deploymentId().equals(row.deploymentId()));
     }
 
     private static boolean reached(Instant now, Instant since, Duration time) {

@@ -1,13 +1,13 @@
 package dev.steppe.scheduler.simulation;
 
-import java.util.ArrayList;
-import java.time.Duration;
 import dev.steppe.model.job.HealthCheck;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobType;
-import java.util.List;
 import dev.steppe.model.job.Periodic;
 import dev.steppe.model.job.TaskGroup;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Makes up jobs, and changes to them. */
 record RandomJobs(Dice dice) {

@@ -1,18 +1,19 @@
 package dev.steppe.scheduler.simulation;
 
-import dev.steppe.scheduler.state.Allocation;
-import java.util.Comparator;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.steppe.model.deployment.Deployment;
-import java.time.Duration;
 import dev.steppe.model.job.JobKey;
+import dev.steppe.model.scaling.ScalingRequest;
+import dev.steppe.scheduler.job.RegisterJob;
+import dev.steppe.scheduler.scaling.ScaleJob;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.testing.Samples;
+import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import dev.steppe.scheduler.job.RegisterJob;
-import dev.steppe.scheduler.scaling.ScaleJob;
-import dev.steppe.model.scaling.ScalingRequest;
-import static org.assertj.core.api.Assertions.assertThat;
-import dev.steppe.scheduler.testing.Samples;
 
 /** The base of tests that tell one story about the job "shop" on a simulated cluster of three nodes. */
 public abstract class Scenario {
@@ -74,7 +75,8 @@ public abstract class Scenario {
     /** What each live allocation runs, as in "0:old". */
     protected List<String> running() {
         return live().stream()
-                .map(it -> it.index() + ":" + Spec.labelOf(cluster.state().releases().groupOf(it)))
+                .map(it -> it.index() + ":"
+                        + Spec.labelOf(cluster.state().releases().groupOf(it)))
                 .toList();
     }
 
@@ -87,6 +89,8 @@ public abstract class Scenario {
     }
 
     protected int queued() {
-        return Objects.requireNonNull(cluster.state().summaries().require(SHOP).summary().get("web")).queued();
+        return Objects.requireNonNull(
+                        cluster.state().summaries().require(SHOP).summary().get("web"))
+                .queued();
     }
 }

@@ -1,30 +1,38 @@
 package dev.steppe.scheduler.simulation;
 
-import dev.steppe.scheduler.state.Allocation;
+import static dev.steppe.scheduler.simulation.Invariants.require;
+
 import dev.steppe.model.allocation.ClientStatus;
-import dev.steppe.scheduler.scheduling.Decision;
-import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.allocation.DesiredStatus;
+import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.evaluation.Evaluation;
-import java.time.Instant;
-import java.util.stream.IntStream;
+import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobType;
-import java.util.List;
-import java.util.function.Predicate;
 import dev.steppe.model.job.ReschedulePolicy;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.scheduler.scheduling.Decision;
+import dev.steppe.scheduler.scheduling.Plan;
 import dev.steppe.scheduler.scheduling.Scheduler;
+import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.State;
 import dev.steppe.scheduler.state.StoredJob;
-import dev.steppe.model.job.TaskGroup;
-import dev.steppe.model.evaluation.Trigger;
-import static dev.steppe.scheduler.simulation.Invariants.require;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /** What must hold once nothing is broken, there is room for everything, and nothing is left to do. */
 record Settlement(State state, Instant now) {
     void check() {
-        require(state.deployments().active().isEmpty(), "a deployment never ended", state.deployments().active());
-        require(state.nodes().draining().isEmpty(), "a drain never ended", state.nodes().draining());
+        require(
+                state.deployments().active().isEmpty(),
+                "a deployment never ended",
+                state.deployments().active());
+        require(
+                state.nodes().draining().isEmpty(),
+                "a drain never ended",
+                state.nodes().draining());
         for (Allocation it : state.allocations().all()) {
             require(it.live() || it.status().ended(), "an allocation never stopped", it);
             if (it.live()) {
@@ -36,12 +44,40 @@ record Settlement(State state, Instant now) {
                 .forEach(this::checkJob);
     }
 
+    /** A job for which no evaluation is about to come must have nothing to do. This holds at every quiet moment. */
+    void checkNothingIsForgotten() {
+        Instant soon = now.plusSeconds(1);
+        for (StoredJob job : state.jobs().all()) {
+            if (state.evaluations().openOf(job.key()).stream()
+                    .allMatch(it -> it.status() == Evaluation.Status.PENDING
+                            && it.waitUntil() != null
+                            && it.waitUntil().isAfter(soon))) {
+                evaluateInVain(state.jobs().current(job));
+            }
+        }
+    }
+
+    private Decision evaluateInVain(Job job) {
+        Decision again = Scheduler.schedule(state, Evaluation.of("again", job, Trigger.JOB_REGISTER), now, 1);
+        Plan plan = again.plan();
+        boolean nothingToDo = plan.amendments().isEmpty() && plan.placements().isEmpty() && plan.deployment() == null;
+        boolean timed = plan.followUps().isEmpty()
+                || !state.evaluations().openOf(job.key()).isEmpty();
+        require(nothingToDo && timed, "work is left that nothing woke", plan);
+        return again;
+    }
+
     private void checkLive(Allocation it) {
         StoredJob job = state.jobs().stored(it.job()).orElse(null);
         boolean wanted = job != null
                 && job.owns(it)
                 && !job.current().stop()
-                && it.index() < state.jobs().current(job).group(it.group()).map(TaskGroup::count).orElse(0);
+                && it.index()
+                        < state.jobs()
+                                .current(job)
+                                .group(it.group())
+                                .map(TaskGroup::count)
+                                .orElse(0);
         require(wanted && !it.canary() && !it.transition().migrate(), "an allocation runs that should not", it);
         require(it.status() == ClientStatus.RUNNING, "an allocation is not running", it);
         TaskGroup group = state.releases().groupOf(it);
@@ -50,8 +86,7 @@ record Settlement(State state, Instant now) {
 
     private void checkJob(StoredJob stored) {
         Job job = state.jobs().current(stored);
-        Decision again = Scheduler.schedule(state, Evaluation.of("again", job, Trigger.JOB_REGISTER), now, 1);
-        require(again.plan().isEmpty(), "work is left that nothing woke", again.plan());
+        Decision again = evaluateInVain(job);
         for (TaskGroup group : job.taskGroups()) {
             List<Allocation> members = state.allocations().ofJob(job.key()).stream()
                     .filter(it -> stored.owns(it) && it.group().equals(group.name()))
@@ -62,10 +97,14 @@ record Settlement(State state, Instant now) {
             } else if (group.count() > 0) {
                 // No other node can make up for one that is full.
                 boolean mayWait = again.failures().containsKey(group.name());
-                require(!mayWait || state.evaluations().openOf(job.key()).size() == 1, "nothing waits for room", job.key());
+                require(
+                        !mayWait || state.evaluations().openOf(job.key()).size() == 1,
+                        "nothing waits for room",
+                        job.key());
                 state.nodes().all().stream()
                         .filter(node -> node.schedulable() && Invariants.suits(group, node))
-                        .forEach(node -> checkSlot(stored, members, it -> it.nodeId().equals(node.id()), mayWait));
+                        .forEach(node ->
+                                checkSlot(stored, members, it -> it.nodeId().equals(node.id()), mayWait));
             }
         }
     }
@@ -75,7 +114,8 @@ record Settlement(State state, Instant now) {
         List<Allocation> live = slot.stream().filter(Allocation::live).toList();
         boolean heldBack = state.deployments()
                 .latestOf(job.key())
-                .filter(it -> it.status() == Deployment.Status.FAILED && it.jobVersion() == job.current().number())
+                .filter(it -> it.status() == Deployment.Status.FAILED
+                        && it.jobVersion() == job.current().number())
                 .isPresent();
         Predicate<Allocation> rightRelease = it -> it.release() == job.current().release() || heldBack;
         boolean over = slot.stream()
@@ -84,7 +124,8 @@ record Settlement(State state, Instant now) {
         require(live.size() <= 1, "a name is live twice", live);
         require(
                 mayWait || (live.isEmpty() ? over : rightRelease.test(live.getFirst())),
-                "a slot is empty or outdated", List.of(job, slot));
+                "a slot is empty or outdated",
+                List.of(job, slot));
     }
 
     private boolean gaveUp(Allocation it) {
@@ -92,6 +133,7 @@ record Settlement(State state, Instant now) {
         return it.status() == ClientStatus.FAILED
                 && it.desired() == DesiredStatus.RUN
                 && state.releases().specOf(it).type() != JobType.SYSTEM
-                && (policy == null || (!policy.unlimited() && it.lineage().reschedules().size() >= policy.attempts()));
+                && (policy == null
+                        || (!policy.unlimited() && it.lineage().reschedules().size() >= policy.attempts()));
     }
 }

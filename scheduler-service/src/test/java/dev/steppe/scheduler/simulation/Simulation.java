@@ -1,34 +1,35 @@
 package dev.steppe.scheduler.simulation;
 
-import dev.steppe.model.node.Amount;
-import dev.steppe.scheduler.evaluation.BrokerSettings;
-import java.util.Collection;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.steppe.model.Refusal;
 import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.json.Json;
+import dev.steppe.model.node.Amount;
+import dev.steppe.model.node.NodeResources;
 import dev.steppe.scheduler.deployment.DeploymentOrder;
+import dev.steppe.scheduler.evaluation.BrokerSettings;
+import dev.steppe.scheduler.gc.Retention;
+import dev.steppe.scheduler.job.StopJob;
+import dev.steppe.scheduler.scheduling.Plan;
+import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.testing.Samples;
 import java.time.Duration;
 import java.time.Instant;
-import dev.steppe.model.json.Json;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import dev.steppe.model.node.NodeResources;
-import dev.steppe.scheduler.scheduling.Plan;
-import dev.steppe.model.Refusal;
-import dev.steppe.scheduler.gc.Retention;
 import java.util.SplittableRandom;
-import dev.steppe.scheduler.state.State;
-import dev.steppe.scheduler.job.StopJob;
-import java.util.stream.Stream;
 import java.util.function.UnaryOperator;
-import static org.assertj.core.api.Assertions.assertThat;
-import dev.steppe.scheduler.testing.Samples;
+import java.util.stream.Stream;
 
 /** One seed's story: a time of trouble in which every part runs out of step, then a time of peace in which all must heal. */
 final class Simulation implements MeddledLeader.Meddler {
     private static final int STEPS = 400;
     private static final int MOST_NESTED_WORKERS = 3;
     private static final Duration LONGEST_PEACE = Duration.ofHours(3);
-    private static final Retention SHORT_RETENTION =
-            new Retention(Duration.ofSeconds(40), Duration.ofSeconds(30), Duration.ofSeconds(90), Duration.ofSeconds(90));
+    private static final Retention SHORT_RETENTION = new Retention(
+            Duration.ofSeconds(40), Duration.ofSeconds(30), Duration.ofSeconds(90), Duration.ofSeconds(90));
 
     private final Cluster cluster;
     private final Dice dice;
@@ -93,14 +94,16 @@ final class Simulation implements MeddledLeader.Meddler {
         switch (dice.between(0, 15)) {
             case 0, 1, 2 -> mischief.strike();
             case 3, 4, 5, 6, 7 -> work();
-            case 8, 9 -> cluster.watchers().stream()
-                    .filter(_ -> !dice.oneIn(4))
-                    .forEach(watcher -> cluster.watch(watcher, dice.oneIn(4) ? 2 : Integer.MAX_VALUE));
+            case 8, 9 ->
+                cluster.watchers().stream()
+                        .filter(_ -> !dice.oneIn(4))
+                        .forEach(watcher -> cluster.watch(watcher, dice.oneIn(4) ? 2 : Integer.MAX_VALUE));
             case 10, 11, 12 -> cluster.agents().forEach(this::stepAgent);
             case 13, 14 -> cluster.advance(Duration.ofMillis(dice.between(100, 2_000)));
             default -> {
                 if (dice.oneIn(3)) {
                     cluster.pass(Cluster.TICK.multipliedBy(dice.between(0, 12)));
+                    new Settlement(cluster.state(), cluster.now()).checkNothingIsForgotten();
                 }
             }
         }
@@ -158,7 +161,10 @@ final class Simulation implements MeddledLeader.Meddler {
 
     private List<Object> stillOpen() {
         State state = cluster.state();
-        return Stream.of(state.evaluations().pending(), state.deployments().active(), state.nodes().draining())
+        return Stream.of(
+                        state.evaluations().pending(),
+                        state.deployments().active(),
+                        state.nodes().draining())
                 .<Object>flatMap(Collection::stream)
                 .toList();
     }

@@ -1,14 +1,15 @@
 package dev.steppe.scheduler.simulation;
 
-import java.util.List;
-import java.util.stream.LongStream;
-import java.util.Optional;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.steppe.scheduler.scheduling.Plan;
 import dev.steppe.scheduler.state.State;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import java.util.function.UnaryOperator;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class SimulationTest {
     private static final long SEEDS = Long.getLong("simulation.seeds", 300);
@@ -34,7 +35,9 @@ class SimulationTest {
         State second = new Simulation(7, plan -> plan).run();
 
         assertThat(second.index()).isEqualTo(first.index());
-        assertThat(second.allocations().all()).isNotEmpty().containsExactlyElementsOf(first.allocations().all());
+        assertThat(second.allocations().all())
+                .isNotEmpty()
+                .containsExactlyElementsOf(first.allocations().all());
     }
 
     @Test
@@ -44,14 +47,19 @@ class SimulationTest {
                 plan.priority(),
                 plan.basis(),
                 plan.amendments(),
-                plan.placements().stream().map(step -> new Plan.Step(step.allocation(), null)).toList(),
+                plan.placements().stream()
+                        .map(step -> new Plan.Step(step.allocation(), null))
+                        .toList(),
                 plan.deployment(),
-                plan.followUps());
+                plan.followUps(),
+                plan.needlessFollowUps());
 
-        Stream<String> failures =
-                LongStream.range(1, 50).mapToObj(seed -> failureOf(seed, forgetful)).flatMap(Optional::stream);
+        Stream<String> failures = LongStream.range(1, 50)
+                .mapToObj(seed -> failureOf(seed, forgetful))
+                .flatMap(Optional::stream);
 
-        assertThat(failures.filter(failure -> failure.contains("a name is live twice")).findFirst())
+        assertThat(failures.filter(failure -> failure.contains("a name is live twice"))
+                        .findFirst())
                 .hasValueSatisfying(failure -> assertThat(failure).containsPattern("-Dsimulation.first=\\d+"));
     }
 
@@ -64,9 +72,11 @@ class SimulationTest {
             simulation.run();
             return Optional.empty();
         } catch (AssertionError | RuntimeException e) {
-            List<StackTraceElement> where = Stream.of(e.getStackTrace()).limit(4).toList();
-            return Optional.of("seed %d failed at index %d; follow it with -Dsimulation.first=%d -Dsimulation.seeds=1%n%s%nat %s"
-                    .formatted(seed, simulation.cluster().state().index(), seed, e, where));
+            List<StackTraceElement> where =
+                    Stream.of(e.getStackTrace()).limit(4).toList();
+            return Optional.of(
+                    "seed %d failed at index %d; follow it with -Dsimulation.first=%d -Dsimulation.seeds=1%n%s%nat %s"
+                            .formatted(seed, simulation.cluster().state().index(), seed, e, where));
         }
     }
 }

@@ -1,25 +1,25 @@
 package dev.steppe.scheduler.simulation;
 
-import java.util.stream.Collectors;
 import dev.steppe.model.job.Constraint;
-import java.time.Duration;
 import dev.steppe.model.job.HealthCheck;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobType;
-import dev.steppe.model.json.Json;
-import java.util.List;
-import java.util.Map;
 import dev.steppe.model.job.MigrateStrategy;
 import dev.steppe.model.job.Network;
-import java.util.Objects;
 import dev.steppe.model.job.ReschedulePolicy;
-import java.util.stream.Stream;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.job.UpdateStrategy;
+import dev.steppe.model.json.Json;
+import dev.steppe.scheduler.testing.Samples;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
-import dev.steppe.model.job.UpdateStrategy;
-import dev.steppe.scheduler.testing.Samples;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A job with one group, "web", for model agents to run. Each method returns a changed copy. */
 public record Spec(Job job) {
@@ -45,7 +45,10 @@ public record Spec(Job job) {
     /** Without deployments, and with failures that are final. */
     public static Spec of(JobType type, String id, int count) {
         MigrateStrategy migrate = new MigrateStrategy(1, HealthCheck.TASK_STATES, MIN_HEALTHY_TIME, HEALTHY_DEADLINE);
-        return new Spec(Objects.requireNonNull(PLAIN.get(type)).withId(id).withName(id).withDatacenters(List.of("dc1")))
+        return new Spec(Objects.requireNonNull(PLAIN.get(type))
+                        .withId(id)
+                        .withName(id)
+                        .withDatacenters(List.of("dc1")))
                 .group(group -> group.withCount(count)
                         .withUpdate(null)
                         .withReschedulePolicy(null)
@@ -95,13 +98,26 @@ public record Spec(Job job) {
 
     public Spec updating(int maxParallel, int canaries, boolean autoPromote, boolean autoRevert, HealthCheck check) {
         return group(group -> group.withUpdate(new UpdateStrategy(
-                maxParallel, check, MIN_HEALTHY_TIME, HEALTHY_DEADLINE, PROGRESS_DEADLINE, STAGGER, canaries, autoPromote, autoRevert)));
+                maxParallel,
+                check,
+                MIN_HEALTHY_TIME,
+                HEALTHY_DEADLINE,
+                PROGRESS_DEADLINE,
+                STAGGER,
+                canaries,
+                autoPromote,
+                autoRevert)));
     }
 
     /** A constant delay; with 0 attempts, without limit. */
     public Spec rescheduling(int attempts) {
         return rescheduling(new ReschedulePolicy(
-                attempts, Duration.ofDays(1), RESCHEDULE_DELAY, ReschedulePolicy.DelayFunction.CONSTANT, Duration.ZERO, attempts == 0));
+                attempts,
+                Duration.ofDays(1),
+                RESCHEDULE_DELAY,
+                ReschedulePolicy.DelayFunction.CONSTANT,
+                Duration.ZERO,
+                attempts == 0));
     }
 
     public Spec rescheduling(ReschedulePolicy policy) {
@@ -113,13 +129,15 @@ public record Spec(Job job) {
     }
 
     public Spec staticPort(int port) {
-        Network network = new Network("", "", "", "", "", 0, null, List.of(new Network.Port("http", port, 0, "")), List.of());
+        Network network =
+                new Network("", "", "", "", "", 0, null, List.of(new Network.Port("http", port, 0, "")), List.of());
         return group(group -> group.withNetworks(List.of(network)));
     }
 
     public Spec constrained(String left, String operator, String right) {
         return group(group -> group.withConstraints(
-                Stream.concat(group.constraints().stream(), Stream.of(new Constraint(left, operator, right))).toList()));
+                Stream.concat(group.constraints().stream(), Stream.of(new Constraint(left, operator, right)))
+                        .toList()));
     }
 
     public Spec avoidingRack(String rack) {

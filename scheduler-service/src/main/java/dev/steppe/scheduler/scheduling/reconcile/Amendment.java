@@ -15,12 +15,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param seenStatus the status that the change was decided on
  * @param reason becomes the allocation's description, if it is stopped
+ * @param graceEnds until when it may still be running on its silent node
  */
 public record Amendment(
         String allocationId,
         ClientStatus seenStatus,
         Kind kind,
         String reason,
+        @Nullable Instant graceEnds,
         @Nullable WakeUp wakeUp,
         @Nullable Target target) {
 
@@ -53,15 +55,20 @@ public record Amendment(
     public record Target(long release, long jobVersion, String deploymentId, String evalId) {}
 
     static Amendment of(Allocation allocation, Kind kind, String reason) {
-        return new Amendment(allocation.id(), allocation.status(), kind, reason, null, null);
+        return new Amendment(allocation.id(), allocation.status(), kind, reason, null, null, null);
     }
 
-    static Amendment waiting(Allocation allocation, Kind kind, String reason, WakeUp wakeUp) {
-        return new Amendment(allocation.id(), allocation.status(), kind, reason, wakeUp, null);
+    static Amendment silence(Allocation allocation, Kind kind, Instant graceEnds) {
+        String reason = kind == Kind.LOSE ? Reasons.LOST : Reasons.UNKNOWN;
+        return new Amendment(allocation.id(), allocation.status(), kind, reason, graceEnds, null, null);
+    }
+
+    static Amendment postpone(Allocation allocation, WakeUp wakeUp) {
+        return new Amendment(allocation.id(), allocation.status(), Kind.POSTPONE, "", null, wakeUp, null);
     }
 
     static Amendment update(Allocation allocation, Target target) {
-        return new Amendment(allocation.id(), allocation.status(), Kind.UPDATE, "", null, target);
+        return new Amendment(allocation.id(), allocation.status(), Kind.UPDATE, "", null, null, target);
     }
 
     public Allocation applyTo(Allocation row) {
@@ -70,8 +77,7 @@ public record Amendment(
             case STOP, TRIM -> stopped(row);
             case LOSE -> silenced(stopped(row), ClientStatus.LOST);
             case DISCONNECT -> silenced(row, ClientStatus.UNKNOWN);
-            case RECONNECT ->
-                row.withLineage(lineage.withNextId("").withFollowUpEvalId("").withGraceEnds(null));
+            case RECONNECT -> row.withLineage(lineage.withNextId("").withGraceEnds(null));
             case POSTPONE -> {
                 WakeUp due = requireNonNull(wakeUp);
                 yield row.withLineage(lineage.withFollowUpEvalId(due.evalId()).withRescheduleAt(due.time()));
@@ -87,10 +93,7 @@ public record Amendment(
 
     private Allocation silenced(Allocation row, ClientStatus status) {
         Allocation silent = row.withReport(row.report().withStatus(status).withDescription(reason));
-        return wakeUp == null
-                ? silent
-                : silent.withLineage(
-                        row.lineage().withFollowUpEvalId(wakeUp.evalId()).withGraceEnds(wakeUp.time()));
+        return graceEnds == null ? silent : silent.withLineage(row.lineage().withGraceEnds(graceEnds));
     }
 
     private static Allocation updated(Allocation row, Target target) {

@@ -1,7 +1,7 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
-import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.deployment.GroupRollout;
+import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.UpdateStrategy;
 import dev.steppe.scheduler.state.Allocation;
@@ -109,7 +109,7 @@ final class CountedGroup {
                     .add(successorOf(holder, gate)
                             .withIntent(Intent.REPLACE)
                             .withHandover(Demand.Handover.replacing(holder, Reasons.UPDATED)));
-        } else if (slot.standing() == Slot.Standing.OUTDATED) {
+        } else if (slot.standing() != Slot.Standing.CURRENT && gate.holdsBack()) {
             pass.rules()
                     .brokenBy(holder, holder.release())
                     .ifPresentOrElse(rule -> move(holder, rule, gate), () -> pass.ignore(group));
@@ -131,16 +131,20 @@ final class CountedGroup {
 
     private void migrate(Slot.Held slot, Gate gate) {
         Allocation holder = slot.holder();
-        if (pass.job().type().runsToCompletion() && holder.status() == ClientStatus.RUNNING) {
-            // Its replacement waits until it is known not to have finished.
+        if (pass.mayStillFinish(holder)) {
             pass.stop(holder, Reasons.MIGRATING);
             return;
         }
         Demand demand =
                 successorOf(holder, gate).withIntent(Intent.MIGRATE).withHandover(Demand.Handover.migrating(holder));
         // A drain must not carry a rollout further than its own pace allows.
-        boolean keepsRelease = slot.standing() == Slot.Standing.OUTDATED && gate.stage() != Gate.Stage.FREE;
+        boolean keepsRelease =
+                gate.holdsBack() || (slot.standing() == Slot.Standing.OUTDATED && gate.stage() == Gate.Stage.ROLLING);
         needs.demands().add(keepsRelease ? pass.likeThatOf(holder, demand) : demand);
+        if (keepsRelease && gate.stage() == Gate.Stage.ROLLING) {
+            // The rollout may have room for this one, and no change of health need come to say so.
+            pass.needs().wakeAt(pass.now(), Trigger.ROLLING_UPDATE);
+        }
     }
 
     private void move(Allocation holder, String brokenRule, Gate gate) {

@@ -67,9 +67,9 @@ final class EveryNodeGroup {
         if (slot.brokenRule().isPresent()) {
             pass.stop(holder, Reasons.unsuited(slot.brokenRule().get()));
         } else if (holder.transition().migrate()) {
-            boolean mayFinish = pass.job().type().runsToCompletion() && holder.status() == ClientStatus.RUNNING;
+
             successor
-                    .filter(_ -> !mayFinish)
+                    .filter(_ -> !pass.mayStillFinish(holder))
                     .map(demand -> demand.withIntent(Intent.MIGRATE).withHandover(Demand.Handover.migrating(holder)))
                     .ifPresentOrElse(needs.demands()::add, () -> pass.stop(holder, Reasons.MIGRATING));
         } else if (slot.standing() == Slot.Standing.UPDATABLE) {

@@ -50,6 +50,10 @@ public final class Needs {
         return wakeUps.created();
     }
 
+    public List<String> needlessFollowUps() {
+        return wakeUps.needless();
+    }
+
     public Amendment.WakeUp wakeAt(Instant due, Trigger trigger) {
         return wakeUps.at(due, trigger);
     }

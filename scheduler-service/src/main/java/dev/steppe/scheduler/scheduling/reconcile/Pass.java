@@ -17,6 +17,13 @@ record Pass(Tables state, Evaluation evaluation, Job job, long release, Instant 
         return Outcomes.failed(allocation, job.type());
     }
 
+    /** Batch work that may finish before an order to stop reaches it. It is replaced only once it is known not to have. */
+    boolean mayStillFinish(Allocation allocation) {
+        return job.type().runsToCompletion()
+                && allocation.release() == release
+                && allocation.status() == ClientStatus.RUNNING;
+    }
+
     void stop(Allocation allocation, String reason) {
         needs.stop(allocation, Amendment.Kind.STOP, reason, job.type());
     }
@@ -72,7 +79,7 @@ record Pass(Tables state, Evaluation evaluation, Job job, long release, Instant 
         if (due.isPresent() && now.isBefore(due.get())) {
             Amendment.WakeUp wakeUp = needs.wakeAt(due.get(), Trigger.ALLOC_FAILURE);
             if (failed.lineage().rescheduleAt() == null) {
-                needs.amend(failed, Amendment.waiting(failed, Amendment.Kind.POSTPONE, "", wakeUp));
+                needs.amend(failed, Amendment.postpone(failed, wakeUp));
             }
             return Optional.empty();
         }

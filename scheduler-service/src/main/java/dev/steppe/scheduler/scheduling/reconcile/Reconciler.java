@@ -34,7 +34,7 @@ public final class Reconciler {
         this.evaluation = evaluation;
         this.now = now;
         this.random = random;
-        this.needs = new Needs(new WakeUps(state, evaluation, random));
+        this.needs = new Needs(new WakeUps(state, evaluation, now, random));
         this.silence = new Silence(state, now, needs);
     }
 
@@ -72,6 +72,7 @@ public final class Reconciler {
         }
         if (stored != null && job != null && runs) {
             reconcileGroups(stored, job, members);
+            silence.awaitTheRest();
         }
         return needs;
     }

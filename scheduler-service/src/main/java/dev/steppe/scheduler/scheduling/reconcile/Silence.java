@@ -9,9 +9,28 @@ import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.Tables;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** What becomes of allocations whose node has gone silent. */
-record Silence(Tables state, Instant now, Needs needs) {
+final class Silence {
+    private final Tables state;
+    private final Instant now;
+    private final Needs needs;
+    private final Map<String, Instant> awaited = new TreeMap<>();
+
+    Silence(Tables state, Instant now, Needs needs) {
+        this.state = state;
+        this.now = now;
+        this.needs = needs;
+    }
+
+    /** Asks to be woken when those that are unknown, and still wanted, run out of time. */
+    void awaitTheRest() {
+        needs.leaving().forEach(allocation -> awaited.remove(allocation.id()));
+        awaited.values().forEach(graceEnds -> needs.wakeAt(graceEnds, Trigger.MAX_DISCONNECT_TIMEOUT));
+    }
+
     /** Returns the allocation as it will be once its node's status is taken into account. */
     Allocation review(Allocation allocation) {
         if (allocation.status().ended()) {
@@ -41,7 +60,7 @@ record Silence(Tables state, Instant now, Needs needs) {
         if (graceEnds == null || !now.isBefore(graceEnds) || !mayReturn(allocation, node)) {
             return lose(allocation);
         }
-        needs.wakeAt(graceEnds, Trigger.MAX_DISCONNECT_TIMEOUT);
+        awaited.put(allocation.id(), graceEnds);
         return allocation;
     }
 
@@ -56,10 +75,10 @@ record Silence(Tables state, Instant now, Needs needs) {
         if (!now.isBefore(graceEnds)) {
             return lose(allocation);
         }
-        boolean lost = kind == Amendment.Kind.LOSE;
-        Amendment.WakeUp wakeUp = needs.wakeAt(graceEnds, lost ? Trigger.NODE_UPDATE : Trigger.MAX_DISCONNECT_TIMEOUT);
-        return needs.amend(
-                allocation, Amendment.waiting(allocation, kind, lost ? Reasons.LOST : Reasons.UNKNOWN, wakeUp));
+        if (kind == Amendment.Kind.DISCONNECT) {
+            awaited.put(allocation.id(), graceEnds);
+        }
+        return needs.amend(allocation, Amendment.silence(allocation, kind, graceEnds));
     }
 
     private Allocation lose(Allocation allocation) {

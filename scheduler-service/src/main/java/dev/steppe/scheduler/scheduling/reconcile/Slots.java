@@ -9,7 +9,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Predicate;
 
 /** Works out what state a slot is in, and stops every allocation in it but the one that is to hold it. */
 final class Slots {
@@ -40,7 +39,9 @@ final class Slots {
         if (members.size() == 1 && Outcomes.present(members.getFirst())) {
             return held(members.getFirst());
         }
-        if (anyOfThisBatch(members, Outcomes::succeeded)) {
+        if (pass.job().type().runsToCompletion()
+                && members.stream()
+                        .anyMatch(member -> member.release() == pass.release() && Outcomes.succeeded(member))) {
             members.forEach(member -> pass.stop(member, Reasons.FINISHED));
             return new Slot.Closed();
         }
@@ -55,14 +56,7 @@ final class Slots {
         if (holder.isPresent()) {
             return held(holder.get());
         }
-        // It may yet finish before the order to stop reaches it, and finished work must not run again.
-        boolean stillStopping = anyOfThisBatch(members, member -> member.status() == ClientStatus.RUNNING);
-        return stillStopping ? new Slot.Closed() : new Slot.Vacant(kept.orElse(null));
-    }
-
-    private boolean anyOfThisBatch(List<Allocation> members, Predicate<Allocation> test) {
-        return pass.job().type().runsToCompletion()
-                && members.stream().anyMatch(member -> member.release() == pass.release() && test.test(member));
+        return members.stream().anyMatch(pass::mayStillFinish) ? new Slot.Closed() : new Slot.Vacant(kept.orElse(null));
     }
 
     private Optional<Allocation> owedReplacement(List<Allocation> members) {
