@@ -4,6 +4,7 @@ import dev.steppe.agent.allocation.ManagedAllocation;
 import dev.steppe.agent.workspace.AllocationDirectory;
 import dev.steppe.agent.workspace.ConfinedDirectory;
 import dev.steppe.agent.workspace.TaskDirectory;
+import dev.steppe.agent.workspace.TaskFiles;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import java.nio.file.Files;
@@ -26,6 +27,9 @@ final class AllocationFiles {
     }
 
     private static void refuseSecrets(Path place) {
+        if (TaskFiles.isPrivate(place.toString())) {
+            throw Refusal.forbidden("the agent's own files may hold secrets, and cannot be read");
+        }
         if (place.getNameCount() > 1
                 && !place.startsWith(AllocationDirectory.SHARED)
                 && place.getName(1).toString().equalsIgnoreCase(TaskDirectory.SECRETS)) {

@@ -6,6 +6,7 @@ import dev.steppe.agent.allocation.Allocations;
 import dev.steppe.agent.task.ManagedTask;
 import dev.steppe.agent.workspace.ConfinedDirectory;
 import dev.steppe.agent.workspace.LogFiles;
+import dev.steppe.agent.workspace.TaskFiles;
 import dev.steppe.kit.http.Replies;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
@@ -47,6 +48,7 @@ final class FileController {
     @GetMapping("/ls/{id}")
     List<FileInfo> list(@PathVariable String id, @RequestParam(defaultValue = "/") String path) throws IOException {
         return files(id).list(path, MOST_ENTRIES).entrySet().stream()
+                .filter(entry -> !TaskFiles.isPrivate(entry.getKey()))
                 .map(entry -> FileInfo.of(entry.getKey(), entry.getValue()))
                 .toList();
     }

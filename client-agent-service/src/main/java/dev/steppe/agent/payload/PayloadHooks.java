@@ -3,10 +3,9 @@ package dev.steppe.agent.payload;
 import dev.steppe.agent.driver.TaskFailure;
 import dev.steppe.agent.hook.TaskContext;
 import dev.steppe.agent.hook.TaskHook;
-import dev.steppe.agent.workspace.ConfinedDirectory;
 import dev.steppe.agent.workspace.TaskDirectory;
+import dev.steppe.agent.workspace.TaskFiles;
 import dev.steppe.model.Problems;
-import dev.steppe.model.Refusal;
 import dev.steppe.model.job.Task;
 import java.io.IOException;
 import java.util.Base64;
@@ -40,10 +39,10 @@ final class PayloadHooks implements TaskHook.Factory {
     }
 
     private static void write(TaskDirectory directory, String file, String payload) throws TaskFailure {
-        try {
-            new ConfinedDirectory(directory.root())
-                    .write("local/" + file, Base64.getDecoder().decode(payload));
-        } catch (IOException | Refusal | IllegalArgumentException e) {
+        try (TaskFiles files = new TaskFiles(directory)) {
+            byte[] content = Base64.getDecoder().decode(payload);
+            files.write(files.locate("local/" + file), TaskFiles.Access.mode(0644), out -> out.write(content));
+        } catch (IOException | IllegalArgumentException e) {
             throw TaskFailure.fatal(
                     TaskFailure.SETUP, "cannot write the payload to " + Problems.quote(file) + ": " + e.getMessage());
         }

@@ -3,6 +3,7 @@ package dev.steppe.agent.service;
 import static java.util.Objects.requireNonNull;
 
 import dev.steppe.agent.node.SchedulerLink;
+import dev.steppe.model.Refusal;
 import dev.steppe.model.protocol.Advertisements;
 import dev.steppe.model.protocol.Advertisements.Offer;
 import java.time.Duration;
@@ -17,6 +18,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 
 /**
  * Tells the scheduler what this node offers, in order and in batches. It says everything again from time to time, which
@@ -26,7 +28,7 @@ final class Advertiser implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(Advertiser.class);
     private static final Duration REMINDER = Duration.ofMinutes(1);
     private static final Duration LONGEST_WAIT = Duration.ofSeconds(5);
-    private static final int BATCH = 100;
+    private static final int BATCH = 50;
 
     private final Consumer<Advertisements> scheduler;
     private final Map<Owner, Offer> offers = new HashMap<>();
@@ -89,8 +91,10 @@ final class Advertiser implements AutoCloseable {
             scheduler.accept(new Advertisements(batch));
             return true;
         } catch (RuntimeException e) {
-            log.debug("Cannot update the catalogue: {}", e.getMessage());
-            return false;
+            // What can never be accepted must not hold up the rest.
+            boolean hopeless = e instanceof Refusal refusal && refusal.kind() == Refusal.Kind.TOO_LARGE;
+            log.atLevel(hopeless ? Level.WARN : Level.DEBUG).log("Cannot update the catalogue: {}", e.getMessage());
+            return hopeless;
         }
     }
 

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileSystemException;
@@ -83,30 +82,6 @@ public final class ConfinedDirectory {
         return at(resolve(path), (parent, name) -> {
             requireRegular(parent, name, path);
             return parent.newByteChannel(name, Set.of(StandardOpenOption.READ, LinkOption.NOFOLLOW_LINKS));
-        });
-    }
-
-    /** Writes a new file in the place of any that is there, and makes the directories above it. */
-    public void write(String path, byte[] content) throws IOException {
-        Path file = resolve(path);
-        for (int depth = 1; depth < file.getNameCount(); depth++) {
-            Path directory = root.resolve(file.subpath(0, depth));
-            if (!Files.exists(directory, LinkOption.NOFOLLOW_LINKS)) {
-                Files.createDirectory(directory);
-            }
-        }
-        at(file, (parent, name) -> {
-            if (Files.exists(root.resolve(file), LinkOption.NOFOLLOW_LINKS)) {
-                parent.deleteFile(name);
-            }
-            try (var channel =
-                    parent.newByteChannel(name, Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE))) {
-                ByteBuffer bytes = ByteBuffer.wrap(content);
-                while (bytes.hasRemaining()) {
-                    channel.write(bytes);
-                }
-                return name;
-            }
         });
     }
 

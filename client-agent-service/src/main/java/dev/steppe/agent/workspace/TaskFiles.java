@@ -54,6 +54,10 @@ public final class TaskFiles implements Closeable {
         }
     }
 
+    public static boolean isPrivate(String pathInAllocation) {
+        return pathInAllocation.startsWith(PRIVATE_PREFIX);
+    }
+
     /** Where a job's path points. An absolute one that is not in the allocation counts from the task's directory. */
     public Path locate(String path) throws IOException {
         if (path.indexOf('\0') >= 0) {

@@ -1,5 +1,6 @@
 package dev.steppe.agent.workspace;
 
+import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -29,11 +30,14 @@ class ConfinedDirectoryTest {
 
     @Test
     void nothingIsWrittenThroughALinkThatLeadsOut(@TempDir Path home) throws IOException {
-        Path root = Files.createDirectory(home.resolve("root"));
-        Files.createSymbolicLink(root.resolve("up"), Path.of(".."));
+        AllocationDirectory allocation = new AllocationDirectory(home.resolve("root"));
+        allocation.create(List.of("main"));
+        Files.createSymbolicLink(allocation.task("main").root().resolve("up"), Path.of("../.."));
 
-        assertThatThrownBy(() -> new ConfinedDirectory(root).write("up/file", new byte[1]))
+        try (TaskFiles files = new TaskFiles(allocation.task("main"))) {
+            assertThatThrownBy(() -> files.write(files.locate("up/file"), TaskFiles.Access.mode(0644), out -> out.write(1)))
                 .hasMessageContaining("escapes");
+        }
         assertThat(home.resolve("file")).doesNotExist();
     }
 

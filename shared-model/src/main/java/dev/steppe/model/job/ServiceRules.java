@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** The rules for the services of a group, or of one of its tasks. */
 final class ServiceRules {
     private static final int MOST_SERVICES = 256;
-    private static final int MOST_TAGS = 1_000;
+    private static final int MOST_TAGS = 4_096;
     private static final int LONGEST_LABELS = 64 * 1024;
     private static final Pattern NAME = Pattern.compile("(?i)[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?");
     private static final Pattern VARIABLE = Pattern.compile("\\$\\{[^${}]*+}");
@@ -32,6 +32,7 @@ final class ServiceRules {
             here.at("Services").error("at most " + MOST_SERVICES + " are allowed here");
             return;
         }
+        checkLabels(services, here);
         here.each("Services", services, new ServiceRules(group, task)::checkService);
         if (task == null) {
             Stream<Service> all =
@@ -60,7 +61,7 @@ final class ServiceRules {
         checkAddress(
                 service.addressMode(), service.portLabel(), !service.address().isEmpty(), here);
         checkTaskName(service.taskName(), here);
-        checkLabels(service, here);
+
         checkConsul(service, here);
         checkChecks(service, here);
     }
@@ -121,21 +122,22 @@ final class ServiceRules {
         }
     }
 
-    private static void checkLabels(Service service, Problems here) {
-        List<String> labels = Stream.of(
+    private static void checkLabels(List<Service> services, Problems here) {
+        List<String> labels = services.stream()
+                .flatMap(service -> Stream.of(
                         service.tags(),
                         service.canaryTags(),
                         service.meta().keySet(),
                         service.meta().values(),
                         service.canaryMeta().keySet(),
-                        service.canaryMeta().values())
+                        service.canaryMeta().values()))
                 .flatMap(Collection::stream)
                 .toList();
         here.require(
                 labels.size() <= MOST_TAGS
                         && labels.stream().mapToLong(String::length).sum() <= LONGEST_LABELS,
-                "Tags",
-                "tags and meta can have at most %d entries and %d characters in all"
+                "Services",
+                "their tags and meta can have at most %d entries and %d characters in all"
                         .formatted(MOST_TAGS, LONGEST_LABELS));
     }
 

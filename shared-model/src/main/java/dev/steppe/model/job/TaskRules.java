@@ -64,8 +64,9 @@ final class TaskRules {
                 resources.memoryMaxMb() == 0 || resources.memoryMaxMb() >= resources.memoryMb(),
                 "MemoryMaxMB",
                 "cannot be less than MemoryMB");
-        here.require(
-                resources.diskMb() == 0, "DiskMB", "a task cannot ask for disk; set the group's ephemeral_disk size");
+        if (resources.diskMb() != 0) {
+            here.at("DiskMB").warn("has no effect; set the group's ephemeral_disk size");
+        }
         here.require(
                 resources.devices().isEmpty(),
                 "Devices",
