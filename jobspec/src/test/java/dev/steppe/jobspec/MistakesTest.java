@@ -65,6 +65,7 @@ class MistakesTest {
             job j { group g { scaling {} } }         → needs the argument "max"
             job j { dynamic group { content {} } }   → needs a for_each argument
             job j {}⏎job k {}                        → 2:1: a file holds one job
+            // a comment⏎{"ID": "j"}                  → 2:1: a block needs a name before its brace; if this is JSON
             jbo j {}                                 → did you mean "job"?
             locals {}                                → holds no job
             variables { port = 1 }⏎job j { name = var.prot } → declares no var named "prot"; did you mean "port"?

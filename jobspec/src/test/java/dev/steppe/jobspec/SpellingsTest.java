@@ -34,7 +34,12 @@ class SpellingsTest {
     @Test
     void aByteOrderMarkWindowsLineEndsAndNoFinalNewlineChangeNothing() {
         assertThat(Hcl.parse(JOB).findValue("EmbeddedTmpl").asString()).isEqualTo("one\n  two\n");
-        assertThat(List.of("\uFEFF" + JOB, JOB.replace("\n", "\r\n"), JOB.strip(), JOB.replace(" = ", "\t=\t")))
+        assertThat(List.of(
+                        "\uFEFF" + JOB,
+                        JOB.replace("\n", "\r\n"),
+                        JOB.replace('\n', '\r'),
+                        JOB.strip(),
+                        JOB.replace(" = ", "\t=\t")))
                 .allSatisfy(variant -> assertThat(Hcl.parse(variant)).isEqualTo(Hcl.parse(JOB)));
     }
 

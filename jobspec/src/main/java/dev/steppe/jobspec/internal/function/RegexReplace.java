@@ -35,7 +35,7 @@ final class RegexReplace {
         int lastEnd = -1;
         while (match.find()) {
             // Each search may run to the end of the text before it settles on a short match.
-            in.budget().spend(HclLimits.ITEM_SIZE + replacement.length() + cost * (text.length() - match.end()) / 32);
+            in.budget().spend(HclLimits.ITEM_SIZE + replacement.length() + cost * (text.length() - match.end()) / 16);
             if (match.end() > lastEnd) {
                 expand(replacement, pattern, match, out.append(text, copied, match.start()));
                 copied = match.end();

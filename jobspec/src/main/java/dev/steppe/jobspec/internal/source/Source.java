@@ -1,6 +1,6 @@
 package dev.steppe.jobspec.internal.source;
 
-/** A named text. A byte order mark and Windows line ends are dropped here, so that nothing else need know of them. */
+/** A named text. A byte order mark and other systems' line ends are dropped here, so that nothing else need know of them. */
 public record Source(String name, String text) {
     public Source {
         if (text.length() > HclLimits.SOURCE_CHARACTERS) {
@@ -8,6 +8,7 @@ public record Source(String name, String text) {
                     "%s is larger than the limit of %d characters".formatted(name, HclLimits.SOURCE_CHARACTERS));
         }
         text = (text.startsWith("\uFEFF") ? text.substring(1) : text).replace("\r\n", "\n");
+        text = text.contains("\n") ? text : text.replace('\r', '\n');
     }
 
     public boolean looksLikeJson() {

@@ -86,6 +86,9 @@ public final class HclParser {
     private Body.Item item() {
         lexer.countElement();
         int start = lexer.skipSpace();
+        if (lexer.touches("{")) {
+            throw HclError.of("a block needs a name before its brace; if this is JSON, remove what stands before it");
+        }
         String name = word("an argument or a block");
         Span span = lexer.spanFrom(start);
         if (lexer.accept("=")) {

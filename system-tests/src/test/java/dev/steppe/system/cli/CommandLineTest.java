@@ -1,0 +1,307 @@
+package dev.steppe.system.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.steppe.cli.Main;
+import dev.steppe.cli.terminal.Terminal;
+import dev.steppe.model.json.Json;
+import dev.steppe.system.harness.Api;
+import dev.steppe.system.harness.Launched;
+import dev.steppe.system.harness.Sandbox;
+import dev.steppe.system.harness.Server;
+import dev.steppe.system.harness.Waits;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.Timeout;
+import tools.jackson.databind.JsonNode;
+
+/** The command runs inside the test's JVM, which saves its start-up, except where the process itself matters. */
+@Timeout(300)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class CommandLineTest {
+    private static Sandbox sandbox;
+    private static Server cluster;
+
+    private record Result(int exit, String out, String err) {}
+
+    @BeforeAll
+    static void startWithTheFirstExample() {
+        sandbox = new Sandbox();
+        cluster = sandbox.dev("--nodes", 2, example("hello"));
+        cluster.process()
+                .await(
+                        "the example",
+                        () -> run("", "job", "status", "hello").out().contains("successful"));
+    }
+
+    @AfterAll
+    static void stop() throws IOException {
+        sandbox.close();
+    }
+
+    @Test
+    void theHelloExampleGreetsAndScales() {
+        Waits.until("a greeting", () -> ok("alloc", "logs", "-job", "hello").contains("Hello from copy"));
+        String index = json("job", "status", "-json", "hello")
+                .at("/Job/JobModifyIndex")
+                .asString();
+
+        assertThat(ok("job", "scale", "hello", "+1")).contains("from 2 to 3", "3 of 3 healthy", "is successful");
+        assertThat(run("", "job", "scale", "-check-index", index, "hello", "1").err())
+                .contains("conflicting job modify index");
+        assertThat(ok("job", "status", "hello")).containsPattern("greeter +0 +0 +3 ");
+    }
+
+    @Test
+    void theWebExampleServesItsPage() {
+        ok("job", "run", "-var", "greeting=Howdy", example("web"));
+
+        JsonNode service = cluster.api().get("/v1/service/web").get(0);
+        Api page = new Api(URI.create("http://" + service.get("Address").asString() + ":" + service.get("Port")));
+        assertThat(page.request("GET", "/", null).text()).startsWith("<h1>Howdy from web.server[");
+        assertThat(ok("alloc", "status", service.get("AllocID").asString().substring(0, 7)))
+                .contains("Task \"serve\" is running", "Checks", ":" + service.get("Port"));
+        ok("job", "stop", "-purge", "web");
+        assertThat(run("", "job", "status", "web").err()).contains("job not found");
+    }
+
+    @Test
+    void theBatchExamplePrintsItsResultThroughTheLauncher() {
+        Launched command = sandbox.steppeWith(
+                Map.of("NOMAD_ADDR", cluster.uri().toString(), "NOMAD_VAR_limit", "1000"),
+                "job",
+                "run",
+                "-wait",
+                example("batch"));
+
+        assertThat(command.awaitExit()).as(command.output()).isZero();
+        assertThat(command.output()).contains("The sum of 1 to 1000 is 500500\n");
+    }
+
+    @Test
+    void theCanaryExampleIsPromotedFailedAndReverted() {
+        ok("job", "run", example("canary"));
+        assertThat(run("", "job", "plan", example("canary")).exit()).isZero();
+        Result plan = run("", "job", "plan", "-var", "release=2", example("canary"));
+        assertThat(plan.exit()).isEqualTo(1);
+        assertThat(plan.out()).contains("Env[RELEASE]: \"1\" => \"2\"", "1 canary");
+
+        assertThat(ok("deployment", "promote", healthyCanary("2"))).contains("is successful");
+        assertThat(ok("deployment", "fail", healthyCanary("3"))).contains("reverting to version 1");
+        assertThat(ok("job", "history", "-p", "-version", "2", "canary")).contains("\"2\" => \"3\"");
+        ok("job", "revert", "-detach", "canary", "0");
+        assertThat(json("job", "history", "-json", "canary")
+                        .get(0)
+                        .findValue("RELEASE")
+                        .asString())
+                .isEqualTo("1");
+    }
+
+    @Test
+    void theScalingExampleLosesNoneOfSeveralRacingChanges() {
+        ok("job", "run", example("scaling"));
+
+        Stream.generate(() -> CompletableFuture.runAsync(
+                        () -> ok("job", "scale", "workers", "mail", "+1"), Thread.ofVirtual()::start))
+                .limit(3)
+                .toList()
+                .forEach(CompletableFuture::join);
+
+        assertThat(cluster.api()
+                        .get("/v1/job/workers/scale")
+                        .at("/TaskGroups/mail/Desired")
+                        .asInt())
+                .isEqualTo(4);
+        assertThat(run("", "job", "scale", "workers", "mail", "50").err()).contains("maximum");
+    }
+
+    @Test
+    void aFailingRolloutShowsTheTasksEventsAndLastLinesLongBeforeItsDeadline() throws IOException {
+        Path file = Files.writeString(
+                sandbox.path("broken.hcl"), job("broken", "service", "", "echo no database >&2; exit 3"));
+        Launched command = sandbox.steppe("job", "run", "-address", cluster.uri(), file);
+
+        assertThat(command.awaitOutput("To give up now"))
+                .contains("Exit Code: 3", "Last events of task \"main\"", "stderr\n  no database");
+        ok(
+                "deployment",
+                "fail",
+                json("job", "status", "-json", "broken")
+                        .at("/LatestDeployment/ID")
+                        .asString());
+        assertThat(command.awaitExit()).isEqualTo(1);
+    }
+
+    @Test
+    void aJobThatFitsNowhereExitsWithTwo() {
+        String rule = "constraint { attribute = \"${attr.kernel.name}\", value = \"plan9\" }";
+        Result result = run(job("picky", "service", rule, "true"), "job", "run", "-");
+
+        assertThat(result.exit()).isEqualTo(2);
+        assertThat(result.out()).contains("2 nodes ruled out by ${attr.kernel.name} = plan9");
+        assertThat(ok("job", "status", "picky")).contains("Placement Failure");
+    }
+
+    @Test
+    void aDispatchedJobsOutputAndExitCodeBecomeTheCommands() {
+        String script = "cat local/input; echo \" $NOMAD_META_who\"; seq 2000 >&2; exit 7";
+        assertThat(run(job("echo", "batch", "parameterized { meta_required = [\"who\"] }", script), "job", "run", "-")
+                        .exit())
+                .isZero();
+
+        Result result = run("hello", "job", "dispatch", "-wait", "-meta", "who=you", "echo", "-");
+
+        assertThat(result.out()).isEqualTo("hello you\n");
+        assertThat(result.exit()).isEqualTo(7);
+        assertThat(ok("alloc", "logs", "-stderr", "-n", "2", "-job", "echo/dispatch"))
+                .isEqualTo("1999\n2000\n");
+    }
+
+    @Test
+    void anAllocationIsEnteredRestartedAndReplaced() {
+        assertThat(run(job("idle", "service", "", "exec sleep 600"), "job", "run", "-")
+                        .exit())
+                .isZero();
+        String id = cluster.api()
+                .awaitAllocations("idle", "running", 1)
+                .getFirst()
+                .get("ID")
+                .asString();
+
+        assertThat(run("typed", "alloc", "exec", id, "/bin/sh", "-c", "cat; echo $0 >&2; exit 5", "--json"))
+                .isEqualTo(new Result(5, "typed", "--json\n"));
+        ok("alloc", "restart", id);
+        Waits.until(
+                "a restart",
+                () -> json("alloc", "status", "-json", id)
+                                .at("/TaskStates/main/Restarts")
+                                .asInt()
+                        == 1);
+        assertThat(ok("alloc", "stop", id)).contains("Placed idle.main[0]");
+    }
+
+    @Test
+    @Order(Integer.MAX_VALUE - 1) // it disturbs the other tests' jobs
+    void aDrainEndsOnlyWhenTheNodeIsEmpty() {
+        String node = cluster.api()
+                .allocations("hello", "running")
+                .getFirst()
+                .get("NodeName")
+                .asString();
+
+        assertThat(ok("node", "drain", "-enable", "-deadline", "1s", node)).contains("is drained");
+        assertThat(ok("node", "status", "-allocs")).containsPattern(node + " .* ineligible +ready +0\n");
+        ok("node", "eligibility", "-enable", node);
+        assertThat(ok("node", "status", "-stats", node)).contains("= eligible", "Host Usage");
+    }
+
+    @Test
+    @Order(Integer.MAX_VALUE) // it takes the whole cluster back in time
+    void aSnapshotBringsBackAPurgedJob() {
+        ok("snapshot", "save", sandbox.path("before"));
+        ok("job", "stop", "-purge", "hello");
+
+        ok("operator", "snapshot", "restore", sandbox.path("before"));
+
+        Waits.until("the job", () -> run("", "job", "status", "hello").exit() == 0);
+    }
+
+    @Test
+    void aVariableIsReplacedOnlyOnPurpose() {
+        assertThat(run("from input", "var", "put", "app/db", "user=me", "password=-")
+                        .exit())
+                .isZero();
+        assertThat(ok("var", "get", "-item", "password", "app/db")).isEqualTo("from input");
+        assertThat(run("", "var", "put", "app/db", "user=other").err()).contains("conflict");
+
+        assertThat(run("path = \"app/db\"\nitems { user = \"file\" }", "var", "put", "-force", "-")
+                        .exit())
+                .isZero();
+        assertThat(json("var", "get", "app/db").get("Items").toString()).isEqualTo("{\"user\":\"file\"}");
+        assertThat(ok("var", "list", "-out", "terse", "app")).isEqualTo("app/db\n");
+        ok("var", "purge", "app/db");
+        assertThat(json("var", "list")).isEmpty();
+    }
+
+    private static String healthyCanary(String release) {
+        String index = json("job", "run", "-json", "-detach", "-var", "release=" + release, example("canary"))
+                .get("JobModifyIndex")
+                .asString();
+        return Waits.until(
+                        "a healthy canary",
+                        () -> json("job", "status", "-json", "canary").get("LatestDeployment"),
+                        it -> it.path("JobSpecModifyIndex").asString("").equals(index)
+                                && it.at("/TaskGroups/app/HealthyAllocs").asInt(0) == 1)
+                .get("ID")
+                .asString();
+    }
+
+    private static Path example(String name) {
+        return Sandbox.ROOT.resolve("examples/" + name + ".nomad.hcl");
+    }
+
+    private static String job(String id, String type, String more, String script) {
+        boolean service = type.equals("service");
+        return """
+                job "%s" {
+                  type = "%s"
+                  %s
+                  group "main" {
+                    %s
+                    restart { attempts = 0 }
+                    task "main" {
+                      driver = "raw_exec"
+                      %s
+                      config { command = "/bin/sh", args = ["-c", %s] }
+                      resources { cpu = 10, memory = 16 }
+                    }
+                  }
+                }""".formatted(
+                        id,
+                        type,
+                        more,
+                        service ? "update { min_healthy_time = \"1s\" }" : "reschedule { attempts = 0 }",
+                        service ? "" : "dispatch_payload { file = \"input\" }",
+                        Json.MAPPER.writeValueAsString(script));
+    }
+
+    private static JsonNode json(Object... args) {
+        return Json.MAPPER.readTree(ok(args));
+    }
+
+    private static String ok(Object... args) {
+        Result result = run("", args);
+        assertThat(result.exit()).as("%s: %s", List.of(args), result).isZero();
+        return result.out();
+    }
+
+    private static Result run(String input, Object... args) {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        ByteArrayOutputStream err = new ByteArrayOutputStream();
+        Terminal terminal = new Terminal(
+                new ByteArrayInputStream(input.getBytes(StandardCharsets.UTF_8)),
+                new PrintStream(out, true, StandardCharsets.UTF_8),
+                new PrintStream(err, true, StandardCharsets.UTF_8),
+                Map.of("STEPPE_ADDR", cluster.uri().toString()),
+                false,
+                false);
+        int exit = Main.run(terminal, Stream.of(args).map(String::valueOf).toArray(String[]::new));
+        return new Result(exit, out.toString(StandardCharsets.UTF_8), err.toString(StandardCharsets.UTF_8));
+    }
+}
