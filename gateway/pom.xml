@@ -25,6 +25,10 @@
       <groupId>dev.steppe</groupId>
       <artifactId>service-kit</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.github.resilience4j</groupId>
+      <artifactId>resilience4j-ratelimiter</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

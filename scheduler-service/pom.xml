@@ -22,6 +22,15 @@
       <artifactId>service-kit</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.steppe</groupId>
+      <artifactId>jobspec</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.cel</groupId>
+      <artifactId>cel</artifactId>
+      <version>0.15.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.pcollections</groupId>
       <artifactId>pcollections</artifactId>
       <version>5.0.0</version>

@@ -1,11 +1,14 @@
 package dev.steppe.cli;
 
+import dev.steppe.cli.access.AclCommands;
+import dev.steppe.cli.access.SubmitPolicyCommands;
 import dev.steppe.cli.allocation.AllocationCommands;
 import dev.steppe.cli.command.ApiCommand;
 import dev.steppe.cli.deployment.DeploymentCommands;
 import dev.steppe.cli.job.JobCommands;
 import dev.steppe.cli.node.NodeCommands;
 import dev.steppe.cli.snapshot.SnapshotCommands;
+import dev.steppe.cli.tls.TlsCommands;
 import dev.steppe.cli.variable.VariableCommands;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -24,12 +27,24 @@ final class CommandTree {
     static final String COMPLETION = "completion";
 
     private static final Map<String, Class<?>> GROUPS = new TreeMap<>(Map.of(
-            "job", JobCommands.class,
-            "alloc", AllocationCommands.class,
-            "node", NodeCommands.class,
-            "deployment", DeploymentCommands.class,
-            "var", VariableCommands.class,
-            "snapshot", SnapshotCommands.class));
+            "job",
+            JobCommands.class,
+            "alloc",
+            AllocationCommands.class,
+            "node",
+            NodeCommands.class,
+            "deployment",
+            DeploymentCommands.class,
+            "var",
+            VariableCommands.class,
+            "acl",
+            AclCommands.class,
+            "policy",
+            SubmitPolicyCommands.class,
+            "tls",
+            TlsCommands.class,
+            "snapshot",
+            SnapshotCommands.class));
 
     private CommandTree() {}
 
@@ -43,6 +58,7 @@ final class CommandTree {
         switch (words.isEmpty() ? "" : words.getFirst()) {
             case "run", "plan", "validate", "status", "stop" -> words.addFirst("job");
             case "logs", "exec" -> words.addFirst("alloc");
+            case "sentinel" -> words.set(0, "policy");
             case "operator" -> words.removeFirst();
             default -> {}
         }

@@ -1,7 +1,7 @@
 package dev.steppe.cli;
 
-import dev.steppe.cli.command.ApiCommand;
 import dev.steppe.cli.command.ExitCode;
+import dev.steppe.cli.command.LocalCommand;
 import dev.steppe.cli.terminal.Colour;
 import dev.steppe.cli.terminal.Failure;
 import dev.steppe.cli.terminal.Printer;
@@ -56,8 +56,8 @@ public final class Main {
 
     private static int execute(CommandLine command, Terminal terminal) throws IOException {
         if (!command.isUsageHelpRequested()) {
-            if (command.getCommand() instanceof ApiCommand api) {
-                return api.execute(terminal);
+            if (command.getCommand() instanceof LocalCommand runnable) {
+                return runnable.execute(terminal);
             }
             if (command.getCommandName().equals(CommandTree.COMPLETION)) {
                 terminal.out().print(AutoComplete.bash("steppe", CommandTree.whole()));

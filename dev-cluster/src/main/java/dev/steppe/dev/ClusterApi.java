@@ -2,6 +2,7 @@ package dev.steppe.dev;
 
 import dev.steppe.kit.client.Call;
 import dev.steppe.kit.client.SchedulerClient;
+import dev.steppe.kit.tls.Transport;
 import dev.steppe.kit.trust.Credential;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.protocol.NodeRegistration;
@@ -21,8 +22,8 @@ final class ClusterApi implements AutoCloseable {
     private final Credential joining;
     private volatile boolean closed;
 
-    ClusterApi(URI scheduler, String joinToken) {
-        this.client = SchedulerClient.of(List.of(scheduler), Credential.none());
+    ClusterApi(URI scheduler, Credential credential, Transport transport, String joinToken) {
+        this.client = SchedulerClient.of(List.of(scheduler), credential, transport);
         this.joining = Credential.joiningAgent(joinToken);
     }
 

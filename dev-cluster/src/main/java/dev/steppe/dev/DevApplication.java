@@ -4,6 +4,8 @@ import dev.steppe.agent.AgentApplication;
 import dev.steppe.gateway.GatewayApplication;
 import dev.steppe.kit.ServerSettings;
 import dev.steppe.kit.Service;
+import dev.steppe.kit.guard.AclMode;
+import dev.steppe.kit.guard.GuardSettings;
 import dev.steppe.kit.settings.CommandLine;
 import dev.steppe.kit.settings.Settings;
 import dev.steppe.kit.trust.SecretSettings;
@@ -37,6 +39,11 @@ public final class DevApplication {
         Map<String, String> shared = new HashMap<>(flags);
         DEFAULTS.keySet().forEach(name -> shared.put(name, settings.text(name)));
         settings.file().ifPresent(file -> shared.put("steppe.config", file.toString()));
+        // Where the gateway listens decides for the whole cluster.
+        shared.put(
+                "steppe.acl",
+                String.valueOf(AclMode.of(settings.bind(GuardSettings.class), settings.bind(ServerSettings.class))
+                        .on()));
         return new DevCluster(
                 settings.bind(DevSettings.class),
                 settings.bind(ServerSettings.class),

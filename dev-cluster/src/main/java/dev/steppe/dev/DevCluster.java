@@ -10,8 +10,11 @@ import dev.steppe.kit.RunningService;
 import dev.steppe.kit.ServerSettings;
 import dev.steppe.kit.Service;
 import dev.steppe.kit.settings.StartupFailure;
+import dev.steppe.kit.tls.Tls;
+import dev.steppe.kit.trust.Credential;
 import dev.steppe.kit.trust.SecretSettings;
 import dev.steppe.kit.trust.Secrets;
+import dev.steppe.model.protocol.ServiceRole;
 import dev.steppe.scheduler.SchedulerApplication;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -66,7 +69,12 @@ final class DevCluster implements AutoCloseable {
         RunningService scheduler = startInside(SchedulerApplication.SERVICE, "scheduler", Map.of());
         // Only now is the directory known to be sound, and held by no other process.
         directory.keepSecret();
-        ClusterApi api = new ClusterApi(scheduler.uri(), joinToken);
+        // As a scheduler, since with ACLs on there is no token yet, and the first one is the user's to take.
+        ClusterApi api = new ClusterApi(
+                scheduler.uri(),
+                Credential.scheduler(clusterSecret),
+                scheduler.bean(Tls.class).towards(ServiceRole.SCHEDULER),
+                joinToken);
         this.api = api;
         undo.push(api::close);
         api.awaitLeader();

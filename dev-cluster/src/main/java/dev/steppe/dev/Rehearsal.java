@@ -3,6 +3,8 @@ package dev.steppe.dev;
 import dev.steppe.jobspec.JobFile;
 import dev.steppe.jobspec.ParseOptions;
 import dev.steppe.kit.client.Call;
+import dev.steppe.kit.tls.Transport;
+import dev.steppe.kit.trust.Credential;
 import dev.steppe.kit.trust.Secrets;
 import java.time.Duration;
 import java.util.List;
@@ -30,7 +32,8 @@ public final class Rehearsal {
     public static void main(String[] args) {
         GivenJob job = new GivenJob("rehearsal", JobFile.parse("rehearsal", JOB, ParseOptions.DEFAULT));
         try (DevCluster cluster = DevApplication.cluster(Map.of("steppe.port", "0"));
-                ClusterApi gateway = new ClusterApi(cluster.start(List.of(job)), Secrets.random())) {
+                ClusterApi gateway = new ClusterApi(
+                        cluster.start(List.of(job)), Credential.none(), Transport.PLAIN, Secrets.random())) {
             gateway.await(
                     Duration.ofSeconds(10),
                     () -> gateway.call(Call.get(job.route("")))

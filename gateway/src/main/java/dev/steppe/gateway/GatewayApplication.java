@@ -1,16 +1,23 @@
 package dev.steppe.gateway;
 
+import dev.steppe.gateway.access.RateSettings;
 import dev.steppe.kit.Service;
 import dev.steppe.kit.client.SchedulerClient;
+import dev.steppe.kit.guard.GuardBeans;
+import dev.steppe.kit.guard.GuardSettings;
+import dev.steppe.kit.tls.Tls;
 import dev.steppe.kit.trust.Credential;
 import dev.steppe.kit.trust.SecretSettings;
+import dev.steppe.model.protocol.ServiceRole;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ComponentScan;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 
 /** The stateless front door of a cluster. */
 @Configuration(proxyBeanMethods = false)
 @ComponentScan
+@Import(GuardBeans.class)
 public class GatewayApplication {
     public static final Service SERVICE = new Service(
             "gateway",
@@ -18,6 +25,8 @@ public class GatewayApplication {
             4646,
             GatewayApplication.class,
             GatewaySettings.class,
+            GuardSettings.class,
+            RateSettings.class,
             SecretSettings.class);
 
     public static void main(String[] args) {
@@ -25,7 +34,10 @@ public class GatewayApplication {
     }
 
     @Bean
-    SchedulerClient schedulers(GatewaySettings settings, SecretSettings secrets) {
-        return SchedulerClient.of(settings.schedulers(), Credential.gateway(secrets.requireClusterSecret()));
+    SchedulerClient schedulers(GatewaySettings settings, SecretSettings secrets, Tls tls) {
+        return SchedulerClient.of(
+                settings.schedulers(),
+                Credential.gateway(secrets.requireClusterSecret()),
+                tls.towards(ServiceRole.SCHEDULER));
     }
 }

@@ -2,8 +2,11 @@ package dev.steppe.scheduler;
 
 import dev.steppe.kit.DataDirectory;
 import dev.steppe.kit.Service;
+import dev.steppe.kit.guard.GuardBeans;
+import dev.steppe.kit.guard.GuardSettings;
 import dev.steppe.kit.settings.StartupFailure;
 import dev.steppe.kit.trust.SecretSettings;
+import dev.steppe.scheduler.acl.AclSettings;
 import dev.steppe.scheduler.evaluation.BrokerSettings;
 import dev.steppe.scheduler.gc.Retention;
 import dev.steppe.scheduler.journal.Journal;
@@ -17,9 +20,11 @@ import dev.steppe.scheduler.worker.WorkerSettings;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ComponentScan;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 
 @Configuration(proxyBeanMethods = false)
 @ComponentScan
+@Import(GuardBeans.class)
 public class SchedulerApplication {
     public static final Service SERVICE = new Service(
             "scheduler",
@@ -30,6 +35,8 @@ public class SchedulerApplication {
             ReplicaSettings.class,
             VariableSettings.class,
             SecretSettings.class,
+            GuardSettings.class,
+            AclSettings.class,
             WorkerSettings.class,
             BrokerSettings.class,
             HeartbeatSettings.class,

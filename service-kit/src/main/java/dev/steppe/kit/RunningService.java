@@ -1,5 +1,6 @@
 package dev.steppe.kit;
 
+import dev.steppe.kit.tls.Tls;
 import java.net.URI;
 import org.springframework.context.ConfigurableApplicationContext;
 
@@ -18,7 +19,7 @@ public final class RunningService implements AutoCloseable {
     }
 
     public URI uri() {
-        return URI.create("http://" + address.hostPort());
+        return URI.create(bean(Tls.class).scheme() + "://" + address.hostPort());
     }
 
     public <T> T bean(Class<T> type) {

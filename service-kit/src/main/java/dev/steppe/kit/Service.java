@@ -4,18 +4,23 @@ import dev.steppe.kit.settings.CommandLine;
 import dev.steppe.kit.settings.Option;
 import dev.steppe.kit.settings.Settings;
 import dev.steppe.kit.settings.StartupFailure;
+import dev.steppe.kit.tls.Tls;
+import dev.steppe.kit.tls.TlsSettings;
 import dev.steppe.model.Problems;
+import dev.steppe.model.protocol.ServiceRole;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.BindException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.Banner;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.io.support.ResourcePropertySource;
@@ -24,7 +29,8 @@ import org.springframework.core.io.support.ResourcePropertySource;
 public final class Service {
     private final String name;
     private final Class<?> application;
-    private final List<Class<? extends Record>> settingsTypes = new ArrayList<>(List.of(ServerSettings.class));
+    private final List<Class<? extends Record>> settingsTypes =
+            new ArrayList<>(List.of(ServerSettings.class, TlsSettings.class));
     private final Map<String, String> defaults;
     private final CommandLine commandLine;
 
@@ -108,6 +114,12 @@ public final class Service {
         sources.addLast(new MapPropertySource("logging", logging(server)));
         sources.addLast(springDefaults());
         OwnAddress address = new OwnAddress(server);
+        Tls tls = new Tls(
+                Stream.of(ServiceRole.values())
+                        .filter(role -> role.toString().equals(name))
+                        .findFirst()
+                        .orElse(null),
+                (TlsSettings) records.get(1));
         SpringApplication spring = new SpringApplication(ServiceBeans.class, application);
         spring.setEnvironment(settings.environment());
         spring.setWebApplicationType(WebApplicationType.SERVLET);
@@ -117,6 +129,8 @@ public final class Service {
         spring.addListeners(address);
         spring.addInitializers(context -> {
             context.getBeanFactory().registerSingleton("ownAddress", address);
+            ((GenericApplicationContext) context).registerBean(Tls.class, () -> tls);
+            tls.peerFilter().ifPresent(filter -> context.getBeanFactory().registerSingleton("peerFilter", filter));
             records.forEach(it ->
                     context.getBeanFactory().registerSingleton(it.getClass().getName(), it));
         });

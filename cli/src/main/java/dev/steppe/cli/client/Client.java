@@ -18,6 +18,7 @@ import java.net.UnknownHostException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Optional;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
@@ -131,6 +132,12 @@ public record Client(String address, String token, String namespace, String regi
     }
 
     public Refused unreachable(Throwable cause) {
+        if (cause instanceof SSLException) {
+            return new Refused(
+                    Refused.NO_ANSWER,
+                    "no TLS connection to %s (%s); check the address, and give its CA with -ca-cert or STEPPE_CACERT"
+                            .formatted(address, cause.getMessage()));
+        }
         String why = switch (cause) {
             case UnknownHostException _ -> "unknown host";
             case SocketTimeoutException _ -> "timed out";

@@ -1,15 +1,18 @@
 package dev.steppe.cli.command;
 
 import dev.steppe.cli.client.Client;
+import dev.steppe.cli.client.Trust;
 import dev.steppe.cli.terminal.Printer;
 import dev.steppe.cli.terminal.Terminal;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Optional;
+import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** A command that talks to a cluster. picocli fills in the annotated fields before {@link #execute}. */
-public abstract class ApiCommand {
+public abstract class ApiCommand implements LocalCommand {
     private static final int GENERAL = 100;
 
     @Option(names = "-json", order = GENERAL, description = "Print the result as JSON.")
@@ -42,8 +45,20 @@ public abstract class ApiCommand {
     @Option(names = "-force-color", order = GENERAL + 7, description = "Use colour, even in a pipe.")
     private boolean forceColour;
 
-    /** Returns the exit code. */
+    @Option(
+            names = {"-ca-cert", "-ca-path"},
+            order = GENERAL + 8,
+            paramLabel = "<path>",
+            description =
+                    "The gateway's CA, as a PEM file or a directory of them. Default: STEPPE_CACERT or NOMAD_CACERT.")
+    private @Nullable String authorities;
+
+    @Override
     public final int execute(Terminal terminal) throws IOException {
+        Optional<String> trusted = setting(authorities, terminal, "CACERT").or(() -> terminal.setting("CAPATH"));
+        if (trusted.isPresent()) {
+            SSLContext.setDefault(Trust.in(Path.of(trusted.get())));
+        }
         Client client = new Client(
                 setting(address, terminal, "ADDR").orElse("http://127.0.0.1:4646"),
                 setting(token, terminal, "TOKEN").orElse(""),

@@ -51,6 +51,9 @@ final class ScaleJob extends ApiCommand {
             description = "Scale only if the job's modify index is this.")
     private @Nullable Long checkIndex;
 
+    @Option(names = "-policy-override", description = "Ask to override soft policies.")
+    private boolean policyOverride;
+
     @Override
     protected int run(Session session) {
         String count = words.getLast();
@@ -94,6 +97,7 @@ final class ScaleJob extends ApiCommand {
         long readIndex = relative ? status.path("JobModifyIndex").asLong() : 0;
         ObjectNode request = Json.object()
                 .put("Count", wanted)
+                .put("PolicyOverride", policyOverride)
                 .put("Message", "submitted using the steppe command")
                 .put("JobModifyIndex", requireNonNullElse(checkIndex, readIndex));
         request.putObject("Target").put("Job", Rows.text(status, "JobID")).put("Group", group);

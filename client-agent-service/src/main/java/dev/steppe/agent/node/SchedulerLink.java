@@ -5,6 +5,7 @@ import dev.steppe.kit.client.Call;
 import dev.steppe.kit.client.SchedulerClient;
 import dev.steppe.kit.monitoring.Readings;
 import dev.steppe.kit.settings.StartupFailure;
+import dev.steppe.kit.tls.Tls;
 import dev.steppe.kit.trust.Credential;
 import dev.steppe.kit.trust.SecretSettings;
 import dev.steppe.model.Refusal;
@@ -12,6 +13,7 @@ import dev.steppe.model.node.Node;
 import dev.steppe.model.protocol.Assignment;
 import dev.steppe.model.protocol.NodeRegistration;
 import dev.steppe.model.protocol.NodeSession;
+import dev.steppe.model.protocol.ServiceRole;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -30,13 +32,16 @@ public final class SchedulerLink implements Readings, AutoCloseable {
     private final Credential joining;
     private final SchedulerClient client;
 
-    SchedulerLink(NodeSettings settings, SecretSettings secrets, AgentStore store) {
+    SchedulerLink(NodeSettings settings, SecretSettings secrets, AgentStore store, Tls tls) {
         if (settings.schedulers().isEmpty()) {
             throw new StartupFailure("--schedulers is empty; give at least one URL, such as http://127.0.0.1:4647");
         }
         this.identity = store.identity();
         this.joining = Credential.joiningAgent(secrets.requireJoinToken());
-        this.client = SchedulerClient.of(settings.schedulers(), Credential.node(identity.id(), identity.secret()));
+        this.client = SchedulerClient.of(
+                settings.schedulers(),
+                Credential.node(identity.id(), identity.secret()),
+                tls.towards(ServiceRole.SCHEDULER));
     }
 
     public NodeSession register(Node node, List<Assignment> running) {

@@ -3,10 +3,10 @@ package dev.steppe.agent.testing;
 import dev.steppe.kit.client.Call;
 import dev.steppe.kit.socket.TextSocket;
 import dev.steppe.kit.socket.WebSockets;
+import dev.steppe.kit.tls.Transport;
 import dev.steppe.kit.trust.Tickets;
 import dev.steppe.model.json.Json;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.util.Base64;
 import java.util.List;
@@ -22,8 +22,8 @@ public final class Terminal implements AutoCloseable {
     public Terminal(Rig rig, String id, boolean tty, String script) throws IOException {
         String command = Call.segment(Json.MAPPER.writeValueAsString(List.of("/bin/sh", "-c", script)));
         String target = "/v1/client/allocation/" + id + "/exec?task=main&tty=" + tty + "&command=" + command;
-        URI address = URI.create("ws://" + rig.agent().uri().getAuthority() + target);
-        socket = WebSockets.open(address, Map.of(Tickets.HEADER, Rig.ticket("GET", target)));
+        String address = rig.agent().uri().getAuthority() + target;
+        socket = WebSockets.open(address, Transport.PLAIN, Map.of(Tickets.HEADER, Rig.ticket("GET", target)));
     }
 
     public void send(String fields) throws IOException {

@@ -2,6 +2,8 @@ package dev.steppe.gateway.client;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.steppe.gateway.access.Permit;
+import dev.steppe.gateway.access.Permits;
 import dev.steppe.kit.client.Call;
 import dev.steppe.kit.client.Connections;
 import dev.steppe.kit.client.Relay;
@@ -9,11 +11,13 @@ import dev.steppe.kit.client.Response;
 import dev.steppe.kit.client.SchedulerClient;
 import dev.steppe.kit.http.Bodies;
 import dev.steppe.kit.socket.WebSockets;
+import dev.steppe.kit.tls.Tls;
+import dev.steppe.kit.tls.Transport;
 import dev.steppe.kit.trust.Tickets;
-import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.json.JsonInput;
 import dev.steppe.model.protocol.NodeTicket;
+import dev.steppe.model.protocol.ServiceRole;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -21,7 +25,6 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.StringJoiner;
 import org.springframework.context.annotation.Import;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
@@ -35,12 +38,17 @@ class ClientController implements AutoCloseable {
     private static final Duration LONGEST_STREAM_SILENCE = Duration.ofMinutes(61);
 
     private final SchedulerClient schedulers;
-    private final Connections agents = new Connections();
+    private final Permits permits;
+    private final Transport transport;
+    private final Connections agents;
 
     /** The one field of a request's body that may say where it goes. */
     record Addressed(String nodeId) {}
 
-    ClientController(SchedulerClient schedulers) {
+    ClientController(SchedulerClient schedulers, Permits permits, Tls tls) {
+        this.permits = permits;
+        this.transport = tls.towards(ServiceRole.AGENT);
+        this.agents = new Connections(transport);
         this.schedulers = schedulers;
     }
 
@@ -55,12 +63,21 @@ class ClientController implements AutoCloseable {
         if (request.getParameter("follow") != null) {
             call.parkedFor(LONGEST_STREAM_SILENCE);
         }
-        Relay.copy(ask(ticket(request, requireNonNullElse(request.getQueryString(), ""), nodeId), call), response);
+        NodeTicket ticket = ticket(request, requireNonNullElse(request.getQueryString(), ""), nodeId);
+        Thread relaying = Thread.currentThread();
+        try (Permit _ = permits.forStream(request).onLoss(_ -> relaying.interrupt())) {
+            Relay.copy(ask(ticket, call), response);
+        }
+    }
+
+    @GetMapping("/v1/allocation/{id}/checks")
+    void checks(HttpServletRequest request, HttpServletResponse response) throws IOException {
+        relay(request, response);
     }
 
     @GetMapping("/v1/client/allocation/{id}/exec")
     void exec(HttpServletRequest request, HttpServletResponse response) throws IOException {
-        requireOwnOrigin(request);
+
         String query = strictQuery(request);
         String target = Tickets.target(request.getRequestURI(), query);
         NodeTicket ticket = ticket(request, query, "");
@@ -75,7 +92,8 @@ class ClientController implements AutoCloseable {
             throw Refusal.invalid("exec needs a WebSocket; use `nomad alloc exec`, or send the Upgrade header");
         }
 
-        WebSockets.accept(request, response, new ExecTunnel(ticket, target)::begin);
+        WebSockets.accept(
+                request, response, new ExecTunnel(ticket, target, transport, permits.forStream(request))::begin);
     }
 
     @Override
@@ -85,7 +103,11 @@ class ClientController implements AutoCloseable {
 
     private NodeTicket ticket(HttpServletRequest request, String query, String nodeId) {
         var wanted = new NodeTicket.Request(request.getMethod(), request.getRequestURI(), query, nodeId);
-        return schedulers.call(Call.post("/internal/v1/gateway/ticket", wanted).idempotent(), NodeTicket.class);
+        return schedulers.call(
+                Permits.onBehalfOf(
+                        request,
+                        Call.post("/internal/v1/gateway/ticket", wanted).idempotent()),
+                NodeTicket.class);
     }
 
     /** The query with every character escaped that a URI cannot hold: people type a command's JSON as it is. */
@@ -104,16 +126,6 @@ class ClientController implements AutoCloseable {
                     Refusal.Kind.OUTCOME_UNKNOWN,
                     "the node's agent at %s does not answer (%s); check that it runs, and its --advertise"
                             .formatted(ticket.address(), e.getMessage()));
-        }
-    }
-
-    /** Browsers let any page open a WebSocket to any address, and only this header tells of it. */
-    private static void requireOwnOrigin(HttpServletRequest request) {
-        String origin = request.getHeader(HttpHeaders.ORIGIN);
-        if (origin != null
-                && !origin.replaceFirst("^https?://", "").equalsIgnoreCase(request.getHeader(HttpHeaders.HOST))) {
-            throw Refusal.forbidden(
-                    "Permission denied: a page from " + Problems.quote(origin) + " cannot run commands here");
         }
     }
 }

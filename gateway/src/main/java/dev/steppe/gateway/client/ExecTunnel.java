@@ -1,20 +1,25 @@
 package dev.steppe.gateway.client;
 
+import dev.steppe.gateway.access.Permit;
 import dev.steppe.kit.socket.TextSocket;
 import dev.steppe.kit.socket.WebSockets;
+import dev.steppe.kit.tls.Transport;
 import dev.steppe.kit.trust.Tickets;
 import dev.steppe.model.protocol.NodeTicket;
 import java.io.IOException;
-import java.net.URI;
 import java.util.Map;
 
 /** Carries the messages of one exec session between a client and an agent, unread. */
-record ExecTunnel(NodeTicket ticket, String target) {
+record ExecTunnel(NodeTicket ticket, String target, Transport transport, Permit permit) {
     void begin(TextSocket client) {
         Thread.ofVirtual().name("exec-in").start(() -> {
-            try {
-                TextSocket agent = WebSockets.open(
-                        URI.create("ws://" + ticket.address() + target), Map.of(Tickets.HEADER, ticket.ticket()));
+            try (permit) {
+                TextSocket agent =
+                        WebSockets.open(ticket.address() + target, transport, Map.of(Tickets.HEADER, ticket.ticket()));
+                permit.onLoss(_ -> {
+                    client.fail("Permission denied: the token no longer allows this session");
+                    agent.close();
+                });
                 Thread.ofVirtual().name("exec-out").start(() -> carry(agent, client));
                 carry(client, agent);
             } catch (IOException e) {

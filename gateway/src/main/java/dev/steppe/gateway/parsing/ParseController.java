@@ -1,10 +1,12 @@
 package dev.steppe.gateway.parsing;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.steppe.gateway.access.Permits;
 import dev.steppe.jobspec.JobFile;
 import dev.steppe.jobspec.JobFileException;
 import dev.steppe.jobspec.ParseOptions;
 import dev.steppe.model.Refusal;
+import jakarta.servlet.http.HttpServletRequest;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -29,16 +31,23 @@ class ParseController {
                     Runtime.getRuntime().availableProcessors()),
             true);
 
+    private final Permits permits;
+
     record ParseRequest(
             String jobHcl,
             String variables,
             boolean canonicalize,
             @JsonProperty("HCLv1") boolean hcl1) {}
 
+    ParseController(Permits permits) {
+        this.permits = permits;
+    }
+
     @RequestMapping(
             path = "/v1/jobs/parse",
             method = {RequestMethod.POST, RequestMethod.PUT})
-    JsonNode parse(@RequestBody ParseRequest request) throws InterruptedException {
+    JsonNode parse(@RequestBody ParseRequest request, HttpServletRequest http) throws InterruptedException {
+        permits.require(http);
         if (request.jobHcl().isBlank()) {
             throw Refusal.invalid("the job file is empty; send its text as JobHCL");
         }

@@ -70,6 +70,7 @@ final class AllocationController {
     List<AllocationViews.Full> onNode(@PathVariable String id, Query query) {
         State state = query.await(Allocations.scopeOfNode(id));
         return state.allocations().onNode(id).stream()
+                .filter(it -> query.shows(it.job().namespace()))
                 .map(it -> AllocationViews.full(state, it))
                 .toList();
     }

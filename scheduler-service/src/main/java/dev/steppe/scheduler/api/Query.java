@@ -2,10 +2,12 @@ package dev.steppe.scheduler.api;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.steppe.kit.guard.Audit;
 import dev.steppe.model.Durations;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.job.JobKey;
+import dev.steppe.scheduler.rights.Rights;
 import dev.steppe.scheduler.state.Scope;
 import dev.steppe.scheduler.state.State;
 import dev.steppe.scheduler.writer.Replica;
@@ -31,12 +33,15 @@ public final class Query {
     private final HttpServletResponse response;
     private final Replica replica;
     private final Wakeups wakeups;
+    private final Clearance clearance;
 
     Query(HttpServletRequest request, HttpServletResponse response, Replica replica, Wakeups wakeups) {
         this.request = request;
         this.response = response;
         this.replica = replica;
         this.wakeups = wakeups;
+        this.clearance =
+                request.getAttribute(Clearance.class.getName()) instanceof Clearance found ? found : Clearance.OPEN;
     }
 
     /** A parameter's value, or the empty string. */
@@ -74,9 +79,34 @@ public final class Query {
         return text("namespace").isEmpty() ? JobKey.DEFAULT_NAMESPACE : text("namespace");
     }
 
-    /** Whether a list should hold things of this namespace. */
+    /** Whether a list should hold things of this namespace: the caller asked for them, and may see them. */
     public boolean covers(String namespace) {
-        return namespace().equals(EVERY_NAMESPACE) || namespace().equals(namespace);
+        return (namespace().equals(EVERY_NAMESPACE) || namespace().equals(namespace)) && shows(namespace);
+    }
+
+    /** Whether the caller may see, through this route, things of this namespace. */
+    public boolean shows(String namespace) {
+        return clearance.opens(namespace);
+    }
+
+    /** For a namespace that the body names: refuses unless the caller holds there what this route needs. */
+    public void actOn(String namespace) {
+        audit("namespace", namespace);
+        clearance.require(namespace);
+    }
+
+    public Rights rights() {
+        return clearance.rights();
+    }
+
+    /** Refuses if the caller has lost the right to this request since it began. A stream asks before it sends. */
+    public void reauthorize() {
+        clearance.renew();
+    }
+
+    /** Adds what the path does not tell to the request's line in the audit log. */
+    public void audit(String field, String value) {
+        Audit.of(request).note(field, value);
     }
 
     public JobKey job(String id) {
@@ -112,6 +142,7 @@ public final class Query {
         List<Scope> watched = List.of(scopes);
         long seen = number("index");
         State state = wakeups.await(replica::state, watched, it -> indexOf(watched, it) > seen, patience());
+        reauthorize();
         response.setHeader(INDEX_HEADER, Long.toString(indexOf(watched, state)));
         response.setHeader(
                 "X-Nomad-LastContact",

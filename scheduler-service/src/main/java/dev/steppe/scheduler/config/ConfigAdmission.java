@@ -14,7 +14,7 @@ final class ConfigAdmission implements Admission {
     public void check(Tables state, Job job, Problems problems) {
         SchedulerConfig config =
                 state.schedulerConfig().inPool(state.nodePools().find(job.nodePool()));
-        config.requireOpenToJobs();
+
         if (config.memoryOversubscriptionEnabled()) {
             return;
         }

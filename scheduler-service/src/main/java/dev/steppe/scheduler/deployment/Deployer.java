@@ -9,6 +9,7 @@ import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.json.Json;
 import dev.steppe.scheduler.job.RevertJob;
+import dev.steppe.scheduler.policy.Submitter;
 import dev.steppe.scheduler.scheduling.reconcile.Rollouts;
 import dev.steppe.scheduler.state.JobHistory;
 import dev.steppe.scheduler.state.JobVersion;
@@ -128,6 +129,14 @@ record Deployer(Transaction tx, Deployment deployment) {
             return failAs(
                     "%s - not rolling back to stable job version %d as current job has same specification"
                             .formatted(reason, stable.number()),
+                    null);
+        }
+        try {
+            Submitter.CLUSTER.checkPolicies(tx, target.namespace(), () -> target, new Problems());
+        } catch (Refusal refusal) {
+            return failAs(
+                    "%s - not rolling back to stable job version %d as %s"
+                            .formatted(reason, stable.number(), refusal.getMessage()),
                     null);
         }
         RevertJob.restore(tx, target);

@@ -58,7 +58,8 @@ final class DiffController {
         Job job = intake.read(asked.job(), query, problems);
         problems.require(id.equals(job.id()), "ID", "Job ID does not match name in the URL");
         problems.refuseIfAny("invalid job");
-        DryRun.Request request = new DryRun.Request(job, asked.diff(), intake, problems);
+        DryRun.Request request =
+                new DryRun.Request(job, asked.diff(), intake.admission(query, asked.policyOverride()), problems);
         DryRun run = calls.timed(
                 "job.plan", () -> DryRun.of(request, query.state(), clock.instant(), new SplittableRandom()));
         query.wrote(run.index());

@@ -38,7 +38,7 @@ final class EventController {
         try {
             response.setContentType(MediaType.APPLICATION_JSON_VALUE);
             response.setHeader(HttpHeaders.CACHE_CONTROL, "no-cache");
-            new EventStream(backlog, interests, response.getOutputStream()).follow(index);
+            new EventStream(backlog, interests, query::reauthorize, response.getOutputStream()).follow(index);
         } finally {
             seats.release();
         }

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.event;
 
+import dev.steppe.model.Refusal;
 import dev.steppe.model.json.Json;
 import dev.steppe.scheduler.state.Commit;
 import java.io.IOException;
@@ -14,24 +15,34 @@ final class EventStream {
 
     private final Backlog backlog;
     private final Interests interests;
+    private final Runnable reauthorize;
     private final OutputStream out;
     private long heartbeatDue;
 
     private record Ending(String error) {}
 
-    EventStream(Backlog backlog, Interests interests, OutputStream out) {
+    /** {@code reauthorize} throws a refusal once the subscriber may no longer listen. */
+    EventStream(Backlog backlog, Interests interests, Runnable reauthorize, OutputStream out) {
+        this.reauthorize = reauthorize;
         this.backlog = backlog;
         this.interests = interests;
         this.out = out;
     }
 
-    /** Starts at {@code index}, or at the oldest commit kept, and returns only if the subscriber falls behind that. */
+    /** Starts at {@code index}, or at the oldest commit kept, and returns only if the subscriber falls behind that or loses its rights. */
     void follow(long index) throws IOException, InterruptedException {
         endLine("{}");
         long next = index;
         boolean begun = false;
         while (true) {
-            switch (backlog.from(next, begun, Duration.ofNanos(heartbeatDue - System.nanoTime()))) {
+            Backlog.Next found = backlog.from(next, begun, Duration.ofNanos(heartbeatDue - System.nanoTime()));
+            try {
+                reauthorize.run();
+            } catch (Refusal refusal) {
+                end(refusal.getMessage());
+                return;
+            }
+            switch (found) {
                 case Backlog.Next.Found(Commit commit) -> {
                     tell(commit);
                     next = commit.index() + 1;
@@ -39,9 +50,8 @@ final class EventStream {
                 }
                 case Backlog.Next.NothingYet _ -> {}
                 case Backlog.Next.Forgotten _ -> {
-                    out.write(Json.bytes(new Ending("the events from index " + next
-                            + " on are no longer kept; read the current state, then subscribe again")));
-                    endLine("");
+                    end("the events from index " + next
+                            + " on are no longer kept; read the current state, then subscribe again");
                     return;
                 }
             }
@@ -62,6 +72,11 @@ final class EventStream {
         if (!events.isEmpty()) {
             endLine("]}");
         }
+    }
+
+    private void end(String why) throws IOException {
+        out.write(Json.bytes(new Ending(why)));
+        endLine("");
     }
 
     private void endLine(String text) throws IOException {

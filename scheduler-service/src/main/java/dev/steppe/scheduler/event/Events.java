@@ -18,6 +18,7 @@ import dev.steppe.scheduler.state.State;
 import dev.steppe.scheduler.state.StoredJob;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,11 @@ final class Events {
     static Event ofPool(Edit<String, NodePool> edit) {
         String type = edit.after() == null ? "NodePoolDeleted" : "NodePoolUpserted";
         return new Event(Topic.NODE_POOL, type, edit.key(), "", List.of(), edit::latest);
+    }
+
+    static Event ofAcl(Topic topic, Edit<?, ?> edit, Supplier<Object> subject) {
+        String type = topic.wireName() + (edit.after() == null ? "Deleted" : "Upserted");
+        return new Event(topic, type, edit.key().toString(), "", List.of(), subject);
     }
 
     static Event ofNode(Edit<String, Node> edit) {

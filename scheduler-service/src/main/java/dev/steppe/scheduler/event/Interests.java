@@ -19,8 +19,7 @@ final class Interests {
     private static final int MOST_TOPICS = 1_000;
 
     /** Clients may ask for these, though Steppe has nothing to tell under them. */
-    private static final Set<String> SILENT =
-            Set.of("ACLToken", "ACLPolicy", "ACLRole", "ACLAuthMethod", "ACLBindingRule");
+    private static final Set<String> SILENT = Set.of("ACLAuthMethod", "ACLBindingRule");
 
     private final Map<String, Set<String>> keysByTopic = new HashMap<>();
     private final Predicate<String> namespaces;

@@ -1,5 +1,9 @@
 package dev.steppe.scheduler.event;
 
+import dev.steppe.scheduler.acl.TokenView;
+import dev.steppe.scheduler.state.AclPolicies;
+import dev.steppe.scheduler.state.AclRoles;
+import dev.steppe.scheduler.state.AclTokens;
 import dev.steppe.scheduler.state.Allocations;
 import dev.steppe.scheduler.state.Commit;
 import dev.steppe.scheduler.state.Deployments;
@@ -18,7 +22,10 @@ enum Topic {
     JOB("Job"),
     EVALUATION("Evaluation"),
     DEPLOYMENT("Deployment"),
-    ALLOCATION("Allocation");
+    ALLOCATION("Allocation"),
+    ACL_TOKEN("ACLToken"),
+    ACL_POLICY("ACLPolicy"),
+    ACL_ROLE("ACLRole");
 
     private final String wireName;
 
@@ -38,6 +45,9 @@ enum Topic {
             case EVALUATION -> Evaluations.TABLE;
             case DEPLOYMENT -> Deployments.TABLE;
             case ALLOCATION -> Allocations.TABLE;
+            case ACL_TOKEN -> AclTokens.TABLE;
+            case ACL_POLICY -> AclPolicies.TABLE;
+            case ACL_ROLE -> AclRoles.TABLE;
         };
     }
 
@@ -45,6 +55,11 @@ enum Topic {
     Stream<Event> eventsIn(Commit commit) {
         return switch (this) {
             case NODE_POOL -> commit.edits(NodePools.TABLE).stream().map(Events::ofPool);
+            case ACL_TOKEN ->
+                commit.edits(AclTokens.TABLE).stream()
+                        .map(edit -> Events.ofAcl(this, edit, () -> TokenView.of(edit.latest(), commit.after())));
+            case ACL_POLICY, ACL_ROLE ->
+                commit.edits(table()).stream().map(edit -> Events.ofAcl(this, edit, edit::latest));
             case NODE -> commit.edits(Nodes.TABLE).stream().map(Events::ofNode);
             case JOB -> commit.edits(Jobs.TABLE).stream().map(edit -> Events.ofJob(edit, commit));
             case EVALUATION -> puts(commit, Evaluations.TABLE).map(edit -> Events.ofEvaluation(edit.latest()));

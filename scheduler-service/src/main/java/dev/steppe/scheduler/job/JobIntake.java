@@ -6,6 +6,7 @@ import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobReader;
 import dev.steppe.model.json.Json;
 import dev.steppe.scheduler.api.Query;
+import dev.steppe.scheduler.policy.Submitter;
 import dev.steppe.scheduler.state.Tables;
 import dev.steppe.scheduler.writer.Replica;
 import java.util.List;
@@ -16,7 +17,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The one way from a job's JSON to a job that may be stored, for registering, validating and planning alike. */
 @Component
-public final class JobIntake implements Admission {
+public final class JobIntake {
     private static final String ANY_REGION = "global";
 
     private final List<Admission> admissions;
@@ -43,6 +44,8 @@ public final class JobIntake implements Admission {
             placed = copy.put("Namespace", query.namespace());
         }
         Job job = JobReader.read(placed, problems);
+        query.audit("job", job.id());
+        query.actOn(job.namespace());
         specChecks.forEach(check -> check.check(job, problems));
         if (!job.region().equals(ANY_REGION)
                 && !job.region().equals(replica.region())
@@ -54,9 +57,20 @@ public final class JobIntake implements Admission {
         return job.withRegion(replica.region());
     }
 
-    /** Every check that needs state. */
-    @Override
-    public void check(Tables state, Job job, Problems problems) {
+    /** Every check that needs state, for a job that the caller of {@code query} submits. */
+    public Admission admission(Query query, boolean policyOverride) {
+        Submitter submitter = new Submitter(query.rights(), policyOverride);
+        return (state, job, problems) -> {
+            submitter.checkOpen(state);
+            submitter.checkVolumes(job);
+            check(state, job, problems);
+            if (problems.errors().isEmpty()) {
+                submitter.checkPolicies(state, job.namespace(), () -> job, problems);
+            }
+        };
+    }
+
+    private void check(Tables state, Job job, Problems problems) {
         Job existing = state.jobs().find(job.key()).orElse(null);
         if (existing == null) {
             problems.require(!job.dispatched(), "Dispatched", "is set by a dispatch, and cannot be submitted");

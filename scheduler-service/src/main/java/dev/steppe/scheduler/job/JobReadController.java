@@ -34,7 +34,9 @@ final class JobReadController {
         State state = query.await(Scope.of(Jobs.TABLE), Scope.of(JobSummaries.TABLE));
         String prefix = query.prefix();
         Stream<StoredJob> jobs = query.namespace().equals(Query.EVERY_NAMESPACE)
-                ? state.jobs().all().stream().filter(job -> job.key().id().startsWith(prefix))
+                ? state.jobs().all().stream()
+                        .filter(job -> job.key().id().startsWith(prefix)
+                                && query.shows(job.key().namespace()))
                 : state.jobs().withPrefix(query.namespace(), prefix);
         boolean withMeta = query.flag("meta");
         return query.page(

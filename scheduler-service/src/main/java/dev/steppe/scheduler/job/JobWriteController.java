@@ -47,7 +47,7 @@ final class JobWriteController {
 
     record Validation(boolean driverConfigValidated, List<String> validationErrors, String error, String warnings) {}
 
-    record Revert(String jobId, long jobVersion, @Nullable Long enforcePriorVersion) {}
+    record Revert(String jobId, long jobVersion, @Nullable Long enforcePriorVersion, boolean policyOverride) {}
 
     record Stability(String jobId, long jobVersion, boolean stable) {}
 
@@ -75,7 +75,10 @@ final class JobWriteController {
         IndexCheck check = new IndexCheck(request.enforceIndex(), request.jobModifyIndex());
         var options = new RegisterJob.Options(
                 check, request.preserveCounts(), request.evalPriority(), keptSource(request.submission(), problems));
-        return write("job.register", new RegisterJob(job, options, intake, problems), query);
+        return write(
+                "job.register",
+                new RegisterJob(job, options, intake.admission(query, request.policyOverride()), problems),
+                query);
     }
 
     @RequestMapping(
@@ -105,7 +108,13 @@ final class JobWriteController {
     JobWritten revert(@PathVariable String id, @RequestBody Revert request, Query query) {
         JobKey key = query.job(id, request.jobId());
         return write(
-                "job.revert", new RevertJob(key, request.jobVersion(), request.enforcePriorVersion(), intake), query);
+                "job.revert",
+                new RevertJob(
+                        key,
+                        request.jobVersion(),
+                        request.enforcePriorVersion(),
+                        intake.admission(query, request.policyOverride())),
+                query);
     }
 
     @RequestMapping(

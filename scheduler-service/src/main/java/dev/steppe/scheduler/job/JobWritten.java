@@ -23,7 +23,7 @@ public record JobWritten(String evalId, long evalCreateIndex, long jobModifyInde
         return new JobWritten("", 0, jobModifyIndex, "", jobModifyIndex);
     }
 
-    JobWritten warning(Problems problems) {
+    public JobWritten warning(Problems problems) {
         return new JobWritten(evalId, evalCreateIndex, jobModifyIndex, problems.warningText(), index);
     }
 }

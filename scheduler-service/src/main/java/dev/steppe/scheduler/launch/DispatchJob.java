@@ -2,6 +2,7 @@ package dev.steppe.scheduler.launch;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.steppe.model.Ids;
 import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
@@ -12,6 +13,7 @@ import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.ParameterizedJob;
 import dev.steppe.model.json.Json;
 import dev.steppe.scheduler.job.JobWritten;
+import dev.steppe.scheduler.policy.Submitter;
 import dev.steppe.scheduler.state.JobHistory;
 import dev.steppe.scheduler.state.Tables;
 import dev.steppe.scheduler.state.Transaction;
@@ -32,12 +34,24 @@ import java.util.stream.Stream;
  * @param payload base64, or empty
  * @param idempotencyToken if an existing child was dispatched with it, that child is the reply
  */
-record DispatchJob(JobKey key, String payload, Map<String, String> meta, String idPrefix, String idempotencyToken)
+record DispatchJob(
+        JobKey key,
+        String payload,
+        Map<String, String> meta,
+        String idPrefix,
+        String idempotencyToken,
+        Submitter submitter)
         implements Command<DispatchJob.Dispatched> {
     private static final int PAYLOAD_BYTES = 64 * 1024;
     private static final int META_BYTES = 1024 * 1024;
 
-    record Dispatched(String dispatchedJobId, String evalId, long evalCreateIndex, long jobCreateIndex, long index) {}
+    record Dispatched(
+            String dispatchedJobId,
+            String evalId,
+            long evalCreateIndex,
+            long jobCreateIndex,
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) String warnings,
+            long index) {}
 
     DispatchJob {
         Problems problems = new Problems();
@@ -54,9 +68,13 @@ record DispatchJob(JobKey key, String payload, Map<String, String> meta, String 
         problems.refuseIfAny("invalid dispatch");
     }
 
+    DispatchJob(JobKey key, String payload, Map<String, String> meta, String idPrefix, String idempotencyToken) {
+        this(key, payload, meta, idPrefix, idempotencyToken, Submitter.CLUSTER);
+    }
+
     @Override
     public Dispatched decide(Transaction tx) {
-        tx.schedulerConfig().current().requireOpenToJobs();
+        submitter.checkOpen(tx);
         Job parent = tx.jobs().require(key);
         if (!Schedule.awaitsDispatch(parent)) {
             throw Refusal.invalid("job " + Problems.quote(key) + " is not a parameterized job");
@@ -81,7 +99,7 @@ record DispatchJob(JobKey key, String payload, Map<String, String> meta, String 
                 .filter(child ->
                         state.jobs().specOf(child).dispatchIdempotencyToken().equals(idempotencyToken))
                 .findFirst()
-                .map(child -> new Dispatched(child.key().id(), "", 0, child.createIndex(), child.modifyIndex()));
+                .map(child -> new Dispatched(child.key().id(), "", 0, child.createIndex(), "", child.modifyIndex()));
     }
 
     private Dispatched dispatch(Transaction tx, Job parent) {
@@ -94,17 +112,19 @@ record DispatchJob(JobKey key, String payload, Map<String, String> meta, String 
                 .orElseThrow();
         Map<String, String> merged = new TreeMap<>(parent.meta());
         merged.putAll(meta);
-        Job child = JobHistory.submit(
-                tx,
-                Children.of(parent, id)
-                        .with()
-                        .dispatched(true)
-                        .dispatchIdempotencyToken(idempotencyToken)
-                        .payload(payload)
-                        .meta(Collections.unmodifiableMap(merged))
-                        .build());
+        Job wanted = Children.of(parent, id)
+                .with()
+                .dispatched(true)
+                .dispatchIdempotencyToken(idempotencyToken)
+                .payload(payload)
+                .meta(Collections.unmodifiableMap(merged))
+                .build();
+        Problems problems = new Problems();
+        submitter.checkPolicies(tx, key.namespace(), () -> wanted, problems);
+        Job child = JobHistory.submit(tx, wanted);
         JobWritten written = JobWritten.evaluating(tx, child, Trigger.JOB_REGISTER, 0);
-        return new Dispatched(id, written.evalId(), written.evalCreateIndex(), tx.index(), tx.index());
+        return new Dispatched(
+                id, written.evalId(), written.evalCreateIndex(), tx.index(), problems.warningText(), tx.index());
     }
 
     private void checkAgainst(ParameterizedJob takes) {

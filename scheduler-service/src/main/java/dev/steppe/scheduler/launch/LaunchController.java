@@ -6,6 +6,7 @@ import static org.springframework.web.bind.annotation.RequestMethod.PUT;
 import dev.steppe.scheduler.api.Calls;
 import dev.steppe.scheduler.api.Query;
 import dev.steppe.scheduler.job.JobWritten;
+import dev.steppe.scheduler.policy.Submitter;
 import dev.steppe.scheduler.writer.Commands;
 import java.util.Map;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -18,7 +19,8 @@ final class LaunchController {
     private final Commands commands;
     private final Calls calls;
 
-    record Dispatch(String jobId, String payload, Map<String, String> meta, String idPrefixTemplate) {}
+    record Dispatch(
+            String jobId, String payload, Map<String, String> meta, String idPrefixTemplate, boolean policyOverride) {}
 
     LaunchController(Commands commands, Calls calls) {
         this.commands = commands;
@@ -34,7 +36,8 @@ final class LaunchController {
                 request.payload(),
                 request.meta(),
                 request.idPrefixTemplate(),
-                query.text("idempotency_token"));
+                query.text("idempotency_token"),
+                new Submitter(query.rights(), request.policyOverride()));
         DispatchJob.Dispatched reply = calls.timed("job.dispatch", () -> commands.run(command));
         query.wrote(reply.index());
         return reply;

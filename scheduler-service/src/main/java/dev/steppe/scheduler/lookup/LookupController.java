@@ -1,16 +1,22 @@
 package dev.steppe.scheduler.lookup;
 
+import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.protocol.Lookup;
 import dev.steppe.model.protocol.Lookup.Answer;
 import dev.steppe.model.variable.Variable;
 import dev.steppe.scheduler.api.Query;
+import dev.steppe.scheduler.rights.Authority;
+import dev.steppe.scheduler.rights.Capability;
+import dev.steppe.scheduler.rights.Rights;
+import dev.steppe.scheduler.state.AclPolicies;
 import dev.steppe.scheduler.state.Catalog;
 import dev.steppe.scheduler.state.Scope;
 import dev.steppe.scheduler.state.State;
 import dev.steppe.scheduler.state.Variables;
 import dev.steppe.scheduler.variable.Keyring;
 import java.util.List;
+import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -20,8 +26,10 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 final class LookupController {
     private final Keyring keyring;
+    private final Authority authority;
 
-    LookupController(Keyring keyring) {
+    LookupController(Keyring keyring, Authority authority) {
+        this.authority = authority;
         this.keyring = keyring;
     }
 
@@ -31,14 +39,17 @@ final class LookupController {
             throw Refusal.invalid("a lookup can have at most " + Lookup.MOST_QUERIES + " queries");
         }
         String namespace = namespaceOf(call.state(), id, lookup);
-        State state = call.await(lookup.queries().stream()
-                .map(query -> scopeOf(query, namespace))
+        State state = call.await(Stream.concat(
+                        Stream.of(Scope.of(AclPolicies.TABLE)),
+                        lookup.queries().stream().map(query -> scopeOf(query, namespace)))
                 .toArray(Scope[]::new));
         namespaceOf(state, id, lookup); // the allocation may have ended during the wait
+        BiPredicate<Capability, String> may =
+                authority.ofTask(state.allocations().require(lookup.allocationId()), lookup.task(), state);
         return new Lookup.Reply(
                 state.index(),
                 lookup.queries().stream()
-                        .map(query -> answer(state, namespace, query))
+                        .map(query -> answer(state, namespace, query, may))
                         .toList());
     }
 
@@ -62,17 +73,24 @@ final class LookupController {
         };
     }
 
-    private Answer answer(State state, String namespace, Lookup.Query query) {
+    private Answer answer(State state, String namespace, Lookup.Query query, BiPredicate<Capability, String> may) {
         String name = query.name();
+        if (query.kind() == Lookup.Kind.VARIABLE && !may.test(Capability.READ_VARIABLE, name)) {
+            throw Rights.denied("a policy, bound to the job, that lets it read the variable " + Problems.quote(name));
+        }
         return switch (query.kind()) {
             case VARIABLE ->
                 variables(state.variables().find(namespace, name).stream().map(keyring::open));
             case VARIABLE_LIST ->
-                variables(state.variables().withPrefix(namespace, name).map(Keyring::describe));
+                variables(state.variables()
+                        .withPrefix(namespace, name)
+                        .filter(row -> may.test(Capability.LIST_VARIABLES, row.path()))
+                        .map(Keyring::describe));
             case VARIABLE_TREE ->
                 variables(state.variables()
                         .withPrefix(namespace, name)
                         .filter(row -> name.isEmpty() || (row.path() + "/").startsWith(name + "/"))
+                        .filter(row -> may.test(Capability.READ_VARIABLE, row.path()))
                         .map(keyring::open));
             case SERVICE -> new Answer(List.of(), List.copyOf(state.catalog().instances(namespace, name)), List.of());
             case SERVICE_LIST ->

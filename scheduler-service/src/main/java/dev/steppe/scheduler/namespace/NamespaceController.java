@@ -30,7 +30,10 @@ final class NamespaceController {
     @GetMapping("/v1/namespaces")
     List<Namespace> list(Query query) {
         State state = query.await(Scope.of(Namespaces.TABLE));
-        return query.page(state.namespaces().withPrefix(query.prefix()), Namespace::name, namespace -> namespace);
+        return query.page(
+                state.namespaces().withPrefix(query.prefix()).filter(it -> query.shows(it.name())),
+                Namespace::name,
+                namespace -> namespace);
     }
 
     @GetMapping("/v1/namespace/{name}")

@@ -9,6 +9,7 @@ import dev.steppe.scheduler.api.Labels;
 import dev.steppe.scheduler.api.Query;
 import dev.steppe.scheduler.job.JobViews;
 import dev.steppe.scheduler.node.NodeViews;
+import dev.steppe.scheduler.rights.Capability;
 import dev.steppe.scheduler.state.JobSummaries;
 import dev.steppe.scheduler.state.Jobs;
 import dev.steppe.scheduler.state.NodePool;
@@ -37,7 +38,12 @@ final class NodePoolController {
     @GetMapping("/v1/node/pools")
     List<NodePool> list(Query query) {
         State state = query.await(Scope.of(NodePools.TABLE));
-        return query.page(state.nodePools().withPrefix(query.prefix()), NodePool::name, pool -> pool);
+        return query.page(
+                state.nodePools()
+                        .withPrefix(query.prefix())
+                        .filter(it -> query.rights().has(Capability.READ_POOL, it.name())),
+                NodePool::name,
+                pool -> pool);
     }
 
     @GetMapping("/v1/node/pool/{name}")
@@ -71,6 +77,7 @@ final class NodePoolController {
             method = {POST, PUT})
     void apply(@PathVariable(required = false) @Nullable String name, @RequestBody NodePool body, Query query) {
         NodePool pool = body.withName(Labels.name(name, body.name()));
+        query.rights().require(Capability.WRITE_POOL, pool.name());
         NodePools.checkName(pool.name());
         refuseBuiltIn("modifying", pool.name());
         Problems problems = new Problems();

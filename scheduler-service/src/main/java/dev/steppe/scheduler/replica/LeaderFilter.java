@@ -3,6 +3,7 @@ package dev.steppe.scheduler.replica;
 import dev.steppe.kit.client.Relay;
 import dev.steppe.kit.client.SchedulerClient;
 import dev.steppe.kit.http.Routes;
+import dev.steppe.kit.tls.Transport;
 import dev.steppe.kit.trust.Credential;
 import dev.steppe.model.Refusal;
 import jakarta.servlet.FilterChain;
@@ -25,9 +26,9 @@ final class LeaderFilter extends HttpFilter implements Ordered {
     private final transient LocalReplica replica;
     private final transient SchedulerClient leader;
 
-    LeaderFilter(LocalReplica replica, Credential credential) {
+    LeaderFilter(LocalReplica replica, Credential credential, Transport transport) {
         this.replica = replica;
-        this.leader = SchedulerClient.following(replica::leader, credential);
+        this.leader = SchedulerClient.following(replica::leader, credential, transport);
     }
 
     @Override

@@ -1,8 +1,10 @@
 package dev.steppe.scheduler.replica;
 
 import dev.steppe.kit.OwnAddress;
+import dev.steppe.kit.tls.Tls;
 import dev.steppe.kit.trust.Credential;
 import dev.steppe.kit.trust.SecretSettings;
+import dev.steppe.model.protocol.ServiceRole;
 import dev.steppe.scheduler.journal.Journal;
 import dev.steppe.scheduler.writer.CommitListener;
 import dev.steppe.scheduler.writer.LeaderDuty;
@@ -52,7 +54,8 @@ class ReplicaBeans {
     }
 
     @Bean
-    LeaderFilter leaderFilter(LocalReplica replica, SecretSettings secrets) {
-        return new LeaderFilter(replica, Credential.scheduler(secrets.requireClusterSecret()));
+    LeaderFilter leaderFilter(LocalReplica replica, SecretSettings secrets, Tls tls) {
+        return new LeaderFilter(
+                replica, Credential.scheduler(secrets.requireClusterSecret()), tls.towards(ServiceRole.SCHEDULER));
     }
 }

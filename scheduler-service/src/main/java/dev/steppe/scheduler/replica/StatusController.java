@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.replica;
 
+import dev.steppe.kit.guard.AclMode;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
@@ -23,8 +24,10 @@ class StatusController {
 
     private final LocalReplica replica;
     private final Membership membership;
+    private final AclMode acl;
 
-    StatusController(LocalReplica replica, Membership membership) {
+    StatusController(LocalReplica replica, Membership membership, AclMode acl) {
+        this.acl = acl;
         this.replica = replica;
         this.membership = membership;
     }
@@ -58,7 +61,7 @@ class StatusController {
                 "NodeName", name(replica.address()),
                 "Server", Map.of("Enabled", true),
                 "Client", Map.of("Enabled", false),
-                "ACL", Map.of("Enabled", false),
+                "ACL", Map.of("Enabled", acl.on()),
                 "Version", Map.of("Version", API_VERSION));
         Map<String, String> role =
                 Map.of("server", "true", "leader", String.valueOf(replica.leads()), "leader_addr", leader());

@@ -13,20 +13,29 @@ import dev.steppe.model.json.Json;
 import dev.steppe.model.scaling.ScalingEvent;
 import dev.steppe.model.scaling.ScalingRequest;
 import dev.steppe.scheduler.job.JobWritten;
+import dev.steppe.scheduler.policy.Submitter;
+import dev.steppe.scheduler.rights.Rights;
 import dev.steppe.scheduler.state.JobHistory;
 import dev.steppe.scheduler.state.ScalingEvents;
 import dev.steppe.scheduler.state.Transaction;
 import dev.steppe.scheduler.writer.Command;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Changes a group's count: the job's version, its evaluation and its event are written together or not at all. */
-public record ScaleJob(JobKey key, ScalingRequest request) implements Command<JobWritten> {
+public record ScaleJob(JobKey key, ScalingRequest request, Rights rights) implements Command<JobWritten> {
     static final int EVENTS_KEPT = 20;
+
+    /** For Steppe's own scaling, which is held to the submit policies as any other is. */
+    public ScaleJob(JobKey key, ScalingRequest request) {
+        this(key, request, Rights.CLUSTER);
+    }
 
     @Override
     public JobWritten decide(Transaction tx) {
-        tx.schedulerConfig().current().requireOpenToJobs();
+        Submitter submitter = new Submitter(rights, request.policyOverride());
+        submitter.checkOpen(tx);
         Job job = tx.jobs().require(key);
         request.indexCheck().verify(job.jobModifyIndex());
         TaskGroup group = job.group(request.group()).orElseThrow(() -> noSuchGroup(job));
@@ -36,6 +45,8 @@ public record ScaleJob(JobKey key, ScalingRequest request) implements Command<Jo
             return new JobWritten("", 0, job.jobModifyIndex(), "", tx.index());
         }
         checkBounds(job, group, count);
+        Problems warnings = new Problems();
+        submitter.checkPolicies(tx, key.namespace(), () -> job.withCounts(Map.of(group.name(), count)), warnings);
         if (tx.deployments()
                 .latestOf(key)
                 .filter(it -> it.active() && it.jobCreateIndex() == job.createIndex())
@@ -45,7 +56,7 @@ public record ScaleJob(JobKey key, ScalingRequest request) implements Command<Jo
         JobWritten written =
                 JobWritten.evaluating(tx, JobHistory.scale(tx, key, group.name(), count), Trigger.JOB_SCALING, 0);
         note(tx, group, written.evalId());
-        return written;
+        return written.warning(warnings);
     }
 
     @Override

@@ -47,7 +47,8 @@ final class ScalingController {
             method = {POST, PUT})
     JobWritten scale(@PathVariable String id, @RequestBody ScalingRequest request, Query query) {
         request.validate(id);
-        JobWritten written = calls.timed("job.scale", () -> commands.run(new ScaleJob(query.job(id), request)));
+        JobWritten written =
+                calls.timed("job.scale", () -> commands.run(new ScaleJob(query.job(id), request, query.rights())));
         query.wrote(written.index());
         return written;
     }

@@ -3,6 +3,8 @@ package dev.steppe.scheduler.search;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.json.Json;
+import dev.steppe.scheduler.rights.Capability;
+import dev.steppe.scheduler.rights.Rights;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -32,6 +34,16 @@ enum Context {
                     .formatted(Stream.of(values()).map(Context::wireName).toList(), Problems.quote(name)));
         }
         return found;
+    }
+
+    boolean isOpenTo(Rights rights) {
+        return switch (this) {
+            case JOBS, EVALS, ALLOCS, DEPLOYMENT, SCALING_POLICY -> rights.hasAnywhere(Capability.READ_JOB);
+            case NODES -> rights.has(Capability.READ_NODES);
+            case NODE_POOLS -> rights.hasAnywhere(Capability.READ_POOL);
+            case VARS -> rights.hasAnywhere(Capability.LIST_VARIABLES);
+            case NAMESPACES, PLUGINS, VOLUMES -> true;
+        };
     }
 
     String wireName() {

@@ -6,6 +6,8 @@ import dev.steppe.model.Refusal;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
+import dev.steppe.scheduler.rights.Capability;
+import dev.steppe.scheduler.rights.Rights;
 import dev.steppe.scheduler.state.State;
 import java.util.Comparator;
 import java.util.List;
@@ -27,7 +29,7 @@ final class FuzzySearch {
             Map.of("image", "images", "command", "commands", "class", "classes");
 
     private final State state;
-    private final Predicate<String> namespaces;
+
     private final PrefixSearch byPrefix;
     private final String text;
 
@@ -42,15 +44,15 @@ final class FuzzySearch {
         }
     }
 
-    FuzzySearch(State state, Predicate<String> namespaces, String text) {
+    FuzzySearch(State state, Predicate<String> namespaces, Rights rights, String text) {
         if (text.length() < SHORTEST_TEXT || text.length() > Limits.NAME_LENGTH) {
             throw Refusal.invalid("fuzzy search query must be at least %d characters and at most %d, but has %d"
                     .formatted(SHORTEST_TEXT, Limits.NAME_LENGTH, text.length()));
         }
         this.state = state;
-        this.namespaces = namespaces;
+
         this.text = text.toLowerCase(Locale.ROOT);
-        this.byPrefix = new PrefixSearch(state, namespaces, this.text);
+        this.byPrefix = new PrefixSearch(state, namespaces, rights, this.text);
     }
 
     Found<Match> in(List<Context> contexts) {
@@ -82,16 +84,25 @@ final class FuzzySearch {
         return switch (context) {
             case JOBS ->
                 state.jobs().all().stream()
-                        .filter(job -> namespaces.test(job.key().namespace()))
+                        .filter(job -> byPrefix.showsJobsOf(job.key().namespace()))
                         .flatMap(job -> namesIn(state.jobs().specOf(job)));
             case ALLOCS ->
                 state.allocations().all().stream()
-                        .filter(it -> namespaces.test(it.job().namespace()))
+                        .filter(it -> byPrefix.showsJobsOf(it.job().namespace()))
                         .map(it -> new Name(kind, it.name(), it.job().namespace(), it.id()));
             case NODES -> state.nodes().all().stream().map(node -> new Name(kind, node.name(), node.id()));
-            case NODE_POOLS -> state.nodePools().withPrefix("").map(pool -> new Name(kind, pool.name(), pool.name()));
-            case NAMESPACES -> state.namespaces().withPrefix("").map(it -> new Name(kind, it.name()));
-            case EVALS, DEPLOYMENT, SCALING_POLICY, VARS, PLUGINS, VOLUMES ->
+            case NODE_POOLS ->
+                state.nodePools()
+                        .withPrefix("")
+                        .filter(pool -> byPrefix.rights().has(Capability.READ_POOL, pool.name()))
+                        .map(pool -> new Name(kind, pool.name(), pool.name()));
+            case NAMESPACES ->
+                state.namespaces()
+                        .withPrefix("")
+                        .filter(it -> byPrefix.rights().sees(it.name()))
+                        .map(it -> new Name(kind, it.name()));
+            case VARS -> byPrefix.variables("").map(row -> new Name(kind, row.path(), row.namespace(), row.path()));
+            case EVALS, DEPLOYMENT, SCALING_POLICY, PLUGINS, VOLUMES ->
                 byPrefix.ids(context).map(id -> new Name(kind, id));
         };
     }

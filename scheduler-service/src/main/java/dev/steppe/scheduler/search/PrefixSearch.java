@@ -4,17 +4,20 @@ import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.job.ScalingPolicy;
 import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.rights.Capability;
+import dev.steppe.scheduler.rights.Rights;
 import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.Namespace;
 import dev.steppe.scheduler.state.NodePool;
 import dev.steppe.scheduler.state.ScalingPolicies;
 import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.state.Variables;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Finds IDs by their first characters. */
-record PrefixSearch(State state, Predicate<String> namespaces, String prefix) {
+record PrefixSearch(State state, Predicate<String> namespaces, Rights rights, String prefix) {
     static final int MOST_SHOWN = 20;
 
     Found<String> in(List<Context> contexts) {
@@ -41,31 +44,48 @@ record PrefixSearch(State state, Predicate<String> namespaces, String prefix) {
             case EVALS ->
                 state.evaluations()
                         .withPrefix(prefix)
-                        .filter(it -> namespaces.test(it.namespace()))
+                        .filter(it -> showsJobsOf(it.namespace()))
                         .map(Evaluation::id);
             case ALLOCS ->
                 state.allocations()
                         .withPrefix(prefix)
-                        .filter(it -> namespaces.test(it.job().namespace()))
+                        .filter(it -> showsJobsOf(it.job().namespace()))
                         .map(Allocation::id);
             case DEPLOYMENT ->
                 state.deployments()
                         .withPrefix(prefix)
-                        .filter(it -> namespaces.test(it.namespace()))
+                        .filter(it -> showsJobsOf(it.namespace()))
                         .map(Deployment::id);
             case SCALING_POLICY ->
                 state.scalingPolicies()
                         .withPrefix(prefix)
-                        .filter(it -> namespaces.test(ScalingPolicies.jobOf(it).namespace()))
+                        .filter(it -> showsJobsOf(ScalingPolicies.jobOf(it).namespace()))
                         .map(ScalingPolicy::id);
             case NODES -> state.nodes().withPrefix(prefix).map(Node::id);
-            case NODE_POOLS -> state.nodePools().withPrefix(prefix).map(NodePool::name);
-            case NAMESPACES -> state.namespaces().withPrefix(prefix).map(Namespace::name);
-            case VARS, PLUGINS, VOLUMES -> Stream.empty();
+            case NODE_POOLS ->
+                state.nodePools()
+                        .withPrefix(prefix)
+                        .map(NodePool::name)
+                        .filter(name -> rights.has(Capability.READ_POOL, name));
+            case NAMESPACES ->
+                state.namespaces().withPrefix(prefix).map(Namespace::name).filter(rights::sees);
+            case VARS -> variables(prefix).map(Variables.Sealed::path);
+            case PLUGINS, VOLUMES -> Stream.empty();
         };
     }
 
+    boolean showsJobsOf(String namespace) {
+        return namespaces.test(namespace) && rights.has(Capability.READ_JOB, namespace);
+    }
+
+    Stream<Variables.Sealed> variables(String start) {
+        return state.variables().namespaces().stream()
+                .filter(namespaces)
+                .flatMap(namespace -> state.variables().withPrefix(namespace, start))
+                .filter(row -> rights.has(Capability.LIST_VARIABLES, row.namespace(), row.path()));
+    }
+
     Stream<String> coveredNamespaces() {
-        return state.namespaces().withPrefix("").map(Namespace::name).filter(namespaces);
+        return state.namespaces().withPrefix("").map(Namespace::name).filter(this::showsJobsOf);
     }
 }

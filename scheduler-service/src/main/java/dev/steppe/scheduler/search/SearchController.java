@@ -5,6 +5,8 @@ import static org.springframework.web.bind.annotation.RequestMethod.PUT;
 
 import dev.steppe.model.json.Default;
 import dev.steppe.scheduler.api.Query;
+import dev.steppe.scheduler.rights.Rights;
+import java.util.List;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
@@ -19,13 +21,26 @@ final class SearchController {
             path = "/v1/search",
             method = {POST, PUT})
     Found<String> byPrefix(@RequestBody ByPrefix request, Query query) {
-        return new PrefixSearch(query.await(), query::covers, request.prefix()).in(Context.named(request.context()));
+        return new PrefixSearch(query.await(), query::covers, query.rights(), request.prefix())
+                .in(contexts(request.context(), query));
     }
 
     @RequestMapping(
             path = "/v1/search/fuzzy",
             method = {POST, PUT})
     Found<FuzzySearch.Match> fuzzy(@RequestBody ByText request, Query query) {
-        return new FuzzySearch(query.await(), query::covers, request.text()).in(Context.named(request.context()));
+        return new FuzzySearch(query.await(), query::covers, query.rights(), request.text())
+                .in(contexts(request.context(), query));
+    }
+
+    /** Those of the named contexts in which the caller may find anything. */
+    private static List<Context> contexts(String name, Query query) {
+        List<Context> open = Context.named(name).stream()
+                .filter(it -> it.isOpenTo(query.rights()))
+                .toList();
+        if (open.isEmpty()) {
+            throw Rights.denied("the right to read what the context holds");
+        }
+        return open;
     }
 }

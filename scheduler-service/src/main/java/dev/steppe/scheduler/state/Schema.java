@@ -10,6 +10,12 @@ import java.util.stream.IntStream;
 public final class Schema {
     public static final List<Table<?, ?>> TABLES = List.of(
             SchedulerConfigs.TABLE,
+            AclBootstrap.TABLE,
+            AclPolicies.TABLE,
+            AclRoles.TABLE,
+            AclTokens.TABLE,
+            OneTimeToken.TABLE,
+            SubmitPolicy.TABLE,
             Namespaces.TABLE,
             NodePools.TABLE,
             Releases.TABLE,

@@ -8,6 +8,18 @@ public interface Tables {
         return new SchedulerConfigs(rows(SchedulerConfigs.TABLE));
     }
 
+    default AclTokens aclTokens() {
+        return new AclTokens(rows(AclTokens.TABLE));
+    }
+
+    default AclPolicies aclPolicies() {
+        return new AclPolicies(rows(AclPolicies.TABLE));
+    }
+
+    default AclRoles aclRoles() {
+        return new AclRoles(rows(AclRoles.TABLE));
+    }
+
     default Namespaces namespaces() {
         return new Namespaces(rows(Namespaces.TABLE));
     }

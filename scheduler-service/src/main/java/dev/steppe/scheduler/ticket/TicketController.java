@@ -2,14 +2,17 @@ package dev.steppe.scheduler.ticket;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.steppe.kit.guard.UserCall;
 import dev.steppe.kit.trust.SecretSettings;
 import dev.steppe.kit.trust.Tickets;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.protocol.NodeTicket;
+import dev.steppe.scheduler.access.AccessGuard;
 import dev.steppe.scheduler.api.Query;
 import dev.steppe.scheduler.state.State;
+import jakarta.servlet.http.HttpServletRequest;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Set;
@@ -23,19 +26,22 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 final class TicketController {
     private static final Pattern ABOUT_ALLOCATION =
-            Pattern.compile("/v1/client/(?:allocation/([^/]+)/[a-z]+|fs/[a-z]+/([^/]+))");
+            Pattern.compile("/v1/(?:(?:client/)?allocation/([^/]+)/[a-z]+|client/fs/[a-z]+/([^/]+))");
     private static final Set<String> ABOUT_NODE = Set.of("/v1/client/stats", "/v1/client/metadata", "/v1/client/gc");
 
     private final String clusterSecret;
     private final InstantSource clock;
+    private final AccessGuard guard;
 
-    TicketController(SecretSettings secrets, InstantSource clock) {
+    TicketController(SecretSettings secrets, InstantSource clock, AccessGuard guard) {
+        this.guard = guard;
         this.clusterSecret = secrets.requireClusterSecret();
         this.clock = clock;
     }
 
     @PostMapping("/internal/v1/gateway/ticket")
-    NodeTicket issue(@RequestBody NodeTicket.Request request, Query query) {
+    NodeTicket issue(@RequestBody NodeTicket.Request request, Query query, HttpServletRequest http) {
+        guard.authorize(new UserCall(request.method(), request.path(), request.query()), http);
         Node node = nodeOf(query.state(), request.path(), request.nodeId());
         if (node.httpAddr().isEmpty()) {
             throw new Refusal(Refusal.Kind.NOT_FOUND, "node " + Problems.quote(node.name()) + " has no agent to ask");

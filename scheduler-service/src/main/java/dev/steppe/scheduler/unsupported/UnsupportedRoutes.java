@@ -8,7 +8,7 @@ import org.springframework.web.bind.annotation.RestController;
 
 /** Answers 501 with the route's name and what to do instead, where a 404 would suggest a missing object. */
 @RestController
-final class UnsupportedRoutes {
+public final class UnsupportedRoutes {
     @RequestMapping({"/v1/volumes/**", "/v1/volume/**", "/v1/plugins", "/v1/plugin/**"})
     void storage(HttpServletRequest request) {
         refuse(request, "Steppe has no CSI plugins; mount the storage on the node and use a host volume");
@@ -18,7 +18,6 @@ final class UnsupportedRoutes {
         "/v1/quotas",
         "/v1/quota-usages",
         "/v1/quota/**",
-        "/v1/sentinel/**",
         "/v1/recommendations/**",
         "/v1/recommendation/**",
         "/v1/operator/license"
@@ -48,11 +47,10 @@ final class UnsupportedRoutes {
         "/v1/acl/binding-rules",
         "/v1/acl/binding-rule/**",
         "/v1/acl/oidc/**",
-        "/v1/acl/login",
-        "/v1/acl/token/onetime/**"
+        "/v1/acl/login"
     })
     void signOn(HttpServletRequest request) {
-        refuse(request, "Steppe has no single sign-on or one-time tokens; create an ACL token that expires");
+        refuse(request, "Steppe has no single sign-on ; create an ACL token that expires");
     }
 
     private void refuse(HttpServletRequest request, String why) {

@@ -7,6 +7,7 @@ import dev.steppe.model.Refusal;
 import dev.steppe.model.json.JsonInput;
 import dev.steppe.model.variable.Variable;
 import dev.steppe.scheduler.api.Query;
+import dev.steppe.scheduler.rights.Capability;
 import dev.steppe.scheduler.state.Scope;
 import dev.steppe.scheduler.state.Variables;
 import dev.steppe.scheduler.writer.Commands;
@@ -46,7 +47,8 @@ final class VariableController {
         return query.page(
                 variables.namespaces().stream()
                         .filter(query::covers)
-                        .flatMap(namespace -> variables.withPrefix(namespace, query.prefix())),
+                        .flatMap(namespace -> variables.withPrefix(namespace, query.prefix()))
+                        .filter(row -> query.rights().has(Capability.LIST_VARIABLES, row.namespace(), row.path())),
                 row -> Variables.keyOf(row.namespace(), row.path()),
                 Keyring::describe);
     }
@@ -71,6 +73,8 @@ final class VariableController {
         VariableRules.checkItems(body.items());
         String namespace =
                 query.text("namespace").isEmpty() && !body.namespace().isEmpty() ? body.namespace() : query.namespace();
+        query.audit("namespace", namespace);
+        query.rights().require(Capability.WRITE_VARIABLE, namespace, path);
         WriteVariable.Content content =
                 new WriteVariable.Content(keyring.activeId(), keyring.seal(namespace, path, body.items()));
         return write(new WriteVariable(namespace, path, expectedIndex(query), content), query);
@@ -87,8 +91,11 @@ final class VariableController {
         }
         WriteVariable.Outcome outcome = commands.run(command);
         query.wrote(outcome.index());
-        Optional<Variable> current =
-                outcome.row().map(row -> keyring.has(row.keyId()) ? keyring.open(row) : Keyring.describe(row));
+        // On a conflict these are someone else's items.
+        boolean readable = !outcome.conflict()
+                || query.rights().has(Capability.READ_VARIABLE, command.namespace(), command.path());
+        Optional<Variable> current = outcome.row()
+                .map(row -> readable && keyring.has(row.keyId()) ? keyring.open(row) : Keyring.describe(row));
         if (outcome.conflict()) {
             Variable absent = new Variable(command.namespace(), command.path(), 0, 0, 0, 0, Map.of());
             return ResponseEntity.status(HttpStatus.CONFLICT).body(current.orElse(absent));

@@ -1,9 +1,11 @@
 package dev.steppe.scheduler.worker;
 
 import dev.steppe.kit.client.SchedulerClient;
+import dev.steppe.kit.tls.Tls;
 import dev.steppe.kit.trust.Credential;
 import dev.steppe.kit.trust.SecretSettings;
 import dev.steppe.model.Refusal;
+import dev.steppe.model.protocol.ServiceRole;
 import dev.steppe.scheduler.evaluation.Delivery;
 import dev.steppe.scheduler.writer.Replica;
 import java.security.SecureRandom;
@@ -37,11 +39,19 @@ final class Workers implements SmartLifecycle {
     private final List<Thread> threads = new ArrayList<>();
     private volatile boolean running;
 
-    Workers(Replica replica, LocalLeader local, InstantSource clock, WorkerSettings settings, SecretSettings secrets) {
+    Workers(
+            Replica replica,
+            LocalLeader local,
+            InstantSource clock,
+            WorkerSettings settings,
+            SecretSettings secrets,
+            Tls tls) {
         this.replica = replica;
         this.local = local;
-        this.remote = new RemoteLeader(
-                SchedulerClient.following(replica::leader, Credential.scheduler(secrets.requireClusterSecret())));
+        this.remote = new RemoteLeader(SchedulerClient.following(
+                replica::leader,
+                Credential.scheduler(secrets.requireClusterSecret()),
+                tls.towards(ServiceRole.SCHEDULER)));
         this.clock = clock;
         this.count = settings.workers();
     }

@@ -82,7 +82,7 @@ class EventsTest {
             }
         };
 
-        new EventStream(backlog, new Interests(List.of(), _ -> true), slow).follow(1);
+        new EventStream(backlog, new Interests(List.of(), _ -> true), () -> {}, slow).follow(1);
 
         List<JsonNode> lines = slow.toString(StandardCharsets.UTF_8)
                 .lines()

@@ -17,6 +17,7 @@ public final class Addresses {
                         .formatted(flag, Problems.quote(text))));
     }
 
+    /** The scheme says nothing: a {@code Transport} decides whether TLS is used. */
     static Optional<URI> tryParse(String text) {
         try {
             URI uri = new URI(text.contains("://") ? text : "http://" + text);
@@ -24,7 +25,7 @@ public final class Addresses {
                     && uri.getPort() <= 65_535
                     && uri.getUserInfo() == null
                     && uri.getPath().length() <= 1;
-            return bare && uri.getScheme().equals("http")
+            return bare && uri.getScheme().matches("https?")
                     ? Optional.of(new URI("http://" + uri.getRawAuthority()))
                     : Optional.empty();
         } catch (URISyntaxException _) {

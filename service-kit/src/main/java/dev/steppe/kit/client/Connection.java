@@ -1,13 +1,18 @@
 package dev.steppe.kit.client;
 
 import dev.steppe.kit.monitoring.RequestIds;
+import dev.steppe.kit.tls.Transport;
 import dev.steppe.kit.trust.Credential;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
+import java.util.Optional;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLSocket;
 import org.apache.hc.core5.http.ClassicHttpRequest;
 import org.apache.hc.core5.http.ClassicHttpResponse;
 import org.apache.hc.core5.http.HttpEntity;
@@ -21,20 +26,22 @@ import org.springframework.http.HttpHeaders;
 /** One blocking HTTP/1.1 connection. A call runs on its caller's thread from end to end, with no hand-over. */
 final class Connection {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(2);
+    private static final Duration HANDSHAKE_TIMEOUT = Duration.ofSeconds(5);
 
     private final URI address;
     private final SocketChannel channel;
     private final DefaultBHttpClientConnection http = new DefaultBHttpClientConnection(Http1Config.DEFAULT);
     private volatile long idleSince;
 
-    Connection(URI address) throws IOException {
+    Connection(URI address, Transport transport) throws IOException {
         this.address = address;
         this.channel = SocketChannel.open();
         try {
             int port = address.getPort() < 0 ? 80 : address.getPort();
             channel.socket().connect(new InetSocketAddress(address.getHost(), port), (int) CONNECT_TIMEOUT.toMillis());
             channel.socket().setTcpNoDelay(true);
-            http.bind(channel.socket());
+            Optional<SSLContext> tls = transport.context();
+            http.bind(tls.isPresent() ? handshake(tls.get()) : channel.socket());
         } catch (IOException e) {
             close();
             throw e;
@@ -100,9 +107,25 @@ final class Connection {
         }
     }
 
+    private Socket handshake(SSLContext context) throws IOException {
+        Socket plain = channel.socket();
+        plain.setSoTimeout((int) HANDSHAKE_TIMEOUT.toMillis());
+        SSLSocket secure =
+                (SSLSocket) context.getSocketFactory().createSocket(plain, address.getHost(), plain.getPort(), true);
+        secure.startHandshake();
+        return secure;
+    }
+
+    /** By address, since a service with ACLs off refuses any name that it does not know to be its own. */
+    private String host() {
+        String ip = channel.socket().getInetAddress().getHostAddress();
+        return (ip.contains(":") ? "[" + ip.replaceFirst("%.*", "") + "]" : ip) + ":"
+                + channel.socket().getPort();
+    }
+
     private ClassicHttpRequest request(Call call, Credential credential) {
         ClassicHttpRequest request = new BasicClassicHttpRequest(call.method(), null, null, call.target());
-        request.addHeader(HttpHeaders.HOST, address.getRawAuthority());
+        request.addHeader(HttpHeaders.HOST, host());
         call.headers().forEach(request::addHeader);
         call.credentialOr(credential).headers().forEach(request::setHeader);
         RequestIds.current().ifPresent(id -> request.setHeader(RequestIds.HEADER, id));

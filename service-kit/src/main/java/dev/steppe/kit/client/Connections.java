@@ -1,5 +1,6 @@
 package dev.steppe.kit.client;
 
+import dev.steppe.kit.tls.Transport;
 import dev.steppe.kit.trust.Credential;
 import java.io.IOException;
 import java.net.URI;
@@ -17,7 +18,16 @@ public final class Connections implements AutoCloseable {
 
     private final Map<URI, Deque<Connection>> idle = new ConcurrentHashMap<>();
     private final Thread sweeper = Thread.ofVirtual().name("idle-connections").start(this::sweep);
+    private final Transport transport;
     private volatile boolean closed;
+
+    public Connections() {
+        this(Transport.PLAIN);
+    }
+
+    public Connections(Transport transport) {
+        this.transport = transport;
+    }
 
     public Response open(URI address, Call call) throws IOException {
         return exchange(lease(address), call, Credential.none());
@@ -39,7 +49,7 @@ public final class Connections implements AutoCloseable {
             }
             connection.close();
         }
-        return new Connection(address);
+        return new Connection(address, transport);
     }
 
     Response exchange(Connection connection, Call call, Credential credential) throws IOException {

@@ -2,6 +2,7 @@ package dev.steppe.kit.client;
 
 import dev.steppe.kit.http.Bodies;
 import dev.steppe.kit.http.Routes;
+import dev.steppe.kit.http.Visitors;
 import dev.steppe.kit.trust.Credential;
 import dev.steppe.model.Refusal;
 import jakarta.servlet.http.HttpServletRequest;
@@ -26,7 +27,7 @@ public final class Relay {
     /** Above the longest wait that a scheduler grants a blocking query. */
     private static final Duration LONGEST_PARK = Duration.ofMinutes(11);
 
-    /** These describe one connection and not the message, or are set anew on each hop. */
+    /** These describe one connection and not the message, or are set anew on each hop. An origin is judged once. */
     private static final Set<String> PER_HOP = Set.of(
             "accept-encoding",
             "connection",
@@ -36,12 +37,15 @@ public final class Relay {
             "host",
             "http2-settings",
             "keep-alive",
+            "origin",
             "proxy-authenticate",
             "proxy-authorization",
+            "sec-fetch-site",
             "te",
             "trailer",
             "transfer-encoding",
             "upgrade",
+            "x-forwarded-for",
             "x-request-id");
 
     private Relay() {}
@@ -134,6 +138,7 @@ public final class Relay {
                 call.header(name, request.getHeader(name));
             }
         }
+        Visitors.introduce(request).forEach(call::header);
         return Routes.mayPark(request) ? call.parkedFor(LONGEST_PARK) : call;
     }
 }

@@ -1,6 +1,8 @@
 package dev.steppe.kit.client;
 
 import dev.steppe.kit.monitoring.Readings;
+import dev.steppe.kit.settings.StartupFailure;
+import dev.steppe.kit.tls.Transport;
 import dev.steppe.kit.trust.Credential;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.json.Json;
@@ -52,7 +54,7 @@ public final class SchedulerClient implements Readings, AutoCloseable {
     private final Supplier<List<URI>> addresses;
     private final Credential credential;
     private final Bounds bounds;
-    private final Connections connections = new Connections();
+    private final Connections connections;
     private final Map<URI, Peer> peers = new ConcurrentHashMap<>();
     private final Bulkhead calls;
     private final Bulkhead parkedCalls;
@@ -67,7 +69,8 @@ public final class SchedulerClient implements Readings, AutoCloseable {
         }
     }
 
-    SchedulerClient(Supplier<List<URI>> addresses, Credential credential, Bounds bounds) {
+    SchedulerClient(Supplier<List<URI>> addresses, Credential credential, Transport transport, Bounds bounds) {
+        this.connections = new Connections(transport);
         this.addresses = addresses;
         this.credential = credential;
         this.bounds = bounds;
@@ -76,20 +79,28 @@ public final class SchedulerClient implements Readings, AutoCloseable {
     }
 
     public static SchedulerClient of(List<URI> schedulers, Credential credential) {
+        return of(schedulers, credential, Transport.PLAIN);
+    }
+
+    public static SchedulerClient of(List<URI> schedulers, Credential credential, Transport transport) {
+        if (transport.context().isEmpty() && schedulers.stream().anyMatch(uri -> "https".equals(uri.getScheme()))) {
+            throw new StartupFailure("--schedulers has an https address, which needs --tls-dir");
+        }
         List<URI> shuffled = new ArrayList<>(schedulers.stream()
                 .map(uri -> Addresses.parse("--schedulers", uri.toString()))
                 .distinct()
                 .toList());
         Collections.shuffle(shuffled);
         Duration pingTimeout = shuffled.size() == 1 ? PING_TIMEOUT_OF_ONLY_SCHEDULER : PING_TIMEOUT;
-        return new SchedulerClient(() -> shuffled, credential, new Bounds(WAIT_FOR_LEADER, pingTimeout));
+        return new SchedulerClient(() -> shuffled, credential, transport, new Bounds(WAIT_FOR_LEADER, pingTimeout));
     }
 
     /** A follower's client of the leader. It does not wait for one: the follower's own callers do. */
-    public static SchedulerClient following(Supplier<Optional<String>> leaderHostPort, Credential credential) {
+    public static SchedulerClient following(
+            Supplier<Optional<String>> leaderHostPort, Credential credential, Transport transport) {
         Supplier<List<URI>> leader =
                 () -> leaderHostPort.get().flatMap(Addresses::tryParse).stream().toList();
-        return new SchedulerClient(leader, credential, new Bounds(Duration.ZERO, PING_TIMEOUT));
+        return new SchedulerClient(leader, credential, transport, new Bounds(Duration.ZERO, PING_TIMEOUT));
     }
 
     /** Makes the call and reads its JSON reply. A reply that is not a success is thrown as its refusal. */

@@ -40,6 +40,12 @@ public final class Routes {
         return request.getRequestURI().startsWith("/internal/");
     }
 
+    /** Whether a request does more than read. The API has a few GETs that do. */
+    public static boolean hasEffect(String method, String path) {
+        boolean read = method.equals("GET") || method.equals("HEAD");
+        return !read || (path.startsWith("/v1/client/") && path.matches(".*/(exec|gc)"));
+    }
+
     public static boolean isRead(HttpServletRequest request) {
         return request.getMethod().equals("GET") || request.getMethod().equals("HEAD");
     }

@@ -1,5 +1,6 @@
 package dev.steppe.kit.socket;
 
+import dev.steppe.kit.tls.Transport;
 import jakarta.servlet.ServletContext;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
@@ -12,8 +13,10 @@ import java.io.IOException;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import javax.net.ssl.SSLContext;
 import org.apache.tomcat.websocket.WsWebSocketContainer;
 import org.apache.tomcat.websocket.server.WsSci;
 import org.springframework.boot.web.servlet.ServletContextInitializer;
@@ -50,8 +53,12 @@ public final class WebSockets implements ServletContextInitializer {
         }
     }
 
-    public static TextSocket open(URI address, Map<String, String> headers) throws IOException {
+    /** {@code target} is a URL without its scheme. */
+    public static TextSocket open(String target, Transport transport, Map<String, String> headers) throws IOException {
+        Optional<SSLContext> tls = transport.context();
+        URI address = URI.create((tls.isPresent() ? "wss://" : "ws://") + target);
         ClientEndpointConfig config = ClientEndpointConfig.Builder.create()
+                .sslContext(tls.orElse(null))
                 .configurator(new ClientEndpointConfig.Configurator() {
                     @Override
                     public void beforeRequest(Map<String, List<String>> sent) {

@@ -1,6 +1,9 @@
 package dev.steppe.kit.trust;
 
+import dev.steppe.model.protocol.ServiceRole;
 import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** What a service presents on an internal call. A shared secret never travels: only what is derived from it for a role. */
 public final class Credential {
@@ -38,6 +41,15 @@ public final class Credential {
     /** Presents nothing, as a user of the public API does. */
     public static Credential none() {
         return new Credential(Map.of());
+    }
+
+    /** The role whose certificate must come with this value of {@link #ROLE_HEADER}. */
+    public static Optional<ServiceRole> roleClaimedBy(@Nullable String header) {
+        return Optional.ofNullable(header).map(role -> switch (role) {
+            case NODE, JOINING_AGENT -> ServiceRole.AGENT;
+            case GATEWAY -> ServiceRole.GATEWAY;
+            default -> ServiceRole.SCHEDULER;
+        });
     }
 
     public Map<String, String> headers() {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.steppe.kit.tls.Transport;
 import dev.steppe.kit.trust.Credential;
 import dev.steppe.model.Refusal;
 import java.io.IOException;
@@ -162,7 +163,10 @@ class SchedulerClientTest {
     @Test
     void aFullHouseOfParkedCallsDoesNotStarveWrites() {
         try (var small = new SchedulerClient(
-                () -> List.of(first.uri()), Credential.none(), new SchedulerClient.Bounds(LONG, LONG, 1, 1))) {
+                () -> List.of(first.uri()),
+                Credential.none(),
+                Transport.PLAIN,
+                new SchedulerClient.Bounds(LONG, LONG, 1, 1))) {
             try (Response _ = small.open(Call.get("/stream").parkedFor(LONG))) {
                 assertRefused(
                         () -> small.send(Call.get("/poll").parkedFor(LONG)), Refusal.Kind.OVERLOADED, "long polls");
@@ -179,6 +183,7 @@ class SchedulerClientTest {
         return new SchedulerClient(
                 () -> List.of(first.uri(), second.uri()),
                 Credential.none(),
+                Transport.PLAIN,
                 new SchedulerClient.Bounds(patience, pingTimeout));
     }
 

@@ -13,11 +13,13 @@ import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** A user's view of the HTTP API. A call that gets no answer throws {@link UncheckedIOException}. */
-public record Api(URI address, Map<String, String> headers, Duration timeout) {
+public record Api(URI address, Map<String, String> headers, Duration timeout, HttpClient http) {
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
@@ -28,15 +30,26 @@ public record Api(URI address, Map<String, String> headers, Duration timeout) {
     }
 
     public Api(URI address) {
-        this(address, Map.of(), Duration.ofSeconds(60));
+        this(address, Map.of(), Duration.ofSeconds(60), HTTP);
     }
 
     public Api withHeaders(Map<String, String> others) {
-        return new Api(address, others, timeout);
+        return new Api(address, others, timeout, http);
+    }
+
+    public Api over(SSLContext tls) {
+        return new Api(
+                address,
+                headers,
+                timeout,
+                HttpClient.newBuilder()
+                        .version(HttpClient.Version.HTTP_1_1)
+                        .sslContext(tls)
+                        .build());
     }
 
     public Api withTimeout(Duration other) {
-        return new Api(address, headers, other);
+        return new Api(address, headers, other, http);
     }
 
     /** A body of text or bytes is sent as it is, any other as JSON, and null is none. */
@@ -53,7 +66,7 @@ public record Api(URI address, Map<String, String> headers, Duration timeout) {
                         });
         headers.forEach(request::header);
         try {
-            HttpResponse<String> reply = HTTP.send(request.build(), BodyHandlers.ofString());
+            HttpResponse<String> reply = http.send(request.build(), BodyHandlers.ofString());
             return new Reply(reply.statusCode(), reply.headers(), reply.body());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -70,6 +83,14 @@ public record Api(URI address, Map<String, String> headers, Duration timeout) {
             throw new AssertionError("%s %s: %d %s".formatted(method, path, reply.status(), reply.text()));
         }
         return reply.json();
+    }
+
+    /** A streamed reply, line by line as it arrives. */
+    public Stream<String> lines(String path) throws IOException, InterruptedException {
+        HttpRequest.Builder request =
+                HttpRequest.newBuilder(URI.create(address + path)).timeout(timeout);
+        headers.forEach(request::header);
+        return http.send(request.build(), BodyHandlers.ofLines()).body();
     }
 
     public JsonNode get(String path) {

@@ -1,0 +1,34 @@
+package dev.steppe.cli.access;
+
+import dev.steppe.cli.client.Route;
+import dev.steppe.cli.command.ApiCommand;
+import dev.steppe.cli.command.Session;
+import dev.steppe.model.json.Json;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "acl",
+        description = "Manage tokens, and the policies and roles that give them rights.",
+        subcommands = {AclCommands.Bootstrap.class, TokenCommands.class, AclPolicyCommands.class, RoleCommands.class})
+public final class AclCommands {
+    @Command(name = "bootstrap", description = "Make the first management token. This works once.")
+    static final class Bootstrap extends ApiCommand {
+        @Parameters(
+                arity = "0..1",
+                paramLabel = "FILE",
+                description = "Holds a UUID to use as the secret; - is standard input.")
+        private @Nullable String file;
+
+        @Override
+        protected int run(Session session) throws IOException {
+            String secret = file == null ? "" : Replies.text(session, file).strip();
+            return TokenCommands.showNew(
+                    session,
+                    session.client()
+                            .put(Route.of("acl/bootstrap"), Json.object().put("BootstrapSecret", secret)));
+        }
+    }
+}

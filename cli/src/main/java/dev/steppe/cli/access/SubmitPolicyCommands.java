@@ -1,0 +1,88 @@
+package dev.steppe.cli.access;
+
+import dev.steppe.cli.client.Route;
+import dev.steppe.cli.command.ApiCommand;
+import dev.steppe.cli.command.Session;
+import dev.steppe.cli.terminal.Table;
+import dev.steppe.model.json.Json;
+import java.io.IOException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import tools.jackson.databind.node.ObjectNode;
+
+@Command(
+        name = "policy",
+        description = "Manage the rules that every change to a job must pass.",
+        subcommands = {
+            SubmitPolicyCommands.Apply.class,
+            SubmitPolicyCommands.ListAll.class,
+            SubmitPolicyCommands.Read.class,
+            SubmitPolicyCommands.Delete.class
+        })
+public final class SubmitPolicyCommands {
+    private static final String ONE = "sentinel/policy/{}";
+
+    @Command(name = "apply", description = "Create or replace a policy.")
+    static final class Apply extends ApiCommand {
+        @Parameters(index = "0", paramLabel = "NAME", description = "The policy's name.")
+        private String name = "";
+
+        @Parameters(index = "1", paramLabel = "FILE", description = "Its rule in CEL; - is standard input.")
+        private String file = "";
+
+        @Option(names = "-level", description = "advisory, soft-mandatory or hard-mandatory. Default: advisory.")
+        private String level = "advisory";
+
+        @Option(names = "-description", description = "Shown to whoever breaks the rule.")
+        private String description = "";
+
+        @Option(names = "-scope", hidden = true)
+        private String scope = "submit-job";
+
+        @Override
+        protected int run(Session session) throws IOException {
+            ObjectNode policy = Json.object()
+                    .put("Description", description)
+                    .put("Scope", scope)
+                    .put("EnforcementLevel", level)
+                    .put("Policy", Replies.text(session, file));
+            return Replies.done(
+                    session, session.client().put(Route.of(ONE, name), policy), "Stored " + level + " policy " + name);
+        }
+    }
+
+    @Command(name = "list", description = "List policies.")
+    static final class ListAll extends ApiCommand {
+        @Override
+        protected int run(Session session) {
+            return Replies.list(session, "sentinel/policies", fields());
+        }
+    }
+
+    @Command(name = "read", description = "Show a policy and its rule.")
+    static final class Read extends ApiCommand {
+        @Parameters(paramLabel = "NAME", description = "The policy's name.")
+        private String name = "";
+
+        @Override
+        protected int run(Session session) {
+            return Replies.withText(session, Route.of(ONE, name), fields(), "Policy");
+        }
+    }
+
+    @Command(name = "delete", description = "Delete a policy.")
+    static final class Delete extends ApiCommand {
+        @Parameters(paramLabel = "NAME", description = "The policy's name.")
+        private String name = "";
+
+        @Override
+        protected int run(Session session) {
+            return Replies.done(session, session.client().delete(Route.of(ONE, name)), "Deleted policy " + name);
+        }
+    }
+
+    private static Table fields() {
+        return new Table().keys("Name").add("Level", "EnforcementLevel").keys("Description");
+    }
+}

@@ -1,0 +1,50 @@
+package dev.steppe.cli.tls;
+
+import dev.steppe.cli.terminal.Failure;
+import dev.steppe.model.protocol.ServiceRole;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import picocli.CommandLine.Command;
+
+@Command(
+        name = "tls",
+        description = "Make the certificates of a cluster.",
+        subcommands = {TlsCommands.Init.class, TlsCommands.Renew.class})
+public final class TlsCommands {
+    private static final String AUTHORITY_KEY = "ca-key.pem";
+
+    @Command(name = "init", description = "Make a certificate authority, and a certificate for each role.")
+    static final class Init extends IssueCertificates {
+        @Override
+        Authority authority(Path directory) throws IOException {
+            if (Files.exists(directory.resolve(ServiceRole.AUTHORITY_FILE))
+                    || Files.exists(directory.resolve(AUTHORITY_KEY))) {
+                throw new Failure(directory + " already holds an authority; use `steppe tls renew`, or another -dir");
+            }
+            Authority authority = Authority.create();
+            Files.createDirectories(directory);
+            PemFiles.write(directory.resolve(AUTHORITY_KEY), authority.key());
+            PemFiles.write(directory.resolve(ServiceRole.AUTHORITY_FILE), authority.certificate());
+            return authority;
+        }
+    }
+
+    @Command(name = "renew", description = "Replace each role's certificate and key. Running services pick them up.")
+    static final class Renew extends IssueCertificates {
+        @Override
+        Authority authority(Path directory) throws IOException {
+            return new Authority(
+                    PemFiles.certificate(directory.resolve(ServiceRole.AUTHORITY_FILE)),
+                    PemFiles.key(directory.resolve(AUTHORITY_KEY)));
+        }
+
+        /** The gateway keeps the names that it has. */
+        @Override
+        List<String> earlierHosts(Path directory) throws IOException {
+            Path gateway = directory.resolve(ServiceRole.GATEWAY.certificateFile());
+            return Files.exists(gateway) ? Authority.namesIn(PemFiles.certificate(gateway)) : List.of();
+        }
+    }
+}

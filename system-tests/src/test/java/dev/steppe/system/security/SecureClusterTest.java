@@ -1,0 +1,278 @@
+package dev.steppe.system.security;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.steppe.kit.client.Call;
+import dev.steppe.kit.client.Connections;
+import dev.steppe.kit.client.Response;
+import dev.steppe.kit.trust.Credential;
+import dev.steppe.kit.trust.Secrets;
+import dev.steppe.model.node.Amount;
+import dev.steppe.model.node.Node;
+import dev.steppe.model.node.NodeResources;
+import dev.steppe.model.protocol.Lookup;
+import dev.steppe.model.protocol.NodeRegistration;
+import dev.steppe.model.protocol.Pull;
+import dev.steppe.model.protocol.ServiceRole;
+import dev.steppe.system.harness.Api;
+import dev.steppe.system.harness.Jobs;
+import dev.steppe.system.harness.Launched;
+import dev.steppe.system.harness.Sandbox;
+import dev.steppe.system.harness.Waits;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.cert.Certificate;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLSocket;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.node.ObjectNode;
+
+class SecureClusterTest {
+    private static final Credential AS_SCHEDULER = Credential.scheduler(Sandbox.CLUSTER_SECRET);
+
+    private static SecureCluster cluster;
+    private static Admin admin;
+    private static String allocation;
+
+    @BeforeAll
+    static void start() throws IOException {
+        cluster = new SecureCluster();
+        admin = cluster.start();
+        admin.api().post("/v1/var/nomad/jobs/shop", Map.of("Items", Map.of("key", "of-the-shop")));
+        admin.api().register(printing("shop", "nomad/jobs/shop"));
+        allocation = admin.api()
+                .awaitAllocations("shop", "running", 1)
+                .getFirst()
+                .path("ID")
+                .asString();
+    }
+
+    @AfterAll
+    static void stop() throws IOException {
+        cluster.close();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"plan/submit", "evaluation/update", "evaluation/create", "evaluation/ack", "evaluation/nack"})
+    void onlyASchedulersCertificateReachesPlansAndEvaluationsWhateverSecretComesWithIt(String route) {
+        String path = "/internal/v1/" + route;
+        for (ServiceRole other : List.of(ServiceRole.AGENT, ServiceRole.GATEWAY)) {
+            assertThat(answer(cluster.inside(other, AS_SCHEDULER), path, "null"))
+                    .startsWith("403")
+                    .contains("certificate of the scheduler role");
+        }
+        assertThat(answer(cluster.inside(ServiceRole.AGENT, Credential.joiningAgent(Sandbox.JOIN_TOKEN)), path, "null"))
+                .startsWith("403");
+        assertThat(answer(cluster.inside(ServiceRole.SCHEDULER, Credential.scheduler("a guess")), path, "null"))
+                .startsWith("403");
+        assertThat(answer(cluster.inside(ServiceRole.SCHEDULER, AS_SCHEDULER), path, "null"))
+                .isEqualTo("400 the request body is null");
+    }
+
+    @Test
+    void withoutACertificateTheSchedulerAnswersOnlyProbes() throws IOException {
+        var trust = cluster.usersTrust();
+        try (Connections bare = new Connections(() -> Optional.of(trust));
+                Response health = bare.open(cluster.scheduler, Call.get("/v1/agent/health"));
+                Response jobs =
+                        bare.open(cluster.scheduler, Call.get("/v1/jobs").header("X-Nomad-Token", admin.secret()))) {
+            assertThat(List.of(health.status(), jobs.status())).containsExactly(200, 403);
+        }
+    }
+
+    @Test
+    void anAgentDoesNotTakeAnotherRoleForAScheduler() {
+        try (Connections agent = new Connections(cluster.transport(ServiceRole.AGENT, ServiceRole.SCHEDULER))) {
+            assertThatThrownBy(() -> agent.open(cluster.gateway, Call.get("/v1/regions")))
+                    .hasMessageContaining("scheduler.steppe");
+        }
+    }
+
+    @Test
+    void oneNodeCannotReadAnothersAllocationsOrVariables() {
+        String owner =
+                admin.api().get("/v1/allocation/" + allocation).path("NodeID").asString();
+        String id = UUID.randomUUID().toString();
+        String secret = Secrets.random();
+        Node node = Node.of(id, "node-2", "dc2", NodeResources.of(new Amount(1_000, 1_024, 1_000), "lo", "127.0.0.1"));
+        cluster.inside(ServiceRole.AGENT, Credential.joiningAgent(Sandbox.JOIN_TOKEN))
+                .post("/internal/v1/node/register", new NodeRegistration(node, secret, true, List.of()));
+        Api other = cluster.inside(ServiceRole.AGENT, Credential.node(id, secret));
+        Pull pull = new Pull(List.of(allocation), 0);
+        Lookup lookup =
+                new Lookup(allocation, "main", List.of(new Lookup.Query(Lookup.Kind.VARIABLE, "nomad/jobs/shop")));
+
+        assertThat(other.post("/internal/v1/node/" + id + "/pull", pull).path("Assignments"))
+                .isEmpty();
+        assertThat(answer(other, "/internal/v1/node/" + id + "/lookup", lookup))
+                .startsWith("404 running allocation not found");
+        for (Api claiming : List.of(other, cluster.inside(ServiceRole.AGENT, Credential.node(owner, secret)))) {
+            assertThat(answer(claiming, "/internal/v1/node/" + owner + "/pull", pull))
+                    .startsWith("403");
+            assertThat(answer(claiming, "/internal/v1/node/" + owner + "/lookup", lookup))
+                    .startsWith("403");
+            assertThat(claiming.request("GET", "/v1/var/nomad/jobs/shop", null).status())
+                    .isEqualTo(403);
+        }
+    }
+
+    @Test
+    void aTemplateReadsAnotherJobsVariableOnlyOnceAPolicyBoundToItsJobGrantsThat() throws IOException {
+        admin.api().register(printing("nosy", "nomad/jobs/shop"));
+        Waits.until(
+                "the refusal",
+                () -> admin.api().get("/v1/job/nosy/allocations").toString().contains("Permission denied"));
+        assertThat(admin.api().allocations("nosy", "running")).isEmpty();
+
+        Path rules = Files.writeString(
+                cluster.sandbox.path("rules.hcl"),
+                "namespace \"default\" { variables { path \"nomad/jobs/shop\" { capabilities = [\"read\"] } } }");
+        cluster.run(admin.secret(), "acl", "policy", "apply", "-job", "nosy", "shared", rules);
+        String id = admin.api()
+                .awaitAllocations("nosy", "running", 1)
+                .getFirst()
+                .path("ID")
+                .asString();
+        assertThat(admin.api()
+                        .request("GET", "/v1/client/fs/cat/" + id + "?path=main/local/value", null)
+                        .text())
+                .isEqualTo("of-the-shop");
+    }
+
+    @Test
+    void aFollowedLogEndsWhenItsTokenIsRevoked() throws Exception {
+        Admin.Holder reader = admin.tokenThatMay("read-logs");
+        try (Stream<String> stream = reader.api()
+                .lines("/v1/client/fs/logs/" + allocation + "?task=main&type=stdout&follow=true&plain=true")) {
+            Iterator<String> lines = stream.iterator();
+            assertThat(lines.next()).isEqualTo("of-the-shop");
+            admin.revoke(reader);
+            assertThat(CompletableFuture.supplyAsync(lines::hasNext))
+                    .failsWithin(Duration.ofMinutes(1))
+                    .withThrowableThat()
+                    .withCauseInstanceOf(UncheckedIOException.class);
+        }
+    }
+
+    @Test
+    void execOnTheNodeNeedsItsOwnCapabilityAndEndsWhenThatIsTakenAway() {
+        Admin.Holder holder = admin.tokenThatMay("read-job", "alloc-exec");
+        assertThat(holder.api()
+                        .request("GET", "/v1/client/allocation/" + allocation + "/exec?task=main", null)
+                        .text())
+                .contains("alloc-node-exec");
+
+        holder = admin.tokenThatMay("read-job", "alloc-exec", "alloc-node-exec");
+        Launched session = cluster.steppe(
+                holder.secret(), "alloc", "exec", allocation, "/bin/sh", "-c", "echo inside; exec sleep 600");
+        session.awaitOutput("inside");
+        admin.api()
+                .post(
+                        "/v1/acl/policy/" + holder.name(),
+                        Map.of("Rules", "namespace \"default\" { policy = \"write\" }"));
+        assertThat(session.awaitExit()).isNotZero();
+        assertThat(session.output()).contains("Permission denied");
+    }
+
+    /** Each cell is what register and scale both answer: without an override, with one that is not allowed, and with one that is. */
+    @ParameterizedTest
+    @CsvSource({"advisory, 200, 403, 200", "soft-mandatory, 400, 403, 200", "hard-mandatory, 400, 403, 400"})
+    void eachLevelHoldsForRegisterAndScale(String level, int plain, int unauthorised, int overridden) {
+        admin.api()
+                .post(
+                        "/v1/sentinel/policy/" + level,
+                        Map.of(
+                                "EnforcementLevel",
+                                level,
+                                "Policy",
+                                "job.ID != '" + level + "' || job.TaskGroups.all(g, g.Count <= 3)"));
+        Api submitter = admin.tokenThatMay("submit-job").api();
+        Api overrider = admin.tokenThatMay("submit-job", "sentinel-override").api();
+        for (boolean scale : List.of(false, true)) {
+            assertBreaking(level, scale, overrider, false, plain);
+            assertBreaking(level, scale, submitter, true, unauthorised);
+            assertBreaking(level, scale, overrider, true, overridden);
+        }
+    }
+
+    @Test
+    void renewedCertificatesAreServedAndUsedWithoutARestart() throws IOException {
+        Certificate atGateway = certificateAt(cluster.gateway);
+        Certificate atScheduler = certificateAt(cluster.scheduler);
+        cluster.run("", "tls", "renew", "-dir", cluster.certificates);
+        Waits.until(
+                "the gateway's new certificate",
+                () -> certificateAt(cluster.gateway),
+                shown -> !shown.equals(atGateway));
+        Waits.until(
+                "the scheduler's new certificate",
+                () -> certificateAt(cluster.scheduler),
+                shown -> !shown.equals(atScheduler));
+        assertThat(cluster.run(admin.secret(), "alloc", "exec", allocation, "/bin/echo", "still here"))
+                .contains("still here");
+    }
+
+    private static void assertBreaking(String policy, boolean scale, Api api, boolean override, int status) {
+        assertThat(api.register(unplaceable(policy, 3)).path("Warnings").asString())
+                .isEmpty();
+        String answer = scale
+                ? answer(
+                        api,
+                        "/v1/job/" + policy + "/scale",
+                        Map.of("Count", 4, "Target", Map.of("Group", "web"), "PolicyOverride", override))
+                : answer(api, "/v1/jobs", Map.of("Job", unplaceable(policy, 4), "PolicyOverride", override));
+        assertThat(answer).startsWith(status + " ");
+        if (status != 403) {
+            assertThat(answer.replace("\\", "")).contains("policy \"" + policy + "\" failed");
+        }
+        assertThat(admin.api()
+                        .get("/v1/job/" + policy)
+                        .at("/TaskGroups/0/Count")
+                        .asInt())
+                .isEqualTo(status == 200 ? 4 : 3);
+    }
+
+    private static ObjectNode unplaceable(String id, int count) {
+        ObjectNode job = Jobs.service(id, count, "true");
+        job.putArray("Datacenters").add("nowhere");
+        return job;
+    }
+
+    private static ObjectNode printing(String id, String variable) {
+        ObjectNode job = Jobs.service(id, 1, "cat local/value; echo; exec sleep 600");
+        job.withArray("/TaskGroups/0/Tasks/0/Templates")
+                .addObject()
+                .put("DestPath", "local/value")
+                .put("EmbeddedTmpl", "{{ with nomadVar \"" + variable + "\" }}{{ .key }}{{ end }}");
+        return job;
+    }
+
+    private static String answer(Api api, String path, Object body) {
+        Api.Reply reply = api.request("POST", path, body);
+        return reply.status() + " " + reply.text();
+    }
+
+    private static Certificate certificateAt(URI address) throws IOException {
+        try (SSLSocket socket = (SSLSocket)
+                cluster.usersTrust().getSocketFactory().createSocket(address.getHost(), address.getPort())) {
+            return socket.getSession().getPeerCertificates()[0];
+        }
+    }
+}
