@@ -13,6 +13,8 @@ import static dev.steppe.model.allocation.ClientStatus.RUNNING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.steppe.agent.allocation.Allocations;
+import dev.steppe.agent.task.ManagedTask;
+import dev.steppe.agent.task.Stage;
 import dev.steppe.agent.testing.FakeScheduler;
 import dev.steppe.agent.testing.Rig;
 import dev.steppe.model.allocation.DesiredStatus;
@@ -92,6 +94,24 @@ class RecoveryTest {
     }
 
     @Test
+    void anAgentThatComesBackLaunchesNothingUntilItHasHeardTheScheduler() throws IOException {
+        String id = rig.run(
+                service("'RestartPolicy': {'Attempts': 2, 'Delay': 1000000}", task("echo $$; " + IDLE)), RUNNING);
+        String first = rig.output(id, "\n");
+        rig.leave();
+        scheduler.setReachable(false);
+        ProcessHandle.of(Long.parseLong(first.strip())).orElseThrow().destroyForcibly();
+
+        rig.start();
+        ManagedTask task = rig.agent().bean(Allocations.class).require(id).task("main");
+        until(task::progress, progress -> progress.state().restarts() == 1 && progress.stage() == Stage.WAITING);
+        assertThat(rig.output(id, "")).isEqualTo(first);
+        scheduler.setReachable(true);
+
+        until(() -> rig.output(id, "").lines().count(), starts -> starts == 2);
+    }
+
+    @Test
     void aProcessThatWasGivenTheSupervisorsIdIsNotAdopted() throws IOException {
         String id = rig.run(service("", task("echo $PPID; " + IDLE)), RUNNING);
         String supervisor = rig.output(id, "\n");
@@ -132,7 +152,7 @@ class RecoveryTest {
     @Test
     void onlyAGroupThatAsksForItStopsWhenTheNodeIsCutOff() {
         String plain = rig.run(service("", task("echo $$; " + IDLE)), RUNNING);
-        String wary = rig.run(service("'StopAfterClientDisconnect': 1500000000", task("echo $$; " + IDLE)), RUNNING);
+        String wary = rig.run(service("'StopAfterClientDisconnect': 3000000000", task("echo $$; " + IDLE)), RUNNING);
         String pid = rig.output(wary, "\n");
 
         scheduler.setReachable(false);

@@ -10,6 +10,7 @@ import static dev.steppe.model.allocation.ClientStatus.COMPLETE;
 import static dev.steppe.model.allocation.ClientStatus.FAILED;
 import static dev.steppe.model.allocation.ClientStatus.RUNNING;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.steppe.agent.allocation.Allocations;
 import dev.steppe.agent.testing.FakeScheduler;
@@ -256,6 +257,12 @@ class RunningTasksTest {
         String id = rig.run(plain.withJob(plain.job().withPayload(payload)), COMPLETE);
 
         assertThat(rig.output(id, "\n")).isEqualTo("dispatched\n");
+    }
+
+    @Test
+    void aPayloadCannotBeAimedOutsideItsTask() {
+        assertThatThrownBy(() -> batch("", task("main", "", "'DispatchPayload': {'File': '../../x'}")))
+                .hasMessageContaining("DispatchPayload.File: escapes");
     }
 
     @Test

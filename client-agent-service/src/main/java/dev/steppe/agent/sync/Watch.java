@@ -21,6 +21,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 
 /** Follows the scheduler's list of this node's allocations, for as long as the session that it began with holds. */
 final class Watch {
@@ -61,7 +62,7 @@ final class Watch {
                 catchUp(wanted, bookmark);
                 after = wanted.index();
             } catch (RuntimeException e) {
-                log.atLevel(e instanceof Refusal ? org.slf4j.event.Level.DEBUG : org.slf4j.event.Level.ERROR)
+                log.atLevel(e instanceof Refusal ? Level.DEBUG : Level.ERROR)
                         .log("Watching failed, and will be tried again", e);
                 SchedulerLink.pause();
             }

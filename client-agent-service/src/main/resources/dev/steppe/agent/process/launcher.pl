@@ -1,4 +1,4 @@
-# The part of a task's life that a JVM cannot see to: it costs about a megabyte, and outlives the agent.
+# The part of a task's life that a JVM cannot see to: it costs two or three megabytes, and outlives the agent.
 #
 #   launcher.pl supervise RUN_DIR [WRAPPER...]   start a task, keep its logs, and record how it ended
 #   launcher.pl run [WRAPPER...]                 become the command
@@ -204,6 +204,8 @@ POSIX::sigprocmask(POSIX::SIG_SETMASK(), POSIX::SigSet->new);
 if (shift(@ARGV) eq 'supervise') {
     supervise(@ARGV);
 } else {
+    # Away from the agent's terminal, if it has one. A command on a terminal of its own has its own session already.
+    POSIX::setsid() if !-t STDIN;
     my $status;
     fcntl $status, F_SETFD, FD_CLOEXEC if setting('STATUS') && open $status, '>&=', setting('STATUS');
     run($status, @ARGV);

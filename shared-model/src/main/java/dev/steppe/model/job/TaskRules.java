@@ -4,7 +4,9 @@ import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The rules for a task. */
 final class TaskRules {
@@ -35,7 +37,15 @@ final class TaskRules {
         here.each("VolumeMounts", task.volumeMounts(), (mount, at) -> checkMount(group, mount, at));
         ServiceRules.check(group, task, task.services(), here);
         TaskFileRules.check(task, here);
+        checkPayload(task.dispatchPayload(), here.at("DispatchPayload"));
         checkUnsupported(task, here);
+    }
+
+    private static void checkPayload(Task.@Nullable DispatchPayload payload, Problems here) {
+        here.require(
+                payload == null || !List.of(payload.file().split("/", -1)).contains(".."),
+                "File",
+                "escapes the task's local/ directory; name a path without \"..\"");
     }
 
     /** A task's name becomes a directory beside {@code alloc}, and part of its log files' names. */

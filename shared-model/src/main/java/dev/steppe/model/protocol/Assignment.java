@@ -9,7 +9,7 @@ import dev.steppe.model.job.TaskGroup;
 import java.util.List;
 
 /**
- * An allocation as its agent needs it.
+ * An allocation as its agent needs it. Agents store it, so a field that is added must read well when it is missing.
  *
  * @param job the allocation's version of the job, with its own group alone
  * @param release changes when the job's spec does
