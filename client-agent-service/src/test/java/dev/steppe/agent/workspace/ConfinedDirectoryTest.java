@@ -1,6 +1,5 @@
 package dev.steppe.agent.workspace;
 
-import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,6 +8,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -35,8 +35,9 @@ class ConfinedDirectoryTest {
         Files.createSymbolicLink(allocation.task("main").root().resolve("up"), Path.of("../.."));
 
         try (TaskFiles files = new TaskFiles(allocation.task("main"))) {
-            assertThatThrownBy(() -> files.write(files.locate("up/file"), TaskFiles.Access.mode(0644), out -> out.write(1)))
-                .hasMessageContaining("escapes");
+            assertThatThrownBy(() ->
+                            files.write(files.locate("up/file"), TaskFiles.Access.mode(0644), out -> out.write(1)))
+                    .hasMessageContaining("escapes");
         }
         assertThat(home.resolve("file")).doesNotExist();
     }
