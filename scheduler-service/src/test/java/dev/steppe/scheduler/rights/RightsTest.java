@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.rights;
 
+import dev.steppe.scheduler.state.Allocation;
 import static dev.steppe.scheduler.rights.Capability.DESTROY_VARIABLE;
 import static dev.steppe.scheduler.rights.Capability.LIST_VARIABLES;
 import static dev.steppe.scheduler.rights.Capability.READ_JOB;
@@ -135,7 +136,14 @@ class RightsTest {
                 .noneMatch(path -> may.test(READ_VARIABLE, path));
     }
 
-    @ParameterizedTest
+    @Test
+void aTaskCannotGetAnotherJobsVariablesByClaimingToBelongToIt() {
+writer.change(tx -> Stream.of("shop/dispatch-1", "other").forEach(id -> JobHistory.submit(tx, Samples.job(id, 1).withParentId("shop"))));
+Allocation launched = Samples.allocation(writer.state(), "shop/dispatch-1", 0, "node");
+assertThat(Stream.of(launched, launched.withStray(true), Samples.allocation(writer.state(), "other", 0, "node")).map(it -> authority.ofTask(it, "main", writer.state()).test(READ_VARIABLE, "nomad/jobs/shop"))).containsExactly(true, false, false);
+}
+
+@ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             namespace "a" { capabilities = ["read-jobs"] } | did you mean "read-job"
             namespace "a b" { policy = "read" }            | invalid name
