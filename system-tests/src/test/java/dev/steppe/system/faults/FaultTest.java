@@ -91,13 +91,17 @@ class FaultTest {
         if (sequence.isEmpty()) {
             return Stream.empty();
         }
-        Cluster cluster = open(start.call());
+        Faults faults;
+try { faults = underLoad(open(start.call())); } catch (AssertionError e) { throw new AssertionError("the cluster did not start; logs: " + keepLogs(), e); }
+return sequence.stream().map(fault -> DynamicTest.dynamicTest(fault.name(), () -> survive(fault, faults)));
+}
+
+private Faults underLoad(Cluster cluster) throws IOException {
         Invariants invariants = open(new Invariants(cluster, sandbox.path("starts")));
         Load load = open(new Load(cluster, SEED));
         invariants.watchPlacements(load.ledger());
         load.awaitProgress();
-        Faults faults = new Faults(cluster, load, invariants, random);
-        return sequence.stream().map(fault -> DynamicTest.dynamicTest(fault.name(), () -> survive(fault, faults)));
+        return new Faults(cluster, load, invariants, random);
     }
 
     private List<Fault> sequence(List<Fault> known) {
