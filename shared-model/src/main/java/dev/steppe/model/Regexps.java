@@ -9,7 +9,7 @@ import java.util.function.Predicate;
 /** Users' regular expressions: RE2's syntax, which matches in linear time, and of a bounded size. */
 public final class Regexps {
     private static final int LONGEST_TEXT = 4_096;
-    private static final int LARGEST_EXPANSION = 100_000;
+    private static final int LARGEST_EXPANSION = 8_192;
     private static final int DEEPEST_NESTING = 100;
     private static final int LARGEST_REPEAT = 1_000;
 

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.event;
 
+import dev.steppe.model.catalog.ServiceInstance;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.deployment.GroupRollout;
 import dev.steppe.model.evaluation.Evaluation;
@@ -68,6 +69,12 @@ final class Events {
                 edit.key().namespace(),
                 List.of(),
                 () -> JobViews.full(state, state.jobs().current(edit.latest())));
+    }
+
+    static Event ofService(Edit<String, ServiceInstance> edit) {
+        ServiceInstance it = edit.latest();
+        String type = edit.after() == null ? "ServiceDeregistration" : "ServiceRegistration";
+        return new Event(Topic.SERVICE, type, it.id(), it.namespace(), List.of(it.jobId(), it.serviceName()), () -> it);
     }
 
     static Event ofEvaluation(Evaluation it) {

@@ -5,6 +5,7 @@ import dev.steppe.scheduler.state.AclPolicies;
 import dev.steppe.scheduler.state.AclRoles;
 import dev.steppe.scheduler.state.AclTokens;
 import dev.steppe.scheduler.state.Allocations;
+import dev.steppe.scheduler.state.Catalog;
 import dev.steppe.scheduler.state.Commit;
 import dev.steppe.scheduler.state.Deployments;
 import dev.steppe.scheduler.state.Edit;
@@ -19,6 +20,7 @@ import java.util.stream.Stream;
 enum Topic {
     NODE_POOL("NodePool"),
     NODE("Node"),
+    SERVICE("Service"),
     JOB("Job"),
     EVALUATION("Evaluation"),
     DEPLOYMENT("Deployment"),
@@ -41,6 +43,7 @@ enum Topic {
         return switch (this) {
             case NODE_POOL -> NodePools.TABLE;
             case NODE -> Nodes.TABLE;
+            case SERVICE -> Catalog.TABLE;
             case JOB -> Jobs.TABLE;
             case EVALUATION -> Evaluations.TABLE;
             case DEPLOYMENT -> Deployments.TABLE;
@@ -61,6 +64,7 @@ enum Topic {
             case ACL_POLICY, ACL_ROLE ->
                 commit.edits(table()).stream().map(edit -> Events.ofAcl(this, edit, edit::latest));
             case NODE -> commit.edits(Nodes.TABLE).stream().map(Events::ofNode);
+            case SERVICE -> commit.edits(Catalog.TABLE).stream().map(Events::ofService);
             case JOB -> commit.edits(Jobs.TABLE).stream().map(edit -> Events.ofJob(edit, commit));
             case EVALUATION -> puts(commit, Evaluations.TABLE).map(edit -> Events.ofEvaluation(edit.latest()));
             case DEPLOYMENT -> puts(commit, Deployments.TABLE).map(Events::ofDeployment);

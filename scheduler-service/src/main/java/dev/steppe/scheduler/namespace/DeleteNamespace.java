@@ -24,6 +24,9 @@ record DeleteNamespace(String name) implements Command<Long> {
                                     Problems.quote(name),
                                     Problems.quote(job.key().id())));
                 });
+        if (tx.variables().namespaces().contains(name)) {
+            throw Refusal.invalid("namespace " + Problems.quote(name) + " has variables; purge them first");
+        }
         tx.namespaces().find(name).ifPresent(tx::delete);
         return tx.namespaces().rows().index();
     }

@@ -50,7 +50,7 @@ public final class UnsupportedRoutes {
         "/v1/acl/login"
     })
     void signOn(HttpServletRequest request) {
-        refuse(request, "Steppe has no single sign-on ; create an ACL token that expires");
+        refuse(request, "Steppe has no single sign-on; create an ACL token that expires");
     }
 
     private void refuse(HttpServletRequest request, String why) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.model.catalog.ServiceInstance;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.node.DrainStrategy;
@@ -63,6 +64,17 @@ class EventsTest {
                 .containsExactly(
                         "Node NodeRegistration", "Node NodeEligibility", "Node NodeDrain", "Node NodeDeregistration");
         assertThat(told("NodeDrain")).containsExactly("Node NodeDrain");
+    }
+
+    @Test
+    void aServiceIsToldUnderItsNameAsItComesAndGoes() {
+        ServiceInstance instance = Json.MAPPER.readValue(
+                "{\"ID\": \"one\", \"ServiceName\": \"db\", \"Namespace\": \"default\"}", ServiceInstance.class);
+        writer.change(tx -> tx.put(instance));
+        writer.change(tx -> tx.delete(instance));
+
+        assertThat(told("Service:db")).containsExactly("Service ServiceRegistration", "Service ServiceDeregistration");
+        assertThat(told("Service:web")).isEmpty();
     }
 
     @Test
