@@ -3,7 +3,6 @@ package dev.steppe.model.job;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.model.Problems;
-import dev.steppe.model.protocol.UnsupportedFunctions;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;

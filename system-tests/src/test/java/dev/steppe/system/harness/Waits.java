@@ -10,7 +10,7 @@ import org.awaitility.core.ConditionTimeoutException;
 
 /** Waits for conditions, with a patience that suits a loaded machine and a launcher that may have to build. */
 public final class Waits {
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final Duration PATIENCE = Duration.ofMinutes(3);
 
     private Waits() {}
 

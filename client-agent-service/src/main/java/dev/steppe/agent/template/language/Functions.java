@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
-import dev.steppe.model.protocol.UnsupportedFunctions;
+import dev.steppe.model.job.UnsupportedFunctions;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;

@@ -1,4 +1,4 @@
-package dev.steppe.model.protocol;
+package dev.steppe.model.job;
 
 import dev.steppe.model.Problems;
 import java.util.Optional;
