@@ -92,13 +92,12 @@ record GroupProgress(Tables state, String deploymentId, long release, GroupRollo
                 && members.stream().filter(Outcomes::present).count() == stored.desiredTotal();
     }
 
-    /** Whether there is no point in waiting for the deadline, or there is none to wait for. */
+    /** Whether one is unhealthy, and its policy would never replace it or there is no deadline to wait for. */
     boolean beyondHelp() {
         return enrolled()
                 .filter(it -> it.desired() == DesiredStatus.RUN && unhealthy(it))
                 .anyMatch(it -> !stored.progressDeadline().isPositive()
-                        || (it.status().ended()
-                                && new Rescheduling(state, it).due().isEmpty()));
+                        || new Rescheduling(state, it).due().isEmpty());
     }
 
     /** Whether an evaluation could now replace more of the older allocations than the last one did. */
