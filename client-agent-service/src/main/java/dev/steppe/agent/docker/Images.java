@@ -152,8 +152,8 @@ final class Images {
             throws IOException, InterruptedException {
         engine.call(timeoutOf(config), docker -> {
             PullImageCmd pull = docker.pullImageCmd(image);
-            try (var progress = (login == null ? pull : pull.withAuthConfig(login)).start()) {
-                progress.awaitCompletion();
+            try (PullOutcome outcome = (login == null ? pull : pull.withAuthConfig(login)).exec(new PullOutcome())) {
+                outcome.await();
                 return image;
             }
         });

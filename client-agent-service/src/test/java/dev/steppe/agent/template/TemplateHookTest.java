@@ -7,6 +7,7 @@ import dev.steppe.agent.testing.FakeCatalog;
 import dev.steppe.agent.testing.Rig;
 import dev.steppe.agent.testing.Specs;
 import dev.steppe.model.allocation.ClientStatus;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -92,6 +93,14 @@ class TemplateHookTest {
         assertThat(rig.output(id, "blue")).isEqualTo("ready\nblue\n");
         assertThat(Files.getPosixFilePermissions(rig.file(id, "main/local/out")))
                 .isEqualTo(PosixFilePermissions.fromString("rw-r-----"));
+    }
+
+    @Test
+    void givesTheFileToItsOwner() throws IOException {
+        assumeTrue(System.getProperty("user.name").equals("root") || System.getenv("CI") != null, "needs root");
+        set("red");
+        String id = run(task(Specs.IDLE, "", "'Uid': 1234, 'Gid': 77"));
+        assertThat(Files.readAttributes(rig.file(id, "main/local/out"), "unix:uid,gid")).isEqualTo(Map.of("uid", 1234, "gid", 77));
     }
 
     @Test
