@@ -1,5 +1,6 @@
 package dev.steppe.gateway;
 
+import dev.steppe.kit.region.FederationSettings;
 import dev.steppe.gateway.access.RateSettings;
 import dev.steppe.kit.Service;
 import dev.steppe.kit.client.SchedulerClient;
@@ -24,7 +25,7 @@ public class GatewayApplication {
             "Serves the public API in front of the schedulers. It keeps no state, so run as many as you like.",
             4646,
             GatewayApplication.class,
-            GatewaySettings.class,
+            GatewaySettings.class, FederationSettings.class,
             GuardSettings.class,
             RateSettings.class,
             SecretSettings.class);

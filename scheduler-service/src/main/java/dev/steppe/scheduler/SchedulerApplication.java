@@ -4,6 +4,7 @@ import dev.steppe.kit.DataDirectory;
 import dev.steppe.kit.Service;
 import dev.steppe.kit.guard.GuardBeans;
 import dev.steppe.kit.guard.GuardSettings;
+import dev.steppe.kit.region.FederationSettings;
 import dev.steppe.kit.settings.StartupFailure;
 import dev.steppe.kit.trust.SecretSettings;
 import dev.steppe.scheduler.acl.AclSettings;
@@ -35,6 +36,7 @@ public class SchedulerApplication {
             ReplicaSettings.class,
             VariableSettings.class,
             SecretSettings.class,
+            FederationSettings.class,
             GuardSettings.class,
             AclSettings.class,
             WorkerSettings.class,

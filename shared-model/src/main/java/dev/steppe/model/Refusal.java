@@ -11,6 +11,8 @@ public final class Refusal extends RuntimeException {
         NOT_FOUND(404),
         CONFLICT(409),
         TOO_LARGE(413),
+        /** Another region that the request needs is down. Nothing was applied. */
+        DEPENDENCY_FAILED(424),
         OVERLOADED(429),
         UNSUPPORTED(501),
         /** A write may or may not have been applied, so it must not be retried blindly. */

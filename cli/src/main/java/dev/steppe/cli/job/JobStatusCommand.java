@@ -75,6 +75,7 @@ final class JobStatusCommand extends ApiCommand {
     }
 
     private void gather(Client client, JsonNode job, ObjectNode status) {
+if (job.hasNonNull("Multiregion")) { status.set("Regions", RegionStates.of(client, job)); }
         if (job.hasNonNull("Periodic")
                 || (job.hasNonNull("ParameterizedJob")
                         && !job.path("Dispatched").asBoolean(false))) {
@@ -106,7 +107,8 @@ final class JobStatusCommand extends ApiCommand {
     }
 
     private void details(Printer say, JsonNode status) {
-        say.section("Launched Jobs", listing(false), Rows.newestFirst(status.path("Children")));
+        say.section("Regions", RegionStates.table(), Rows.of(status.path("Regions")));
+say.section("Launched Jobs", listing(false), Rows.newestFirst(status.path("Children")));
         say.section(
                 "Summary",
                 new Table()
@@ -147,7 +149,7 @@ final class JobStatusCommand extends ApiCommand {
         return text(job, "Type") + (has.test("Periodic") ? "/periodic" : "") + (parameterized ? "/parameterized" : "");
     }
 
-    private static String status(JsonNode job) {
+    static String status(JsonNode job) {
         return text(job, "Status") + (job.path("Stop").asBoolean(false) ? " (stopped)" : "");
     }
 }

@@ -78,7 +78,7 @@ class ClientController implements AutoCloseable {
     @GetMapping("/v1/client/allocation/{id}/exec")
     void exec(HttpServletRequest request, HttpServletResponse response) throws IOException {
 
-        String query = strictQuery(request);
+        String query = ExecTunnel.strictQuery(request);
         String target = Tickets.target(request.getRequestURI(), query);
         NodeTicket ticket = ticket(request, query, "");
         // Asked first without the upgrade, so that the agent's objections come back as plain replies.
@@ -110,13 +110,6 @@ class ClientController implements AutoCloseable {
                 NodeTicket.class);
     }
 
-    /** The query with every character escaped that a URI cannot hold: people type a command's JSON as it is. */
-    private static String strictQuery(HttpServletRequest request) {
-        StringJoiner query = new StringJoiner("&");
-        request.getParameterMap()
-                .forEach((name, values) -> query.add(Call.segment(name) + "=" + Call.segment(values[0])));
-        return query.toString();
-    }
 
     private Response ask(NodeTicket ticket, Call call) {
         try {

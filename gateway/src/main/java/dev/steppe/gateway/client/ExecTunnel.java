@@ -1,5 +1,9 @@
 package dev.steppe.gateway.client;
 
+import dev.steppe.kit.client.Call;
+import java.util.concurrent.Callable;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.StringJoiner;
 import dev.steppe.gateway.access.Permit;
 import dev.steppe.kit.socket.TextSocket;
 import dev.steppe.kit.socket.WebSockets;
@@ -10,7 +14,7 @@ import java.io.IOException;
 import java.util.Map;
 
 /** Carries the messages of one exec session between a client and an agent, unread. */
-record ExecTunnel(NodeTicket ticket, String target, Transport transport, Permit permit) {
+public record ExecTunnel(NodeTicket ticket, String target, Transport transport, Permit permit) {
     void begin(TextSocket client) {
         Thread.ofVirtual().name("exec-in").start(() -> {
             try (permit) {
@@ -28,7 +32,28 @@ record ExecTunnel(NodeTicket ticket, String target, Transport transport, Permit 
         });
     }
 
-    private static void carry(TextSocket from, TextSocket to) {
+        /** The query with every character escaped that a URI cannot hold: people type a command's JSON as it is. */
+    public static String strictQuery(HttpServletRequest request) {
+        StringJoiner query = new StringJoiner("&");
+        request.getParameterMap()
+                .forEach((name, values) -> query.add(Call.segment(name) + "=" + Call.segment(values[0])));
+        return query.toString();
+    }
+
+/** Carries a session to another gateway, which checks the caller's rights itself. */
+public static void join(TextSocket client, Callable<TextSocket> opening, String destination) {
+Thread.ofVirtual().name("exec-in").start(() -> {
+try {
+TextSocket remote = opening.call();
+Thread.ofVirtual().name("exec-out").start(() -> carry(remote, client));
+carry(client, remote);
+} catch (Exception e) {
+client.fail(destination + " refused the session: " + e.getMessage());
+}
+});
+}
+
+private static void carry(TextSocket from, TextSocket to) {
         try {
             for (var message = from.receive(); message.isPresent(); message = from.receive()) {
                 to.send(message.get());

@@ -75,6 +75,10 @@ final class RouteRules {
         add(WRITE, holding(WRITE_OPERATOR), "/v1/operator/scheduler/configuration");
         add(READ, MANAGEMENT, "/v1/operator/snapshot");
         add(WRITE, MANAGEMENT, "/v1/operator/snapshot", "/v1/system/gc", "/v1/system/reconcile/summaries");
+        // These four need the federation's secret, which their controller checks.
+        add(WRITE, inNamespace(SUBMIT_JOB), "/v1/steppe/federation/offer");
+        add(WRITE, PUBLIC, "/v1/steppe/federation/order");
+        add(READ, PUBLIC, "/v1/steppe/federation/progress", "/v1/steppe/federation/shared");
         add(READ, FILTERED, "/v1/namespaces");
         add(READ, Rules.ANYTHING_IN_NAMESPACE, "/v1/namespace/{name}");
         add(WRITE, MANAGEMENT, "/v1/namespace", "/v1/namespace/{name}");

@@ -6,7 +6,6 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.DesiredStatus;
-import dev.steppe.model.allocation.TaskState;
 import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobType;
@@ -43,7 +42,7 @@ public final class AllocationViews {
             DesiredTransition desiredTransition,
             ClientStatus clientStatus,
             String clientDescription,
-            @Nullable Map<String, TaskState> taskStates,
+            @Nullable Map<String, TaskViews.Task> taskStates,
             @Nullable DeploymentStatus deploymentStatus,
             String followupEvalId,
             String nextAllocation,
@@ -118,7 +117,7 @@ public final class AllocationViews {
                 it.status(),
                 it.report().description(),
                 withTaskStates && !it.report().taskStates().isEmpty()
-                        ? it.report().taskStates()
+                        ? TaskViews.of(it.report().taskStates())
                         : null,
                 deploymentStatus(it),
                 lineage.followUpEvalId(),

@@ -3,6 +3,7 @@ package dev.steppe.scheduler.api;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.kit.guard.Audit;
+import dev.steppe.kit.http.Visitors;
 import dev.steppe.model.Durations;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
@@ -93,6 +94,11 @@ public final class Query {
     public void actOn(String namespace) {
         audit("namespace", namespace);
         clearance.require(namespace);
+    }
+
+    /** The caller's token, or the empty string: to act on their behalf in another region. */
+    public String secret() {
+        return Visitors.secret(request);
     }
 
     public Rights rights() {

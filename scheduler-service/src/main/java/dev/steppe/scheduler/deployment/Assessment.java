@@ -42,6 +42,9 @@ record Assessment(Deployment deployment, Step step, Instant deadline) {
         if (job == null || !Rollouts.isCurrent(stored, job)) {
             return new Assessment(stored, Simply.CANCEL, Watcher.NEVER);
         }
+        if (stored.waitsForRegions()) {
+            return new Assessment(stored, Simply.WAIT, Watcher.NEVER);
+        }
         Map<String, GroupProgress> groups = GroupProgress.of(state, stored, job);
         Map<String, GroupRollout> counts = new TreeMap<>();
         groups.forEach((name, group) -> counts.put(name, group.recounted(now)));

@@ -57,6 +57,27 @@ record Deployer(Transaction tx, Deployment deployment) {
         return new Deployer(tx, Rollouts.cancelled(deployment, jobRuns)).record();
     }
 
+    /** A region that has done its part waits for the others. */
+    DeploymentWritten finish() {
+        return deployment.multiregion()
+                ? new Deployer(
+                                tx,
+                                becoming(
+                                        Deployment.Status.BLOCKED,
+                                        "Deployment is complete but waiting for other regions"))
+                        .record()
+                : succeed();
+    }
+
+    /** For an order that would take a deployment out of its place among the regions. */
+    Deployer inItsTurn(String action) {
+        if (deployment.waitsForRegions()) {
+            throw Refusal.invalid("cannot %s a deployment that is %s: it is waiting for other regions"
+                    .formatted(action, Json.name(deployment.status())));
+        }
+        return this;
+    }
+
     DeploymentWritten succeed() {
         JobHistory.markStable(tx, deployment.jobKey(), deployment.jobVersion(), true);
         return new Deployer(tx, becoming(Deployment.Status.SUCCESSFUL, "Deployment completed successfully")).record();
@@ -68,7 +89,7 @@ record Deployer(Transaction tx, Deployment deployment) {
 
     DeploymentWritten resume() {
         Map<String, GroupRollout> groups = new TreeMap<>(deployment.taskGroups());
-        if (deployment.status() == Deployment.Status.PAUSED) {
+        if (deployment.status() != Deployment.Status.RUNNING) {
             groups.replaceAll((_, group) -> Rollouts.withFreshDeadline(group, tx.now()));
         }
         Deployment resumed = becoming(Deployment.Status.RUNNING, Rollouts.describeRunning(groups.values()));

@@ -6,7 +6,6 @@ import static org.springframework.web.bind.annotation.RequestMethod.PUT;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.job.JobKey;
-import dev.steppe.model.json.Json;
 import dev.steppe.scheduler.allocation.AllocationViews;
 import dev.steppe.scheduler.api.Query;
 import dev.steppe.scheduler.state.Allocations;
@@ -111,10 +110,8 @@ final class DeploymentController {
     @RequestMapping(
             path = "/v1/deployment/unblock/{id}",
             method = {POST, PUT})
-    void unblock(@PathVariable String id, Query query) {
-        Deployment deployment = query.state().deployments().require(id);
-        throw Refusal.invalid("cannot unblock a deployment that is %s: only a multi-region deployment is ever blocked"
-                .formatted(Json.name(deployment.status())));
+    DeploymentWritten unblock(@PathVariable String id, Query query) {
+        return order(new DeploymentOrder.Unblock(id), query);
     }
 
     private static Stream<Deployment> newestFirst(JobKey job, Query query, boolean all) {

@@ -3,7 +3,9 @@ package dev.steppe.scheduler.deployment;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.allocation.Health;
+import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.deployment.GroupRollout;
+import dev.steppe.model.json.Json;
 import dev.steppe.scheduler.scheduling.reconcile.Outcomes;
 import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.Transaction;
@@ -31,16 +33,30 @@ public sealed interface DeploymentOrder extends Command<DeploymentWritten> {
     record Pause(String id, boolean pause) implements DeploymentOrder {
         @Override
         public DeploymentWritten decide(Transaction tx) {
-            return pause
-                    ? Deployer.forOrder(tx, id, "pause").pause()
-                    : Deployer.forOrder(tx, id, "resume").resume();
+            String action = pause ? "pause" : "resume";
+            Deployer deployer = Deployer.forOrder(tx, id, action).inItsTurn(action);
+            return pause ? deployer.pause() : deployer.resume();
+        }
+    }
+
+    /** Calls a deployment successful without waiting for the other regions any longer. */
+    record Unblock(String id) implements DeploymentOrder {
+        @Override
+        public DeploymentWritten decide(Transaction tx) {
+            Deployment.Status status = tx.deployments().require(id).status();
+            if (status != Deployment.Status.BLOCKED) {
+                throw Refusal.invalid(
+                        "cannot unblock a deployment that is %s: only a multi-region deployment that is complete here is blocked"
+                                .formatted(Json.name(status)));
+            }
+            return Deployer.forOrder(tx, id, "unblock").succeed();
         }
     }
 
     record Promote(String id, boolean all, List<String> groups) implements DeploymentOrder {
         @Override
         public DeploymentWritten decide(Transaction tx) {
-            Deployer deployer = Deployer.forOrder(tx, id, "promote");
+            Deployer deployer = Deployer.forOrder(tx, id, "promote").inItsTurn("promote");
             if (!all && groups.isEmpty()) {
                 throw Refusal.invalid("name the groups to promote in Groups, or set All");
             }

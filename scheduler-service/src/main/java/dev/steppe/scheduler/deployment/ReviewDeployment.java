@@ -21,7 +21,7 @@ record ReviewDeployment(String id) implements Command<Boolean> {
             case Assessment.Simply.RECORD -> deployer.record();
             case Assessment.Simply.ADVANCE -> deployer.advance();
             case Assessment.Simply.PROMOTE -> deployer.promote(_ -> true);
-            case Assessment.Simply.SUCCEED -> deployer.succeed();
+            case Assessment.Simply.SUCCEED -> deployer.finish();
             case Assessment.Simply.CANCEL -> deployer.cancel();
             case Assessment.Fail fail -> deployer.fail(fail.reason(), fail.revert());
         }

@@ -9,6 +9,7 @@ import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.NodeKeys;
+import dev.steppe.scheduler.state.RegionRollout;
 import dev.steppe.scheduler.state.StoredJob;
 import dev.steppe.scheduler.state.Tables;
 import java.time.Duration;
@@ -67,10 +68,14 @@ record Garbage(Tables state, Retention retention, Instant now) {
                         it.ended() && !named.contains(it.id()) && isOlder(it.modifyTime(), retention.evaluations()));
     }
 
-    /** A job's latest deployment stays with the job, since a failed one holds back its version. */
+    /** A job's latest deployment stays with the job, since a failed one holds back its version; so does the one that other regions ask about. */
     boolean isGarbage(Deployment deployment) {
         JobKey job = deployment.jobKey();
         return !deployment.active()
+                && (state.jobs().stored(job).isEmpty()
+                        || RegionRollout.of(state, job)
+                                .filter(it -> it.deploymentId().equals(deployment.id()))
+                                .isEmpty())
                 && (state.jobs().stored(job).isEmpty()
                         || state.deployments()
                                 .latestOf(job)

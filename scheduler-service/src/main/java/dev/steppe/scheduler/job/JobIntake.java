@@ -10,6 +10,7 @@ import dev.steppe.scheduler.policy.Submitter;
 import dev.steppe.scheduler.state.Tables;
 import dev.steppe.scheduler.writer.Replica;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 import tools.jackson.databind.JsonNode;
@@ -18,7 +19,8 @@ import tools.jackson.databind.node.ObjectNode;
 /** The one way from a job's JSON to a job that may be stored, for registering, validating and planning alike. */
 @Component
 public final class JobIntake {
-    private static final String ANY_REGION = "global";
+    /** What a job that names no region says. */
+    public static final String ANY_REGION = "global";
 
     private final List<Admission> admissions;
     private final List<SpecCheck> specChecks;
@@ -32,6 +34,15 @@ public final class JobIntake {
 
     /** Reads a request's job, in the namespace that the query names if it names one. */
     public Job read(@Nullable JsonNode json, Query query, Problems problems) {
+        Job job = readForEveryRegion(json, query, problems);
+        return Optional.ofNullable(job.multiregion())
+                .flatMap(block -> block.region(replica.region()))
+                .map(region -> region.adapt(job))
+                .orElse(job);
+    }
+
+    /** The same, but a multi-region job is not yet given this region's values. */
+    Job readForEveryRegion(@Nullable JsonNode json, Query query, Problems problems) {
         if (json == null || !json.isObject()) {
             throw Refusal.invalid("Job must be specified: send {\"Job\": {\"ID\": ...}}");
         }
@@ -47,7 +58,8 @@ public final class JobIntake {
         query.audit("job", job.id());
         query.actOn(job.namespace());
         specChecks.forEach(check -> check.check(job, problems));
-        if (!job.region().equals(ANY_REGION)
+        if (job.multiregion() == null
+                && !job.region().equals(ANY_REGION)
                 && !job.region().equals(replica.region())
                 && query.text("region").isEmpty()) {
             problems.at("Region")

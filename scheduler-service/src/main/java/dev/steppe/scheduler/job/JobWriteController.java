@@ -18,6 +18,7 @@ import dev.steppe.scheduler.state.JobHistory;
 import dev.steppe.scheduler.writer.Command;
 import dev.steppe.scheduler.writer.Commands;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -31,6 +32,7 @@ import tools.jackson.databind.JsonNode;
 final class JobWriteController {
     private final JobIntake intake;
     private final Commands commands;
+    private final OtherRegions regions;
     private final Calls calls;
 
     record Registration(
@@ -55,7 +57,8 @@ final class JobWriteController {
 
     record EvalOptions(boolean forceReschedule) {}
 
-    JobWriteController(JobIntake intake, Commands commands, Calls calls) {
+    JobWriteController(JobIntake intake, Commands commands, OtherRegions regions, Calls calls) {
+        this.regions = regions;
         this.intake = intake;
         this.commands = commands;
         this.calls = calls;
@@ -67,7 +70,7 @@ final class JobWriteController {
     JobWritten register(@PathVariable(required = false) @Nullable String id, @RequestBody JsonNode body, Query query) {
         Problems problems = new Problems();
         Registration request = JsonInput.read(body, Registration.class, problems);
-        Job job = intake.read(request.job(), query, problems);
+        Job job = intake.readForEveryRegion(request.job(), query, problems);
         problems.require(id == null || id.equals(job.id()), "ID", "Job ID does not match name in the URL");
         problems.requireRange("EvalPriority", request.evalPriority(), 0, 100);
         problems.refuseIfAny("invalid job");
@@ -75,10 +78,11 @@ final class JobWriteController {
         IndexCheck check = new IndexCheck(request.enforceIndex(), request.jobModifyIndex());
         var options = new RegisterJob.Options(
                 check, request.preserveCounts(), request.evalPriority(), keptSource(request.submission(), problems));
-        return write(
-                "job.register",
-                new RegisterJob(job, options, intake.admission(query, request.policyOverride()), problems),
-                query);
+        RegisterJob register =
+                new RegisterJob(job, options, intake.admission(query, request.policyOverride()), problems);
+        return regions.concern(job, query.state())
+                ? reply("job.register", () -> regions.register(register, request.policyOverride(), query), query)
+                : write("job.register", register, query);
     }
 
     @RequestMapping(
@@ -96,10 +100,10 @@ final class JobWriteController {
         if (priority > 100) {
             throw Refusal.invalid("eval_priority must be between 1 and 100, but is " + priority);
         }
-        return write(
-                "job.deregister",
-                new StopJob(query.job(id), query.flag("purge"), query.flag("no_shutdown_delay"), (int) priority),
-                query);
+        StopJob stop = new StopJob(query.job(id), query.flag("purge"), query.flag("no_shutdown_delay"), (int) priority);
+        return query.flag("global")
+                ? reply("job.deregister", () -> regions.stop(stop, query), query)
+                : write("job.deregister", stop, query);
     }
 
     @RequestMapping(
@@ -155,7 +159,11 @@ final class JobWriteController {
     }
 
     private JobWritten write(String call, Command<JobWritten> command, Query query) {
-        JobWritten written = calls.timed(call, () -> commands.run(command));
+        return reply(call, () -> commands.run(command), query);
+    }
+
+    private JobWritten reply(String call, Supplier<JobWritten> writing, Query query) {
+        JobWritten written = calls.timed(call, writing);
         query.wrote(written.index());
         return written;
     }

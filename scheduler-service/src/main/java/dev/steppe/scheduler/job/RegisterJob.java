@@ -37,7 +37,10 @@ public record RegisterJob(Job job, Options options, Admission admission, Problem
     @Override
     public JobWritten decide(Transaction tx) {
         options.check().verify(tx.jobs().modifyIndexOf(job.key()));
-        Job wanted = tx.jobs().find(job.key()).map(this::succeeding).orElse(job);
+        Job wanted = tx.jobs()
+                .find(job.key())
+                .map(existing -> succeeding(existing, job, options.preserveCounts()))
+                .orElse(job);
         admission.check(tx, wanted, problems);
         problems.refuseIfAny("invalid job");
 
@@ -55,9 +58,10 @@ public record RegisterJob(Job job, Options options, Admission admission, Problem
         return true;
     }
 
-    private Job succeeding(Job existing) {
+    /** The job as it would take the place of {@code existing}. */
+    public static Job succeeding(Job existing, Job job, boolean preserveCounts) {
         Job child = job.withParentId(existing.parentId());
-        return options.preserveCounts() ? child.mapGroups(group -> keepCount(existing, group)) : child;
+        return preserveCounts ? child.mapGroups(group -> keepCount(existing, group)) : child;
     }
 
     /** A kept count still has to lie within the new policy's bounds. */

@@ -42,11 +42,6 @@ class StatusController {
         return membership.addresses();
     }
 
-    @GetMapping("/v1/regions")
-    List<String> regions() {
-        return List.of(replica.region());
-    }
-
     @GetMapping("/v1/agent/members")
     Servers members() {
         return new Servers(

@@ -7,6 +7,7 @@ import dev.steppe.model.Spelling;
 import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
+import dev.steppe.model.job.JobType;
 import dev.steppe.model.job.ScalingPolicy;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.json.Json;
@@ -65,9 +66,9 @@ public record ScaleJob(JobKey key, ScalingRequest request, Rights rights) implem
     }
 
     private static void checkBounds(Job job, TaskGroup group, int count) {
-        if (job.type().runsOnEveryNode() && count > 1) {
+        if (job.type() == JobType.SYSTEM || (job.type() == JobType.SYSBATCH && count > 1)) {
             throw Refusal.invalid(
-                    "cannot scale a " + Json.name(job.type()) + " job above 1: it runs once on every node");
+                    "cannot scale jobs of type \"" + Json.name(job.type()) + "\": they run once on every node");
         }
         ScalingPolicy policy = group.scaling();
         if (policy != null && count < policy.min()) {

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * What a worker proposes for one job. The steps were planned in this order, and are checked in it: the amendments, then
  * each placement in turn.
  *
- * @param deployment one that this plan starts
+ * @param deployment one that this plan starts, or moves on from initializing
  * @param followUps evaluations that wait until something falls due
  * @param needlessFollowUps the IDs of earlier ones that have nothing left to wait for
  */

@@ -1,6 +1,5 @@
 package dev.steppe.scheduler.scheduling;
 
-import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
@@ -38,7 +37,7 @@ public final class PlanApplier {
         needless.forEach(it -> tx.put(it.withStatus(Evaluation.Status.CANCELED)
                 .withStatusDescription("canceled as it has nothing left to wait for")));
         if (plan.deployment() != null) {
-            start(tx, plan.deployment());
+            Rollouts.start(tx, plan.deployment());
         }
         boolean changed = !vetting.rows().isEmpty()
                 || !plan.followUps().isEmpty()
@@ -50,12 +49,5 @@ public final class PlanApplier {
                 vetting.rejectedNodes(),
                 changed ? tx.index() : 0,
                 vetting.complete() ? 0 : catchUpTo);
-    }
-
-    private static void start(Transaction tx, Deployment deployment) {
-        tx.deployments().ofJob(deployment.jobKey()).stream()
-                .filter(Deployment::active)
-                .forEach(earlier -> tx.put(Rollouts.cancelled(earlier, true)));
-        tx.put(deployment);
     }
 }

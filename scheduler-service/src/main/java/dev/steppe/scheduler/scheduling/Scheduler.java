@@ -43,7 +43,9 @@ public final class Scheduler {
                 Plan.Basis.of(state, evaluation.jobKey()),
                 List.copyOf(needs.amendments()),
                 placing.steps(),
-                needs.deployment().filter(it -> it.createIndex() == 0).orElse(null),
+                needs.deployment()
+                        .filter(it -> !it.equals(state.deployments().rows().get(it.id())))
+                        .orElse(null),
                 needs.followUps(),
                 needs.needlessFollowUps());
         String deploymentId = needs.deployment().map(Deployment::id).orElse("");

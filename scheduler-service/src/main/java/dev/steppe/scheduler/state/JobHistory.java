@@ -32,6 +32,11 @@ public final class JobHistory {
 
     /** Adds {@code job} as a new version, even if it equals the current one. */
     public static Job resubmit(Transaction tx, Job job) {
+        return resubmit(tx, job, 0);
+    }
+
+    /** The same, skipping numbers if need be, so that a version has one number in every region. */
+    public static Job resubmit(Transaction tx, Job job, long leastNumber) {
         Job spec = job.spec();
         StoredJob stored = tx.jobs().stored(job.key()).orElse(null);
         long release = tx.index();
@@ -49,7 +54,8 @@ public final class JobHistory {
             tx.put(new Release(release, spec));
             ScalingPolicies.replaceAll(tx, spec);
         }
-        long number = stored == null ? 0 : stored.current().number() + 1;
+        long number =
+                Math.max(leastNumber, stored == null ? 0 : stored.current().number() + 1);
         JobVersion version = new JobVersion(
                 number, JobVersion.Cause.SUBMISSION, release, counts, job.stop(), false, tx.now(), tx.index());
         List<JobVersion> earlier = stored == null ? List.of() : stored.history();
@@ -95,6 +101,7 @@ public final class JobHistory {
     /** Removes a job and all that belongs to it alone. Its allocations and evaluations stay until they are collected. */
     public static void purge(Transaction tx, JobKey key) {
         tx.jobs().stored(key).ifPresent(tx::delete);
+        RegionRollout.of(tx, key).ifPresent(tx::delete);
         tx.scalingPolicies().ofJob(key).forEach(tx::delete);
         tx.scalingEvents().ofJob(key).forEach(tx::delete);
         tx.periodicTurns().find(key).ifPresent(tx::delete);

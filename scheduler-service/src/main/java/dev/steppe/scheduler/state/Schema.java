@@ -29,6 +29,8 @@ public final class Schema {
             NodeKeys.TABLE,
             Evaluations.TABLE,
             Deployments.TABLE,
+            RegionRollout.TABLE,
+            RegionOrder.TABLE,
             Allocations.TABLE,
             Variables.TABLE,
             Catalog.TABLE);

@@ -95,6 +95,12 @@ public final class SchedulerClient implements Readings, AutoCloseable {
         return new SchedulerClient(() -> shuffled, credential, transport, new Bounds(WAIT_FOR_LEADER, pingTimeout));
     }
 
+    /** A client of another region's gateway. It does not wait for a leader: that gateway does. */
+    public static SchedulerClient ofRegion(URI gateway, Transport transport) {
+        return new SchedulerClient(
+                () -> List.of(gateway), Credential.none(), transport, new Bounds(Duration.ZERO, PING_TIMEOUT));
+    }
+
     /** A follower's client of the leader. It does not wait for one: the follower's own callers do. */
     public static SchedulerClient following(
             Supplier<Optional<String>> leaderHostPort, Credential credential, Transport transport) {

@@ -14,6 +14,7 @@ import java.util.concurrent.TimeUnit;
 public final class Bodies {
     private static final int SMALL_BYTES = 128 * 1024;
     private static final Duration WAIT_FOR_ROOM = Duration.ofSeconds(10);
+    private static final String READ = Bodies.class.getName() + ".read";
     private static final String ROOM_TAKEN = Bodies.class.getName();
 
     /** In bytes, and shared by the services of one JVM as the heap is. Parsed, a body is many times its size. */
@@ -22,7 +23,17 @@ public final class Bodies {
 
     private Bodies() {}
 
+    /** Reading a body again gives the same bytes. */
     public static byte[] read(HttpServletRequest request) {
+        if (request.getAttribute(READ) instanceof byte[] body) {
+            return body;
+        }
+        byte[] body = receive(request);
+        request.setAttribute(READ, body);
+        return body;
+    }
+
+    private static byte[] receive(HttpServletRequest request) {
         long declared = request.getContentLengthLong();
         if (declared > Limits.BODY_BYTES) {
             throw tooLarge();

@@ -1,5 +1,6 @@
 package dev.steppe.model.deployment;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.steppe.model.Withers;
 import dev.steppe.model.job.JobKey;
 import java.util.Map;
@@ -14,6 +15,7 @@ public record Deployment(
         long jobModifyIndex,
         long jobSpecModifyIndex,
         int evalPriority,
+        @JsonProperty("IsMultiregion") boolean multiregion,
         Status status,
         String statusDescription,
         Map<String, GroupRollout> taskGroups,
@@ -22,8 +24,14 @@ public record Deployment(
         implements DeploymentBuilder.With {
 
     public enum Status {
+        /** Created with a multi-region job; the scheduler has yet to work out its groups. */
+        INITIALIZING,
+        /** Waiting for its turn among the regions. */
+        PENDING,
         RUNNING,
         PAUSED,
+        /** Complete here, and waiting for the other regions. */
+        BLOCKED,
         SUCCESSFUL,
         FAILED,
         CANCELLED
@@ -34,6 +42,11 @@ public record Deployment(
     }
 
     public boolean active() {
-        return status == Status.RUNNING || status == Status.PAUSED;
+        return status != Status.SUCCESSFUL && status != Status.FAILED && status != Status.CANCELLED;
+    }
+
+    /** Active, but it is for other regions to move it on. */
+    public boolean waitsForRegions() {
+        return status == Status.INITIALIZING || status == Status.PENDING || status == Status.BLOCKED;
     }
 }

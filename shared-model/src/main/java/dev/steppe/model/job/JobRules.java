@@ -23,11 +23,9 @@ final class JobRules {
         here.each("Datacenters", job.datacenters(), (name, at) -> checkName(name, at));
         PlacementRules.check(job.type(), job.constraints(), job.affinities(), job.spreads(), here);
         checkLaunching(job, here);
-        here.require(
-                job.multiregion() == null,
-                "Multiregion",
-                "multi-region jobs are not supported; submit the job to each region");
-        checkGroups(job, here);
+        Multiregion block = job.multiregion();
+        List<Job> variants = block == null ? List.of(job) : MultiregionRules.check(job, block, here.at("Multiregion"));
+        variants.forEach(variant -> checkGroups(variant, here));
     }
 
     private static void checkGroups(Job job, Problems here) {

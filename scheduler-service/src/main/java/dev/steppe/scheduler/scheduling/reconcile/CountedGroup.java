@@ -40,7 +40,7 @@ final class CountedGroup {
                 canaries.add(member);
             } else if (member.canary()) {
                 pass.stop(member, Reasons.CANARY);
-            } else if (member.index() >= group.count()) {
+            } else if (member.index() >= group.count() && gate.stage() != Gate.Stage.WAITING) {
                 pass.needs()
                         .stop(
                                 member,
@@ -53,6 +53,13 @@ final class CountedGroup {
         }
         for (int index = 0; index < group.count(); index++) {
             slots.add(settler.settle(byIndex.getOrDefault(index, List.of())));
+        }
+        if (gate.stage() == Gate.Stage.WAITING) {
+            // Until the lower count applies, what lies beyond it is looked after like the rest.
+            byIndex.keySet().stream()
+                    .filter(index -> index >= group.count())
+                    .sorted()
+                    .forEach(index -> slots.add(settler.settle(byIndex.getOrDefault(index, List.of()))));
         }
     }
 
@@ -115,7 +122,8 @@ final class CountedGroup {
                     .ifPresentOrElse(rule -> move(holder, rule, gate), () -> pass.ignore(group));
         } else if (slot.brokenRule().isPresent()) {
             move(holder, slot.brokenRule().get(), gate);
-        } else if (slot.standing() == Slot.Standing.UPDATABLE || mustJoin(holder, gate)) {
+        } else if (gate.stage() != Gate.Stage.WAITING
+                && (slot.standing() == Slot.Standing.UPDATABLE || mustJoin(holder, gate))) {
             pass.updateInPlace(holder, gate.deploymentId().isEmpty() ? holder.deploymentId() : gate.deploymentId());
         } else {
             pass.ignore(group);

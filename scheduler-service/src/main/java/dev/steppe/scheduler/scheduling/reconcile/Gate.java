@@ -13,16 +13,35 @@ import org.jspecify.annotations.Nullable;
 record Gate(Stage stage, String deploymentId, int canaries) {
     static final Gate OPEN = new Gate(Stage.FREE, "", 0);
 
+    private static final Gate AWAITING_TURN = new Gate(Stage.WAITING, "", 0);
+
     enum Stage {
         /** No deployment governs the group, or it has succeeded. */
         FREE,
         CANARIES,
         ROLLING,
         PAUSED,
-        FAILED
+        FAILED,
+        /** The version's turn has not come in this region, so nothing of it applies. */
+        WAITING
+    }
+
+    /** Also true of one that another region's failure ended before it placed anything. */
+    static boolean awaitsTurn(@Nullable Deployment deployment) {
+        return deployment != null
+                && deployment.multiregion()
+                && switch (deployment.status()) {
+                    case INITIALIZING, PENDING -> true;
+                    case FAILED ->
+                        deployment.taskGroups().values().stream().allMatch(group -> group.placedAllocs() == 0);
+                    default -> false;
+                };
     }
 
     static Gate of(@Nullable Deployment deployment, String group) {
+        if (awaitsTurn(deployment)) {
+            return AWAITING_TURN;
+        }
         GroupRollout rollout =
                 deployment == null ? null : deployment.taskGroups().get(group);
         if (deployment == null || rollout == null) {
@@ -33,7 +52,8 @@ record Gate(Stage stage, String deploymentId, int canaries) {
             case RUNNING -> new Gate(canaries > 0 ? Stage.CANARIES : Stage.ROLLING, deployment.id(), canaries);
             case PAUSED -> new Gate(Stage.PAUSED, deployment.id(), canaries);
             case FAILED, CANCELLED -> new Gate(Stage.FAILED, "", 0);
-            case SUCCESSFUL -> OPEN;
+            case SUCCESSFUL, BLOCKED -> OPEN;
+            case INITIALIZING, PENDING -> AWAITING_TURN;
         };
     }
 

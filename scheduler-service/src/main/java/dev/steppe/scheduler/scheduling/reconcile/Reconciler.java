@@ -64,6 +64,11 @@ public final class Reconciler {
             List<Allocation> group = stored != null && stored.owns(allocation) ? members.get(allocation.group()) : null;
             if (allocation.stray()) {
                 reviewStray(allocation);
+            } else if (group == null
+                    && stored != null
+                    && stored.owns(allocation)
+                    && Gate.awaitsTurn(deploymentOf(stored))) {
+                silence.review(allocation);
             } else if (group == null) {
                 dismiss(allocation, runs ? Reasons.NOT_NEEDED : Reasons.JOB_STOPPED);
             } else {
@@ -80,10 +85,7 @@ public final class Reconciler {
     private void reconcileGroups(StoredJob stored, Job job, Map<String, List<Allocation>> members) {
         HardRules rules = new HardRules(state, job.key(), random, needs);
         Pass pass = new Pass(state, evaluation, job, releaseToRun(stored), now, needs, rules);
-        needs.deployment(state.deployments()
-                .latestOf(job.key())
-                .filter(latest -> Rollouts.isCurrent(latest, stored))
-                .orElse(null));
+        needs.deployment(deploymentOf(stored));
         List<CountedGroup> counted = new ArrayList<>();
         for (TaskGroup group : job.taskGroups()) {
             List<Allocation> own = members.getOrDefault(group.name(), List.of());
@@ -93,17 +95,29 @@ public final class Reconciler {
                 counted.add(new CountedGroup(pass, group, own));
             }
         }
-        if (job.type() == JobType.SERVICE && needs.deployment().isEmpty()) {
+        if (job.type() == JobType.SERVICE
+                && needs.deployment()
+                        .filter(it -> it.status() != Deployment.Status.INITIALIZING)
+                        .isEmpty()) {
             startDeployment(job, counted);
         }
         Deployment deployment = needs.deployment().orElse(null);
         counted.forEach(group -> group.reconcile(Gate.of(deployment, group.name())));
     }
 
+    private @Nullable Deployment deploymentOf(StoredJob job) {
+        return state.deployments()
+                .latestOf(job.key())
+                .filter(latest -> Rollouts.isCurrent(latest, job))
+                .orElse(null);
+    }
+
     private void startDeployment(Job job, List<CountedGroup> groups) {
         Map<String, GroupRollout> rollouts = new TreeMap<>();
         groups.forEach(group -> group.rollout().ifPresent(rollout -> rollouts.put(group.name(), rollout)));
-        if (!rollouts.isEmpty()) {
+        if (needs.deployment().isPresent()) {
+            needs.deployment(Rollouts.pending(needs.deployment().get(), rollouts));
+        } else if (!rollouts.isEmpty()) {
             needs.deployment(Rollouts.begin(Ids.next(random), job, evaluation.priority(), rollouts));
         }
     }

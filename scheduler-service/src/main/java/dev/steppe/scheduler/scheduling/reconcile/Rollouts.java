@@ -6,6 +6,7 @@ import dev.steppe.model.job.Job;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.UpdateStrategy;
 import dev.steppe.scheduler.state.StoredJob;
+import dev.steppe.scheduler.state.Transaction;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Collections;
@@ -53,6 +54,30 @@ public final class Rollouts {
                         jobRuns ? "Cancelled due to newer version of job" : "Cancelled because job is stopped");
     }
 
+    /** Stores a deployment, and cancels any other of its job that is still active. */
+    public static Deployment start(Transaction tx, Deployment deployment) {
+        tx.deployments().ofJob(deployment.jobKey()).stream()
+                .filter(earlier -> earlier.active() && !earlier.id().equals(deployment.id()))
+                .forEach(earlier -> tx.put(cancelled(earlier, true)));
+        return tx.put(deployment);
+    }
+
+    /** A multi-region deployment, as it is created with its job. */
+    public static Deployment initializing(String id, Job job) {
+        return begin(id, job, job.priority(), Map.of())
+                .withMultiregion(true)
+                .withStatus(Deployment.Status.INITIALIZING)
+                .withStatusDescription("Deployment is initializing");
+    }
+
+    static Deployment pending(Deployment initializing, Map<String, GroupRollout> groups) {
+        groups.replaceAll((_, group) -> group.withRequireProgressBy(null));
+        return initializing
+                .withTaskGroups(Collections.unmodifiableMap(groups))
+                .withStatus(Deployment.Status.PENDING)
+                .withStatusDescription("Deployment is pending");
+    }
+
     static GroupRollout begin(TaskGroup group, UpdateStrategy strategy, boolean replacesAny, Instant now) {
         return withFreshDeadline(
                 new GroupRollout(
@@ -81,6 +106,7 @@ public final class Rollouts {
                 job.modifyIndex(),
                 job.jobModifyIndex(),
                 priority,
+                false,
                 Deployment.Status.RUNNING,
                 describeRunning(groups.values()),
                 Collections.unmodifiableMap(groups),

@@ -1,0 +1,54 @@
+package dev.steppe.gateway.region;
+
+import java.util.concurrent.Callable;
+import dev.steppe.gateway.client.ExecTunnel;
+import dev.steppe.kit.socket.TextSocket;
+import dev.steppe.kit.tls.Tls;
+import org.springframework.stereotype.Component;
+import dev.steppe.kit.region.FederationSettings;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import dev.steppe.kit.region.PeerRegions;
+import dev.steppe.kit.socket.WebSockets;
+import org.springframework.core.Ordered;
+import org.springframework.web.servlet.HandlerInterceptor;
+import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
+import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
+
+/** Passes a request whose {@code ?region=} names another region to that region's gateway. It needs no local scheduler. */
+@Component
+final class RegionRouter implements WebMvcConfigurer, HandlerInterceptor, AutoCloseable {
+    private final PeerRegions peers;
+
+    RegionRouter(FederationSettings settings, Tls tls) {
+        this.peers = new PeerRegions(settings, tls);
+    }
+
+    @Override
+    public void addInterceptors(InterceptorRegistry registry) {
+        if (!peers.names().isEmpty()) {
+            registry.addInterceptor(this).order(Ordered.LOWEST_PRECEDENCE);
+        }
+    }
+
+    @Override
+    public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler) throws IOException {
+        String region = request.getQueryString() == null ? null : request.getParameter("region");
+        if (region == null || !peers.names().contains(region)) {
+            return true;
+        }
+        if (WebSockets.isUpgrade(request)) {
+            Callable<TextSocket> remote = peers.socketTo(region, request, request.getRequestURI() + "?" + ExecTunnel.strictQuery(request));
+WebSockets.accept(request, response, client -> ExecTunnel.join(client, remote, "region " + region));
+        } else {
+            peers.forward(region, request, response);
+        }
+        return false;
+    }
+
+    @Override
+    public void close() {
+        peers.close();
+    }
+}

@@ -1,0 +1,59 @@
+package dev.steppe.scheduler.region;
+
+import dev.steppe.model.evaluation.Trigger;
+import dev.steppe.model.job.Job;
+import dev.steppe.model.job.JobSubmission;
+import dev.steppe.model.job.JobType;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.scheduler.job.JobWritten;
+import dev.steppe.scheduler.job.StopJob;
+import dev.steppe.scheduler.scheduling.reconcile.Rollouts;
+import dev.steppe.scheduler.state.JobHistory;
+import dev.steppe.scheduler.state.JobSerial;
+import dev.steppe.scheduler.state.RegionOrder;
+import dev.steppe.scheduler.state.RegionRollout;
+import dev.steppe.scheduler.state.Submissions;
+import dev.steppe.scheduler.state.Transaction;
+import dev.steppe.scheduler.writer.Command;
+
+/** Carries out this region's part in a multi-region change, unless it has that change or a newer one already. */
+record AcceptOrder(RegionOrder order) implements Command<JobWritten> {
+    @Override
+    public JobWritten decide(Transaction tx) {
+        if (RegionRollout.of(tx, order.job())
+                .filter(known -> !known.isOlderThan(order.version(), order.rolloutId()))
+                .isPresent()) {
+            return JobWritten.unevaluated(tx.jobs().modifyIndexOf(order.job()));
+        }
+        Job spec = order.spec();
+        if (spec == null) {
+            note(tx, "");
+            return new StopJob(order.job(), order.purge(), order.noShutdownDelay(), order.evalPriority()).decide(tx);
+        }
+        Job stored = JobHistory.resubmit(tx, spec, order.version());
+        JobSubmission source = order.submission();
+        if (source != null) {
+            tx.put(new Submissions.Row(new JobSerial(stored.key(), stored.version()), source, tx.index()));
+        }
+        note(
+                tx,
+                rollsOut(stored)
+                        ? Rollouts.start(tx, Rollouts.initializing(tx.newId(), stored))
+                                .id()
+                        : "");
+        return JobWritten.evaluating(tx, stored, Trigger.JOB_REGISTER, order.evalPriority());
+    }
+
+    private void note(Transaction tx, String deploymentId) {
+        tx.put(new RegionRollout(order.job(), order.version(), order.rolloutId(), deploymentId, tx.index()));
+    }
+
+    private static boolean rollsOut(Job job) {
+        return job.multiregion() != null
+                && job.type() == JobType.SERVICE
+                && !job.stop()
+                && job.taskGroups().stream()
+                        .map(TaskGroup::update)
+                        .anyMatch(update -> update != null && update.maxParallel() > 0);
+    }
+}
