@@ -32,9 +32,10 @@ record Welcome(PrintStream out, ClusterApi api, URI address) {
 
                   export NOMAD_ADDR=%1$s
                 """.formatted(address, suggestion));
-if (api.call(Call.get("/v1/agent/self")).at("/config/ACL/Enabled").asBoolean()) {
-out.println("ACLs are on. `./steppe acl bootstrap` prints the first token; send it as NOMAD_TOKEN or X-Nomad-Token.");
-}
+        if (api.call(Call.get("/v1/agent/self")).at("/config/ACL/Enabled").asBoolean()) {
+            out.println(
+                    "ACLs are on. `./steppe acl bootstrap` prints the first token; send it as NOMAD_TOKEN or X-Nomad-Token.");
+        }
     }
 
     private String generalSuggestion() {

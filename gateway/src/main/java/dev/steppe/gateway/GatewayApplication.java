@@ -1,11 +1,11 @@
 package dev.steppe.gateway;
 
-import dev.steppe.kit.region.FederationSettings;
 import dev.steppe.gateway.access.RateSettings;
 import dev.steppe.kit.Service;
 import dev.steppe.kit.client.SchedulerClient;
 import dev.steppe.kit.guard.GuardBeans;
 import dev.steppe.kit.guard.GuardSettings;
+import dev.steppe.kit.region.FederationSettings;
 import dev.steppe.kit.tls.Tls;
 import dev.steppe.kit.trust.Credential;
 import dev.steppe.kit.trust.SecretSettings;
@@ -25,7 +25,8 @@ public class GatewayApplication {
             "Serves the public API in front of the schedulers. It keeps no state, so run as many as you like.",
             4646,
             GatewayApplication.class,
-            GatewaySettings.class, FederationSettings.class,
+            GatewaySettings.class,
+            FederationSettings.class,
             GuardSettings.class,
             RateSettings.class,
             SecretSettings.class);

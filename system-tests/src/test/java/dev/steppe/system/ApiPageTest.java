@@ -1,17 +1,18 @@
 package dev.steppe.system;
 
-import dev.steppe.system.harness.Sandbox;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.steppe.system.harness.Sandbox;
+import java.io.IOException;
 import java.lang.reflect.AnnotatedElement;
+import java.nio.file.Files;
+import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.AntPathMatcher;
 import org.springframework.web.bind.annotation.RequestMapping;
@@ -22,13 +23,12 @@ import org.springframework.web.bind.annotation.RestController;
 class ApiPageTest {
     private static final Pattern ROW = Pattern.compile("(?m)^\\| `(/v1/\\S+)` \\| ([A-Z, ]+) \\| (Yes|501) \\|");
     private static final List<Route> MAPPED = new ClassFileImporter()
-            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
-            .importPackages("dev.steppe").stream()
-            .filter(type -> type.isAnnotatedWith(RestController.class))
-            .map(JavaClass::reflect)
-            .flatMap(ApiPageTest::routesOf)
-            .filter(route -> route.path().startsWith("/v1/"))
-            .toList();
+            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS).importPackages("dev.steppe").stream()
+                    .filter(type -> type.isAnnotatedWith(RestController.class))
+                    .map(JavaClass::reflect)
+                    .flatMap(ApiPageTest::routesOf)
+                    .filter(route -> route.path().startsWith("/v1/"))
+                    .toList();
 
     /** In {@code path}, each variable is a colon. */
     private record Route(String method, String path, boolean works) {
@@ -47,7 +47,11 @@ class ApiPageTest {
         List<String> paths = listed().filter(Route::works).map(Route::path).toList();
 
         // A wildcard only relays to the service that maps the route.
-        assertThat(MAPPED.stream().filter(Route::works).map(Route::path).filter(path -> !path.endsWith("**")).distinct())
+        assertThat(MAPPED.stream()
+                        .filter(Route::works)
+                        .map(Route::path)
+                        .filter(path -> !path.endsWith("**"))
+                        .distinct())
                 .filteredOn(path -> !paths.contains(path))
                 .as("routes that docs/api.md lacks")
                 .isEmpty();
@@ -59,19 +63,22 @@ class ApiPageTest {
 
         assertThat(listed().filter(route -> !route.works()))
                 .isNotEmpty()
-                .allMatch(route -> MAPPED.stream().anyMatch(it -> !it.works() && patterns.match(it.path(), route.path())));
+                .allMatch(route ->
+                        MAPPED.stream().anyMatch(it -> !it.works() && patterns.match(it.path(), route.path())));
     }
 
     private static Stream<Route> listed() throws IOException {
         return ROW.matcher(Files.readString(Sandbox.ROOT.resolve("docs/api.md")))
                 .results()
                 .flatMap(row -> Stream.of(row.group(2).split(", ", -1))
-                        .map(method -> new Route(method, row.group(1), row.group(3).equals("Yes"))));
+                        .map(method ->
+                                new Route(method, row.group(1), row.group(3).equals("Yes"))));
     }
 
     private static Stream<Route> routesOf(Class<?> controller) {
         boolean works = !controller.getSimpleName().equals("UnsupportedRoutes");
-        String prefix = mapping(controller).flatMap(ApiPageTest::paths).findFirst().orElse("");
+        String prefix =
+                mapping(controller).flatMap(ApiPageTest::paths).findFirst().orElse("");
         return Stream.of(controller.getDeclaredMethods())
                 .flatMap(ApiPageTest::mapping)
                 .flatMap(mapping -> Stream.of(mapping.method().length == 0 ? RequestMethod.values() : mapping.method())

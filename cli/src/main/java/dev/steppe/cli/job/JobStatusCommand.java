@@ -75,7 +75,9 @@ final class JobStatusCommand extends ApiCommand {
     }
 
     private void gather(Client client, JsonNode job, ObjectNode status) {
-if (job.hasNonNull("Multiregion")) { status.set("Regions", RegionStates.of(client, job)); }
+        if (job.hasNonNull("Multiregion")) {
+            status.set("Regions", RegionStates.of(client, job));
+        }
         if (job.hasNonNull("Periodic")
                 || (job.hasNonNull("ParameterizedJob")
                         && !job.path("Dispatched").asBoolean(false))) {
@@ -108,7 +110,7 @@ if (job.hasNonNull("Multiregion")) { status.set("Regions", RegionStates.of(clien
 
     private void details(Printer say, JsonNode status) {
         say.section("Regions", RegionStates.table(), Rows.of(status.path("Regions")));
-say.section("Launched Jobs", listing(false), Rows.newestFirst(status.path("Children")));
+        say.section("Launched Jobs", listing(false), Rows.newestFirst(status.path("Children")));
         say.section(
                 "Summary",
                 new Table()

@@ -1,15 +1,15 @@
 package dev.steppe.cli.job;
 
-import tools.jackson.databind.node.ArrayNode;
 import dev.steppe.cli.client.Client;
-import java.util.function.Function;
-import dev.steppe.model.json.Json;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ObjectNode;
 import dev.steppe.cli.client.Refused;
 import dev.steppe.cli.client.Route;
 import dev.steppe.cli.terminal.Rows;
 import dev.steppe.cli.terminal.Table;
+import dev.steppe.model.json.Json;
+import java.util.function.Function;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** A multi-region job's state in each of its regions. One that does not answer is a row like any other. */
 final class RegionStates {
@@ -27,11 +27,16 @@ final class RegionStates {
 
     private static ObjectNode stateIn(String region, Client client, JsonNode job) {
         ObjectNode row = Json.object().put("Region", region);
-        Function<String, JsonNode> read = pattern -> client.get(Route.to(pattern, job).with("region", region));
+        Function<String, JsonNode> read =
+                pattern -> client.get(Route.to(pattern, job).with("region", region));
         try {
             JsonNode there = read.apply("job/{}");
             JsonNode deployment = read.apply("job/{}/deployment");
-            int running = read.apply("job/{}/summary").path("Summary").valueStream().mapToInt(it -> it.path("Running").asInt(0)).sum();
+            int running = read.apply("job/{}/summary")
+                    .path("Summary")
+                    .valueStream()
+                    .mapToInt(it -> it.path("Running").asInt(0))
+                    .sum();
             return row.put("Version", there.path("Version").asLong(0))
                     .put("Status", JobStatusCommand.status(there))
                     .put("Running", running)

@@ -103,8 +103,8 @@ public final class DeploymentProgress {
                 .allMatch(it -> it.path("HealthyAllocs").asInt(0)
                         >= it.path("DesiredCanaries").asInt(0));
         if (Set.of("pending", "blocked").contains(text(deployment, "Status"))) {
-sayIfNew("waiting", Colour.YELLOW, text(deployment, "StatusDescription"));
-} else if (text(deployment, "Status").equals("paused")) {
+            sayIfNew("waiting", Colour.YELLOW, text(deployment, "StatusDescription"));
+        } else if (text(deployment, "Status").equals("paused")) {
             sayIfNew("waiting", Colour.YELLOW, "The deployment is paused");
         } else if (manual && ready) {
             sayIfNew(

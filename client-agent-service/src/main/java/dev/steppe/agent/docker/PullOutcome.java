@@ -1,9 +1,9 @@
 package dev.steppe.agent.docker;
 
-import org.jspecify.annotations.Nullable;
 import com.github.dockerjava.api.async.ResultCallback;
 import com.github.dockerjava.api.model.PullResponseItem;
 import com.github.dockerjava.api.model.ResponseItem;
+import org.jspecify.annotations.Nullable;
 
 /** Waits for a pull. The client's own callback would log a job's mistaken image name as an error of the agent. */
 final class PullOutcome extends ResultCallback.Adapter<PullResponseItem> {

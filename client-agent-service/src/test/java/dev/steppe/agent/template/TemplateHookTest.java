@@ -2,12 +2,12 @@ package dev.steppe.agent.template;
 
 import static dev.steppe.agent.testing.FakeScheduler.until;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.steppe.agent.testing.FakeCatalog;
 import dev.steppe.agent.testing.Rig;
 import dev.steppe.agent.testing.Specs;
 import dev.steppe.model.allocation.ClientStatus;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -100,7 +100,8 @@ class TemplateHookTest {
         assumeTrue(System.getProperty("user.name").equals("root") || System.getenv("CI") != null, "needs root");
         set("red");
         String id = run(task(Specs.IDLE, "", "'Uid': 1234, 'Gid': 77"));
-        assertThat(Files.readAttributes(rig.file(id, "main/local/out"), "unix:uid,gid")).isEqualTo(Map.of("uid", 1234, "gid", 77));
+        assertThat(Files.readAttributes(rig.file(id, "main/local/out"), "unix:uid,gid"))
+                .isEqualTo(Map.of("uid", 1234, "gid", 77));
     }
 
     @Test

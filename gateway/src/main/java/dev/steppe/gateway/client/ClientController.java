@@ -23,7 +23,6 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
-import java.util.StringJoiner;
 import org.springframework.context.annotation.Import;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -109,7 +108,6 @@ class ClientController implements AutoCloseable {
                         Call.post("/internal/v1/gateway/ticket", wanted).idempotent()),
                 NodeTicket.class);
     }
-
 
     private Response ask(NodeTicket ticket, Call call) {
         try {

@@ -1,17 +1,17 @@
 package dev.steppe.gateway.client;
 
-import dev.steppe.kit.client.Call;
-import java.util.concurrent.Callable;
-import jakarta.servlet.http.HttpServletRequest;
-import java.util.StringJoiner;
 import dev.steppe.gateway.access.Permit;
+import dev.steppe.kit.client.Call;
 import dev.steppe.kit.socket.TextSocket;
 import dev.steppe.kit.socket.WebSockets;
 import dev.steppe.kit.tls.Transport;
 import dev.steppe.kit.trust.Tickets;
 import dev.steppe.model.protocol.NodeTicket;
+import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.util.Map;
+import java.util.StringJoiner;
+import java.util.concurrent.Callable;
 
 /** Carries the messages of one exec session between a client and an agent, unread. */
 public record ExecTunnel(NodeTicket ticket, String target, Transport transport, Permit permit) {
@@ -32,7 +32,7 @@ public record ExecTunnel(NodeTicket ticket, String target, Transport transport, 
         });
     }
 
-        /** The query with every character escaped that a URI cannot hold: people type a command's JSON as it is. */
+    /** The query with every character escaped that a URI cannot hold: people type a command's JSON as it is. */
     public static String strictQuery(HttpServletRequest request) {
         StringJoiner query = new StringJoiner("&");
         request.getParameterMap()
@@ -40,20 +40,20 @@ public record ExecTunnel(NodeTicket ticket, String target, Transport transport, 
         return query.toString();
     }
 
-/** Carries a session to another gateway, which checks the caller's rights itself. */
-public static void join(TextSocket client, Callable<TextSocket> opening, String destination) {
-Thread.ofVirtual().name("exec-in").start(() -> {
-try {
-TextSocket remote = opening.call();
-Thread.ofVirtual().name("exec-out").start(() -> carry(remote, client));
-carry(client, remote);
-} catch (Exception e) {
-client.fail(destination + " refused the session: " + e.getMessage());
-}
-});
-}
+    /** Carries a session to another gateway, which checks the caller's rights itself. */
+    public static void join(TextSocket client, Callable<TextSocket> opening, String destination) {
+        Thread.ofVirtual().name("exec-in").start(() -> {
+            try {
+                TextSocket remote = opening.call();
+                Thread.ofVirtual().name("exec-out").start(() -> carry(remote, client));
+                carry(client, remote);
+            } catch (Exception e) {
+                client.fail(destination + " refused the session: " + e.getMessage());
+            }
+        });
+    }
 
-private static void carry(TextSocket from, TextSocket to) {
+    private static void carry(TextSocket from, TextSocket to) {
         try {
             for (var message = from.receive(); message.isPresent(); message = from.receive()) {
                 to.send(message.get());

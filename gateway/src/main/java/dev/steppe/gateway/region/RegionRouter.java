@@ -1,17 +1,17 @@
 package dev.steppe.gateway.region;
 
-import java.util.concurrent.Callable;
 import dev.steppe.gateway.client.ExecTunnel;
-import dev.steppe.kit.socket.TextSocket;
-import dev.steppe.kit.tls.Tls;
-import org.springframework.stereotype.Component;
 import dev.steppe.kit.region.FederationSettings;
+import dev.steppe.kit.region.PeerRegions;
+import dev.steppe.kit.socket.TextSocket;
+import dev.steppe.kit.socket.WebSockets;
+import dev.steppe.kit.tls.Tls;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import dev.steppe.kit.region.PeerRegions;
-import dev.steppe.kit.socket.WebSockets;
+import java.util.concurrent.Callable;
 import org.springframework.core.Ordered;
+import org.springframework.stereotype.Component;
 import org.springframework.web.servlet.HandlerInterceptor;
 import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
@@ -33,14 +33,16 @@ final class RegionRouter implements WebMvcConfigurer, HandlerInterceptor, AutoCl
     }
 
     @Override
-    public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler) throws IOException {
+    public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler)
+            throws IOException {
         String region = request.getQueryString() == null ? null : request.getParameter("region");
         if (region == null || !peers.names().contains(region)) {
             return true;
         }
         if (WebSockets.isUpgrade(request)) {
-            Callable<TextSocket> remote = peers.socketTo(region, request, request.getRequestURI() + "?" + ExecTunnel.strictQuery(request));
-WebSockets.accept(request, response, client -> ExecTunnel.join(client, remote, "region " + region));
+            Callable<TextSocket> remote =
+                    peers.socketTo(region, request, request.getRequestURI() + "?" + ExecTunnel.strictQuery(request));
+            WebSockets.accept(request, response, client -> ExecTunnel.join(client, remote, "region " + region));
         } else {
             peers.forward(region, request, response);
         }

@@ -84,12 +84,12 @@ public final class Authority {
             return (_, _) -> true;
         }
         if (allocation.stray()) {
-return (_, _) -> false; // there is only its node's word for whose it is
-}
-Job job = state.jobs().of(allocation);
-// A submitter can write any ParentID, but only a launched job's ID starts with it.
-boolean launched = !job.parentId().isEmpty() && job.id().startsWith(job.parentId() + "/");
-JobKey owner = new JobKey(job.namespace(), launched ? job.parentId() : job.id());
+            return (_, _) -> false; // there is only its node's word for whose it is
+        }
+        Job job = state.jobs().of(allocation);
+        // A submitter can write any ParentID, but only a launched job's ID starts with it.
+        boolean launched = !job.parentId().isEmpty() && job.id().startsWith(job.parentId() + "/");
+        JobKey owner = new JobKey(job.namespace(), launched ? job.parentId() : job.id());
         List<String> bound = state.aclPolicies().boundTo(owner).stream()
                 .filter(policy -> requireNonNull(policy.jobAcl()).covers(allocation.group(), task))
                 .map(AclPolicy::name)

@@ -170,16 +170,16 @@ class DeploymentTest extends Scenario {
     }
 
     @Test
-void anUnhealthyAllocationThatWouldNeverBeRescheduledFailsTheDeploymentAtOnce() {
- submit(old.behaving(Spec.Behaviour.SICK));
+    void anUnhealthyAllocationThatWouldNeverBeRescheduledFailsTheDeploymentAtOnce() {
+        submit(old.behaving(Spec.Behaviour.SICK));
 
- cluster.pass(Spec.HEALTHY_DEADLINE);
+        cluster.pass(Spec.HEALTHY_DEADLINE);
 
- assertThat(deployment().statusDescription()).isEqualTo("Failed due to unhealthy allocations");
-}
+        assertThat(deployment().statusDescription()).isEqualTo("Failed due to unhealthy allocations");
+    }
 
-@Test
-void aDeploymentThatCanPlaceNothingEndsByItsDeadline() {
+    @Test
+    void aDeploymentThatCanPlaceNothingEndsByItsDeadline() {
         submit(old.memory(100_000));
 
         cluster.pass(Spec.PROGRESS_DEADLINE);

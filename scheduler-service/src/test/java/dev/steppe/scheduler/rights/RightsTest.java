@@ -1,6 +1,5 @@
 package dev.steppe.scheduler.rights;
 
-import dev.steppe.scheduler.state.Allocation;
 import static dev.steppe.scheduler.rights.Capability.DESTROY_VARIABLE;
 import static dev.steppe.scheduler.rights.Capability.LIST_VARIABLES;
 import static dev.steppe.scheduler.rights.Capability.READ_JOB;
@@ -15,6 +14,7 @@ import dev.steppe.kit.guard.AclMode;
 import dev.steppe.model.Refusal;
 import dev.steppe.scheduler.state.AclPolicy;
 import dev.steppe.scheduler.state.AclToken;
+import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.JobHistory;
 import dev.steppe.scheduler.testing.MemoryWriter;
 import dev.steppe.scheduler.testing.Samples;
@@ -137,13 +137,16 @@ class RightsTest {
     }
 
     @Test
-void aTaskCannotGetAnotherJobsVariablesByClaimingToBelongToIt() {
-writer.change(tx -> Stream.of("shop/dispatch-1", "other").forEach(id -> JobHistory.submit(tx, Samples.job(id, 1).withParentId("shop"))));
-Allocation launched = Samples.allocation(writer.state(), "shop/dispatch-1", 0, "node");
-assertThat(Stream.of(launched, launched.withStray(true), Samples.allocation(writer.state(), "other", 0, "node")).map(it -> authority.ofTask(it, "main", writer.state()).test(READ_VARIABLE, "nomad/jobs/shop"))).containsExactly(true, false, false);
-}
+    void aTaskCannotGetAnotherJobsVariablesByClaimingToBelongToIt() {
+        writer.change(tx -> Stream.of("shop/dispatch-1", "other")
+                .forEach(id -> JobHistory.submit(tx, Samples.job(id, 1).withParentId("shop"))));
+        Allocation launched = Samples.allocation(writer.state(), "shop/dispatch-1", 0, "node");
+        assertThat(Stream.of(launched, launched.withStray(true), Samples.allocation(writer.state(), "other", 0, "node"))
+                        .map(it -> authority.ofTask(it, "main", writer.state()).test(READ_VARIABLE, "nomad/jobs/shop")))
+                .containsExactly(true, false, false);
+    }
 
-@ParameterizedTest
+    @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             namespace "a" { capabilities = ["read-jobs"] } | did you mean "read-job"
             namespace "a b" { policy = "read" }            | invalid name

@@ -92,11 +92,15 @@ class FaultTest {
             return Stream.empty();
         }
         Faults faults;
-try { faults = underLoad(open(start.call())); } catch (AssertionError e) { throw new AssertionError("the cluster did not start; logs: " + keepLogs(), e); }
-return sequence.stream().map(fault -> DynamicTest.dynamicTest(fault.name(), () -> survive(fault, faults)));
-}
+        try {
+            faults = underLoad(open(start.call()));
+        } catch (AssertionError e) {
+            throw new AssertionError("the cluster did not start; logs: " + keepLogs(), e);
+        }
+        return sequence.stream().map(fault -> DynamicTest.dynamicTest(fault.name(), () -> survive(fault, faults)));
+    }
 
-private Faults underLoad(Cluster cluster) throws IOException {
+    private Faults underLoad(Cluster cluster) throws IOException {
         Invariants invariants = open(new Invariants(cluster, sandbox.path("starts")));
         Load load = open(new Load(cluster, SEED));
         invariants.watchPlacements(load.ledger());

@@ -1,23 +1,23 @@
 package dev.steppe.system.regions;
 
-import org.junit.jupiter.api.AfterAll;
-import dev.steppe.system.harness.Api;
-import tools.jackson.databind.node.ArrayNode;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.BeforeAll;
-import java.io.IOException;
+import static dev.steppe.system.regions.ThreeRegions.ALL;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.steppe.model.json.Json;
-import tools.jackson.databind.JsonNode;
+import dev.steppe.system.harness.Api;
+import dev.steppe.system.harness.Jobs;
 import dev.steppe.system.harness.Launched;
+import dev.steppe.system.harness.Waits;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import tools.jackson.databind.node.ObjectNode;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import dev.steppe.system.harness.Waits;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.steppe.system.regions.ThreeRegions.ALL;
-
-import dev.steppe.system.harness.Jobs;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
 
 class RegionsTest {
     private static final String IDLE = "echo up in $NOMAD_REGION; exec sleep 600";
@@ -42,34 +42,54 @@ class RegionsTest {
     @Test
     void anyGatewayRoutesByTheQueryOrByTheJobsRegion() {
         Api west = regions.at("west");
-        assertThat(west.get("/v1/regions").valueStream().map(JsonNode::asString)).containsExactly("east", "north", "west");
+        assertThat(west.get("/v1/regions").valueStream().map(JsonNode::asString))
+                .containsExactly("east", "north", "west");
         west.register(Jobs.service(id, 1, IDLE).put("Region", "east"));
-        String allocation = regions.at("east").awaitAllocations(id, "running", 1).getFirst().path("ID").asString();
+        String allocation = regions.at("east")
+                .awaitAllocations(id, "running", 1)
+                .getFirst()
+                .path("ID")
+                .asString();
 
         assertThat(west.request("GET", path, null).status()).isEqualTo(404);
         assertThat(west.get(path + "?region=east").path("Region").asString()).isEqualTo("east");
         assertThat(west.request("GET", path + "?region=mars", null).text()).contains("No path to region");
-        assertThat(steppe("alloc", "exec", "-region", "east", "-t=false", "-i=false", allocation, "/bin/sh", "-c", "echo in $NOMAD_REGION"))
+        assertThat(steppe(
+                        "alloc",
+                        "exec",
+                        "-region",
+                        "east",
+                        "-t=false",
+                        "-i=false",
+                        allocation,
+                        "/bin/sh",
+                        "-c",
+                        "echo in $NOMAD_REGION"))
                 .contains("in east");
     }
 
     @Test
     void regionsRollOutInOrderWithTheirOwnValuesAndSucceedTogether() {
         ObjectNode job = job(IDLE, "manual", Map.of("MaxParallel", 1));
-        ((ObjectNode) job.at("/Multiregion/Regions/1")).put("Count", 2).putObject("Meta").put("zone", "eastern");
+        ((ObjectNode) job.at("/Multiregion/Regions/1"))
+                .put("Count", 2)
+                .putObject("Meta")
+                .put("zone", "eastern");
         job.putObject("Meta").put("zone", "any").put("team", "shop");
         JsonNode plan = regions.at("west").post(path + "/plan?region=east", Map.of("Job", job));
         assertThat(plan.at("/Annotations/DesiredTGUpdates/web/Place").asInt()).isEqualTo(2);
 
         regions.at("north").register(job);
         awaitStatuses(0, "running", "pending", "pending");
-        assertThat(regions.at("east").get(path).path("Meta").toString()).contains("\"zone\":\"eastern\"", "\"team\":\"shop\"");
+        assertThat(regions.at("east").get(path).path("Meta").toString())
+                .contains("\"zone\":\"eastern\"", "\"team\":\"shop\"");
         awaitDescription("north", 0, "waiting for region: west, east");
         assertThat(regions.at("east").get(path + "/allocations")).isEmpty();
 
         declareHealthy("west", 1);
         awaitStatuses(0, "blocked", "running", "pending");
-        assertThat(steppe("job", "status", id)).containsPattern("(?s)west\\s+0\\s+running\\s+1\\s+blocked.*east\\s+0.*running.*north\\s+0.*pending");
+        assertThat(steppe("job", "status", id))
+                .containsPattern("(?s)west\\s+0\\s+running\\s+1\\s+blocked.*east\\s+0.*running.*north\\s+0.*pending");
         declareHealthy("east", 2);
         declareHealthy("north", 1);
         awaitStatuses(0, "successful", "successful", "successful");
@@ -99,24 +119,34 @@ class RegionsTest {
         awaitStatuses(1, "blocked", "failed", "failed");
         awaitStatus("east", 2, "successful");
         awaitStatus("north", 2, "successful");
-        assertThat(regions.at("north").get(path + "/allocations")).as("north never ran the bad version").hasSize(1);
+        assertThat(regions.at("north").get(path + "/allocations"))
+                .as("north never ran the bad version")
+                .hasSize(1);
 
         awaitDescription("west", 1, "east (failed)");
-        regions.at("east").post("/v1/deployment/unblock/" + deployment("west", 1).path("ID").asString() + "?region=west", null);
+        regions.at("east")
+                .post(
+                        "/v1/deployment/unblock/"
+                                + deployment("west", 1).path("ID").asString() + "?region=west",
+                        null);
         awaitStatus("west", 1, "successful");
     }
 
     @Test
     void failAllFailsEveryRegionAndOneThatNeverStartedPlacesNothing() {
-        regions.at("west").register(job(BROKEN_IN_EAST, "task_states", Map.of("MaxParallel", 1, "OnFailure", "fail_all")));
+        regions.at("west")
+                .register(job(BROKEN_IN_EAST, "task_states", Map.of("MaxParallel", 1, "OnFailure", "fail_all")));
         awaitStatuses(0, "failed", "failed", "failed");
-        Waits.until("north's evaluations", () -> !regions.at("north").get(path + "/evaluations").toString().contains("\"pending\""));
+        Waits.until(
+                "north's evaluations",
+                () -> !regions.at("north").get(path + "/evaluations").toString().contains("\"pending\""));
         assertThat(regions.at("north").get(path + "/allocations")).isEmpty();
     }
 
     @Test
     void failLocalLetsTheOthersFinish() {
-        regions.at("west").register(job(BROKEN_IN_EAST, "task_states", Map.of("MaxParallel", 1, "OnFailure", "fail_local")));
+        regions.at("west")
+                .register(job(BROKEN_IN_EAST, "task_states", Map.of("MaxParallel", 1, "OnFailure", "fail_local")));
         awaitStatuses(0, "blocked", "failed", "blocked");
     }
 
@@ -145,7 +175,12 @@ class RegionsTest {
         regions.eastAgents.get(node).process().signal("STOP");
         try {
             regions.at("east").awaitAllocations(id, "lost", 1);
-            assertThat(regions.at("east").awaitAllocations(id, "running", 1).getFirst().path("NodeName").asString()).isNotEqualTo(node);
+            assertThat(regions.at("east")
+                            .awaitAllocations(id, "running", 1)
+                            .getFirst()
+                            .path("NodeName")
+                            .asString())
+                    .isNotEqualTo(node);
         } finally {
             regions.eastAgents.get(node).process().signal("CONT");
         }
@@ -159,7 +194,8 @@ class RegionsTest {
         regions.killLeader("east");
         try {
             awaitDescription("north", 0, "east (unreachable)");
-            Api.Reply refused = regions.at("west").request("POST", "/v1/jobs", Map.of("Job", job("true", "manual", Map.of())));
+            Api.Reply refused =
+                    regions.at("west").request("POST", "/v1/jobs", Map.of("Job", job("true", "manual", Map.of())));
             assertThat(refused.status()).isEqualTo(424);
             assertThat(refused.text()).contains("region east cannot be reached", "changed in no region");
             regions.at("west").register(Jobs.service(id + "-local", 1, IDLE));
@@ -178,46 +214,94 @@ class RegionsTest {
         Api north = regions.at("north");
         north.post("/v1/namespace/" + id, Map.of("Name", id));
         north.post("/v1/acl/policy/" + id, Map.of("Name", id, "Rules", "namespace \"default\" { policy = \"write\" }"));
-        JsonNode global = north.post("/v1/acl/token", Map.of("Type", "client", "Policies", List.of(id), "Global", true));
-        String local = north.post("/v1/acl/token", Map.of("Type", "management")).path("SecretID").asString();
+        JsonNode global =
+                north.post("/v1/acl/token", Map.of("Type", "client", "Policies", List.of(id), "Global", true));
+        String local = north.post("/v1/acl/token", Map.of("Type", "management"))
+                .path("SecretID")
+                .asString();
         String secret = global.path("SecretID").asString();
         for (String region : ALL) {
-            Waits.until("the token in " + region, () -> regions.at(region, secret).request("GET", "/v1/jobs", null).status() == 200);
-            assertThat(regions.at(region).get("/v1/namespace/" + id).path("Name").asString()).isEqualTo(id);
+            Waits.until(
+                    "the token in " + region,
+                    () -> regions.at(region, secret)
+                                    .request("GET", "/v1/jobs", null)
+                                    .status()
+                            == 200);
+            assertThat(regions.at(region)
+                            .get("/v1/namespace/" + id)
+                            .path("Name")
+                            .asString())
+                    .isEqualTo(id);
         }
 
         Map<String, Object> request = Map.of("Job", job(IDLE, "manual", Map.of()));
-        assertThat(regions.at("north", local).request("POST", "/v1/jobs", request).status()).isEqualTo(403);
+        assertThat(regions.at("north", local)
+                        .request("POST", "/v1/jobs", request)
+                        .status())
+                .isEqualTo(403);
         assertThat(north.request("GET", path, null).status()).isEqualTo(404);
-        assertThat(north.request("GET", "/v1/steppe/federation/shared", null).status()).as("no token opens this").isEqualTo(403);
+        assertThat(north.request("GET", "/v1/steppe/federation/shared", null).status())
+                .as("no token opens this")
+                .isEqualTo(403);
         regions.at("north", secret).post("/v1/jobs", request);
 
         north.call("DELETE", "/v1/acl/token/" + global.path("AccessorID").asString(), null);
-        Waits.until("the token to go", () -> regions.at("east", secret).request("GET", "/v1/jobs", null).status() == 403);
+        Waits.until(
+                "the token to go",
+                () -> regions.at("east", secret)
+                                .request("GET", "/v1/jobs", null)
+                                .status()
+                        == 403);
     }
 
     @Test
     void aSubmitPolicyThatOneRegionsCopyBreaksKeepsTheJobOutOfAll() {
         String rule = "job.ID != '" + id + "' || job.TaskGroups.all(g, g.Count <= 3)";
-        regions.at("west").post("/v1/sentinel/policy/" + id, Map.of("Name", id, "Scope", "submit-job", "EnforcementLevel", "hard-mandatory", "Policy", rule));
-        Waits.until("the policy in north", () -> regions.at("north").request("GET", "/v1/sentinel/policy/" + id, null).status() == 200);
+        regions.at("west")
+                .post(
+                        "/v1/sentinel/policy/" + id,
+                        Map.of(
+                                "Name",
+                                id,
+                                "Scope",
+                                "submit-job",
+                                "EnforcementLevel",
+                                "hard-mandatory",
+                                "Policy",
+                                rule));
+        Waits.until(
+                "the policy in north",
+                () -> regions.at("north")
+                                .request("GET", "/v1/sentinel/policy/" + id, null)
+                                .status()
+                        == 200);
         ObjectNode job = job(IDLE, "manual", Map.of());
         ((ObjectNode) job.at("/Multiregion/Regions/2")).put("Count", 4);
 
-        assertThat(regions.at("west").request("POST", "/v1/jobs", Map.of("Job", job)).text()).contains("region north", "hard-mandatory");
-        assertThat(ALL).allMatch(region -> regions.at(region).request("GET", path, null).status() == 404);
+        assertThat(regions.at("west")
+                        .request("POST", "/v1/jobs", Map.of("Job", job))
+                        .text())
+                .contains("region north", "hard-mandatory");
+        assertThat(ALL)
+                .allMatch(
+                        region -> regions.at(region).request("GET", path, null).status() == 404);
     }
 
     private ObjectNode job(String script, String health, Map<String, Object> strategy) {
         ObjectNode job = Jobs.service(id, 0, script);
         ObjectNode group = (ObjectNode) job.at("/TaskGroups/0");
-        group.putObject("Update").put("HealthCheck", health).put("MinHealthyTime", 1_000_000_000L).put("ProgressDeadline", 0);
+        group.putObject("Update")
+                .put("HealthCheck", health)
+                .put("MinHealthyTime", 1_000_000_000L)
+                .put("ProgressDeadline", 0);
         group.putObject("RestartPolicy").put("Attempts", 0);
         return inRegions(job, strategy);
     }
 
     private static ObjectNode inRegions(ObjectNode job, Map<String, Object> strategy) {
-        List<Map<String, Object>> listed = ALL.stream().map(name -> Map.<String, Object>of("Name", name, "Count", 1)).toList();
+        List<Map<String, Object>> listed = ALL.stream()
+                .map(name -> Map.<String, Object>of("Name", name, "Count", 1))
+                .toList();
         return job.set("Multiregion", Json.MAPPER.valueToTree(Map.of("Strategy", strategy, "Regions", listed)));
     }
 
@@ -233,8 +317,14 @@ class RegionsTest {
     }
 
     private void declareHealthy(String region, int count) {
-        List<String> ids = regions.at(region).awaitAllocations(id, "running", count).stream().map(it -> it.path("ID").asString()).toList();
-        regions.at(region).post("/v1/deployment/allocation-health/" + deployment(region, 0).path("ID").asString(), Map.of("HealthyAllocationIDs", ids));
+        List<String> ids = regions.at(region).awaitAllocations(id, "running", count).stream()
+                .map(it -> it.path("ID").asString())
+                .toList();
+        regions.at(region)
+                .post(
+                        "/v1/deployment/allocation-health/"
+                                + deployment(region, 0).path("ID").asString(),
+                        Map.of("HealthyAllocationIDs", ids));
     }
 
     private void awaitStatuses(long version, String... statuses) {
@@ -244,27 +334,43 @@ class RegionsTest {
     }
 
     private void awaitStatus(String region, long version, String status) {
-        Waits.until(region + " to be " + status, () -> deployment(region, version), it -> it.path("Status").asString("").equals(status));
+        Waits.until(
+                region + " to be " + status,
+                () -> deployment(region, version),
+                it -> it.path("Status").asString("").equals(status));
     }
 
     private void awaitDescription(String region, long version, String part) {
-        Waits.until(region + " to say " + part, () -> deployment(region, version), it -> it.path("StatusDescription").asString("").contains(part));
+        Waits.until(
+                region + " to say " + part,
+                () -> deployment(region, version),
+                it -> it.path("StatusDescription").asString("").contains(part));
     }
 
     private JsonNode deployment(String region, long version) {
-        return regions.at(region).get(path + "/deployments").valueStream().filter(it -> it.path("JobVersion").asLong() == version).findFirst().orElse(Json.object());
+        return regions.at(region)
+                .get(path + "/deployments")
+                .valueStream()
+                .filter(it -> it.path("JobVersion").asLong() == version)
+                .findFirst()
+                .orElse(Json.object());
     }
 
     private List<Long> versions() {
-        return ALL.stream().map(region -> regions.at(region).get(path).path("Version").asLong()).toList();
+        return ALL.stream()
+                .map(region -> regions.at(region).get(path).path("Version").asLong())
+                .toList();
     }
 
     private List<Boolean> stopped() {
-        return ALL.stream().map(region -> regions.at(region).get(path).path("Stop").asBoolean()).toList();
+        return ALL.stream()
+                .map(region -> regions.at(region).get(path).path("Stop").asBoolean())
+                .toList();
     }
 
     private static String steppe(Object... args) {
-        Launched command = regions.sandbox.steppeWith(Map.of("STEPPE_ADDR", regions.address("west").toString(), "STEPPE_TOKEN", regions.token), args);
+        Launched command = regions.sandbox.steppeWith(
+                Map.of("STEPPE_ADDR", regions.address("west").toString(), "STEPPE_TOKEN", regions.token), args);
         assertThat(command.awaitExit()).as(command::output).isZero();
         return command.output();
     }

@@ -1,18 +1,18 @@
 package dev.steppe.system.regions;
 
 import dev.steppe.system.harness.Api;
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.HashMap;
-import java.io.IOException;
 import dev.steppe.system.harness.Launched;
-import java.util.List;
-import java.util.Map;
 import dev.steppe.system.harness.Sandbox;
 import dev.steppe.system.harness.Server;
-import java.util.stream.Stream;
-import java.net.URI;
 import dev.steppe.system.harness.Waits;
+import java.io.IOException;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** West and north are dev clusters. East is separate processes, so that its leader and its nodes can be killed. */
 final class ThreeRegions implements AutoCloseable {
@@ -22,7 +22,8 @@ final class ThreeRegions implements AutoCloseable {
     final Map<String, Server> eastAgents = new HashMap<>();
     final String token;
 
-    private final Map<String, Integer> ports = ALL.stream().collect(Collectors.toMap(name -> name, _ -> Sandbox.freePort()));
+    private final Map<String, Integer> ports =
+            ALL.stream().collect(Collectors.toMap(name -> name, _ -> Sandbox.freePort()));
     private final int eastSchedulerPort = Sandbox.freePort();
     private final Map<String, Launched> leaders = new HashMap<>();
 
@@ -32,9 +33,14 @@ final class ThreeRegions implements AutoCloseable {
         sandbox.gateway(ports.get("east"), scheduler, federated("east").toArray());
         Stream.of("east-1", "east-2").forEach(name -> eastAgents.put(name, sandbox.agent(name, scheduler)));
         ALL.forEach(this::awaitLeader);
-        token = new Api(address("north")).post("/v1/acl/bootstrap", null).path("SecretID").asString();
+        token = new Api(address("north"))
+                .post("/v1/acl/bootstrap", null)
+                .path("SecretID")
+                .asString();
         for (String region : ALL) {
-            Waits.until("the first token in " + region, () -> at(region).request("GET", "/v1/nodes", null).status() == 200);
+            Waits.until(
+                    "the first token in " + region,
+                    () -> at(region).request("GET", "/v1/nodes", null).status() == 200);
         }
         Waits.until("east's nodes", () -> at("east").get("/v1/nodes").size() == 2);
     }
@@ -66,9 +72,17 @@ final class ThreeRegions implements AutoCloseable {
     }
 
     private void launchLeader(String region) {
-        List<Object> args = new ArrayList<>(region.equals("east")
-                ? List.of("scheduler", "--port", eastSchedulerPort, "--heartbeat-interval", "1s", "--heartbeat-grace", "8s")
-                : List.of("dev", "--port", ports.get(region)));
+        List<Object> args = new ArrayList<>(
+                region.equals("east")
+                        ? List.of(
+                                "scheduler",
+                                "--port",
+                                eastSchedulerPort,
+                                "--heartbeat-interval",
+                                "1s",
+                                "--heartbeat-grace",
+                                "8s")
+                        : List.of("dev", "--port", ports.get(region)));
         args.addAll(List.of("--region", region, "--data-dir", sandbox.path(region), "--authoritative-region", "west"));
         args.addAll(federated(region));
         Map<String, String> secrets = Map.of(
@@ -83,7 +97,8 @@ final class ThreeRegions implements AutoCloseable {
     }
 
     private List<String> federated(String region) {
-        Stream<String> peers = ALL.stream().filter(it -> !it.equals(region)).map(it -> "--peer-region=" + it + "=" + address(it));
+        Stream<String> peers =
+                ALL.stream().filter(it -> !it.equals(region)).map(it -> "--peer-region=" + it + "=" + address(it));
         return Stream.concat(Stream.of("--acl"), peers).toList();
     }
 }

@@ -1,17 +1,17 @@
 package dev.steppe.system.security;
 
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import dev.steppe.cli.terminal.Terminal;
-import dev.steppe.cli.Main;
-import java.io.PrintStream;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.steppe.cli.Main;
+import dev.steppe.cli.terminal.Terminal;
 import dev.steppe.model.json.Json;
 import dev.steppe.system.harness.Api;
 import dev.steppe.system.harness.Jobs;
 import dev.steppe.system.harness.Waits;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -261,36 +261,49 @@ class AclTest {
     }
 
     @Test
-void theCommandManagesPoliciesRolesAndTokens() {
-steppe("node { policy = \"read\" }", "acl", "policy", "apply", "nodes", "-");
-assertThat(steppe("", "acl", "policy", "info", "nodes")).contains("node { policy");
-steppe("", "acl", "role", "create", "-name", "operators", "-policy", "nodes");
-assertThat(steppe("", "acl", "role", "update", "-description", "On call", "operators")).contains("On call", "nodes");
-JsonNode token = Json.MAPPER.readTree(steppe("", "acl", "token", "create", "-json", "-role-name", "operators", "-ttl", "1h"));
-String accessor = token.path("AccessorID").asString();
-Api holder = Admin.with(anonymous, token.path("SecretID").asString());
-assertThat(steppe("", "acl", "token", "update", "-name", "pager", accessor)).contains("pager", "operators").doesNotContain("Secret");
-assertThat(steppe("", "acl", "token", "list")).contains(accessor);
-holder.get("/v1/nodes");
-steppe("", "acl", "role", "delete", "operators");
-assertThat(holder.request("GET", "/v1/nodes", null).status()).isEqualTo(403);
+    void theCommandManagesPoliciesRolesAndTokens() {
+        steppe("node { policy = \"read\" }", "acl", "policy", "apply", "nodes", "-");
+        assertThat(steppe("", "acl", "policy", "info", "nodes")).contains("node { policy");
+        steppe("", "acl", "role", "create", "-name", "operators", "-policy", "nodes");
+        assertThat(steppe("", "acl", "role", "update", "-description", "On call", "operators"))
+                .contains("On call", "nodes");
+        JsonNode token = Json.MAPPER.readTree(
+                steppe("", "acl", "token", "create", "-json", "-role-name", "operators", "-ttl", "1h"));
+        String accessor = token.path("AccessorID").asString();
+        Api holder = Admin.with(anonymous, token.path("SecretID").asString());
+        assertThat(steppe("", "acl", "token", "update", "-name", "pager", accessor))
+                .contains("pager", "operators")
+                .doesNotContain("Secret");
+        assertThat(steppe("", "acl", "token", "list")).contains(accessor);
+        holder.get("/v1/nodes");
+        steppe("", "acl", "role", "delete", "operators");
+        assertThat(holder.request("GET", "/v1/nodes", null).status()).isEqualTo(403);
 
-steppe("job.Priority < 101", "policy", "apply", "-level", "soft-mandatory", "modest", "-");
-assertThat(steppe("", "policy", "read", "modest")).contains("soft-mandatory", "job.Priority < 101");
-steppe("", "policy", "delete", "modest");
-assertThat(steppe("", "policy", "list")).doesNotContain("modest");
-}
+        steppe("job.Priority < 101", "policy", "apply", "-level", "soft-mandatory", "modest", "-");
+        assertThat(steppe("", "policy", "read", "modest")).contains("soft-mandatory", "job.Priority < 101");
+        steppe("", "policy", "delete", "modest");
+        assertThat(steppe("", "policy", "list")).doesNotContain("modest");
+    }
 
-private static String steppe(String input, String... args) {
-ByteArrayOutputStream written = new ByteArrayOutputStream();
-PrintStream out = new PrintStream(written, true, StandardCharsets.UTF_8);
-Map<String, String> environment = Map.of("STEPPE_ADDR", anonymous.address().toString(), "STEPPE_TOKEN", admin.secret());
-int code = Main.run(new Terminal(new ByteArrayInputStream(input.getBytes(StandardCharsets.UTF_8)), out, out, environment, false, false), args);
-assertThat(code).as(() -> written.toString(StandardCharsets.UTF_8)).isZero();
-return written.toString(StandardCharsets.UTF_8);
-}
+    private static String steppe(String input, String... args) {
+        ByteArrayOutputStream written = new ByteArrayOutputStream();
+        PrintStream out = new PrintStream(written, true, StandardCharsets.UTF_8);
+        Map<String, String> environment =
+                Map.of("STEPPE_ADDR", anonymous.address().toString(), "STEPPE_TOKEN", admin.secret());
+        int code = Main.run(
+                new Terminal(
+                        new ByteArrayInputStream(input.getBytes(StandardCharsets.UTF_8)),
+                        out,
+                        out,
+                        environment,
+                        false,
+                        false),
+                args);
+        assertThat(code).as(() -> written.toString(StandardCharsets.UTF_8)).isZero();
+        return written.toString(StandardCharsets.UTF_8);
+    }
 
-private static ObjectNode job(String id) {
+    private static ObjectNode job(String id) {
         return Jobs.service(id, 0, "true");
     }
 }

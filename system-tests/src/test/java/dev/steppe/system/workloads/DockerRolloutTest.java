@@ -69,7 +69,7 @@ class DockerRolloutTest {
     void aDockerJobRollsSurvivesItsAgentAndLeavesNoContainer() throws IOException {
         try (Sandbox sandbox = new Sandbox()) {
             // On a loaded machine the agent could take longer to come back than a node is given.
- Server scheduler = sandbox.scheduler(Sandbox.freePort(), "--heartbeat-grace", "10m");
+            Server scheduler = sandbox.scheduler(Sandbox.freePort(), "--heartbeat-grace", "10m");
             List<URI> schedulers = List.of(scheduler.uri());
             Server agent = sandbox.agent("node-1", schedulers);
             api = sandbox.gateway(Sandbox.freePort(), schedulers).awaitLeader().api();
