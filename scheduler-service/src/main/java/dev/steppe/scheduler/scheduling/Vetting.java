@@ -7,6 +7,7 @@ import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.scheduler.scheduling.place.Fit;
 import dev.steppe.scheduler.scheduling.reconcile.Amendment;
+import dev.steppe.scheduler.scheduling.reconcile.Rollouts;
 import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.NodeLoad;
 import dev.steppe.scheduler.state.Tables;
@@ -30,6 +31,9 @@ final class Vetting {
     private final Map<String, NodeLoad> loads = new HashMap<>();
     private final Set<String> rejectedNodes = new TreeSet<>();
     private final Set<JobKey> preemptedJobs = new TreeSet<>();
+    /** The job's counts do not apply until its turn among the regions comes. */
+    private final boolean awaitsTurn;
+
     private boolean complete = true;
     /** One that was to leave stays. Later placements counted on its room, and on its absence for distinct hosts. */
     private boolean derailed;
@@ -38,6 +42,10 @@ final class Vetting {
         this.state = state;
         this.basis = plan.basis();
         this.news = news;
+        this.awaitsTurn = state.jobs()
+                .stored(basis.job())
+                .filter(job -> Rollouts.awaitsTurn(Rollouts.currentOf(state, job)))
+                .isPresent();
         state.jobs()
                 .find(basis.job())
                 .ifPresent(job -> job.taskGroups().forEach(group -> counts.put(group.name(), group.count())));
@@ -79,7 +87,7 @@ final class Vetting {
         Allocation placed = step.allocation();
         Amendment handover = step.predecessor();
         Allocation previous = handover == null ? null : current(handover.allocationId());
-        if (!placed.canary() && !withinCount(placed)) {
+        if (!placed.canary() && !awaitsTurn && !withinCount(placed)) {
             skip(handover);
             return;
         }

@@ -2,6 +2,7 @@ package dev.steppe.system.regions;
 
 import static dev.steppe.system.regions.ThreeRegions.ALL;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.steppe.model.json.Json;
 import dev.steppe.system.harness.Api;
@@ -9,9 +10,12 @@ import dev.steppe.system.harness.Jobs;
 import dev.steppe.system.harness.Launched;
 import dev.steppe.system.harness.Waits;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -96,6 +100,68 @@ class RegionsTest {
     }
 
     @Test
+    void aJobFileGivesEachRegionItsOwnDatacentersAndPool() throws IOException {
+        regions.at("north").post("/v1/node/pool/edge", Map.of("Name", "edge"));
+        Path file = Files.writeString(regions.sandbox.path(id + ".nomad.hcl"), """
+                job "%s" {
+                  datacenters = ["dc1"]
+                  multiregion {
+                    region "west" { count = 3 }
+                    region "north" {
+                      datacenters = ["north-1"]
+                      node_pool   = "edge"
+                    }
+                  }
+                  group "web" {
+                    count = 0
+                    task "main" {
+                      driver = "raw_exec"
+                      config { command = "/bin/true" }
+                    }
+                  }
+                  constraint {
+                    attribute = "${node.class}"
+                    value     = "none"
+                  }
+                }
+                """.formatted(id));
+        steppe("job", "run", "-detach", file);
+
+        assertThat(Stream.of("west", "north").map(region -> regions.at(region).get(path)))
+                .extracting(
+                        job -> job.at("/TaskGroups/0/Count").asInt(),
+                        job -> job.at("/Datacenters/0").asString(),
+                        job -> job.path("NodePool").asString())
+                .containsExactly(tuple(3, "dc1", "default"), tuple(1, "north-1", "edge"));
+        assertThat(regions.at("east").request("GET", path, null).status()).isEqualTo(404);
+        steppe("job", "stop", "-global", "-detach", id);
+        assertThat(regions.at("north").get(path).path("Stop").asBoolean()).isTrue();
+    }
+
+    @Test
+    void aRegionThatWaitsItsTurnStillMovesAndReschedulesTheOldVersion() {
+        ObjectNode first = job(IDLE, "task_states", Map.of());
+        ((ObjectNode) first.at("/TaskGroups/0"))
+                .putObject("ReschedulePolicy")
+                .put("Unlimited", true)
+                .put("Delay", 5_000_000_000L);
+        released(first);
+        regions.at("west").register(job(IDLE + "0", "manual", Map.of("MaxParallel", 1)));
+        awaitStatuses(1, "running", "pending", "pending");
+        Api east = regions.at("east");
+
+        JsonNode drained = east.allocations(id, "running").getFirst();
+        String drain = "/v1/node/" + drained.path("NodeID").asString() + "/drain";
+        east.post(drain, Map.of("DrainSpec", Map.of("Deadline", -1)));
+        JsonNode moved = awaitSuccessorInEast(drained);
+        east.post(drain, Map.of("MarkEligible", true));
+        east.post("/v1/client/allocation/" + moved.path("ID").asString() + "/signal", Map.of("Signal", "SIGKILL"));
+
+        assertThat(awaitSuccessorInEast(moved).path("JobVersion").asInt()).isZero();
+        awaitStatuses(1, "running", "pending", "pending");
+    }
+
+    @Test
     void aJobIsChangedIfItDiffersOrWasStoppedAnywhereAndKeepsOneVersionEverywhere() {
         ObjectNode job = released(job(IDLE, "task_states", Map.of()));
         regions.at("west").register(job);
@@ -103,12 +169,15 @@ class RegionsTest {
 
         regions.at("north").post(path + "/scale", Jobs.scaleTo(2, 0));
         regions.at("north").awaitAllocations(id, "running", 2);
+        regions.at("west").register(job);
+        awaitStatuses(2, "successful", "successful", "successful");
+
         regions.at("east").call("DELETE", path, null);
         regions.at("east").awaitAllocations(id, "running", 0);
         assertThat(stopped()).containsExactly(false, true, false);
 
         regions.at("west").register(job);
-        awaitStatuses(2, "successful", "successful", "successful");
+        awaitStatuses(4, "successful", "successful", "successful");
         ALL.forEach(region -> regions.at(region).awaitAllocations(id, "running", 1));
     }
 
@@ -191,6 +260,9 @@ class RegionsTest {
         regions.at("east").register(job(IDLE, "manual", Map.of("MaxParallel", 1)));
         declareHealthy("west", 1);
         awaitStatuses(0, "blocked", "running", "pending");
+        String batch = id + "-batch";
+        regions.at("west").register(inRegions(Jobs.batch(batch, 0, IDLE), Map.of()));
+        regions.at("east").awaitAllocations(batch, "running", 1);
         regions.killLeader("east");
         try {
             awaitDescription("north", 0, "east (unreachable)");
@@ -200,6 +272,12 @@ class RegionsTest {
             assertThat(refused.text()).contains("region east cannot be reached", "changed in no region");
             regions.at("west").register(Jobs.service(id + "-local", 1, IDLE));
             regions.at("west").awaitAllocations(id + "-local", "running", 1);
+            assertThat(regions.at("west")
+                            .get(path + "?region=north")
+                            .path("Version")
+                            .asInt())
+                    .isZero();
+            regions.at("west").call("DELETE", "/v1/job/" + batch + "?global=true", null);
         } finally {
             regions.restartLeader("east");
         }
@@ -207,6 +285,9 @@ class RegionsTest {
         declareHealthy("north", 1);
         awaitStatuses(0, "successful", "successful", "successful");
         assertThat(versions()).containsOnly(0L);
+        Waits.until(
+                "the stop that east missed",
+                () -> regions.at("east").get("/v1/job/" + batch).path("Stop").asBoolean());
     }
 
     @Test
@@ -314,6 +395,15 @@ class RegionsTest {
         regions.at("west").register(job);
         awaitStatuses(0, "successful", "successful", "successful");
         return job;
+    }
+
+    private JsonNode awaitSuccessorInEast(JsonNode allocation) {
+        return Waits.until(
+                        "a successor to run",
+                        () -> regions.at("east").allocations(id, "running"),
+                        running -> running.size() == 1
+                                && !running.getFirst().path("ID").equals(allocation.path("ID")))
+                .getFirst();
     }
 
     private void declareHealthy(String region, int count) {

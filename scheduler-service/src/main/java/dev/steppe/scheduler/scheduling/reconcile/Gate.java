@@ -26,20 +26,8 @@ record Gate(Stage stage, String deploymentId, int canaries) {
         WAITING
     }
 
-    /** Also true of one that another region's failure ended before it placed anything. */
-    static boolean awaitsTurn(@Nullable Deployment deployment) {
-        return deployment != null
-                && deployment.multiregion()
-                && switch (deployment.status()) {
-                    case INITIALIZING, PENDING -> true;
-                    case FAILED ->
-                        deployment.taskGroups().values().stream().allMatch(group -> group.placedAllocs() == 0);
-                    default -> false;
-                };
-    }
-
     static Gate of(@Nullable Deployment deployment, String group) {
-        if (awaitsTurn(deployment)) {
+        if (Rollouts.awaitsTurn(deployment)) {
             return AWAITING_TURN;
         }
         GroupRollout rollout =

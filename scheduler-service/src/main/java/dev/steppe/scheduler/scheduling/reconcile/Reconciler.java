@@ -67,7 +67,7 @@ public final class Reconciler {
             } else if (group == null
                     && stored != null
                     && stored.owns(allocation)
-                    && Gate.awaitsTurn(deploymentOf(stored))) {
+                    && Rollouts.awaitsTurn(Rollouts.currentOf(state, stored))) {
                 silence.review(allocation);
             } else if (group == null) {
                 dismiss(allocation, runs ? Reasons.NOT_NEEDED : Reasons.JOB_STOPPED);
@@ -85,7 +85,7 @@ public final class Reconciler {
     private void reconcileGroups(StoredJob stored, Job job, Map<String, List<Allocation>> members) {
         HardRules rules = new HardRules(state, job.key(), random, needs);
         Pass pass = new Pass(state, evaluation, job, releaseToRun(stored), now, needs, rules);
-        needs.deployment(deploymentOf(stored));
+        needs.deployment(Rollouts.currentOf(state, stored));
         List<CountedGroup> counted = new ArrayList<>();
         for (TaskGroup group : job.taskGroups()) {
             List<Allocation> own = members.getOrDefault(group.name(), List.of());
@@ -103,13 +103,6 @@ public final class Reconciler {
         }
         Deployment deployment = needs.deployment().orElse(null);
         counted.forEach(group -> group.reconcile(Gate.of(deployment, group.name())));
-    }
-
-    private @Nullable Deployment deploymentOf(StoredJob job) {
-        return state.deployments()
-                .latestOf(job.key())
-                .filter(latest -> Rollouts.isCurrent(latest, job))
-                .orElse(null);
     }
 
     private void startDeployment(Job job, List<CountedGroup> groups) {

@@ -6,12 +6,14 @@ import dev.steppe.model.job.Job;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.UpdateStrategy;
 import dev.steppe.scheduler.state.StoredJob;
+import dev.steppe.scheduler.state.Tables;
 import dev.steppe.scheduler.state.Transaction;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** What reconciling and the deployment watcher both need to know about deployments. */
 public final class Rollouts {
@@ -21,6 +23,26 @@ public final class Rollouts {
     public static boolean isCurrent(Deployment deployment, StoredJob job) {
         return deployment.jobCreateIndex() == job.createIndex()
                 && deployment.jobVersion() == job.current().number();
+    }
+
+    /** Whether its turn among the regions is yet to come, or another region's failure ended it before it began. */
+    public static boolean awaitsTurn(@Nullable Deployment deployment) {
+        return deployment != null
+                && deployment.multiregion()
+                && switch (deployment.status()) {
+                    case INITIALIZING, PENDING -> true;
+                    case FAILED ->
+                        deployment.taskGroups().values().stream().allMatch(group -> group.placedAllocs() == 0);
+                    default -> false;
+                };
+    }
+
+    /** The deployment of the job as it is now, if there is one. */
+    public static @Nullable Deployment currentOf(Tables state, StoredJob job) {
+        return state.deployments()
+                .latestOf(job.key())
+                .filter(latest -> isCurrent(latest, job))
+                .orElse(null);
     }
 
     public static boolean awaitsPromotion(GroupRollout group) {
