@@ -9,6 +9,7 @@ import java.math.BigInteger;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
+import java.net.UnknownHostException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -23,7 +24,7 @@ final class HostNetworks {
     static List<NodeResources.NodeNetwork> find(String ownHost, Map<String, String> wanted) throws IOException {
         List<NodeResources.NodeNetwork> networks = new ArrayList<>();
         String fallback = wanted.get(Network.Port.DEFAULT_HOST_NETWORK);
-        InetAddress own = fallback == null ? InetAddress.getByName(ownHost) : address(fallback);
+        InetAddress own = fallback == null ? resolve(ownHost) : address(fallback);
         networks.add(network(Network.Port.DEFAULT_HOST_NETWORK, own));
         for (var named : new TreeMap<>(wanted).entrySet()) {
             if (!named.getKey().equals(Network.Port.DEFAULT_HOST_NETWORK)) {
@@ -41,6 +42,17 @@ final class HostNetworks {
                 "host",
                 device == null ? "" : device.getName(),
                 List.of(new NodeResources.Address(family, alias, text, "")));
+    }
+
+    private static InetAddress resolve(String ownHost) {
+        try {
+            return InetAddress.getByName(ownHost);
+        } catch (UnknownHostException e) {
+            throw new StartupFailure(
+                    "--advertise: this machine cannot resolve " + Problems.quote(ownHost)
+                            + "; give an address, or name the tasks' network with --host-network default=INTERFACE",
+                    e);
+        }
     }
 
     private static InetAddress address(String wanted) throws IOException {

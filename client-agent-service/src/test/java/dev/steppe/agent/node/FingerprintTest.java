@@ -40,6 +40,7 @@ class FingerprintTest {
                 .hasMessageContaining("--host-network");
         assertThatThrownBy(() -> take(Map.of(), Map.of(), 1_001, "22")).hasMessageContaining("reserved");
         assertThatThrownBy(() -> take(Map.of(), Map.of(), 0, "90-80")).hasMessageContaining("--reserved-ports");
+        assertThatThrownBy(() -> HostNetworks.find("[nowhere]", Map.of())).hasMessageContaining("--advertise");
     }
 
     private Node take(Map<String, String> volumes, Map<String, String> networks, long reservedMb, String ports)
