@@ -15,6 +15,7 @@ services:
     init: true
     # Tasks' ports are opened on the host, so the agent must see the host's addresses.
     network_mode: host
+    extra_hosts: ["host.docker.internal:host-gateway"]
     command: [agent, --data-dir, /var/lib/steppe-agent, --advertise, host.docker.internal]
     environment:
       STEPPE_SCHEDULERS: http://127.0.0.1:4651,http://127.0.0.1:4652

@@ -1,21 +1,42 @@
 #!/usr/bin/env python3
-"""Docker Compose from start to finish. Run it as: system-tests/lab/with-docker system-tests/deploy/compose.py"""
+"""Docker Compose from start to finish, then with the agent that uses the host's Docker; or the one that is named.
 
+Run it as: system-tests/lab/with-docker system-tests/deploy/compose.py [default|host-docker]
+"""
+
+import os
 import re
 import subprocess
+import sys
 
 from scenario import PATIENCE, ROOT, Deployed, require_lab, run, step, until
 
+CONTAINER_JOB = """
+job "boxed" {
+  task "show" {
+    driver = "docker"
+    config {
+      image = "busybox:1"
+      args  = ["sh", "-c", "cat /local/note; exec sleep 600"]
+    }
+    template {
+      data        = "from the agent\\n"
+      destination = "local/note"
+    }
+  }
+}
+"""
 
-def up():
+
+def up() -> Deployed:
     printed = dict(re.findall(r"export (\w+)=(\S+)", run("./steppe", "up", "--scale", "agent=2")))
     return Deployed(printed["NOMAD_ADDR"], printed["NOMAD_TOKEN"])
 
 
-def main():
+def default_cluster() -> None:
     cluster = up()
     assert cluster.request("GET", "/v1/jobs", token="").status == 403
-    assert not run("git", "ls-files", "--cached", "--others", "--exclude-standard", ".env"), "git would take the secrets"
+    assert not run("git", "ls-files", "--cached", "--others", "--exclude-standard", ".env"), "git sees the secrets"
     nodes = {node["ID"] for node in cluster.get("/v1/nodes")}
     assert len(nodes) == 2
     step("up, with two agents, and closed to callers without the token")
@@ -41,11 +62,27 @@ def main():
     step("after down and up, the job is there and runs on the same nodes")
 
 
+def host_docker() -> None:
+    os.environ["COMPOSE_FILE"] = "docker-compose.yml:deploy/compose.host-docker.yml"
+    cluster = up()
+    cluster.post("/v1/jobs", {"Job": cluster.post("/v1/jobs/parse", {"JobHCL": CONTAINER_JOB})})
+
+    def running() -> list[str]:
+        return [a["ID"] for a in cluster.get("/v1/job/boxed/allocations") if a["ClientStatus"] == "running"]
+
+    (allocation,) = until(running, "the container to run", PATIENCE, every=0.5)
+    assert allocation in run("docker", "ps", "--format", "{{.Names}}")
+    logs = f"/v1/client/fs/logs/{allocation}?task=show&type=stdout&plain=true&origin=start"
+    until(lambda: "from the agent" in cluster.request("GET", logs).text, "the container's log")
+    step("a container runs on the host's engine, and sees the files of its task")
+
+
 if __name__ == "__main__":
     require_lab()
     had_secrets = (ROOT / ".env").exists()
     try:
-        main()
+        for name in sys.argv[1:] or ["default", "host-docker"]:
+            {"default": default_cluster, "host-docker": host_docker}[name]()
     except BaseException:
         subprocess.run(["docker", "compose", "logs", "--tail", "25"], cwd=ROOT, check=False)
         raise

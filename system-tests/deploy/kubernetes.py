@@ -10,16 +10,16 @@ import sys
 from scenario import PATIENCE, Deployed, require_lab, run, step
 
 
-def kubectl(*args, stdin=None):
+def kubectl(*args: str, stdin: str | None = None) -> str:
     return run("kubectl", "--namespace", "steppe", *args, stdin=stdin)
 
 
-def await_rollout(*workloads):
+def await_rollout(*workloads: str) -> None:
     for workload in workloads:
         kubectl("rollout", "status", workload, f"--timeout={PATIENCE}s")
 
 
-def install(directory):
+def install(directory: str) -> Deployed:
     kubectl("apply", "-k", directory)
     kubectl("create", "secret", "generic", "steppe", "--from-env-file=/dev/stdin", stdin=run("./steppe", "secrets"))
     await_rollout("statefulset/redis", "statefulset/scheduler", "deployment/gateway")
@@ -35,7 +35,7 @@ def install(directory):
     return cluster
 
 
-def base():
+def base() -> None:
     cluster = install("k8s/base")
     with cluster.losing_nothing("rolling-restart"):
         kubectl("rollout", "restart", "statefulset/scheduler", "deployment/gateway")
@@ -43,12 +43,12 @@ def base():
     cluster.scale_guarded(4)
 
 
-def redis_primary():
+def redis_primary() -> str:
     ask = ("redis-cli", "-p", "26379", "sentinel", "get-master-addr-by-name", "steppe")
     return kubectl("exec", "sentinel-0", "--", *ask).split()[0]
 
 
-def sentinel():
+def sentinel() -> None:
     cluster = install("k8s/overlays/sentinel")
     with cluster.losing_nothing("deleted-primary"):
         kubectl("delete", "pod", redis_primary())
@@ -63,9 +63,10 @@ def sentinel():
     cluster.scale_guarded(4)
 
 
-def main(names):
+def main(names: list[str]) -> None:
     run("./steppe", "image")
     run("kube-load", "steppe:local")
+    step("the image is on the node")
     for name in names:
         {"base": base, "sentinel": sentinel}[name]()
         if name != names[-1]:

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""The tarball, unpacked outside the checkout, and a fresh clone of it: each runs an example. Name one to run it alone."""
+"""The tarball, unpacked outside the checkout, and a fresh clone: each runs an example.
+
+Run it as: system-tests/deploy/package.py [tarball|clone]
+"""
 
 import signal
 import subprocess
@@ -12,11 +15,11 @@ from scenario import ROOT, Deployed, run, step, until
 from cluster import free_port  # isort: skip (scenario puts it on the path)
 
 
-def runs_the_example(home, launcher):
+def runs_the_example(home: Path, launcher: str) -> None:
     """Starts the README's first command, and scales its job with the `curl` that it prints."""
     port, log = free_port(), home.parent / "dev.log"
     with log.open("w") as output:
-        command = [launcher, "dev", "examples/hello.nomad.hcl", "--port", str(port)]
+        command = [launcher, "dev", "examples/hello.nomad.hcl", "--port", str(port), "--docker-endpoint", "off"]
         dev = subprocess.Popen(command, cwd=home, stdout=output, stderr=output)
     try:
         until(lambda: "curl" in log.read_text() or dev.poll() is not None, "the welcome", 900, every=0.5)
@@ -32,14 +35,14 @@ def runs_the_example(home, launcher):
         dev.wait(60)
 
 
-def tarball(scratch):
+def tarball(scratch: Path) -> None:
     run("tar", "-xzf", run("./steppe", "dist").strip(), cwd=scratch)
     (home,) = scratch.iterdir()
     runs_the_example(home, "bin/steppe")
     step("the tarball runs an example")
 
 
-def clone(scratch):
+def clone(scratch: Path) -> None:
     run("git", "clone", "--quiet", ROOT.as_uri(), "steppe", cwd=scratch)
     runs_the_example(scratch / "steppe", "./steppe")
     step("a fresh clone builds itself and runs an example")

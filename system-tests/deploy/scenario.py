@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 import threading
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,52 +17,54 @@ from cluster import Cluster, until  # noqa: E402
 from support import group, ids, job  # noqa: E402
 
 PATIENCE = 300
+STARTED = time.monotonic()
 
 
-def run(*command, cwd=ROOT, stdin=None, env=None):
+def run(*command: str, cwd: Path = ROOT, stdin: str | None = None) -> str:
     """Runs a command that must succeed, and returns its standard output."""
-    done = subprocess.run(command, cwd=cwd, input=stdin, env=env, text=True, capture_output=True, check=False)
-    assert done.returncode == 0, f"{' '.join(map(str, command))}: {done.returncode}\n{done.stdout}{done.stderr}"
+    done = subprocess.run(command, cwd=cwd, input=stdin, text=True, capture_output=True, check=False)
+    assert done.returncode == 0, f"{' '.join(command)}: {done.returncode}\n{done.stdout}{done.stderr}"
     return done.stdout
 
 
-def require_lab():
+def require_lab() -> None:
     if "LAB_STATE" not in os.environ:
         sys.exit("this test destroys the cluster that it finds, so it runs only inside system-tests/lab")
 
 
-def step(name):
-    print(f"- {name}", flush=True)
+def step(name: str) -> None:
+    print(f"{time.monotonic() - STARTED:4.0f} s  {name}", flush=True)
 
 
 class Deployed(Cluster):
     """A cluster that something else has started."""
 
-    def __init__(self, address, token=""):
+    def __init__(self, address: str, token: str = "") -> None:
         self.address, self.token, self.processes = address, token, []
 
-    def await_leader(self):
+    def await_leader(self) -> None:
         until(self.has_leader, "a leader", PATIENCE, every=0.5)
 
-    def run_example(self):
+    def run_example(self) -> None:
         source = (ROOT / "examples" / "hello.nomad.hcl").read_text()
         self.post("/v1/jobs", {"Job": self.post("/v1/jobs/parse", {"JobHCL": source})})
         self.await_running(2)
 
-    def running(self):
+    def running(self) -> dict[str, tuple[str, int]]:
         """When the task of each of the example's running allocations was started, by allocation."""
         allocations = self.get("/v1/job/hello/allocations")
         tasks = {a["ID"]: a["TaskStates"]["greet"] for a in allocations if a["ClientStatus"] == "running"}
         return {alloc: (task["StartedAt"], task["Restarts"]) for alloc, task in tasks.items()}
 
-    def await_running(self, count):
-        def settled():
+    def await_running(self, count: int) -> None:
+        def settled() -> bool:
             with suppress(OSError, AssertionError):
                 return len(self.running()) == count and self.get("/v1/job/hello/deployment")["Status"] == "successful"
+            return False
 
         until(settled, f"{count} running allocations", PATIENCE, every=0.5)
 
-    def scale_guarded(self, count):
+    def scale_guarded(self, count: int) -> None:
         """Scales with the current index, and sees the same request refused once that index is stale."""
         index = self.get("/v1/job/hello/scale")["JobModifyIndex"]
         request = {"Count": count, "Target": {"Group": "greeter"}, "JobModifyIndex": index}
@@ -68,16 +72,16 @@ class Deployed(Cluster):
         assert self.request("POST", "/v1/job/hello/scale", request).status == 409
         self.await_running(count)
 
-    def assert_logs_arrive(self):
+    def assert_logs_arrive(self) -> None:
         path = f"/v1/client/fs/logs/{next(iter(self.running()))}?task=greet&type=stdout&plain=true&origin=start"
         until(lambda: "Hello from copy" in self.request("GET", path).text, "the task's log")
 
     @contextmanager
-    def losing_nothing(self, label):
+    def losing_nothing(self, label: str) -> Iterator[None]:
         """Writes all the while, then checks that every acknowledged write is there and that no task was restarted."""
         before, acknowledged, failed, done = self.running(), [], [], threading.Event()
 
-        def write():
+        def write() -> None:
             while not done.wait(0.2):
                 name, status = f"{label}-{len(acknowledged) + len(failed)}", 0
                 with suppress(OSError, http.client.HTTPException):
