@@ -11,6 +11,7 @@ run_steppe() {
   local java=$1 lib=$2 program=services options=("${SERVICE_OPTIONS[@]}") main own=()
   case $3 in
     dev) main=(dev.steppe.dev.DevApplication) ;;
+    fleet) main=(dev.steppe.dev.FleetApplication) ;;
     scheduler) main=(dev.steppe.scheduler.SchedulerApplication) ;;
     gateway) main=(dev.steppe.gateway.GatewayApplication) ;;
     agent) main=(dev.steppe.agent.AgentApplication) options+=("${SMALL_JVM[@]}") ;;

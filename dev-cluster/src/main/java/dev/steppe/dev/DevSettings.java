@@ -19,11 +19,10 @@ record DevSettings(
         int passiveNodes) {
 
     private static final int MOST_NODES = 100;
-    private static final int MOST_PASSIVE_NODES = 100_000;
 
     DevSettings {
         requireRange("--nodes", nodes, MOST_NODES);
-        requireRange("--passive-nodes", passiveNodes, MOST_PASSIVE_NODES);
+        requireRange("--passive-nodes", passiveNodes, MadeUpNodes.MOST);
     }
 
     private static void requireRange(String flag, int value, int most) {

@@ -1,0 +1,54 @@
+package dev.steppe.dev;
+
+import dev.steppe.kit.Service;
+import dev.steppe.kit.client.SchedulerClient;
+import dev.steppe.kit.settings.CommandLine;
+import dev.steppe.kit.settings.Settings;
+import dev.steppe.kit.trust.Credential;
+import dev.steppe.kit.trust.SecretSettings;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+
+/** {@code steppe fleet}: many {@link SimulatedAgent}s in one process, to try a cluster at a size that nobody has to hand. */
+public final class FleetApplication {
+    /** Each client shuffles the schedulers for itself, so several spread the fleet's watches over them all. */
+    private static final int AGENTS_PER_CLIENT = 100;
+
+    private static final CommandLine COMMAND_LINE = new CommandLine(
+                    "steppe fleet [FLAGS]",
+                    "Joins simulated agents to a test cluster. They report as running whatever they are given,\n"
+                            + "and run nothing, so never point them at a cluster that does real work.",
+                    List.of(FleetSettings.class, SecretSettings.class))
+            .without(Set.of("steppe.cluster-secret"));
+
+    private FleetApplication() {}
+
+    public static void main(String[] args) throws InterruptedException {
+        if (CommandLine.asksForHelp(args)) {
+            System.out.print(COMMAND_LINE.help(Map.of()));
+            return;
+        }
+        Service.exitOnFailure(
+                "fleet",
+                () -> start(new Settings("fleet", COMMAND_LINE.parse(args).settings(), Map.of())));
+        Thread.currentThread().join();
+    }
+
+    private static void start(Settings settings) {
+        FleetSettings fleet = settings.bind(FleetSettings.class);
+        String joinToken = settings.bind(SecretSettings.class).requireJoinToken();
+        for (int first = 0; first < fleet.nodes(); first += AGENTS_PER_CLIENT) {
+            SchedulerClient client = SchedulerClient.of(fleet.schedulers(), Credential.joiningAgent(joinToken));
+            // Waiting for each batch keeps the registrations within what a scheduler accepts at once.
+            IntStream.range(first, Math.min(fleet.nodes(), first + AGENTS_PER_CLIENT))
+                    .mapToObj(number -> new SimulatedAgent(client, MadeUpNodes.named("simulated", number), joinToken))
+                    .map(SimulatedAgent::start)
+                    .toList()
+                    .forEach(CompletableFuture::join);
+        }
+        System.out.println(fleet.nodes() + " simulated agents have joined. Ctrl-C stops them.");
+    }
+}

@@ -1,0 +1,139 @@
+package dev.steppe.dev;
+
+import dev.steppe.kit.client.Call;
+import dev.steppe.kit.client.SchedulerClient;
+import dev.steppe.kit.settings.StartupFailure;
+import dev.steppe.kit.trust.Credential;
+import dev.steppe.kit.trust.Secrets;
+import dev.steppe.model.Durations;
+import dev.steppe.model.Refusal;
+import dev.steppe.model.allocation.AllocationReport;
+import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.model.allocation.DesiredStatus;
+import dev.steppe.model.allocation.Health;
+import dev.steppe.model.allocation.TaskState;
+import dev.steppe.model.job.Task;
+import dev.steppe.model.node.Node;
+import dev.steppe.model.protocol.Assignment;
+import dev.steppe.model.protocol.NodeAllocations;
+import dev.steppe.model.protocol.NodeRegistration;
+import dev.steppe.model.protocol.NodeSession;
+import dev.steppe.model.protocol.Pull;
+import dev.steppe.model.protocol.Reports;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
+
+/** Speaks an agent's protocol for a node that does not exist. Its tasks start, turn healthy and stop at once. */
+final class SimulatedAgent {
+    private static final Duration WAIT = Duration.ofMinutes(1);
+    private static final int LONGEST_PAUSE_MILLIS = 2_000;
+
+    private final SchedulerClient schedulers;
+    private final Node node;
+    private final String secret;
+    private final Credential credential;
+    private final CompletableFuture<Boolean> joined = new CompletableFuture<>();
+    private Map<String, Long> reported = Map.of();
+    private long seenIndex;
+
+    /** {@code schedulers} presents the join token. The node's secret follows from it, so a fleet can come back. */
+    SimulatedAgent(SchedulerClient schedulers, Node node, String joinToken) {
+        this.schedulers = schedulers;
+        this.node = node;
+        this.secret = Secrets.derive(joinToken, "simulated node " + node.id());
+        this.credential = Credential.node(node.id(), secret);
+    }
+
+    /** Completes when the node has registered, and fails if it may not. */
+    CompletableFuture<Boolean> start() {
+        Thread.startVirtualThread(() -> repeat(this::stayRegistered));
+        return joined.whenComplete((_, refusal) -> {
+            if (refusal == null) {
+                Thread.startVirtualThread(() -> repeat(this::followAllocations));
+            }
+        });
+    }
+
+    private void stayRegistered() {
+        Call registration =
+                Call.post("/internal/v1/node/register", new NodeRegistration(node, secret, false, List.of()));
+        NodeSession session = schedulers.call(registration.idempotent(), NodeSession.class);
+        joined.complete(true);
+        while (true) {
+            pause(session.heartbeatInterval());
+            session = post("heartbeat", Map.of(), NodeSession.class);
+        }
+    }
+
+    private void followAllocations() {
+        Call watch = Call.get(route("watch")).query("index", seenIndex).query("wait", Durations.format(WAIT));
+        NodeAllocations wanted = schedulers.call(watch.parkedFor(WAIT).as(credential), NodeAllocations.class);
+        List<String> changed = wanted.allocations().entrySet().stream()
+                .filter(it -> it.getValue() > reported.getOrDefault(it.getKey(), 0L))
+                .map(Map.Entry::getKey)
+                .toList();
+        if (!changed.isEmpty()) {
+            report(post("pull", new Pull(changed, wanted.index()), Pull.Reply.class)
+                    .assignments());
+        }
+        reported = wanted.allocations();
+        seenIndex = wanted.index();
+    }
+
+    private void report(List<Assignment> assignments) {
+        Map<String, AllocationReport> reports = assignments.stream()
+                .filter(it -> !it.knownStatus().ended())
+                .collect(Collectors.toMap(Assignment::id, SimulatedAgent::obeyed));
+        if (!reports.isEmpty()) {
+            Reports.Reply _ = post("report", new Reports(reports), Reports.Reply.class);
+        }
+    }
+
+    private static AllocationReport obeyed(Assignment assignment) {
+        Instant now = Instant.now();
+        boolean runs = assignment.desiredStatus() == DesiredStatus.RUN;
+        TaskState task = runs
+                ? TaskState.NEW.withState(TaskState.Phase.RUNNING).withStartedAt(now)
+                : TaskState.NEW.withState(TaskState.Phase.DEAD).withFinishedAt(now);
+        return new AllocationReport(
+                runs ? ClientStatus.RUNNING : ClientStatus.COMPLETE,
+                "",
+                assignment.group().tasks().stream().collect(Collectors.toMap(Task::name, _ -> task)),
+                runs ? new Health(true, assignment.deploymentId(), now) : null);
+    }
+
+    private <T> T post(String action, Object body, Class<T> replyType) {
+        return schedulers.call(Call.post(route(action), body).idempotent().as(credential), replyType);
+    }
+
+    private String route(String action) {
+        return "/internal/v1/node/" + node.id() + "/" + action;
+    }
+
+    private void repeat(Runnable step) {
+        while (!joined.isCompletedExceptionally()) {
+            try {
+                step.run();
+            } catch (Refusal refusal) {
+                if (refusal.kind() == Refusal.Kind.FORBIDDEN) {
+                    joined.completeExceptionally(
+                            new StartupFailure(node.name() + " may not join: " + refusal.getMessage()));
+                }
+                pause(Duration.ofMillis(ThreadLocalRandom.current().nextInt(LONGEST_PAUSE_MILLIS)));
+            }
+        }
+    }
+
+    private static void pause(Duration time) {
+        try {
+            Thread.sleep(time);
+        } catch (InterruptedException e) {
+            throw new IllegalStateException("nothing interrupts a simulated agent", e);
+        }
+    }
+}
