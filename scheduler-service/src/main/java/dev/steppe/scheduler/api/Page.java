@@ -1,5 +1,8 @@
 package dev.steppe.scheduler.api;
 
+import java.util.ArrayList;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import java.util.Comparator;
@@ -23,18 +26,28 @@ record Page<V>(List<V> rows, String nextToken) {
             boolean reverse) {
         Comparator<String> order = reverse ? Comparator.reverseOrder() : Comparator.naturalOrder();
         String from = decode(token);
-        List<Map.Entry<String, V>> found = rows.map(row -> Map.entry(position.apply(row), row))
-                .filter(entry -> from.isEmpty() || order.compare(entry.getKey(), from) >= 0)
-                .sorted(Map.Entry.comparingByKey(order))
-                .filter(entry -> wanted.test(entry.getValue()))
-                .limit(size == 0 ? Long.MAX_VALUE : size + 1)
+        List<Ranked<V>> candidates = rows.map(row -> new Ranked<>(position.apply(row), reverse, row))
+                .filter(it -> from.isEmpty() || order.compare(it.position(), from) >= 0)
                 .toList();
-        boolean more = size != 0 && found.size() > size;
-        List<V> shown = found.stream()
-                .limit(more ? size : found.size())
-                .map(Map.Entry::getValue)
-                .toList();
-        return new Page<>(shown, more ? encode(found.getLast().getKey()) : "");
+        // A heap, since sorting every row would cost far more than one short page is worth.
+        Queue<Ranked<V>> rest = new PriorityQueue<>(candidates);
+        List<V> shown = new ArrayList<>();
+        for (Ranked<V> next = rest.poll(); next != null; next = rest.poll()) {
+            if (wanted.test(next.row())) {
+                if (size != 0 && shown.size() == size) {
+                    return new Page<>(shown, encode(next.position()));
+                }
+                shown.add(next.row());
+            }
+        }
+        return new Page<>(shown, "");
+    }
+
+    private record Ranked<V>(String position, boolean reverse, V row) implements Comparable<Ranked<V>> {
+        @Override
+        public int compareTo(Ranked<V> other) {
+            return reverse ? other.position.compareTo(position) : position.compareTo(other.position);
+        }
     }
 
     /** A position may hold a job's ID, and a token must be safe in a header and in a query string as it is. */

@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.api;
 
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.kit.guard.Audit;
@@ -35,6 +37,7 @@ public final class Query {
     private final Replica replica;
     private final Wakeups wakeups;
     private final Clearance clearance;
+ private final Map<String, String> parameters = new ConcurrentHashMap<>();
 
     Query(HttpServletRequest request, HttpServletResponse response, Replica replica, Wakeups wakeups) {
         this.request = request;
@@ -47,7 +50,9 @@ public final class Query {
 
     /** A parameter's value, or the empty string. */
     public String text(String name) {
-        return request.getQueryString() == null ? "" : requireNonNullElse(request.getParameter(name), "");
+        // Remembered, because a list asks again for each of its rows, and Tomcat decodes anew each time.
+        return parameters.computeIfAbsent(
+                name, _ -> request.getQueryString() == null ? "" : requireNonNullElse(request.getParameter(name), ""));
     }
 
     /** A flag without a value, as in {@code ?purge}, is on. */

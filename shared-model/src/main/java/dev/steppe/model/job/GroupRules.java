@@ -67,7 +67,7 @@ final class GroupRules {
         }
         if (policy.interval().toSeconds() >= 5
                 && policy.delay().isPositive()
-                && policy.interval().dividedBy(policy.delay()) < policy.attempts()) {
+                && policy.interval().toNanos() / policy.delay().toNanos() < policy.attempts()) {
             here.error("%d attempts, %s apart, do not fit in an interval of %s; lengthen the interval"
                     .formatted(
                             policy.attempts(), Durations.format(policy.delay()), Durations.format(policy.interval())));
