@@ -3,6 +3,7 @@ kind: StatefulSet
 metadata:
   name: sentinel
 spec:
+  serviceName: sentinel
   replicas: 3
   podManagementPolicy: Parallel
   selector:
