@@ -71,7 +71,7 @@ def host_docker() -> None:
         return [a["ID"] for a in cluster.get("/v1/job/boxed/allocations") if a["ClientStatus"] == "running"]
 
     (allocation,) = until(running, "the container to run", PATIENCE, every=0.5)
-    assert allocation in run("docker", "ps", "--format", "{{.Names}}")
+    assert run("docker", "ps", "--quiet", "--filter", f"label=dev.steppe.alloc_id={allocation}")
     logs = f"/v1/client/fs/logs/{allocation}?task=show&type=stdout&plain=true&origin=start"
     until(lambda: "from the agent" in cluster.request("GET", logs).text, "the container's log")
     step("a container runs on the host's engine, and sees the files of its task")
