@@ -1,5 +1,6 @@
 package dev.steppe.cli;
 
+import dev.steppe.cli.whatif.WhatIf;
 import dev.steppe.cli.access.AclCommands;
 import dev.steppe.cli.access.SubmitPolicyCommands;
 import dev.steppe.cli.allocation.AllocationCommands;
@@ -88,6 +89,7 @@ final class CommandTree {
         spec.usageMessage().description("Talks to a Steppe cluster.");
         CommandLine root = new CommandLine(spec);
         GROUPS.values().forEach(root::addSubcommand);
+root.addSubcommand(WhatIf.class);
         CommandSpec completion = CommandSpec.create();
         completion.usageMessage().description("Print completion for bash and zsh: source <(steppe completion)");
         return configured(root.addSubcommand(COMPLETION, completion));

@@ -11,6 +11,7 @@ import picocli.CommandLine.Command;
             PlanJob.class,
             ValidateJob.class,
             JobStatusCommand.class,
+ExplainJob.class,
             StopJob.class,
             ScaleJob.class,
             JobHistory.class,

@@ -1,5 +1,6 @@
 package dev.steppe.cli.node;
 
+import dev.steppe.cli.whatif.Forecasts;
 import dev.steppe.cli.client.Route;
 import dev.steppe.cli.command.ApiCommand;
 import dev.steppe.cli.command.ExitCode;
@@ -55,7 +56,10 @@ final class DrainNode extends ApiCommand {
     @Option(names = "-keep-ineligible", description = "With -disable, keep new allocations off the node.")
     private boolean keepIneligible;
 
-    @Option(names = "-detach", description = "Exit at once, rather than follow the drain.")
+    @Option(names = "-dry-run", description = "Only show what the drain would do.")
+private boolean dryRun;
+
+@Option(names = "-detach", description = "Exit at once, rather than follow the drain.")
     private boolean detach;
 
     @Option(names = "-m", paramLabel = "<message>", description = "Why, for the record.")
@@ -69,14 +73,22 @@ final class DrainNode extends ApiCommand {
 
     @Override
     protected int run(Session session) throws IOException {
-        if (count(enable, disable, monitor) != 1) {
+        if (dryRun && (disable || monitor || noDeadline)) {
+throw new Failure("-dry-run shows how a drain would end, so it does not go with -disable, -monitor or -no-deadline");
+}
+if (count(enable || dryRun, disable, monitor) != 1) {
             throw new Failure("give one of -enable, -disable and -monitor");
         }
-        if (count(deadline != null, force, noDeadline) > (enable ? 1 : 0)) {
+        if (count(deadline != null, force, noDeadline) > (enable || dryRun ? 1 : 0)) {
             throw new Failure("give at most one of -deadline, -force and -no-deadline, and only with -enable");
         }
         JsonNode node = session.find().node(id);
-        String name = Problems.quote(Rows.text(node, "Name"));
+        if (dryRun) {
+ObjectNode question = Json.object();
+question.putObject("Drain").put("Deadline", deadlineNanos()).put("IgnoreSystemJobs", ignoreSystem).putArray("NodeIDs").add(Rows.text(node, "ID"));
+return Forecasts.ask(session, question);
+}
+String name = Problems.quote(Rows.text(node, "Name"));
         if (monitor) {
             session.show(node, () -> {});
             return new DrainProgress(session, node).follow();

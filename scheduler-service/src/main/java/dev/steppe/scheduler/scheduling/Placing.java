@@ -55,7 +55,11 @@ final class Placing {
         return List.copyOf(siting.steps());
     }
 
-    Map<String, PlacementMetrics> failures() {
+    List<Demand> unplaced() {
+ return List.copyOf(unplaced);
+ }
+
+ Map<String, PlacementMetrics> failures() {
         return Collections.unmodifiableMap(failures);
     }
 

@@ -126,7 +126,7 @@ final class Siting {
         return placer;
     }
 
-    private State withStepsSoFar() {
+    State withStepsSoFar() {
         Transaction draft = new Transaction(state, now, random);
         needs.leaving().forEach(draft::delete);
         for (Plan.Step step : steps) {

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.simulation;
 
+import java.util.Optional;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.steppe.model.Refusal;
@@ -31,7 +32,8 @@ final class Simulation implements MeddledLeader.Meddler {
     private static final Retention SHORT_RETENTION = new Retention(
             Duration.ofSeconds(40), Duration.ofSeconds(30), Duration.ofSeconds(90), Duration.ofSeconds(90));
 
-    private final Cluster cluster;
+    private final long seed;
+private final Cluster cluster;
     private final Dice dice;
     private final Mischief mischief;
     private final UnaryOperator<Plan> tampering;
@@ -46,7 +48,8 @@ final class Simulation implements MeddledLeader.Meddler {
     Simulation(long seed, UnaryOperator<Plan> tampering) {
         SplittableRandom random = new SplittableRandom(seed);
         this.cluster = new Cluster(random.nextLong(), SHORT_RETENTION);
-        this.dice = new Dice(random);
+        this.seed = seed;
+this.dice = new Dice(random);
         this.mischief = new Mischief(cluster, dice);
         this.tampering = tampering;
     }
@@ -55,7 +58,19 @@ final class Simulation implements MeddledLeader.Meddler {
         return cluster;
     }
 
-    State run() {
+    /** Runs, and tells what went wrong and how to see it again. */
+Optional<String> failure() {
+try {
+run();
+return Optional.empty();
+} catch (AssertionError | RuntimeException e) {
+List<StackTraceElement> where = Stream.of(e.getStackTrace()).limit(4).toList();
+return Optional.of("seed %d failed at index %d; follow it with -Dsimulation.first=%d -Dsimulation.seeds=1%n%s%nat %s"
+.formatted(seed, cluster.state().index(), seed, e, where));
+}
+}
+
+State run() {
         for (int number = dice.between(2, 4); number > 0; number--) {
             cluster.join("n" + number, dice.rack());
         }

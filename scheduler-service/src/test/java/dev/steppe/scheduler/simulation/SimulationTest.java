@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.simulation;
 
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.steppe.scheduler.scheduling.Plan;
@@ -63,20 +65,23 @@ class SimulationTest {
                 .hasValueSatisfying(failure -> assertThat(failure).containsPattern("-Dsimulation.first=\\d+"));
     }
 
-    private static Optional<String> failureOf(long seed, UnaryOperator<Plan> tampering) {
+    @ParameterizedTest(name = "{0}.{1} always {2}")
+@CsvSource(delimiter = '|', textBlock = """
+        scheduling.Vetting            | fits      | true  | placed on a node that may not take it
+        scheduling.reconcile.Outcomes | succeeded | false | finished batch work runs again
+        """)
+void aFaultPlantedInTheApplierOrTheReconcilerIsCaught(String victim, String method, boolean answer, String brokenRule) throws ReflectiveOperationException {
+Stream<String> failures = LongStream.rangeClosed(1, 300).mapToObj(new PlantedFault(victim, method, answer).failures()).flatMap(Optional::stream);
+
+assertThat(failures.filter(failure -> failure.contains(brokenRule)).findFirst())
+.hasValueSatisfying(failure -> assertThat(failure).containsPattern("-Dsimulation.first=\\d+"));
+}
+
+private static Optional<String> failureOf(long seed, UnaryOperator<Plan> tampering) {
         Simulation simulation = new Simulation(seed, tampering);
         if (SEEDS == 1) {
             simulation.cluster().narrate(new Story());
         }
-        try {
-            simulation.run();
-            return Optional.empty();
-        } catch (AssertionError | RuntimeException e) {
-            List<StackTraceElement> where =
-                    Stream.of(e.getStackTrace()).limit(4).toList();
-            return Optional.of(
-                    "seed %d failed at index %d; follow it with -Dsimulation.first=%d -Dsimulation.seeds=1%n%s%nat %s"
-                            .formatted(seed, simulation.cluster().state().index(), seed, e, where));
-        }
-    }
+return simulation.failure();
+}
 }

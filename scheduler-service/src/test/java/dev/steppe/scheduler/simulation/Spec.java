@@ -39,8 +39,10 @@ public record Spec(Job job) {
         GOOD,
         CRASHES,
         /** It runs, but never becomes healthy. */
-        SICK
-    }
+        SICK,
+/** Good, and as batch work it never finishes. */
+ENDLESS
+}
 
     /** Without deployments, and with failures that are final. */
     public static Spec of(JobType type, String id, int count) {

@@ -1,0 +1,95 @@
+package dev.steppe.cli.job;
+
+import dev.steppe.cli.client.Route;
+import dev.steppe.cli.command.ApiCommand;
+import dev.steppe.cli.command.ExitCode;
+import dev.steppe.cli.command.Session;
+import dev.steppe.cli.terminal.Colour;
+import dev.steppe.cli.terminal.Printer;
+import dev.steppe.cli.terminal.Rows;
+import dev.steppe.cli.terminal.Table;
+import dev.steppe.model.Problems;
+import java.util.List;
+import java.util.Locale;
+import tools.jackson.databind.JsonNode;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "explain", description = "Say why work waits and what would place it, or why it runs where it does.")
+final class ExplainJob extends ApiCommand {
+    @Parameters(paramLabel = "JOB", description = "A job's ID, or its start.")
+    private String id = "";
+
+    @Option(names = "-alloc", paramLabel = "<id>", description = "Say why this allocation is on its node.")
+    private String allocation = "";
+
+    @Override
+    protected int run(Session session) {
+        JsonNode job = session.find().job(id);
+        JsonNode explanation = session.client().get(Route.to("steppe/job/{}/explain", job).with("alloc", allocation));
+        List<JsonNode> groups = Rows.of(explanation.path("Groups"));
+        boolean waits = groups.stream().anyMatch(group -> group.path("Waiting").asInt(0) > 0);
+        Printer say = session.say();
+        session.show(explanation, () -> {
+            say.line(Colour.BOLD, "Job " + Problems.quote(Rows.text(explanation, "JobID")));
+            indented(say, explanation.path("Notes"));
+            if (allocation.isEmpty()) {
+                groups.forEach(group -> showGroup(say, group));
+            }
+            if (!explanation.path("Complete").asBoolean(true)) {
+                say.line(Colour.YELLOW, "\nThe search was cut short, so there may be other or smaller changes.");
+            }
+            if (!waits || !allocation.isEmpty() || say.verbose()) {
+                explanation.path("Placements").forEach(placement -> showPlacement(say, placement));
+            }
+        });
+        return waits ? ExitCode.NOT_PLACED : ExitCode.OK;
+    }
+
+    private static void showGroup(Printer say, JsonNode group) {
+        say.heading("Group %s: %s of %s placed, %s waiting for room"
+                .formatted(Problems.quote(Rows.text(group, "Name")), group.path("Placed"), group.path("Desired"), group.path("Waiting")));
+        indented(say, group.path("Notes"));
+        if (group.path("Funnel").isEmpty()) {
+            return;
+        }
+        say.table(new Table().keys("Rule", "Removed", "Left"), Rows.of(group.path("Funnel")));
+        texts(say, "Nearest misses", group.path("NearestMisses"));
+        texts(say, "Any one of these would place it, the smallest first", group.path("Suggestions"));
+        if (group.path("Suggestions").isEmpty()) {
+            say.line("\nNo single change was found that would place it.");
+        }
+    }
+
+    private void showPlacement(Printer say, JsonNode placement) {
+        say.heading("%s (%s) is on %s"
+                .formatted(Rows.text(placement, "Name"), say.id(placement.path("AllocID")), Rows.text(placement, "NodeName")));
+        indented(say, placement.path("Reasons"));
+        if ((say.verbose() || !allocation.isEmpty()) && !placement.path("Ranking").isEmpty()) {
+            say.table(
+                    new Table()
+                            .keys("Rank")
+                            .add("Node", it -> Rows.text(it, "NodeName") + (it.path("Chosen").asBoolean(false) ? " *" : ""))
+                            .add("Preference", it -> score(it.path("Preference")))
+                            .keys("Siblings")
+                            .add("Packing", it -> score(it.path("Packing"))),
+                    Rows.of(placement.path("Ranking")));
+        }
+    }
+
+    private static String score(JsonNode value) {
+        return String.format(Locale.ROOT, "%.3f", value.asDouble(0));
+    }
+
+    private static void texts(Printer say, String heading, JsonNode items) {
+        if (!items.isEmpty()) {
+            say.heading(heading);
+            items.forEach(item -> say.line("  " + Rows.text(item, "Text")));
+        }
+    }
+
+    private static void indented(Printer say, JsonNode lines) {
+        lines.forEach(line -> say.line("  " + line.asString("")));
+    }
+}

@@ -1,0 +1,41 @@
+package dev.steppe.scheduler.explain;
+
+import dev.steppe.model.job.JobKey;
+import dev.steppe.scheduler.api.Calls;
+import dev.steppe.scheduler.api.Query;
+import dev.steppe.scheduler.rights.Rights;
+import dev.steppe.scheduler.sandbox.Questions;
+import dev.steppe.scheduler.state.Allocations;
+import dev.steppe.scheduler.state.Evaluations;
+import dev.steppe.scheduler.state.Jobs;
+import dev.steppe.scheduler.state.Scope;
+import dev.steppe.scheduler.state.State;
+import java.time.InstantSource;
+import java.util.SplittableRandom;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.RestController;
+@RestController
+final class ExplainController {
+    private final Questions questions;
+    private final InstantSource clock;
+    private final Calls calls;
+
+    ExplainController(Questions questions, InstantSource clock, Calls calls) {
+        this.questions = questions;
+        this.clock = clock;
+        this.calls = calls;
+    }
+
+    @GetMapping("/v1/steppe/job/{id}/explain")
+    Explanation explain(@PathVariable String id, Query query) {
+        JobKey job = query.job(id);
+        String allocation = query.text("alloc");
+        State state = query.await(Scope.of(Jobs.TABLE, job), Allocations.scopeOfJob(job), Evaluations.scopeOfJob(job));
+        Rights rights = query.rights();
+        return calls.timed(
+                "job.explain",
+                () -> questions.answer(budget ->
+                        new Explainer(state, clock.instant(), rights, new SplittableRandom(), budget).explain(job, allocation)));
+    }
+}

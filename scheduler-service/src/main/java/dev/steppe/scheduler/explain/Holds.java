@@ -1,0 +1,55 @@
+package dev.steppe.scheduler.explain;
+
+import dev.steppe.model.Ids;
+import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.scheduler.scheduling.reconcile.Outcomes;
+import dev.steppe.scheduler.scheduling.reconcile.Rescheduling;
+import dev.steppe.scheduler.scheduling.reconcile.Rollouts;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.state.StoredJob;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.time.temporal.ChronoUnit;
+/** What keeps a job's work back, other than a lack of room. */
+record Holds(State state, StoredJob job) {
+    List<String> ofJob() {
+        List<String> notes = new ArrayList<>();
+        if (job.current().stop()) {
+            notes.add("The job is stopped");
+        } else if (job.launchesChildren()) {
+            notes.add("The job runs nothing itself; ask about one of the jobs that it launches");
+        }
+        if (state.evaluations().openOf(job.key()).stream()
+                .anyMatch(it -> it.status() == Evaluation.Status.PENDING && it.waitUntil() == null)) {
+            notes.add(state.schedulerConfig().current().pauseEvalBroker()
+                    ? "An evaluation is pending, and an operator has paused the evaluation broker"
+                    : "An evaluation is pending");
+        }
+        state.deployments()
+                .latestOf(job.key())
+                .filter(it -> Rollouts.isCurrent(it, job) && it.status() != Deployment.Status.SUCCESSFUL)
+                .ifPresent(it -> notes.add("Deployment %s: %s".formatted(Ids.shorten(it.id()), it.statusDescription())));
+        return notes;
+    }
+
+    List<String> ofGroup(List<Allocation> members) {
+        List<Optional<Instant>> due = members.stream()
+                .filter(it -> !job.current().stop() && Outcomes.failed(it, job.type()))
+                .map(it -> new Rescheduling(state, it).due())
+                .toList();
+        List<Instant> times = due.stream().flatMap(Optional::stream).sorted().toList();
+        List<String> notes = new ArrayList<>();
+        if (!times.isEmpty()) {
+            notes.add("%d failed, to be replaced from %s on".formatted(times.size(), times.getFirst().truncatedTo(ChronoUnit.SECONDS)));
+        }
+        if (times.size() < due.size()) {
+            notes.add("%d failed with no reschedule attempt left; a new version of the job tries again"
+                    .formatted(due.size() - times.size()));
+        }
+        return notes;
+    }
+}

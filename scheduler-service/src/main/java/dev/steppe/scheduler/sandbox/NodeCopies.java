@@ -1,0 +1,49 @@
+package dev.steppe.scheduler.sandbox;
+
+import dev.steppe.model.node.Node;
+import dev.steppe.model.node.NodeStatus;
+import dev.steppe.model.protocol.NodeRegistration;
+import dev.steppe.scheduler.node.RegisterNode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+/** Nodes that do not exist, made after one that does. */
+public final class NodeCopies {
+    /** No question adds more. */
+    public static final int MOST = 1_000;
+
+    private NodeCopies() {}
+
+    /** Registers empty nodes that differ from {@code model} only in what is unique, and returns them. */
+    public static List<Node> add(Sandbox sandbox, Node model, int count) {
+        return sandbox.run(tx -> {
+            List<Node> added = new ArrayList<>();
+            for (int number = 1; number <= count; number++) {
+                Node copy = of(model, tx.newId(), number);
+                added.add(new RegisterNode(new NodeRegistration(copy, copy.id(), false, List.of())).decide(tx));
+            }
+            return added;
+        });
+    }
+
+    public static Node of(Node model, String id, int number) {
+        String suffix = "-new-" + number;
+        return model.with()
+                .id(id)
+                .name(model.name() + suffix)
+                .attributes(withOwnUniques(model.attributes(), suffix))
+                .meta(withOwnUniques(model.meta(), suffix))
+                .status(NodeStatus.READY)
+                .schedulingEligibility(Node.Eligibility.ELIGIBLE)
+                .drainStrategy(null)
+                .build();
+    }
+
+    /** A number, such as the size of a disk, is a measure and not a name, so it stays. */
+    private static Map<String, String> withOwnUniques(Map<String, String> values, String suffix) {
+        Map<String, String> own = new TreeMap<>(values);
+        own.replaceAll((key, value) -> key.startsWith("unique.") && !value.matches("\\d+") ? value + suffix : value);
+        return own;
+    }
+}

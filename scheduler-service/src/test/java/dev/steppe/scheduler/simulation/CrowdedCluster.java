@@ -1,0 +1,135 @@
+package dev.steppe.scheduler.simulation;
+
+import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.job.HealthCheck;
+import dev.steppe.model.job.Job;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.node.Amount;
+import dev.steppe.model.node.Node;
+import dev.steppe.model.node.NodeResources;
+import dev.steppe.scheduler.deployment.DeploymentOrder;
+import dev.steppe.scheduler.gc.Retention;
+import dev.steppe.scheduler.job.RegisterJob;
+import dev.steppe.scheduler.node.SetEligibility;
+import dev.steppe.scheduler.state.Allocation;
+import dev.steppe.scheduler.state.SchedulerConfig;
+import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.state.StoredJob;
+import dev.steppe.scheduler.testing.Samples;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+/** One seed's cluster with too much to run, in which nothing fails or finishes unless a test makes it. */
+final class CrowdedCluster {
+    /** With nodes that are alike, chance decides between them, and so at times who gets the last room. */
+    private static final boolean ALIKE = Boolean.getBoolean("foresight.alike");
+
+    /** Fine enough to keep the order of the scheduler's own short delays. */
+    private static final Duration STEP = Duration.ofMillis(100);
+
+    final Cluster cluster;
+    final Dice dice;
+
+    CrowdedCluster(long seed) {
+        SplittableRandom random = new SplittableRandom(seed);
+        cluster = new Cluster(random.nextLong(), Retention.DEFAULTS);
+        dice = new Dice(random);
+        boolean preempts = dice.oneIn(2);
+        configure(new SchedulerConfig.Preemption(true, preempts, preempts, preempts));
+        for (int number = dice.between(3, 6); number > 0; number--) {
+            Amount size = ALIKE
+                    ? new Amount(4_000, 8_192, 100_000)
+                    : new Amount(3_000 + 137L * number, dice.between(3, 12) * 1_000L + 7L * number, 100_000);
+            cluster.join(Samples.node("n" + number)
+                    .withDatacenter(dice.oneIn(10) ? "dc2" : "dc1")
+                    .withNodeResources(NodeResources.of(size, "lo", "127.0.0.1"))
+                    .withMeta(Map.of("rack", dice.rack())));
+        }
+        if (dice.oneIn(4)) {
+            cluster.submit(new SetEligibility(anyNode().id(), Node.Eligibility.INELIGIBLE));
+        }
+        for (String id : List.of("logs", "api", "shop", "etl", "mail", "sweep")) {
+            if (id.equals("shop") || !dice.oneIn(4)) {
+                cluster.run(RegisterJob.of(invent(id)));
+            }
+        }
+        // Either way the cluster is at rest; after the longer time, deployments without room have failed.
+        cluster.pass(dice.oneIn(2) ? Spec.MIN_HEALTHY_TIME.multipliedBy(2) : Spec.PROGRESS_DEADLINE.plusSeconds(10));
+    }
+
+    State state() {
+        return cluster.state();
+    }
+
+    Node anyNode() {
+        return dice.any(state().nodes().all()).orElseThrow();
+    }
+
+    void configure(SchedulerConfig.Preemption preemption) {
+        cluster.submit(tx -> tx.put(tx.schedulerConfig().current().withPreemptionConfig(preemption)));
+    }
+
+    void addLike(String nodeId, int count) {
+        Node model = state().nodes().require(nodeId);
+        for (int number = 1; number <= count; number++) {
+            cluster.join(model.withId("new" + number).withName("new" + number));
+        }
+    }
+
+    /** Lets time pass, with canaries promoted, until nothing has changed for longer than a verdict takes. */
+    void comeToRest() {
+        Instant quietUntil = Instant.MAX;
+        for (long index = 0; cluster.now().isBefore(quietUntil) || isBusy(); cluster.pass(STEP)) {
+            state().deployments().active().forEach(this::promote);
+            if (state().index() != index) {
+                index = state().index();
+                quietUntil = cluster.now().plus(Spec.MIN_HEALTHY_TIME).plusSeconds(1);
+            }
+        }
+    }
+
+    /** By "job.group", how many allocations should run and do not. Counted afresh, without the scheduler's help. */
+    Map<String, Integer> unplaced() {
+        Map<String, Integer> missing = new TreeMap<>();
+        for (StoredJob stored : state().jobs().all()) {
+            Job job = state().jobs().current(stored);
+            for (TaskGroup group : job.taskGroups()) {
+                List<Allocation> held = state().allocations().ofJob(job.key()).stream()
+                        .filter(it -> it.group().equals(group.name()) && Invariants.holdsItsName(it))
+                        .toList();
+                long count = job.type().runsOnEveryNode()
+                        ? state().nodes().all().stream()
+                                .filter(node -> group.count() > 0 && node.schedulable() && Invariants.suits(group, node))
+                                .filter(node -> job.datacenters().contains(node.datacenter()))
+                                .filter(node -> held.stream().noneMatch(it -> it.nodeId().equals(node.id())))
+                                .count()
+                        : group.count() - held.size();
+                if (count > 0) {
+                    missing.put(job.id() + "." + group.name(), (int) count);
+                }
+            }
+        }
+        return missing;
+    }
+
+    private boolean isBusy() {
+        return !state().nodes().draining().isEmpty() || !state().evaluations().pending().isEmpty();
+    }
+
+    private void promote(Deployment deployment) {
+        if (deployment.statusDescription().contains("manual promotion")
+                && deployment.taskGroups().values().stream().allMatch(it -> it.healthyAllocs() >= it.desiredCanaries())) {
+            cluster.submit(new DeploymentOrder.Promote(deployment.id(), true, List.of()));
+        }
+    }
+
+    /** Without manual health checks, which nobody here would answer. */
+private Job invent(String id) {
+Job job = new RandomJobs(dice).invent(id);
+boolean manual = job.taskGroups().stream().anyMatch(it -> it.update() != null && it.update().healthCheck() == HealthCheck.MANUAL);
+return manual ? invent(id) : new Spec(job).behaving(Spec.Behaviour.ENDLESS).job();
+    }
+}

@@ -1,0 +1,192 @@
+package dev.steppe.scheduler.simulation;
+
+import dev.steppe.model.Refusal;
+import dev.steppe.model.job.Constraint;
+import dev.steppe.model.job.Job;
+import dev.steppe.model.job.JobType;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.node.Node;
+import dev.steppe.model.node.NodeStatus;
+import dev.steppe.model.scaling.ScalingRequest;
+import dev.steppe.scheduler.drain.DrainNode;
+import dev.steppe.scheduler.explain.Explainer;
+import dev.steppe.scheduler.explain.Explanation;
+import dev.steppe.scheduler.explain.Suggestion;
+import dev.steppe.scheduler.job.RegisterJob;
+import dev.steppe.scheduler.node.SetEligibility;
+import dev.steppe.scheduler.rights.Rights;
+import dev.steppe.scheduler.sandbox.Budget;
+import dev.steppe.scheduler.scaling.ScaleJob;
+import dev.steppe.scheduler.state.SchedulerConfig;
+import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.testing.Samples;
+import dev.steppe.scheduler.whatif.Forecast;
+import dev.steppe.scheduler.whatif.Question;
+import dev.steppe.scheduler.whatif.WhatIf;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import java.util.function.LongConsumer;
+
+/** Holds the answers of what-if and explain to what the simulated cluster then does. */
+class ForesightTest {
+    private static final long SEEDS = Long.getLong("foresight.seeds", 100);
+    private static final long FIRST = Long.getLong("foresight.first", 1);
+    private static final Duration DRAIN_DEADLINE = Duration.ofSeconds(30);
+    private static final int MOST_FAILURES_SHOWN = 8;
+
+    private final Map<String, Integer> seen = new TreeMap<>();
+
+    @Test
+    void whatIsPredictedToHaveNoRoomIsWhatTheActionLeavesUnplaced() {
+        forEachSeed(seed -> {
+            CrowdedCluster world = new CrowdedCluster(seed);
+            Question question = question(world);
+            State before = world.state();
+            Forecast forecast;
+            try {
+                forecast = new WhatIf(before, world.cluster.now(), "global", Rights.UNRESTRICTED)
+                        .answer(question, new SplittableRandom(seed), Budget.UNLIMITED);
+            } catch (Refusal refusal) {
+                assertThatThrownBy(() -> carryOut(question, world)).hasMessage(refusal.getMessage());
+                count("refused alike");
+                return;
+            }
+
+            carryOut(question, world);
+            world.comeToRest();
+
+            Map<String, Integer> predicted = new TreeMap<>();
+            forecast.noRoom().forEach(it -> predicted.put(it.jobId() + "." + it.group(), it.count()));
+            assertThat(predicted).as("%s", question).isEqualTo(world.unplaced());
+            count(forecast.totals().newlyNoRoom() > 0 ? "more without room" : "no more without room");
+            if (!forecast.preempted().isEmpty()) {
+                count("preempted");
+            }
+        });
+
+        assertThat(seen).containsKeys("more without room", "no more without room", "preempted");
+    }
+
+    @Test
+    void applyingASuggestionPlacesTheWork() {
+        forEachSeed(seed -> {
+            CrowdedCluster world = new CrowdedCluster(seed);
+            world.unplaced().forEach((name, missing) -> {
+                String[] parts = name.split("\\.", 2);
+                Explanation.Group group = new Explainer(
+                                world.state(), world.cluster.now(), Rights.UNRESTRICTED, new SplittableRandom(seed), Budget.UNLIMITED)
+                        .explain(Samples.key(parts[0]), "").groups().stream()
+                                .filter(it -> it.name().equals(parts[1]))
+                                .findFirst()
+                                .orElseThrow();
+                assertThat(group.waiting()).as(name).isEqualTo(missing);
+                count(group.suggestions().isEmpty() ? "groups without a suggestion" : "groups with a suggestion");
+                for (Suggestion suggestion : group.suggestions()) {
+                    CrowdedCluster twin = new CrowdedCluster(seed);
+                    apply(suggestion, twin.state().jobs().require(Samples.key(parts[0])), parts[1], twin);
+                    twin.comeToRest();
+
+                    assertThat(twin.unplaced()).as("%s: %s", name, suggestion.text()).doesNotContainKey(name);
+                    count(suggestion.kind().name());
+                }
+            });
+        });
+
+        assertThat(seen).containsKeys(Stream.of(Suggestion.Kind.values()).map(Enum::name).toArray(String[]::new));
+    }
+
+    private static Question question(CrowdedCluster world) {
+        Dice dice = world.dice;
+        Node node = world.anyNode();
+        List<Question.Add> add = List.of(new Question.Add(world.anyNode().id(), dice.between(1, 3)));
+        Job shop = world.state().jobs().require(Samples.key("shop"));
+        List<Question.Scale> scale = List.of(new Question.Scale("default", "shop", dice.of(shop.taskGroups()).name(), dice.between(0, 12)));
+        Question.Drain drain = new Question.Drain(
+                Stream.of(node, world.anyNode()).map(Node::id).limit(dice.between(1, 2)).distinct().sorted().toList(),
+                List.of(),
+                dice.oneIn(4) ? Duration.ofSeconds(-1) : DRAIN_DEADLINE,
+                dice.oneIn(3));
+        Constraint rack = new Constraint("${meta.rack}", "=", node.meta().getOrDefault("rack", ""));
+        return switch (dice.between(0, 6)) {
+            case 0 -> new Question(add, List.of(), null, null);
+            case 1 -> new Question(List.of(), scale, null, null);
+            case 2 -> new Question(add, scale, drain, null);
+            case 3, 4 -> new Question(List.of(), List.of(), drain, null);
+            default -> new Question(List.of(), List.of(), null, new Question.Lose(List.of(), List.of(rack)));
+        };
+    }
+
+    private static void carryOut(Question question, CrowdedCluster world) {
+        Cluster cluster = world.cluster;
+        question.add().forEach(it -> world.addLike(it.likeNodeId(), it.count()));
+        question.scale().forEach(it -> cluster.submit(new ScaleJob(
+                Samples.key(it.jobId()), new ScalingRequest(it.count(), Map.of("Group", it.group()), "", false, Map.of(), false, 0))));
+        Question.Drain drain = question.drain();
+        if (drain != null) {
+            DrainNode.Spec spec = new DrainNode.Spec(drain.deadline(), drain.ignoreSystemJobs());
+            drain.nodeIds().forEach(id -> cluster.submit(new DrainNode(id, spec, false, Map.of())));
+        }
+        if (question.lose() != null) {
+            String rack = question.lose().constraints().getFirst().right();
+            List<String> lost = world.state().nodes().all().stream()
+                    .filter(node -> rack.equals(node.meta().get("rack")))
+                    .map(Node::id)
+                    .toList();
+            lost.forEach(id -> cluster.agent(id).connected(false));
+            while (world.state().nodes().require(lost.getFirst()).status() == NodeStatus.READY) {
+                cluster.pass(Duration.ofSeconds(1));
+            }
+        }
+    }
+
+    /** Goes by the suggestion's fields alone, as a client would. */
+    private static void apply(Suggestion suggestion, Job job, String group, CrowdedCluster world) {
+        Consumer<Job> submit = changed -> world.cluster.submit(RegisterJob.of(changed.spec()));
+        Consumer<UnaryOperator<TaskGroup>> change =
+                how -> submit.accept(job.mapGroups(it -> it.name().equals(group) ? how.apply(it) : it));
+        switch (suggestion.kind()) {
+            case MAKE_ELIGIBLE -> suggestion.nodeIds().forEach(id -> world.cluster.submit(new SetEligibility(id, Node.Eligibility.ELIGIBLE)));
+            case ADD_NODES -> world.addLike(suggestion.nodeIds().getFirst(), suggestion.count());
+            case ADD_DATACENTER -> submit.accept(job.withDatacenters(List.of("dc1", suggestion.datacenter())));
+            case REMOVE_CONSTRAINTS -> change.accept(it -> it.withConstraints(it.constraints().stream()
+                    .filter(rule -> !suggestion.constraints().contains(rule))
+                    .toList()));
+            case RESIZE -> {
+                assertThat(suggestion.sizes()).extracting(Suggestion.Size::resource).containsExactly("memory");
+                int memory = suggestion.sizes().getFirst().to();
+                change.accept(it -> it.withTasks(it.tasks().stream()
+                        .map(task -> task.withResources(task.resources().withMemoryMb(memory)))
+                        .toList()));
+            }
+            case ENABLE_PREEMPTION -> world.configure(new SchedulerConfig.Preemption(
+                    true, job.type() == JobType.SYSBATCH, job.type() == JobType.BATCH, job.type() == JobType.SERVICE));
+        }
+    }
+
+    private void forEachSeed(LongConsumer check) {
+        List<String> failures = new ArrayList<>();
+        for (long seed = FIRST; seed < FIRST + SEEDS; seed++) {
+            try {
+                check.accept(seed);
+            } catch (AssertionError | RuntimeException e) {
+                failures.add("-Dforesight.first=%d -Dforesight.seeds=1: %s".formatted(seed, e));
+            }
+        }
+        System.out.printf("%d seeds, %d failed: %s%n", SEEDS, failures.size(), seen);
+        assertThat(failures.stream().limit(MOST_FAILURES_SHOWN)).isEmpty();
+    }
+
+    private void count(String what) {
+        seen.merge(what, 1, Integer::sum);
+    }
+}
