@@ -45,6 +45,10 @@ class CommandLineTest {
             job scale -check-index 0 web 1   | 1   | it is never 0
             job status -address ftp://a      | 1   | is not an address
             node drain a                     | 1   | one of -enable, -disable and -monitor
+            node drain -dry-run -disable a   | 1   | does not go with -disable
+            what-if                          | 1   | at least one of -drain
+            what-if -add a                   | 1   | such as node-1=3
+            what-if -lose-where rack         | 1   | as in '${meta.rack} = r2'
             var get a/../b                   | 1   | is not a path
             snapshot restore missing         | 1   | there is no file missing
             job                              | 1   | Usage: steppe job

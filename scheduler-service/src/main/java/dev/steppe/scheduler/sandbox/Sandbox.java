@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.sandbox;
 
+import io.micrometer.core.instrument.config.MeterFilter;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.job.JobKey;
@@ -43,7 +44,7 @@ public final class Sandbox implements Commands, InstantSource {
     /** Evaluations wait about so long to gather changes, and blocked ones for their next round. */
     private static final Duration MOMENT = Duration.ofMillis(250);
 
-    private static final Calls UNTIMED = new Calls(new CompositeMeterRegistry());
+    private static final Calls UNTIMED = untimed();
 
     private final RandomGenerator random;
     private final Budget budget;
@@ -140,7 +141,13 @@ public final class Sandbox implements Commands, InstantSource {
         }
     }
 
-    private void publish(Commit commit) {
+    private static Calls untimed() {
+CompositeMeterRegistry nowhere = new CompositeMeterRegistry();
+nowhere.config().meterFilter(MeterFilter.deny());
+return new Calls(nowhere);
+}
+
+private void publish(Commit commit) {
         state = commit.after();
         broker.committed(commit);
         agents.observe(commit);

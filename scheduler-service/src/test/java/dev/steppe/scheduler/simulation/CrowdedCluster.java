@@ -1,5 +1,9 @@
 package dev.steppe.scheduler.simulation;
 
+import java.util.Collections;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.TreeSet;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.job.HealthCheck;
 import dev.steppe.model.job.Job;
@@ -27,10 +31,10 @@ final class CrowdedCluster {
     /** With nodes that are alike, chance decides between them, and so at times who gets the last room. */
     private static final boolean ALIKE = Boolean.getBoolean("foresight.alike");
 
-    /** Fine enough to keep the order of the scheduler's own short delays. */
-    private static final Duration STEP = Duration.ofMillis(100);
+    /** How long after a change something may follow from it: a blocked evaluation's next round, or a verdict. */
+private static final List<Duration> ECHOES = List.of(Duration.ofMillis(100), Duration.ofMillis(200), Spec.MIN_HEALTHY_TIME);
 
-    final Cluster cluster;
+final Cluster cluster;
     final Dice dice;
 
     CrowdedCluster(long seed) {
@@ -79,19 +83,30 @@ final class CrowdedCluster {
         }
     }
 
-    /** Lets time pass, with canaries promoted, until nothing has changed for longer than a verdict takes. */
-    void comeToRest() {
-        Instant quietUntil = Instant.MAX;
-        for (long index = 0; cluster.now().isBefore(quietUntil) || isBusy(); cluster.pass(STEP)) {
-            state().deployments().active().forEach(this::promote);
-            if (state().index() != index) {
-                index = state().index();
-                quietUntil = cluster.now().plus(Spec.MIN_HEALTHY_TIME).plusSeconds(1);
-            }
-        }
-    }
+    /** Lets time pass, with canaries promoted, until nothing more is to come. It stops wherever something may be due. */
+void comeToRest() {
+NavigableSet<Instant> stops = new TreeSet<>();
+long seen = 0;
+while (true) {
+cluster.settle();
+state().deployments().active().forEach(this::promote);
+cluster.settle();
+Instant now = cluster.now();
+if (state().index() != seen) {
+seen = state().index();
+ECHOES.forEach(echo -> stops.add(now.plus(echo)));
+state().evaluations().pending().forEach(it -> stops.add(Objects.requireNonNullElse(it.waitUntil(), now)));
+state().nodes().draining().forEach(it -> stops.add(Objects.requireNonNull(it.drainStrategy()).forceDeadline()));
+}
+Instant next = stops.higher(now);
+if (next == null) {
+return;
+}
+cluster.advance(Collections.min(List.of(Cluster.TICK, Duration.between(now, next))));
+}
+}
 
-    /** By "job.group", how many allocations should run and do not. Counted afresh, without the scheduler's help. */
+/** By "job.group", how many allocations should run and do not. Counted afresh, without the scheduler's help. */
     Map<String, Integer> unplaced() {
         Map<String, Integer> missing = new TreeMap<>();
         for (StoredJob stored : state().jobs().all()) {
@@ -113,10 +128,6 @@ final class CrowdedCluster {
             }
         }
         return missing;
-    }
-
-    private boolean isBusy() {
-        return !state().nodes().draining().isEmpty() || !state().evaluations().pending().isEmpty();
     }
 
     private void promote(Deployment deployment) {

@@ -91,13 +91,13 @@ class WhatIfTest extends Scenario {
 
     @Test
     void aDrainTooLongToFollowIsLeftToItsDeadline() {
-        establish(Spec.service("shop", 90).memory(10));
+        establish(Spec.service("shop", 75).memory(10));
         AtomicLong looks = new AtomicLong();
         Forecast followed = ask(DRAIN_N1, Budget.of(Duration.ofDays(1), looks::incrementAndGet));
 
         Forecast hurried = ask(DRAIN_N1, Budget.of(Duration.ofNanos(looks.get() / 2), new AtomicLong()::incrementAndGet));
 
-        assertThat(hurried.totals()).isEqualTo(followed.totals()).isEqualTo(new Totals(30, 0, 0, 0, 0, 0));
+        assertThat(hurried.totals()).isEqualTo(followed.totals()).isEqualTo(new Totals(25, 0, 0, 0, 0, 0));
     }
 
     @ParameterizedTest

@@ -104,7 +104,9 @@ final class Evictions {
                         .thenComparingDouble(victim -> Packing.score(
                                 SchedulerConfig.Algorithm.BINPACK,
                                 victim.allocation().grant().total(),
-                                node.capacity())))
+                                node.capacity()))
+// Not by their random IDs, so that which of two equals must go can be foreseen.
+.thenComparing(victim -> victim.allocation().name()))
                 .toList();
     }
 }
