@@ -1,6 +1,5 @@
 package dev.steppe.cli;
 
-import dev.steppe.cli.whatif.WhatIf;
 import dev.steppe.cli.access.AclCommands;
 import dev.steppe.cli.access.SubmitPolicyCommands;
 import dev.steppe.cli.allocation.AllocationCommands;
@@ -11,6 +10,7 @@ import dev.steppe.cli.node.NodeCommands;
 import dev.steppe.cli.snapshot.SnapshotCommands;
 import dev.steppe.cli.tls.TlsCommands;
 import dev.steppe.cli.variable.VariableCommands;
+import dev.steppe.cli.whatif.WhatIf;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -89,7 +89,7 @@ final class CommandTree {
         spec.usageMessage().description("Talks to a Steppe cluster.");
         CommandLine root = new CommandLine(spec);
         GROUPS.values().forEach(root::addSubcommand);
-root.addSubcommand(WhatIf.class);
+        root.addSubcommand(WhatIf.class);
         CommandSpec completion = CommandSpec.create();
         completion.usageMessage().description("Print completion for bash and zsh: source <(steppe completion)");
         return configured(root.addSubcommand(COMPLETION, completion));

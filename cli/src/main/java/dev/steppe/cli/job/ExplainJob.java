@@ -11,10 +11,10 @@ import dev.steppe.cli.terminal.Table;
 import dev.steppe.model.Problems;
 import java.util.List;
 import java.util.Locale;
-import tools.jackson.databind.JsonNode;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import tools.jackson.databind.JsonNode;
 
 @Command(name = "explain", description = "Say why work waits and what would place it, or why it runs where it does.")
 final class ExplainJob extends ApiCommand {
@@ -27,7 +27,8 @@ final class ExplainJob extends ApiCommand {
     @Override
     protected int run(Session session) {
         JsonNode job = session.find().job(id);
-        JsonNode explanation = session.client().get(Route.to("steppe/job/{}/explain", job).with("alloc", allocation));
+        JsonNode explanation =
+                session.client().get(Route.to("steppe/job/{}/explain", job).with("alloc", allocation));
         List<JsonNode> groups = Rows.of(explanation.path("Groups"));
         boolean waits = groups.stream().anyMatch(group -> group.path("Waiting").asInt(0) > 0);
         Printer say = session.say();
@@ -49,7 +50,11 @@ final class ExplainJob extends ApiCommand {
 
     private static void showGroup(Printer say, JsonNode group) {
         say.heading("Group %s: %s of %s placed, %s waiting for room"
-                .formatted(Problems.quote(Rows.text(group, "Name")), group.path("Placed"), group.path("Desired"), group.path("Waiting")));
+                .formatted(
+                        Problems.quote(Rows.text(group, "Name")),
+                        group.path("Placed"),
+                        group.path("Desired"),
+                        group.path("Waiting")));
         indented(say, group.path("Notes"));
         if (group.path("Funnel").isEmpty()) {
             return;
@@ -64,13 +69,20 @@ final class ExplainJob extends ApiCommand {
 
     private void showPlacement(Printer say, JsonNode placement) {
         say.heading("%s (%s) is on %s"
-                .formatted(Rows.text(placement, "Name"), say.id(placement.path("AllocID")), Rows.text(placement, "NodeName")));
+                .formatted(
+                        Rows.text(placement, "Name"),
+                        say.id(placement.path("AllocID")),
+                        Rows.text(placement, "NodeName")));
         indented(say, placement.path("Reasons"));
-        if ((say.verbose() || !allocation.isEmpty()) && !placement.path("Ranking").isEmpty()) {
+        if ((say.verbose() || !allocation.isEmpty())
+                && !placement.path("Ranking").isEmpty()) {
             say.table(
                     new Table()
                             .keys("Rank")
-                            .add("Node", it -> Rows.text(it, "NodeName") + (it.path("Chosen").asBoolean(false) ? " *" : ""))
+                            .add(
+                                    "Node",
+                                    it -> Rows.text(it, "NodeName")
+                                            + (it.path("Chosen").asBoolean(false) ? " *" : ""))
                             .add("Preference", it -> score(it.path("Preference")))
                             .keys("Siblings")
                             .add("Packing", it -> score(it.path("Packing"))),

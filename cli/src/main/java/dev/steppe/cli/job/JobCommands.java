@@ -11,7 +11,7 @@ import picocli.CommandLine.Command;
             PlanJob.class,
             ValidateJob.class,
             JobStatusCommand.class,
-ExplainJob.class,
+            ExplainJob.class,
             StopJob.class,
             ScaleJob.class,
             JobHistory.class,

@@ -1,6 +1,5 @@
 package dev.steppe.cli.node;
 
-import dev.steppe.cli.whatif.Forecasts;
 import dev.steppe.cli.client.Route;
 import dev.steppe.cli.command.ApiCommand;
 import dev.steppe.cli.command.ExitCode;
@@ -8,6 +7,7 @@ import dev.steppe.cli.command.Session;
 import dev.steppe.cli.terminal.Colour;
 import dev.steppe.cli.terminal.Failure;
 import dev.steppe.cli.terminal.Rows;
+import dev.steppe.cli.whatif.Forecasts;
 import dev.steppe.model.Durations;
 import dev.steppe.model.Problems;
 import dev.steppe.model.json.Json;
@@ -57,9 +57,9 @@ final class DrainNode extends ApiCommand {
     private boolean keepIneligible;
 
     @Option(names = "-dry-run", description = "Only show what the drain would do.")
-private boolean dryRun;
+    private boolean dryRun;
 
-@Option(names = "-detach", description = "Exit at once, rather than follow the drain.")
+    @Option(names = "-detach", description = "Exit at once, rather than follow the drain.")
     private boolean detach;
 
     @Option(names = "-m", paramLabel = "<message>", description = "Why, for the record.")
@@ -74,9 +74,10 @@ private boolean dryRun;
     @Override
     protected int run(Session session) throws IOException {
         if (dryRun && (disable || monitor || noDeadline)) {
-throw new Failure("-dry-run shows how a drain would end, so it does not go with -disable, -monitor or -no-deadline");
-}
-if (count(enable || dryRun, disable, monitor) != 1) {
+            throw new Failure(
+                    "-dry-run shows how a drain would end, so it does not go with -disable, -monitor or -no-deadline");
+        }
+        if (count(enable || dryRun, disable, monitor) != 1) {
             throw new Failure("give one of -enable, -disable and -monitor");
         }
         if (count(deadline != null, force, noDeadline) > (enable || dryRun ? 1 : 0)) {
@@ -84,11 +85,15 @@ if (count(enable || dryRun, disable, monitor) != 1) {
         }
         JsonNode node = session.find().node(id);
         if (dryRun) {
-ObjectNode question = Json.object();
-question.putObject("Drain").put("Deadline", deadlineNanos()).put("IgnoreSystemJobs", ignoreSystem).putArray("NodeIDs").add(Rows.text(node, "ID"));
-return Forecasts.ask(session, question);
-}
-String name = Problems.quote(Rows.text(node, "Name"));
+            ObjectNode question = Json.object();
+            question.putObject("Drain")
+                    .put("Deadline", deadlineNanos())
+                    .put("IgnoreSystemJobs", ignoreSystem)
+                    .putArray("NodeIDs")
+                    .add(Rows.text(node, "ID"));
+            return Forecasts.ask(session, question);
+        }
+        String name = Problems.quote(Rows.text(node, "Name"));
         if (monitor) {
             session.show(node, () -> {});
             return new DrainProgress(session, node).follow();

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import tools.jackson.databind.JsonNode;
+
 /** Asks a what-if question and shows the answer. */
 public final class Forecasts {
     private static final int MOST_NODES_NAMED = 8;
@@ -43,15 +44,28 @@ public final class Forecasts {
                                 totals.path("Preempted"),
                                 totals.path("NoRoom"),
                                 totals.path("NoRoom").asInt(0) > newly ? " (" + newly + " of them newly)" : ""));
-        section(say, forecast, "Would move", "Moved", allocations().add("From", "FromNodeName").add("To", "ToNodeName"));
+        section(
+                say,
+                forecast,
+                "Would move",
+                "Moved",
+                allocations().add("From", "FromNodeName").add("To", "ToNodeName"));
         section(say, forecast, "Would be placed", "Placed", allocations().add("On", "ToNodeName"));
-        section(say, forecast, "Would stop", "Stopped", allocations().add("On", "FromNodeName").keys("Reason"));
+        section(
+                say,
+                forecast,
+                "Would stop",
+                "Stopped",
+                allocations().add("On", "FromNodeName").keys("Reason"));
         section(
                 say,
                 forecast,
                 "Would be preempted",
                 "Preempted",
-                allocations().add("From", "FromNodeName").add("To", "ToNodeName").keys("Reason"));
+                allocations()
+                        .add("From", "FromNodeName")
+                        .add("To", "ToNodeName")
+                        .keys("Reason"));
         section(
                 say,
                 forecast,
@@ -62,7 +76,12 @@ public final class Forecasts {
                         .add("Job", "JobID")
                         .keys("Group", "Count")
                         .add("Waiting now", "CountBefore")
-                        .add("Why", it -> it.path("Reasons").valueStream().map(JsonNode::asString).collect(Collectors.joining("; "))));
+                        .add(
+                                "Why",
+                                it -> it.path("Reasons")
+                                        .valueStream()
+                                        .map(JsonNode::asString)
+                                        .collect(Collectors.joining("; "))));
         if (forecast.path("Hidden").asInt(0) > 0) {
             say.line("\nNot shown, as the token may not read their jobs: " + forecast.path("Hidden"));
         }
@@ -82,6 +101,7 @@ public final class Forecasts {
     private static String some(List<String> names) {
         return names.size() <= MOST_NODES_NAMED
                 ? String.join(", ", names)
-                : String.join(", ", names.subList(0, MOST_NODES_NAMED)) + " and " + (names.size() - MOST_NODES_NAMED) + " more";
+                : String.join(", ", names.subList(0, MOST_NODES_NAMED)) + " and " + (names.size() - MOST_NODES_NAMED)
+                        + " more";
     }
 }

@@ -9,15 +9,17 @@ import dev.steppe.model.Problems;
 import dev.steppe.model.json.Json;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ObjectNode;
-import java.util.regex.Matcher;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
-@Command(name = "what-if", description = "Show what a drain, a loss, more nodes or another count would do. Changes nothing.")
+@Command(
+        name = "what-if",
+        description = "Show what a drain, a loss, more nodes or another count would do. Changes nothing.")
 public final class WhatIf extends ApiCommand {
     private static final Pattern COUNTED = Pattern.compile("(.+)=(\\d{1,9})");
     private static final Pattern CONSTRAINT = Pattern.compile("(\\$\\{[^}]+})\\s*([=!<>]+|[a-z_]+)\\s*(.*)");
@@ -25,7 +27,10 @@ public final class WhatIf extends ApiCommand {
     @Option(names = "-drain", paramLabel = "<node>", description = "Drain this node. Repeatable, as all of these are.")
     private List<String> drain = new ArrayList<>();
 
-    @Option(names = "-drain-where", paramLabel = "<constraint>", description = "Drain the nodes that meet all of these.")
+    @Option(
+            names = "-drain-where",
+            paramLabel = "<constraint>",
+            description = "Drain the nodes that meet all of these.")
     private List<String> drainWhere = new ArrayList<>();
 
     @Option(names = "-lose", paramLabel = "<node>", description = "Lose this node.")
@@ -60,12 +65,14 @@ public final class WhatIf extends ApiCommand {
         }
         for (String given : scale) {
             Matcher parts = parse(COUNTED, given, "-scale takes a job and a count, such as web=5 or web.frontend=5");
-            question.withArrayProperty("Scale").add(target(session, parts.group(1)).put("Count", Integer.parseInt(parts.group(2))));
+            question.withArrayProperty("Scale")
+                    .add(target(session, parts.group(1)).put("Count", Integer.parseInt(parts.group(2))));
         }
         return Forecasts.ask(session, question);
     }
 
-    private static void select(Session session, ObjectNode question, String part, List<String> nodes, List<String> constraints) {
+    private static void select(
+            Session session, ObjectNode question, String part, List<String> nodes, List<String> constraints) {
         for (String given : constraints) {
             Matcher parts = parse(CONSTRAINT, given, "a constraint is written as in '${meta.rack} = r2'");
             question.withObjectProperty(part)
@@ -75,13 +82,15 @@ public final class WhatIf extends ApiCommand {
                     .put("Operand", parts.group(2))
                     .put("RTarget", parts.group(3));
         }
-        nodes.forEach(node -> question.withObjectProperty(part).withArrayProperty("NodeIDs").add(nodeId(session, node)));
+        nodes.forEach(node ->
+                question.withObjectProperty(part).withArrayProperty("NodeIDs").add(nodeId(session, node)));
     }
 
     /** A job's ID may hold a dot, so the whole is tried as one before its end is taken for a group. */
     private static ObjectNode target(Session session, String given) {
         int dot = given.lastIndexOf('.');
-        boolean hasGroup = dot > 0 && session.client().find(Route.of("job/{}", given)).isEmpty();
+        boolean hasGroup =
+                dot > 0 && session.client().find(Route.of("job/{}", given)).isEmpty();
         JsonNode job = session.find().job(hasGroup ? given.substring(0, dot) : given);
         return Json.object()
                 .put("Namespace", Rows.text(job, "Namespace"))

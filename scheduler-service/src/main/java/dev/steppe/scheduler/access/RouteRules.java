@@ -103,7 +103,7 @@ final class RouteRules {
         add(READ, inNamespace(READ_JOB), "/v1/job/{id}/deployment", "/v1/job/{id}/deployments");
         add(WRITE, inBodysNamespace(SUBMIT_JOB), "/v1/jobs", "/v1/job/{id}", "/v1/job/{id}/plan");
         add(READ, inNamespace(READ_JOB), "/v1/steppe/job/{id}/explain");
-add(WRITE, inBodysNamespace(READ_JOB), "/v1/validate/job");
+        add(WRITE, inBodysNamespace(READ_JOB), "/v1/validate/job");
         add(WRITE, inNamespace(SUBMIT_JOB), "/v1/job/{id}/revert", "/v1/job/{id}/stable", "/v1/job/{id}/evaluate");
         add(DELETE, inNamespace(SUBMIT_JOB), "/v1/job/{id}");
         add(WRITE, inNamespace(DISPATCH_JOB), "/v1/job/{id}/dispatch");
@@ -136,7 +136,7 @@ add(WRITE, inBodysNamespace(READ_JOB), "/v1/validate/job");
         add(WRITE, holding(WRITE_NODES), "/v1/node/{id}/drain", "/v1/node/{id}/eligibility");
         add(WRITE, holding(WRITE_NODES), "/v1/node/{id}/evaluate", "/v1/node/{id}/purge");
         add(WRITE, holding(READ_NODES), "/v1/steppe/what-if");
-add(READ, FILTERED, "/v1/node/pools");
+        add(READ, FILTERED, "/v1/node/pools");
         add(READ, ofPool(READ_POOL), "/v1/node/pool/{name}");
         add(READ, ofPool(READ_POOL).and(holding(READ_NODES)), "/v1/node/pool/{name}/nodes");
         add(READ, listing(READ_JOB).and(ofPool(READ_POOL)), "/v1/node/pool/{name}/jobs");

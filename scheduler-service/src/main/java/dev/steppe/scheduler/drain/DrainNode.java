@@ -1,5 +1,9 @@
 package dev.steppe.scheduler.drain;
 
+import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.model.evaluation.Trigger;
+import dev.steppe.scheduler.state.Evaluations;
+import dev.steppe.scheduler.state.StoredJob;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.node.DrainRecord;
 import dev.steppe.model.node.DrainStrategy;
@@ -36,8 +40,9 @@ public record DrainNode(String id, @Nullable Spec spec, boolean markEligible, Ma
         }
         Node node = tx.nodes().require(id);
         if (spec != null) {
-            // The watcher decides what moves when, so nothing needs evaluating yet.
+            // The watcher decides what moves when, so what runs there needs no evaluating yet.
             tx.put(draining(node, spec, tx.now()));
+            reviewWaitingSystemJobs(tx);
             return new NodeChanges.Reply(List.of(), 0, tx.index(), tx.index());
         }
         Node cancelled = node.drainStrategy() == null
@@ -48,6 +53,15 @@ public record DrainNode(String id, @Nullable Spec spec, boolean markEligible, Ma
         return changed.equals(node)
                 ? new NodeChanges.Reply(List.of(), 0, node.modifyIndex(), node.modifyIndex())
                 : NodeChanges.put(tx, changed);
+    }
+
+    /** One that waited for room on the node no longer does, and would go on showing that allocation as queued. */
+    private static void reviewWaitingSystemJobs(Transaction tx) {
+        for (StoredJob job : tx.jobs().onEveryNode()) {
+            if (tx.evaluations().openOf(job.key()).stream().anyMatch(it -> it.status() == Evaluation.Status.BLOCKED)) {
+                Evaluations.request(tx, tx.jobs().current(job), Trigger.NODE_DRAIN, Duration.ZERO);
+            }
+        }
     }
 
     /** The node with its drain over. It stays ineligible. */

@@ -72,9 +72,10 @@ final class EvaluationQueue {
     /** Lets every timer that is due take effect. */
     void advance(Instant now) {
         // Not by their random IDs, so that which of two jobs gets the last room can be foreseen.
-delays.takeDue(now).stream().map(id -> requireNonNull(delayed.remove(id)))
-.sorted(Comparator.comparingLong(Evaluation::createIndex).thenComparing(Evaluation::jobKey))
-.forEach(evaluation -> add(evaluation, now));
+        delays.takeDue(now).stream()
+                .map(id -> requireNonNull(delayed.remove(id)))
+                .sorted(Comparator.comparingLong(Evaluation::createIndex).thenComparing(Evaluation::jobKey))
+                .forEach(evaluation -> add(evaluation, now));
         nackTimers.takeDue(now).forEach(job -> giveBack(lane(job), now));
         backOffs.takeDue(now).forEach(job -> settle(lane(job)));
     }

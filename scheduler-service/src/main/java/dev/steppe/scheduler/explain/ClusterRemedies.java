@@ -5,6 +5,7 @@ import dev.steppe.model.job.JobType;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.explain.Suggestion.Kind;
 import dev.steppe.scheduler.node.SetEligibility;
 import dev.steppe.scheduler.sandbox.NodeCopies;
 import dev.steppe.scheduler.scheduling.place.Obstacle;
@@ -13,9 +14,8 @@ import dev.steppe.scheduler.state.State;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
-import dev.steppe.scheduler.explain.Suggestion.Kind;
 import java.util.function.IntPredicate;
+import java.util.stream.Collectors;
 
 /** Looks for changes to the cluster that place what waits. The funnel tells which are worth a trial. */
 record ClusterRemedies(Trials trials, Funnel funnel, NodeNames names) {
@@ -27,13 +27,14 @@ record ClusterRemedies(Trials trials, Funnel funnel, NodeNames names) {
                 .map(Funnel.Verdict::node)
                 .sorted(Comparator.comparingLong(this::freeMemory).reversed())
                 .toList();
-        IntPredicate enough = count -> trials.helpedBy(sandbox ->
-                idle.subList(0, count).forEach(node -> sandbox.run(new SetEligibility(node.id(), Node.Eligibility.ELIGIBLE))));
+        IntPredicate enough = count -> trials.helpedBy(sandbox -> idle.subList(0, count)
+                .forEach(node -> sandbox.run(new SetEligibility(node.id(), Node.Eligibility.ELIGIBLE))));
         return fewest(idle.size(), enough).map(count -> idle.subList(0, count)).map(nodes -> {
             String which = names.readable() && nodes.size() <= MOST_NAMED
                     ? nodes.stream().map(Node::name).collect(Collectors.joining(", "))
                     : NodeNames.count(nodes.size());
-            return Suggestion.of(Kind.MAKE_ELIGIBLE, "Make " + which + " eligible").withNodeIds(names.ids(nodes));
+            return Suggestion.of(Kind.MAKE_ELIGIBLE, "Make " + which + " eligible")
+                    .withNodeIds(names.ids(nodes));
         });
     }
 
@@ -46,12 +47,15 @@ record ClusterRemedies(Trials trials, Funnel funnel, NodeNames names) {
                         .reversed())
                 .filter(node -> {
                     trials.budget().check();
-                    return funnel.survey().obstaclesOn(NodeCopies.of(node, "", 1)).isEmpty();
+                    return funnel.survey()
+                            .obstaclesOn(NodeCopies.of(node, "", 1))
+                            .isEmpty();
                 })
                 .findFirst()
                 .orElse(null);
         // No other node makes up for one that a job for every node lacks room on.
-        if (model == null || (trials.job().type().runsOnEveryNode() && !trials.demands().isEmpty())) {
+        if (model == null
+                || (trials.job().type().runsOnEveryNode() && !trials.demands().isEmpty())) {
             return Optional.empty();
         }
         String like = names.readable() ? model.name() : "the largest that suits it";
@@ -63,14 +67,16 @@ record ClusterRemedies(Trials trials, Funnel funnel, NodeNames names) {
 
     Optional<Suggestion> enablePreemption() {
         JobType type = trials.job().type();
-        SchedulerConfig.Preemption now = trials.state().schedulerConfig().current().preemptionConfig();
+        SchedulerConfig.Preemption now =
+                trials.state().schedulerConfig().current().preemptionConfig();
         SchedulerConfig.Preemption wanted = new SchedulerConfig.Preemption(
                 now.systemSchedulerEnabled() || type == JobType.SYSTEM,
                 now.sysBatchSchedulerEnabled() || type == JobType.SYSBATCH,
                 now.batchSchedulerEnabled() || type == JobType.BATCH,
                 now.serviceSchedulerEnabled() || type == JobType.SERVICE);
         boolean helps = !now.allows(type)
-                && trials.helpedBy(sandbox -> sandbox.run(tx -> tx.put(tx.schedulerConfig().current().withPreemptionConfig(wanted))));
+                && trials.helpedBy(sandbox ->
+                        sandbox.run(tx -> tx.put(tx.schedulerConfig().current().withPreemptionConfig(wanted))));
         String text = "Enable preemption for " + Json.name(type) + " jobs, which evicts work of lower priority";
         return Optional.of(Suggestion.of(Kind.ENABLE_PREEMPTION, text)).filter(_ -> helps);
     }
@@ -83,12 +89,15 @@ record ClusterRemedies(Trials trials, Funnel funnel, NodeNames names) {
                 .flatMap(it -> it.summary().values().stream())
                 .mapToLong(JobSummary.Counts::queued)
                 .sum();
-        long own = trials.job().taskGroups().stream().mapToLong(TaskGroup::count).sum();
+        long own =
+                trials.job().taskGroups().stream().mapToLong(TaskGroup::count).sum();
         return Math.clamp(others + own, 1, NodeCopies.MOST);
     }
 
     private long freeMemory(Node node) {
-        return node.capacity().minus(trials.state().allocations().load(node.id()).used()).memoryMb();
+        return node.capacity()
+                .minus(trials.state().allocations().load(node.id()).used())
+                .memoryMb();
     }
 
     /** Doubles the count until it is enough, since few nodes are the likeliest answer and the cheapest to try. */

@@ -15,6 +15,7 @@ import java.util.SplittableRandom;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RestController;
+
 @RestController
 final class ExplainController {
     private final Questions questions;
@@ -35,7 +36,8 @@ final class ExplainController {
         Rights rights = query.rights();
         return calls.timed(
                 "job.explain",
-                () -> questions.answer(budget ->
-                        new Explainer(state, clock.instant(), rights, new SplittableRandom(), budget).explain(job, allocation)));
+                () -> questions.answer(
+                        budget -> new Explainer(state, clock.instant(), rights, new SplittableRandom(), budget)
+                                .explain(job, allocation)));
     }
 }

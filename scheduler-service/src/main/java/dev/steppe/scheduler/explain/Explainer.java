@@ -10,9 +10,11 @@ import dev.steppe.model.job.TaskGroup;
 import dev.steppe.scheduler.rights.Capability;
 import dev.steppe.scheduler.rights.Rights;
 import dev.steppe.scheduler.sandbox.Budget;
+import dev.steppe.scheduler.scheduling.Decision;
 import dev.steppe.scheduler.scheduling.Leftovers;
 import dev.steppe.scheduler.scheduling.Scheduler;
 import dev.steppe.scheduler.scheduling.place.Survey;
+import dev.steppe.scheduler.scheduling.reconcile.Demand;
 import dev.steppe.scheduler.scheduling.reconcile.Outcomes;
 import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.State;
@@ -27,8 +29,6 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
-import dev.steppe.scheduler.scheduling.Decision;
-import dev.steppe.scheduler.scheduling.reconcile.Demand;
 
 /** Explains one job by scheduling it again, on a state that is then thrown away. Used once. */
 public final class Explainer {
@@ -77,7 +77,14 @@ public final class Explainer {
             int queued = decision.queued().getOrDefault(group.name(), 0);
             groups.add(explain(stored, group, members.getOrDefault(group.name(), List.of()), queued, leftovers));
         }
-        return new Explanation(key.namespace(), key.id(), state.index(), new Holds(state, stored).ofJob(), complete, groups, placements);
+        return new Explanation(
+                key.namespace(),
+                key.id(),
+                state.index(),
+                new Holds(state, stored).ofJob(),
+                complete,
+                groups,
+                placements);
     }
 
     private List<Allocation> chosen(JobKey job, String prefix) {
@@ -92,7 +99,8 @@ public final class Explainer {
         return found;
     }
 
-    private Explanation.Group explain(StoredJob stored, TaskGroup group, List<Allocation> members, int queued, Leftovers leftovers) {
+    private Explanation.Group explain(
+            StoredJob stored, TaskGroup group, List<Allocation> members, int queued, Leftovers leftovers) {
         Job job = state.jobs().current(stored);
         boolean failed = leftovers.failedGroups().contains(group.name());
         // A job for every node that suits none queues nothing, yet it waits.
@@ -105,12 +113,15 @@ public final class Explainer {
         }
         if (!failed || ++funnels > MOST_FUNNELS) {
             complete &= !failed;
-            return new Explanation.Group(group.name(), desired, placed, waiting, notes, List.of(), List.of(), List.of());
+            return new Explanation.Group(
+                    group.name(), desired, placed, waiting, notes, List.of(), List.of(), List.of());
         }
         List<Demand> demands = leftovers.ofGroup(group.name());
-        Funnel funnel = Funnel.of(survey(leftovers.state(), job, group, demands), state.nodes().all(), budget);
+        Funnel funnel = Funnel.of(
+                survey(leftovers.state(), job, group, demands), state.nodes().all(), budget);
         // The later groups need time for their funnels, and a part of it for suggestions of their own.
-        Budget share = budget.share(Math.min(MOST_FUNNELS, leftovers.failedGroups().size()) - funnels + 2);
+        Budget share =
+                budget.share(Math.min(MOST_FUNNELS, leftovers.failedGroups().size()) - funnels + 2);
         return new Explanation.Group(
                 group.name(),
                 desired,

@@ -2,6 +2,7 @@ package dev.steppe.scheduler.explain;
 
 import java.util.List;
 import java.util.Map;
+
 /**
  * Why a job's work is where it is, or nowhere. {@code docs/explain.md} describes each field.
  *
@@ -41,5 +42,11 @@ public record Explanation(
             List<Rival> ranking) {}
 
     public record Rival(
-            String nodeId, String nodeName, boolean chosen, int rank, double preference, int siblings, double packing) {}
+            String nodeId,
+            String nodeName,
+            boolean chosen,
+            int rank,
+            double preference,
+            int siblings,
+            double packing) {}
 }

@@ -4,6 +4,8 @@ import dev.steppe.model.job.Constraint;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
+import dev.steppe.scheduler.explain.Explanation.Miss;
+import dev.steppe.scheduler.explain.Explanation.Stage;
 import dev.steppe.scheduler.sandbox.Budget;
 import dev.steppe.scheduler.scheduling.place.Obstacle;
 import dev.steppe.scheduler.scheduling.place.Survey;
@@ -17,8 +19,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import dev.steppe.scheduler.explain.Explanation.Miss;
-import dev.steppe.scheduler.explain.Explanation.Stage;
 
 /**
  * What keeps one allocation off each node.
@@ -65,7 +65,8 @@ record Funnel(Survey survey, List<Verdict> verdicts) {
     List<Stage> stages(List<Constraint> constraints) {
         Set<String> written = constraints.stream().map(Constraint::toString).collect(Collectors.toSet());
         Map<String, Integer> removed = new HashMap<>();
-        verdicts.forEach(it -> it.obstacles().stream().limit(1).forEach(first -> removed.merge(first.rule(), 1, Integer::sum)));
+        verdicts.forEach(
+                it -> it.obstacles().stream().limit(1).forEach(first -> removed.merge(first.rule(), 1, Integer::sum)));
         List<Stage> stages = new ArrayList<>(List.of(new Stage("all nodes", 0, verdicts.size())));
         for (String rule : survey.rules()) {
             int count = removed.getOrDefault(rule, 0);
@@ -78,7 +79,8 @@ record Funnel(Survey survey, List<Verdict> verdicts) {
 
     List<Miss> nearestMisses(NodeNames names) {
         return verdicts.stream()
-                .filter(it -> !it.obstacles().isEmpty() && it.all(Obstacle.Kind.SERVED).findAny().isEmpty())
+                .filter(it -> !it.obstacles().isEmpty()
+                        && it.all(Obstacle.Kind.SERVED).findAny().isEmpty())
                 .limit(MISSES)
                 .map(it -> miss(it, names))
                 .toList();

@@ -10,10 +10,11 @@ import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.State;
 import dev.steppe.scheduler.state.StoredJob;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.time.temporal.ChronoUnit;
+
 /** What keeps a job's work back, other than a lack of room. */
 record Holds(State state, StoredJob job) {
     List<String> ofJob() {
@@ -25,14 +26,16 @@ record Holds(State state, StoredJob job) {
         }
         if (state.evaluations().openOf(job.key()).stream()
                 .anyMatch(it -> it.status() == Evaluation.Status.PENDING && it.waitUntil() == null)) {
-            notes.add(state.schedulerConfig().current().pauseEvalBroker()
-                    ? "An evaluation is pending, and an operator has paused the evaluation broker"
-                    : "An evaluation is pending");
+            notes.add(
+                    state.schedulerConfig().current().pauseEvalBroker()
+                            ? "An evaluation is pending, and an operator has paused the evaluation broker"
+                            : "An evaluation is pending");
         }
         state.deployments()
                 .latestOf(job.key())
                 .filter(it -> Rollouts.isCurrent(it, job) && it.status() != Deployment.Status.SUCCESSFUL)
-                .ifPresent(it -> notes.add("Deployment %s: %s".formatted(Ids.shorten(it.id()), it.statusDescription())));
+                .ifPresent(
+                        it -> notes.add("Deployment %s: %s".formatted(Ids.shorten(it.id()), it.statusDescription())));
         return notes;
     }
 
@@ -44,7 +47,8 @@ record Holds(State state, StoredJob job) {
         List<Instant> times = due.stream().flatMap(Optional::stream).sorted().toList();
         List<String> notes = new ArrayList<>();
         if (!times.isEmpty()) {
-            notes.add("%d failed, to be replaced from %s on".formatted(times.size(), times.getFirst().truncatedTo(ChronoUnit.SECONDS)));
+            notes.add("%d failed, to be replaced from %s on"
+                    .formatted(times.size(), times.getFirst().truncatedTo(ChronoUnit.SECONDS)));
         }
         if (times.size() < due.size()) {
             notes.add("%d failed with no reschedule attempt left; a new version of the job tries again"

@@ -4,16 +4,16 @@ import dev.steppe.model.Problems;
 import dev.steppe.model.job.Constraint;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.TaskGroup;
+import dev.steppe.scheduler.explain.Suggestion.Kind;
+import dev.steppe.scheduler.explain.Suggestion.Size;
 import dev.steppe.scheduler.scheduling.place.Obstacle;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import java.util.function.IntFunction;
-import dev.steppe.scheduler.explain.Suggestion.Kind;
-import dev.steppe.scheduler.explain.Suggestion.Size;
 
 /** Looks for changes to the job that place what waits. The funnel tells which are worth a trial. */
 record JobRemedies(Trials trials, Funnel funnel, NodeNames names) {
@@ -44,7 +44,8 @@ record JobRemedies(Trials trials, Funnel funnel, NodeNames names) {
         }
         sizes.removeIf(size -> size.to() == size.from());
         String text = sizes.stream().map(JobRemedies::describe).collect(Collectors.joining(", and ", "Lower ", ""));
-        return Optional.of(Suggestion.of(Kind.RESIZE, text).withSizes(List.copyOf(sizes))).filter(_ -> !sizes.isEmpty());
+        return Optional.of(Suggestion.of(Kind.RESIZE, text).withSizes(List.copyOf(sizes)))
+                .filter(_ -> !sizes.isEmpty());
     }
 
     Optional<Suggestion> addDatacenter() {
@@ -55,10 +56,12 @@ record JobRemedies(Trials trials, Funnel funnel, NodeNames names) {
                 .map(it -> it.node().datacenter())
                 .distinct()
                 .limit(MOST_CANDIDATES)
-                .filter(name -> trials.helpedBy(job.withDatacenters(
-                        Stream.concat(job.datacenters().stream(), Stream.of(name)).toList())))
+                .filter(name ->
+                        trials.helpedBy(job.withDatacenters(Stream.concat(job.datacenters().stream(), Stream.of(name))
+                                .toList())))
                 .findFirst()
-                .map(name -> Suggestion.of(Kind.ADD_DATACENTER, "Add " + Problems.quote(name) + " to the job's datacenters")
+                .map(name -> Suggestion.of(
+                                Kind.ADD_DATACENTER, "Add " + Problems.quote(name) + " to the job's datacenters")
                         .withDatacenter(name));
     }
 
@@ -68,17 +71,20 @@ record JobRemedies(Trials trials, Funnel funnel, NodeNames names) {
                 .filter(it -> it.only(Obstacle.Kind.FILTER, Obstacle.Kind.DISTINCTNESS))
                 .map(Funnel.Verdict::obstacles)
                 .distinct()
-                .map(obstacles -> all.stream().filter(rule -> raises(rule, obstacles)).toList())
+                .map(obstacles ->
+                        all.stream().filter(rule -> raises(rule, obstacles)).toList())
                 .filter(rules -> !rules.isEmpty())
                 .limit(MOST_CANDIDATES)
                 .toList();
         // Several allocations may need more nodes than the removal of any one set opens.
-        List<Constraint> together = candidates.stream().flatMap(List::stream).distinct().toList();
+        List<Constraint> together =
+                candidates.stream().flatMap(List::stream).distinct().toList();
         return Stream.concat(candidates.stream(), Stream.of(together))
                 .distinct()
                 .filter(rules -> !rules.isEmpty() && trials.helpedBy(without(rules)))
                 .findFirst()
-                .map(rules -> Suggestion.of(Kind.REMOVE_CONSTRAINTS, describe(rules)).withConstraints(rules));
+                .map(rules ->
+                        Suggestion.of(Kind.REMOVE_CONSTRAINTS, describe(rules)).withConstraints(rules));
     }
 
     /** A rollout at its own pace takes long to try, so the search first tries each size on one that has none. */
@@ -91,7 +97,8 @@ record JobRemedies(Trials trials, Funnel funnel, NodeNames names) {
         };
         int beyond = sizes.size() == 1 ? deepest.from() : deepest.from() + 1;
         Trials hasty = trials.within(trials.budget().share(2));
-int guess = Trials.narrow(deepest.to(), beyond, amount -> hasty.helpedBy(job.apply(amount).mapGroups(it -> it.withUpdate(null))));
+        int guess = Trials.narrow(
+                deepest.to(), beyond, amount -> hasty.helpedBy(job.apply(amount).mapGroups(it -> it.withUpdate(null))));
         return to(
                 deepest,
                 trials.helpedBy(job.apply(guess))
@@ -114,7 +121,8 @@ int guess = Trials.narrow(deepest.to(), beyond, amount -> hasty.helpedBy(job.app
     }
 
     private Job without(List<Constraint> rules) {
-        UnaryOperator<List<Constraint>> rest = all -> all.stream().filter(it -> !rules.contains(it)).toList();
+        UnaryOperator<List<Constraint>> rest =
+                all -> all.stream().filter(it -> !rules.contains(it)).toList();
         return trials.with(group -> group.withConstraints(rest.apply(group.constraints()))
                         .withTasks(group.tasks().stream()
                                 .map(task -> task.withConstraints(rest.apply(task.constraints())))
@@ -128,13 +136,20 @@ int guess = Trials.narrow(deepest.to(), beyond, amount -> hasty.helpedBy(job.app
     }
 
     private static String describe(Size size) {
-        String what = size.task().isEmpty() ? "ephemeral disk" : size.resource() + " of task " + Problems.quote(size.task());
-        return "the %s from %d to %d %s".formatted(what, size.from(), size.to(), Resource.named(size.resource()).unit());
+        String what =
+                size.task().isEmpty() ? "ephemeral disk" : size.resource() + " of task " + Problems.quote(size.task());
+        return "the %s from %d to %d %s"
+                .formatted(
+                        what,
+                        size.from(),
+                        size.to(),
+                        Resource.named(size.resource()).unit());
     }
 
     private static String describe(List<Constraint> rules) {
         return rules.stream()
                 .map(rule -> Problems.quote(rule.toString().strip()))
-                .collect(Collectors.joining(" and ", rules.size() == 1 ? "Remove the constraint " : "Remove the constraints ", ""));
+                .collect(Collectors.joining(
+                        " and ", rules.size() == 1 ? "Remove the constraint " : "Remove the constraints ", ""));
     }
 }

@@ -2,6 +2,7 @@ package dev.steppe.scheduler.explain;
 
 import dev.steppe.model.node.Node;
 import java.util.List;
+
 /** Names nodes only to a caller who may read them. */
 record NodeNames(boolean readable) {
     String id(Node node) {

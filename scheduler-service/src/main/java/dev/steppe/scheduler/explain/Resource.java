@@ -10,6 +10,7 @@ import java.util.Comparator;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+
 /** What a group can ask less of. */
 enum Resource {
     CORES("cores", 1),
@@ -48,7 +49,8 @@ enum Resource {
     Optional<Suggestion.Size> deepestCut(TaskGroup group) {
         Task task = Collections.max(group.tasks(), Comparator.comparingInt(it -> claim(group, it)));
         long logs = group.tasks().stream()
-                .mapToLong(it -> (long) it.logConfig().maxFiles() * it.logConfig().maxFileSizeMb())
+                .mapToLong(
+                        it -> (long) it.logConfig().maxFiles() * it.logConfig().maxFileSizeMb())
                 .max()
                 .orElse(0);
         int floor = this == DISK ? Math.clamp(logs + 1, least, Integer.MAX_VALUE) : least;
@@ -77,7 +79,8 @@ enum Resource {
 
     private static TaskGroup changed(TaskGroup group, Suggestion.Size size, UnaryOperator<Resources> change) {
         return group.withTasks(group.tasks().stream()
-                .map(task -> task.name().equals(size.task()) ? task.withResources(change.apply(task.resources())) : task)
+                .map(task ->
+                        task.name().equals(size.task()) ? task.withResources(change.apply(task.resources())) : task)
                 .toList());
     }
 }

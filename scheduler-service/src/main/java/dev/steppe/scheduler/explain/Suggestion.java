@@ -5,6 +5,7 @@ import dev.steppe.model.Withers;
 import dev.steppe.model.job.Constraint;
 import java.util.Comparator;
 import java.util.List;
+
 /** One change that places all that waits in a group. The fields that its kind does not use are empty. */
 @Withers
 public record Suggestion(

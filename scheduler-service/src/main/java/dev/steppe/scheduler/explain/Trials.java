@@ -6,24 +6,31 @@ import dev.steppe.model.job.TaskGroup;
 import dev.steppe.scheduler.job.RegisterJob;
 import dev.steppe.scheduler.sandbox.Budget;
 import dev.steppe.scheduler.sandbox.Sandbox;
+import dev.steppe.scheduler.scheduling.reconcile.Demand;
 import dev.steppe.scheduler.scheduling.reconcile.Outcomes;
 import dev.steppe.scheduler.state.State;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.IntPredicate;
 import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
-import dev.steppe.scheduler.scheduling.reconcile.Demand;
-import java.util.function.IntPredicate;
 
 /**
  * Tries changes in sandboxes, to see whether they place what waits in one group.
  *
  * @param demands what has no room now
  */
-record Trials(State state, Instant now, RandomGenerator random, Budget budget, Job job, TaskGroup group, List<Demand> demands) {
+record Trials(
+        State state,
+        Instant now,
+        RandomGenerator random,
+        Budget budget,
+        Job job,
+        TaskGroup group,
+        List<Demand> demands) {
 
     Trials within(Budget share) {
         return new Trials(state, now, random, share, job, group, demands);
@@ -36,11 +43,15 @@ record Trials(State state, Instant now, RandomGenerator random, Budget budget, J
     boolean helpedBy(Consumer<Sandbox> change) {
         Sandbox sandbox = new Sandbox(state, now, random, budget);
         // Touched, a rollout under way is carried on: its next allocation may have no more room than this one.
-        state.deployments().latestOf(job.key()).filter(Deployment::active).ifPresent(it -> sandbox.run(tx -> tx.put(it)));
+        state.deployments()
+                .latestOf(job.key())
+                .filter(Deployment::active)
+                .ifPresent(it -> sandbox.run(tx -> tx.put(it)));
         change.accept(sandbox);
         // Where all run one release, what is left of a rollout only puts smaller allocations in the place of larger.
         long release = state.jobs().requireStored(job.key()).current().release();
-        boolean oneRelease = state.allocations().ofJob(job.key()).stream().allMatch(it -> !it.live() || it.release() == release);
+        boolean oneRelease =
+                state.allocations().ofJob(job.key()).stream().allMatch(it -> !it.live() || it.release() == release);
         sandbox.settleUnless(after -> oneRelease && isPlaced(after));
         return isPlaced(sandbox.state());
     }
@@ -75,11 +86,14 @@ record Trials(State state, Instant now, RandomGenerator random, Budget budget, J
     private boolean isPlaced(State after) {
         boolean byNode = job.type().runsOnEveryNode();
         Set<String> filled = after.allocations().ofJob(job.key()).stream()
-                .filter(it -> Outcomes.present(it) && it.group().equals(group.name()) && it.allocModifyIndex() > state.index())
+                .filter(it -> Outcomes.present(it)
+                        && it.group().equals(group.name())
+                        && it.allocModifyIndex() > state.index())
                 .map(it -> byNode ? it.nodeId() : Integer.toString(it.index()))
                 .collect(Collectors.toSet());
         return !filled.isEmpty()
                 && after.summaries().require(job.key()).of(group.name()).queued() == 0
-                && demands.stream().allMatch(it -> filled.contains(byNode ? it.nodeId() : Integer.toString(it.index())));
+                && demands.stream()
+                        .allMatch(it -> filled.contains(byNode ? it.nodeId() : Integer.toString(it.index())));
     }
 }

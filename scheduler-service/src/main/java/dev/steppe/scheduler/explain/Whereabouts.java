@@ -6,15 +6,15 @@ import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.explain.Explanation.Rival;
 import dev.steppe.scheduler.scheduling.place.Survey;
+import dev.steppe.scheduler.scheduling.place.Survey.Standing;
 import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.State;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import dev.steppe.scheduler.explain.Explanation.Rival;
-import dev.steppe.scheduler.scheduling.place.Survey.Standing;
 
 /** Why an allocation is on its node: what was recorded then, and how the node compares with the others now. */
 record Whereabouts(State state, NodeNames names) {
@@ -26,7 +26,10 @@ record Whereabouts(State state, NodeNames names) {
         TaskGroup group = job.group(allocation.group()).orElseThrow();
         List<String> reasons = new ArrayList<>(history(allocation, job, group));
         List<Rival> ranking = List.of();
-        if (node != null && allocation.live() && !allocation.stray() && !job.type().runsOnEveryNode()) {
+        if (node != null
+                && allocation.live()
+                && !allocation.stray()
+                && !job.type().runsOnEveryNode()) {
             List<Standing> standings = new Survey(state, job, group, allocation.index(), allocation).standings(node);
             ranking = IntStream.range(0, standings.size())
                     .filter(at -> at < RIVALS || standings.get(at).node().id().equals(node.id()))
@@ -39,7 +42,13 @@ record Whereabouts(State state, NodeNames names) {
                 .map(PlacementMetrics.NodeScore::scores)
                 .orElse(Map.of());
         return new Explanation.Placed(
-                allocation.id(), allocation.name(), allocation.nodeId(), node == null ? "" : node.name(), reasons, scores, ranking);
+                allocation.id(),
+                allocation.name(),
+                allocation.nodeId(),
+                node == null ? "" : node.name(),
+                reasons,
+                scores,
+                ranking);
     }
 
     private List<String> history(Allocation allocation, Job job, TaskGroup group) {
@@ -48,13 +57,17 @@ record Whereabouts(State state, NodeNames names) {
         }
         PlacementMetrics metrics = allocation.metrics();
         List<String> reasons = new ArrayList<>();
-        reasons.add(job.type().runsOnEveryNode()
-                ? "The job runs on every node that meets its rules"
-                : "When it was placed, %d of %s met its rules"
-                        .formatted(metrics.nodesEvaluated() - metrics.nodesFiltered(), NodeNames.count(metrics.nodesEvaluated())));
+        reasons.add(
+                job.type().runsOnEveryNode()
+                        ? "The job runs on every node that meets its rules"
+                        : "When it was placed, %d of %s met its rules"
+                                .formatted(
+                                        metrics.nodesEvaluated() - metrics.nodesFiltered(),
+                                        NodeNames.count(metrics.nodesEvaluated())));
         state.allocations().find(allocation.lineage().previousId()).ifPresent(previous -> {
             boolean stayed = previous.nodeId().equals(allocation.nodeId());
-            if (stayed && (group.ephemeralDisk().sticky() || group.ephemeralDisk().migrate())) {
+            if (stayed
+                    && (group.ephemeralDisk().sticky() || group.ephemeralDisk().migrate())) {
                 reasons.add("The node held its sticky disk, which outranks all else");
             } else if (!stayed && previous.status() == ClientStatus.FAILED) {
                 reasons.add("It avoided the node on which %s had failed".formatted(Ids.shorten(previous.id())));
@@ -70,7 +83,14 @@ record Whereabouts(State state, NodeNames names) {
     private Rival rival(Standing it, int rank, Node own) {
         boolean chosen = it.node().id().equals(own.id());
         NodeNames naming = chosen ? new NodeNames(true) : names;
-        return new Rival(naming.id(it.node()), naming.name(it.node()), chosen, rank, it.preference(), it.siblings(), it.packing());
+        return new Rival(
+                naming.id(it.node()),
+                naming.name(it.node()),
+                chosen,
+                rank,
+                it.preference(),
+                it.siblings(),
+                it.packing());
     }
 
     private String comparison(List<Standing> standings, Node own) {
@@ -79,7 +99,10 @@ record Whereabouts(State state, NodeNames names) {
         }
         Standing best = standings.getFirst();
         if (!best.node().id().equals(own.id())) {
-            Standing its = standings.stream().filter(it -> it.node().id().equals(own.id())).findFirst().orElseThrow();
+            Standing its = standings.stream()
+                    .filter(it -> it.node().id().equals(own.id()))
+                    .findFirst()
+                    .orElseThrow();
             return "Now %s would be chosen, %s; a change in ranking moves nothing"
                     .formatted(names.subject(best.node()), advantage(best, its));
         }
@@ -87,7 +110,8 @@ record Whereabouts(State state, NodeNames names) {
         return Standing.BEST_FIRST.compare(best, next) == 0
                 ? "Now it ties with %s, and chance decides ties".formatted(names.subject(next.node()))
                 : "Now it is the best of %s, ahead of %s %s"
-                        .formatted(NodeNames.count(standings.size()), names.subject(next.node()), advantage(best, next));
+                        .formatted(
+                                NodeNames.count(standings.size()), names.subject(next.node()), advantage(best, next));
     }
 
     private static String advantage(Standing better, Standing worse) {

@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+
 /** Every node's agent, if nothing went wrong: tasks start and stop at once, and are healthy as soon as they may be. */
 final class IdealAgents {
     private final Set<JobKey> known = new HashSet<>();

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+
 /** Nodes that do not exist, made after one that does. */
 public final class NodeCopies {
     /** No question adds more. */

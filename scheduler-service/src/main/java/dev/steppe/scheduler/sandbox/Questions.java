@@ -4,10 +4,10 @@ import dev.steppe.model.Refusal;
 import dev.steppe.scheduler.writer.Commands;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
-import org.springframework.stereotype.Component;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.springframework.stereotype.Component;
 
 /** Bounds how many questions are worked on at once, how many wait, and how long each takes. */
 @Component
@@ -74,6 +74,7 @@ public final class Questions {
 
     private static Refusal busy() {
         return new Refusal(
-                Refusal.Kind.OVERLOADED, "too many explain and what-if questions are being answered; try again shortly");
+                Refusal.Kind.OVERLOADED,
+                "too many explain and what-if questions are being answered; try again shortly");
     }
 }

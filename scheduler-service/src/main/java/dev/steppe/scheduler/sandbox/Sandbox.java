@@ -1,6 +1,5 @@
 package dev.steppe.scheduler.sandbox;
 
-import io.micrometer.core.instrument.config.MeterFilter;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.job.JobKey;
@@ -21,6 +20,8 @@ import dev.steppe.scheduler.worker.LocalLeader;
 import dev.steppe.scheduler.worker.Worker;
 import dev.steppe.scheduler.writer.Command;
 import dev.steppe.scheduler.writer.Commands;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import io.micrometer.core.instrument.config.MeterFilter;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -34,7 +35,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 
 /**
  * A private copy of the cluster: the real commands, broker, worker and watchers on one thread, with {@link
@@ -142,16 +142,17 @@ public final class Sandbox implements Commands, InstantSource {
     }
 
     private static Calls untimed() {
-CompositeMeterRegistry nowhere = new CompositeMeterRegistry();
-nowhere.config().meterFilter(MeterFilter.deny());
-return new Calls(nowhere);
-}
+        CompositeMeterRegistry nowhere = new CompositeMeterRegistry();
+        nowhere.config().meterFilter(MeterFilter.deny());
+        return new Calls(nowhere);
+    }
 
-private void publish(Commit commit) {
+    private void publish(Commit commit) {
         state = commit.after();
         broker.committed(commit);
         agents.observe(commit);
-        commit.edits(Allocations.TABLE).forEach(edit -> changedJobs.add(edit.latest().job()));
+        commit.edits(Allocations.TABLE)
+                .forEach(edit -> changedJobs.add(edit.latest().job()));
         for (Duty duty : duties) {
             duty.due = duty.watcher.observe(commit) ? now : duty.due;
         }

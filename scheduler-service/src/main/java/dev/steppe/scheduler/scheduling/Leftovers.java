@@ -1,6 +1,8 @@
 package dev.steppe.scheduler.scheduling;
 
 import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.scheduler.scheduling.reconcile.Demand;
+import dev.steppe.scheduler.scheduling.reconcile.Needs;
 import dev.steppe.scheduler.scheduling.reconcile.Reconciler;
 import dev.steppe.scheduler.state.State;
 import java.time.Instant;
@@ -8,8 +10,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
-import dev.steppe.scheduler.scheduling.reconcile.Demand;
-import dev.steppe.scheduler.scheduling.reconcile.Needs;
 
 /**
  * What an evaluation would leave without a node, even if its job took whatever room there is.
@@ -24,7 +24,8 @@ public record Leftovers(State state, List<Demand> demands, Set<String> failedGro
         Siting siting = new Siting(state, evaluation.id(), needs, now, random, false);
         Placing placing = new Placing(needs, siting);
         placing.placeAll(false);
-        return new Leftovers(siting.withStepsSoFar(), placing.unplaced(), placing.failures().keySet());
+        return new Leftovers(
+                siting.withStepsSoFar(), placing.unplaced(), placing.failures().keySet());
     }
 
     public List<Demand> ofGroup(String name) {

@@ -56,10 +56,10 @@ final class Placing {
     }
 
     List<Demand> unplaced() {
- return List.copyOf(unplaced);
- }
+        return List.copyOf(unplaced);
+    }
 
- Map<String, PlacementMetrics> failures() {
+    Map<String, PlacementMetrics> failures() {
         return Collections.unmodifiableMap(failures);
     }
 

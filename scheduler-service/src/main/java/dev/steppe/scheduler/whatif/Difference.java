@@ -8,6 +8,8 @@ import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.reconcile.Outcomes;
 import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.whatif.Forecast.Move;
+import dev.steppe.scheduler.whatif.Forecast.Shortage;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -18,8 +20,6 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import dev.steppe.scheduler.whatif.Forecast.Move;
-import dev.steppe.scheduler.whatif.Forecast.Shortage;
 
 /** Compares the cluster before a question's changes with the cluster after them. Used once. */
 final class Difference {
@@ -133,7 +133,9 @@ final class Difference {
     }
 
     private String nodeName(@Nullable Allocation allocation) {
-        return allocation == null ? "" : after.nodes().find(allocation.nodeId()).map(Node::name).orElse("");
+        return allocation == null
+                ? ""
+                : after.nodes().find(allocation.nodeId()).map(Node::name).orElse("");
     }
 
     private Stream<Shortage> shortagesOf(Evaluation blocked) {
@@ -146,7 +148,10 @@ final class Difference {
                         job.id(),
                         group.getKey(),
                         group.getValue().queued(),
-                        before.summaries().find(job).map(it -> it.of(group.getKey()).queued()).orElse(0),
+                        before.summaries()
+                                .find(job)
+                                .map(it -> it.of(group.getKey()).queued())
+                                .orElse(0),
                         reasons(blocked.failedTgAllocs().get(group.getKey()))));
     }
 
@@ -165,7 +170,8 @@ final class Difference {
     }
 
     private <T> List<T> shown(List<T> all, Function<T, String> namespaceOf) {
-        List<T> allowed = all.stream().filter(it -> readable.test(namespaceOf.apply(it))).toList();
+        List<T> allowed =
+                all.stream().filter(it -> readable.test(namespaceOf.apply(it))).toList();
         hidden += all.size() - allowed.size();
         truncated |= allowed.size() > MOST_LISTED;
         return allowed.subList(0, Math.min(MOST_LISTED, allowed.size()));

@@ -1,6 +1,7 @@
 package dev.steppe.scheduler.whatif;
 
 import java.util.List;
+
 /**
  * What a question's changes would do. {@code docs/explain.md} describes each field.
  *

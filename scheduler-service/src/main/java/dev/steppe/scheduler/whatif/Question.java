@@ -11,8 +11,13 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+
 /** The changes to try, all at once. */
-public record Question(List<Add> add, List<Scale> scale, @Nullable Drain drain, @Nullable Lose lose) {
+public record Question(
+        List<Add> add,
+        List<Scale> scale,
+        @Nullable Drain drain,
+        @Nullable Lose lose) {
     private static final int MOST_ITEMS = 100;
     private static final int MOST_NAMED_NODES = 10_000;
     private static final int MOST_CONSTRAINTS = 16;
@@ -20,7 +25,11 @@ public record Question(List<Add> add, List<Scale> scale, @Nullable Drain drain, 
 
     public record Add(String likeNodeId, int count) {}
 
-    public record Scale(String namespace, String jobId, String group, @Nullable Integer count) {}
+    public record Scale(
+            String namespace,
+            String jobId,
+            String group,
+            @Nullable Integer count) {}
 
     /** A {@code deadline} of 0 is the usual one, and a negative one means at once. */
     public record Drain(List<String> nodeIds, List<Constraint> constraints, Duration deadline, boolean ignoreSystemJobs)
@@ -69,7 +78,8 @@ public record Question(List<Add> add, List<Scale> scale, @Nullable Drain drain, 
         });
         if (drain != null) {
             check(drain, problems.at("Drain"));
-            problems.at("Drain").require(drain.deadline.compareTo(LONGEST_DEADLINE) <= 0, "Deadline", "may be at most a year");
+            problems.at("Drain")
+                    .require(drain.deadline.compareTo(LONGEST_DEADLINE) <= 0, "Deadline", "may be at most a year");
         }
         if (lose != null) {
             check(lose, problems.at("Lose"));
@@ -80,7 +90,10 @@ public record Question(List<Add> add, List<Scale> scale, @Nullable Drain drain, 
         if (nodes.nodeIds().isEmpty() && nodes.constraints().isEmpty()) {
             here.error("names no node; give NodeIDs or Constraints");
         }
-        here.require(nodes.nodeIds().size() <= MOST_NAMED_NODES, "NodeIDs", "may name at most " + MOST_NAMED_NODES + " nodes");
+        here.require(
+                nodes.nodeIds().size() <= MOST_NAMED_NODES,
+                "NodeIDs",
+                "may name at most " + MOST_NAMED_NODES + " nodes");
         if (nodes.constraints().size() > MOST_CONSTRAINTS) {
             here.at("Constraints").error("may have at most " + MOST_CONSTRAINTS + " items");
         } else {
@@ -94,7 +107,8 @@ public record Question(List<Add> add, List<Scale> scale, @Nullable Drain drain, 
                 left.isReference() && !left.isUnknown(),
                 "LTarget",
                 "must name something about a node, such as ${meta.rack} or ${node.datacenter}");
-        Operator operator = Operator.spelt(rule.operand()).filter(it -> !it.distinguishes()).orElse(null);
+        Operator operator =
+                Operator.spelt(rule.operand()).filter(it -> !it.distinguishes()).orElse(null);
         if (operator == null) {
             here.at("Operand").error(Problems.quote(rule.operand()) + " is not an operator that selects nodes");
         } else if (!new NodeValue(rule.right()).isReference()) {

@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.whatif;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.job.JobKey;
@@ -16,6 +18,8 @@ import dev.steppe.scheduler.sandbox.Sandbox;
 import dev.steppe.scheduler.scaling.ScaleJob;
 import dev.steppe.scheduler.scheduling.place.Survey;
 import dev.steppe.scheduler.state.State;
+import dev.steppe.scheduler.whatif.Forecast.ChangedNode;
+import dev.steppe.scheduler.whatif.Forecast.NodeFate;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -25,9 +29,6 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import dev.steppe.scheduler.whatif.Forecast.ChangedNode;
-import dev.steppe.scheduler.whatif.Forecast.NodeFate;
 
 /** Answers a question by giving a sandbox the commands that the real changes would give the cluster. */
 public record WhatIf(State state, Instant now, String region, Rights rights) {
@@ -79,7 +80,8 @@ public record WhatIf(State state, Instant now, String region, Rights rights) {
     }
 
     private static DrainNode.Spec spec(Question.Drain drain) {
-        return new DrainNode.Spec(drain.deadline().isZero() ? USUAL_DEADLINE : drain.deadline(), drain.ignoreSystemJobs());
+        return new DrainNode.Spec(
+                drain.deadline().isZero() ? USUAL_DEADLINE : drain.deadline(), drain.ignoreSystemJobs());
     }
 
     private List<Node> select(String part, Question.@Nullable Selection selection, Budget budget) {

@@ -1,5 +1,8 @@
 package dev.steppe.scheduler.whatif;
 
+import static org.springframework.web.bind.annotation.RequestMethod.POST;
+import static org.springframework.web.bind.annotation.RequestMethod.PUT;
+
 import dev.steppe.scheduler.api.Calls;
 import dev.steppe.scheduler.api.Query;
 import dev.steppe.scheduler.rights.Rights;
@@ -11,8 +14,6 @@ import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 import tools.jackson.databind.JsonNode;
-import static org.springframework.web.bind.annotation.RequestMethod.POST;
-import static org.springframework.web.bind.annotation.RequestMethod.PUT;
 
 @RestController
 final class WhatIfController {
@@ -28,7 +29,9 @@ final class WhatIfController {
         this.calls = calls;
     }
 
-    @RequestMapping(path = "/v1/steppe/what-if", method = {POST, PUT})
+    @RequestMapping(
+            path = "/v1/steppe/what-if",
+            method = {POST, PUT})
     Forecast whatIf(@RequestBody JsonNode body, Query query) {
         Question question = Question.read(body, query.namespace());
         Rights rights = query.rights();

@@ -1,6 +1,13 @@
 package dev.steppe.scheduler.explain;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.explain.Explanation.Miss;
+import dev.steppe.scheduler.explain.Explanation.Stage;
+import dev.steppe.scheduler.explain.Suggestion.Kind;
+import dev.steppe.scheduler.explain.Suggestion.Size;
 import dev.steppe.scheduler.node.SetEligibility;
 import dev.steppe.scheduler.rights.Rights;
 import dev.steppe.scheduler.sandbox.Budget;
@@ -8,14 +15,8 @@ import dev.steppe.scheduler.simulation.Scenario;
 import dev.steppe.scheduler.simulation.Spec;
 import java.time.Duration;
 import java.util.SplittableRandom;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import dev.steppe.scheduler.explain.Explanation.Miss;
-import dev.steppe.scheduler.explain.Explanation.Stage;
-import dev.steppe.scheduler.explain.Suggestion.Kind;
-import dev.steppe.scheduler.explain.Suggestion.Size;
 import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Test;
 
 /** Each of the three nodes has 4,000 MHz and 8,192 MB. */
 class ExplainerTest extends Scenario {
@@ -27,7 +28,8 @@ class ExplainerTest extends Scenario {
         Explanation.Group group = group();
 
         assertThat(group.funnel())
-                .containsExactly(new Stage("all nodes", 0, 3), new Stage("${meta.rack} != r3", 1, 2), new Stage("memory", 2, 0));
+                .containsExactly(
+                        new Stage("all nodes", 0, 3), new Stage("${meta.rack} != r3", 1, 2), new Stage("memory", 2, 0));
         assertThat(group.nearestMisses())
                 .extracting(Miss::text)
                 .containsExactly(
@@ -54,7 +56,9 @@ class ExplainerTest extends Scenario {
 
     @Test
     void severalResourcesAreCutTogether() {
-        establish(Spec.service("shop", 1).memory(9_000).task(it -> it.withResources(it.resources().withCpu(4_500))));
+        establish(Spec.service("shop", 1)
+                .memory(9_000)
+                .task(it -> it.withResources(it.resources().withCpu(4_500))));
 
         assertThat(only(Kind.RESIZE).sizes())
                 .containsExactly(new Size("main", "cpu", 4_500, 4_000), new Size("main", "memory", 9_000, 8_192));
@@ -65,7 +69,9 @@ class ExplainerTest extends Scenario {
         cluster.run(new SetEligibility("n3", Node.Eligibility.INELIGIBLE));
         establish(Spec.service("shop", 3).memory(8_000));
 
-        assertThat(group().suggestions()).extracting(Suggestion::kind).containsExactly(Kind.MAKE_ELIGIBLE, Kind.ADD_NODES, Kind.RESIZE);
+        assertThat(group().suggestions())
+                .extracting(Suggestion::kind)
+                .containsExactly(Kind.MAKE_ELIGIBLE, Kind.ADD_NODES, Kind.RESIZE);
         assertThat(only(Kind.MAKE_ELIGIBLE).nodeIds()).containsExactly("n3");
     }
 
@@ -88,9 +94,13 @@ class ExplainerTest extends Scenario {
 
     @Test
     void aSystemJobThatSuitsNoNodeIsToldWhichConstraintToDrop() {
-        establish(Spec.system("shop").constrained("${attr.kernel.name}", "=", "linux").constrained("${meta.gpu}", "=", "yes"));
+        establish(Spec.system("shop")
+                .constrained("${attr.kernel.name}", "=", "linux")
+                .constrained("${meta.gpu}", "=", "yes"));
 
-        assertThat(group().suggestions()).extracting(Suggestion::text).containsExactly("Remove the constraint \"${meta.gpu} = yes\"");
+        assertThat(group().suggestions())
+                .extracting(Suggestion::text)
+                .containsExactly("Remove the constraint \"${meta.gpu} = yes\"");
     }
 
     @Test
@@ -107,14 +117,17 @@ class ExplainerTest extends Scenario {
         establish(Spec.service("filler", 1).memory(4_000).constrained("${meta.rack}", "=", "r2"));
         establish(Spec.service("shop", 1).avoidingRack("r3"));
 
-        Explanation.Placed placed = explain(onlyLive().id().substring(0, 8), Budget.UNLIMITED).placements().getFirst();
+        Explanation.Placed placed = explain(onlyLive().id().substring(0, 8), Budget.UNLIMITED)
+                .placements()
+                .getFirst();
 
         assertThat(placed.reasons())
                 .containsExactly(
                         "When it was placed, 2 of 3 nodes met its rules",
                         "Now it is the best of 2 nodes, ahead of n1 by how full it would be");
         assertThat(placed.ranking()).extracting(Explanation.Rival::nodeName).containsExactly("n2", "n1");
-        assertThat(placed.scores().get("binpack")).isEqualTo(placed.ranking().getFirst().packing());
+        assertThat(placed.scores().get("binpack"))
+                .isEqualTo(placed.ranking().getFirst().packing());
         assertThatThrownBy(() -> explain("nonesuch", Budget.UNLIMITED)).hasMessageContaining("alloc not found");
     }
 
@@ -131,7 +144,10 @@ class ExplainerTest extends Scenario {
     }
 
     private Suggestion only(Kind kind) {
-        return group().suggestions().stream().filter(it -> it.kind() == kind).findFirst().orElseThrow();
+        return group().suggestions().stream()
+                .filter(it -> it.kind() == kind)
+                .findFirst()
+                .orElseThrow();
     }
 
     private Explanation.Group group() {
@@ -139,6 +155,7 @@ class ExplainerTest extends Scenario {
     }
 
     private Explanation explain(String allocation, Budget budget) {
-        return new Explainer(cluster.state(), cluster.now(), Rights.UNRESTRICTED, new SplittableRandom(1), budget).explain(SHOP, allocation);
+        return new Explainer(cluster.state(), cluster.now(), Rights.UNRESTRICTED, new SplittableRandom(1), budget)
+                .explain(SHOP, allocation);
     }
 }

@@ -1,17 +1,20 @@
 package dev.steppe.scheduler.sandbox;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.steppe.model.Refusal;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 class QuestionsTest {
     @Test
     void oneTooManyIsRefusedAndItsPlaceComesBack() {
         Questions questions = new Questions(1, 0, Duration.ofMinutes(1));
 
         assertThatThrownBy(() -> questions.answer(_ -> questions.answer(_ -> "second")))
-                .isInstanceOfSatisfying(Refusal.class, it -> assertThat(it.kind()).isEqualTo(Refusal.Kind.OVERLOADED));
+                .isInstanceOfSatisfying(
+                        Refusal.class, it -> assertThat(it.kind()).isEqualTo(Refusal.Kind.OVERLOADED));
         assertThat(questions.<String>answer(_ -> "third")).isEqualTo("third");
     }
 
@@ -24,6 +27,7 @@ class QuestionsTest {
                         budget.check();
                     }
                 }))
-                .isInstanceOfSatisfying(Refusal.class, it -> assertThat(it.kind()).isEqualTo(Refusal.Kind.TOO_LARGE));
+                .isInstanceOfSatisfying(
+                        Refusal.class, it -> assertThat(it.kind()).isEqualTo(Refusal.Kind.TOO_LARGE));
     }
 }

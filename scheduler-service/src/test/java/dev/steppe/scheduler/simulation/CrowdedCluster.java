@@ -1,9 +1,5 @@
 package dev.steppe.scheduler.simulation;
 
-import java.util.Collections;
-import java.util.NavigableSet;
-import java.util.Objects;
-import java.util.TreeSet;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.job.HealthCheck;
 import dev.steppe.model.job.Job;
@@ -22,19 +18,25 @@ import dev.steppe.scheduler.state.StoredJob;
 import dev.steppe.scheduler.testing.Samples;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
+import java.util.TreeSet;
+
 /** One seed's cluster with too much to run, in which nothing fails or finishes unless a test makes it. */
 final class CrowdedCluster {
     /** With nodes that are alike, chance decides between them, and so at times who gets the last room. */
     private static final boolean ALIKE = Boolean.getBoolean("foresight.alike");
 
     /** How long after a change something may follow from it: a blocked evaluation's next round, or a verdict. */
-private static final List<Duration> ECHOES = List.of(Duration.ofMillis(100), Duration.ofMillis(200), Spec.MIN_HEALTHY_TIME);
+    private static final List<Duration> ECHOES =
+            List.of(Duration.ofMillis(100), Duration.ofMillis(200), Spec.MIN_HEALTHY_TIME);
 
-final Cluster cluster;
+    final Cluster cluster;
     final Dice dice;
 
     CrowdedCluster(long seed) {
@@ -84,29 +86,34 @@ final Cluster cluster;
     }
 
     /** Lets time pass, with canaries promoted, until nothing more is to come. It stops wherever something may be due. */
-void comeToRest() {
-NavigableSet<Instant> stops = new TreeSet<>();
-long seen = 0;
-while (true) {
-cluster.settle();
-state().deployments().active().forEach(this::promote);
-cluster.settle();
-Instant now = cluster.now();
-if (state().index() != seen) {
-seen = state().index();
-ECHOES.forEach(echo -> stops.add(now.plus(echo)));
-state().evaluations().pending().forEach(it -> stops.add(Objects.requireNonNullElse(it.waitUntil(), now)));
-state().nodes().draining().forEach(it -> stops.add(Objects.requireNonNull(it.drainStrategy()).forceDeadline()));
-}
-Instant next = stops.higher(now);
-if (next == null) {
-return;
-}
-cluster.advance(Collections.min(List.of(Cluster.TICK, Duration.between(now, next))));
-}
-}
+    void comeToRest() {
+        NavigableSet<Instant> stops = new TreeSet<>();
+        long seen = 0;
+        while (true) {
+            cluster.settle();
+            state().deployments().active().forEach(this::promote);
+            cluster.settle();
+            Instant now = cluster.now();
+            if (state().index() != seen) {
+                seen = state().index();
+                ECHOES.forEach(echo -> stops.add(now.plus(echo)));
+                state().evaluations()
+                        .pending()
+                        .forEach(it -> stops.add(Objects.requireNonNullElse(it.waitUntil(), now)));
+                state().nodes()
+                        .draining()
+                        .forEach(it -> stops.add(
+                                Objects.requireNonNull(it.drainStrategy()).forceDeadline()));
+            }
+            Instant next = stops.higher(now);
+            if (next == null) {
+                return;
+            }
+            cluster.advance(Collections.min(List.of(Cluster.TICK, Duration.between(now, next))));
+        }
+    }
 
-/** By "job.group", how many allocations should run and do not. Counted afresh, without the scheduler's help. */
+    /** By "job.group", how many allocations should run and do not. Counted afresh, without the scheduler's help. */
     Map<String, Integer> unplaced() {
         Map<String, Integer> missing = new TreeMap<>();
         for (StoredJob stored : state().jobs().all()) {
@@ -117,9 +124,11 @@ cluster.advance(Collections.min(List.of(Cluster.TICK, Duration.between(now, next
                         .toList();
                 long count = job.type().runsOnEveryNode()
                         ? state().nodes().all().stream()
-                                .filter(node -> group.count() > 0 && node.schedulable() && Invariants.suits(group, node))
+                                .filter(node ->
+                                        group.count() > 0 && node.schedulable() && Invariants.suits(group, node))
                                 .filter(node -> job.datacenters().contains(node.datacenter()))
-                                .filter(node -> held.stream().noneMatch(it -> it.nodeId().equals(node.id())))
+                                .filter(node -> held.stream()
+                                        .noneMatch(it -> it.nodeId().equals(node.id())))
                                 .count()
                         : group.count() - held.size();
                 if (count > 0) {
@@ -132,15 +141,19 @@ cluster.advance(Collections.min(List.of(Cluster.TICK, Duration.between(now, next
 
     private void promote(Deployment deployment) {
         if (deployment.statusDescription().contains("manual promotion")
-                && deployment.taskGroups().values().stream().allMatch(it -> it.healthyAllocs() >= it.desiredCanaries())) {
+                && deployment.taskGroups().values().stream()
+                        .allMatch(it -> it.healthyAllocs() >= it.desiredCanaries())) {
             cluster.submit(new DeploymentOrder.Promote(deployment.id(), true, List.of()));
         }
     }
 
     /** Without manual health checks, which nobody here would answer. */
-private Job invent(String id) {
-Job job = new RandomJobs(dice).invent(id);
-boolean manual = job.taskGroups().stream().anyMatch(it -> it.update() != null && it.update().healthCheck() == HealthCheck.MANUAL);
-return manual ? invent(id) : new Spec(job).behaving(Spec.Behaviour.ENDLESS).job();
+    private Job invent(String id) {
+        Job job = new RandomJobs(dice).invent(id);
+        boolean manual = job.taskGroups().stream()
+                .anyMatch(it -> it.update() != null && it.update().healthCheck() == HealthCheck.MANUAL);
+        return manual
+                ? invent(id)
+                : new Spec(job).behaving(Spec.Behaviour.ENDLESS).job();
     }
 }

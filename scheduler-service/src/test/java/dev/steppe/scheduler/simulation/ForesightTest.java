@@ -1,5 +1,8 @@
 package dev.steppe.scheduler.simulation;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.steppe.model.Refusal;
 import dev.steppe.model.job.Constraint;
 import dev.steppe.model.job.Job;
@@ -30,12 +33,10 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import java.util.function.LongConsumer;
 
 /** Holds the answers of what-if and explain to what the simulated cluster then does. */
 class ForesightTest {
@@ -84,7 +85,11 @@ class ForesightTest {
             world.unplaced().forEach((name, missing) -> {
                 String[] parts = name.split("\\.", 2);
                 Explanation.Group group = new Explainer(
-                                world.state(), world.cluster.now(), Rights.UNRESTRICTED, new SplittableRandom(seed), Budget.UNLIMITED)
+                                world.state(),
+                                world.cluster.now(),
+                                Rights.UNRESTRICTED,
+                                new SplittableRandom(seed),
+                                Budget.UNLIMITED)
                         .explain(Samples.key(parts[0]), "").groups().stream()
                                 .filter(it -> it.name().equals(parts[1]))
                                 .findFirst()
@@ -96,13 +101,17 @@ class ForesightTest {
                     apply(suggestion, twin.state().jobs().require(Samples.key(parts[0])), parts[1], twin);
                     twin.comeToRest();
 
-                    assertThat(twin.unplaced()).as("%s: %s", name, suggestion.text()).doesNotContainKey(name);
+                    assertThat(twin.unplaced())
+                            .as("%s: %s", name, suggestion.text())
+                            .doesNotContainKey(name);
                     count(suggestion.kind().name());
                 }
             });
         });
 
-        assertThat(seen).containsKeys(Stream.of(Suggestion.Kind.values()).map(Enum::name).toArray(String[]::new));
+        assertThat(seen)
+                .containsKeys(
+                        Stream.of(Suggestion.Kind.values()).map(Enum::name).toArray(String[]::new));
     }
 
     private static Question question(CrowdedCluster world) {
@@ -110,9 +119,15 @@ class ForesightTest {
         Node node = world.anyNode();
         List<Question.Add> add = List.of(new Question.Add(world.anyNode().id(), dice.between(1, 3)));
         Job shop = world.state().jobs().require(Samples.key("shop"));
-        List<Question.Scale> scale = List.of(new Question.Scale("default", "shop", dice.of(shop.taskGroups()).name(), dice.between(0, 12)));
+        List<Question.Scale> scale = List.of(
+                new Question.Scale("default", "shop", dice.of(shop.taskGroups()).name(), dice.between(0, 12)));
         Question.Drain drain = new Question.Drain(
-                Stream.of(node, world.anyNode()).map(Node::id).limit(dice.between(1, 2)).distinct().sorted().toList(),
+                Stream.of(node, world.anyNode())
+                        .map(Node::id)
+                        .limit(dice.between(1, 2))
+                        .distinct()
+                        .sorted()
+                        .toList(),
                 List.of(),
                 dice.oneIn(4) ? Duration.ofSeconds(-1) : DRAIN_DEADLINE,
                 dice.oneIn(3));
@@ -129,8 +144,10 @@ class ForesightTest {
     private static void carryOut(Question question, CrowdedCluster world) {
         Cluster cluster = world.cluster;
         question.add().forEach(it -> world.addLike(it.likeNodeId(), it.count()));
-        question.scale().forEach(it -> cluster.submit(new ScaleJob(
-                Samples.key(it.jobId()), new ScalingRequest(it.count(), Map.of("Group", it.group()), "", false, Map.of(), false, 0))));
+        question.scale()
+                .forEach(it -> cluster.submit(new ScaleJob(
+                        Samples.key(it.jobId()),
+                        new ScalingRequest(it.count(), Map.of("Group", it.group()), "", false, Map.of(), false, 0))));
         Question.Drain drain = question.drain();
         if (drain != null) {
             DrainNode.Spec spec = new DrainNode.Spec(drain.deadline(), drain.ignoreSystemJobs());
@@ -155,21 +172,31 @@ class ForesightTest {
         Consumer<UnaryOperator<TaskGroup>> change =
                 how -> submit.accept(job.mapGroups(it -> it.name().equals(group) ? how.apply(it) : it));
         switch (suggestion.kind()) {
-            case MAKE_ELIGIBLE -> suggestion.nodeIds().forEach(id -> world.cluster.submit(new SetEligibility(id, Node.Eligibility.ELIGIBLE)));
+            case MAKE_ELIGIBLE ->
+                suggestion
+                        .nodeIds()
+                        .forEach(id -> world.cluster.submit(new SetEligibility(id, Node.Eligibility.ELIGIBLE)));
             case ADD_NODES -> world.addLike(suggestion.nodeIds().getFirst(), suggestion.count());
             case ADD_DATACENTER -> submit.accept(job.withDatacenters(List.of("dc1", suggestion.datacenter())));
-            case REMOVE_CONSTRAINTS -> change.accept(it -> it.withConstraints(it.constraints().stream()
-                    .filter(rule -> !suggestion.constraints().contains(rule))
-                    .toList()));
+            case REMOVE_CONSTRAINTS ->
+                change.accept(it -> it.withConstraints(it.constraints().stream()
+                        .filter(rule -> !suggestion.constraints().contains(rule))
+                        .toList()));
             case RESIZE -> {
-                assertThat(suggestion.sizes()).extracting(Suggestion.Size::resource).containsExactly("memory");
+                assertThat(suggestion.sizes())
+                        .extracting(Suggestion.Size::resource)
+                        .containsExactly("memory");
                 int memory = suggestion.sizes().getFirst().to();
                 change.accept(it -> it.withTasks(it.tasks().stream()
                         .map(task -> task.withResources(task.resources().withMemoryMb(memory)))
                         .toList()));
             }
-            case ENABLE_PREEMPTION -> world.configure(new SchedulerConfig.Preemption(
-                    true, job.type() == JobType.SYSBATCH, job.type() == JobType.BATCH, job.type() == JobType.SERVICE));
+            case ENABLE_PREEMPTION ->
+                world.configure(new SchedulerConfig.Preemption(
+                        true,
+                        job.type() == JobType.SYSBATCH,
+                        job.type() == JobType.BATCH,
+                        job.type() == JobType.SERVICE));
         }
     }
 

@@ -53,7 +53,10 @@ final class ModelTask {
         }
         Instant started = task.startedAt();
         Spec.Behaviour behaviour = Spec.behaviourOf(group);
-        if (started != null && type.runsToCompletion() && behaviour != Spec.Behaviour.ENDLESS && reached(now, started, Spec.BATCH_RUN_TIME)) {
+        if (started != null
+                && type.runsToCompletion()
+                && behaviour != Spec.Behaviour.ENDLESS
+                && reached(now, started, Spec.BATCH_RUN_TIME)) {
             end(ClientStatus.COMPLETE, false);
         } else if (!row.live()) {
             end(ClientStatus.COMPLETE, type.runsToCompletion());

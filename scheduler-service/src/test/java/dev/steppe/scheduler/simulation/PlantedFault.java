@@ -2,14 +2,14 @@ package dev.steppe.scheduler.simulation;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.Optional;
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassModel;
 import java.lang.classfile.ClassTransform;
+import java.lang.classfile.CodeModel;
 import java.lang.classfile.MethodModel;
 import java.lang.classfile.MethodTransform;
-import java.lang.classfile.CodeModel;
 import java.lang.constant.ConstantDescs;
+import java.util.Optional;
 import java.util.function.LongFunction;
 
 /** A second copy of the scheduler's classes, in which one real check always gives the same answer. */
@@ -75,6 +75,7 @@ final class PlantedFault extends ClassLoader {
     }
 
     private boolean isTheCheck(MethodModel it) {
-        return it.methodName().equalsString(method) && it.methodTypeSymbol().returnType().equals(ConstantDescs.CD_boolean);
+        return it.methodName().equalsString(method)
+                && it.methodTypeSymbol().returnType().equals(ConstantDescs.CD_boolean);
     }
 }

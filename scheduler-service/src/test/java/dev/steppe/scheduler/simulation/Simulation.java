@@ -1,6 +1,5 @@
 package dev.steppe.scheduler.simulation;
 
-import java.util.Optional;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.steppe.model.Refusal;
@@ -20,6 +19,7 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -33,7 +33,7 @@ final class Simulation implements MeddledLeader.Meddler {
             Duration.ofSeconds(40), Duration.ofSeconds(30), Duration.ofSeconds(90), Duration.ofSeconds(90));
 
     private final long seed;
-private final Cluster cluster;
+    private final Cluster cluster;
     private final Dice dice;
     private final Mischief mischief;
     private final UnaryOperator<Plan> tampering;
@@ -49,7 +49,7 @@ private final Cluster cluster;
         SplittableRandom random = new SplittableRandom(seed);
         this.cluster = new Cluster(random.nextLong(), SHORT_RETENTION);
         this.seed = seed;
-this.dice = new Dice(random);
+        this.dice = new Dice(random);
         this.mischief = new Mischief(cluster, dice);
         this.tampering = tampering;
     }
@@ -59,18 +59,20 @@ this.dice = new Dice(random);
     }
 
     /** Runs, and tells what went wrong and how to see it again. */
-Optional<String> failure() {
-try {
-run();
-return Optional.empty();
-} catch (AssertionError | RuntimeException e) {
-List<StackTraceElement> where = Stream.of(e.getStackTrace()).limit(4).toList();
-return Optional.of("seed %d failed at index %d; follow it with -Dsimulation.first=%d -Dsimulation.seeds=1%n%s%nat %s"
-.formatted(seed, cluster.state().index(), seed, e, where));
-}
-}
+    Optional<String> failure() {
+        try {
+            run();
+            return Optional.empty();
+        } catch (AssertionError | RuntimeException e) {
+            List<StackTraceElement> where =
+                    Stream.of(e.getStackTrace()).limit(4).toList();
+            return Optional.of(
+                    "seed %d failed at index %d; follow it with -Dsimulation.first=%d -Dsimulation.seeds=1%n%s%nat %s"
+                            .formatted(seed, cluster.state().index(), seed, e, where));
+        }
+    }
 
-State run() {
+    State run() {
         for (int number = dice.between(2, 4); number > 0; number--) {
             cluster.join("n" + number, dice.rack());
         }

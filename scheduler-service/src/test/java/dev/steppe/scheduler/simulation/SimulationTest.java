@@ -1,7 +1,5 @@
 package dev.steppe.scheduler.simulation;
 
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.steppe.scheduler.scheduling.Plan;
@@ -12,6 +10,8 @@ import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SimulationTest {
     private static final long SEEDS = Long.getLong("simulation.seeds", 300);
@@ -66,22 +66,25 @@ class SimulationTest {
     }
 
     @ParameterizedTest(name = "{0}.{1} always {2}")
-@CsvSource(delimiter = '|', textBlock = """
+    @CsvSource(delimiter = '|', textBlock = """
         scheduling.Vetting            | fits      | true  | placed on a node that may not take it
         scheduling.reconcile.Outcomes | succeeded | false | finished batch work runs again
         """)
-void aFaultPlantedInTheApplierOrTheReconcilerIsCaught(String victim, String method, boolean answer, String brokenRule) throws ReflectiveOperationException {
-Stream<String> failures = LongStream.rangeClosed(1, 300).mapToObj(new PlantedFault(victim, method, answer).failures()).flatMap(Optional::stream);
+    void aFaultPlantedInTheApplierOrTheReconcilerIsCaught(
+            String victim, String method, boolean answer, String brokenRule) throws ReflectiveOperationException {
+        Stream<String> failures = LongStream.rangeClosed(1, 300)
+                .mapToObj(new PlantedFault(victim, method, answer).failures())
+                .flatMap(Optional::stream);
 
-assertThat(failures.filter(failure -> failure.contains(brokenRule)).findFirst())
-.hasValueSatisfying(failure -> assertThat(failure).containsPattern("-Dsimulation.first=\\d+"));
-}
+        assertThat(failures.filter(failure -> failure.contains(brokenRule)).findFirst())
+                .hasValueSatisfying(failure -> assertThat(failure).containsPattern("-Dsimulation.first=\\d+"));
+    }
 
-private static Optional<String> failureOf(long seed, UnaryOperator<Plan> tampering) {
+    private static Optional<String> failureOf(long seed, UnaryOperator<Plan> tampering) {
         Simulation simulation = new Simulation(seed, tampering);
         if (SEEDS == 1) {
             simulation.cluster().narrate(new Story());
         }
-return simulation.failure();
-}
+        return simulation.failure();
+    }
 }

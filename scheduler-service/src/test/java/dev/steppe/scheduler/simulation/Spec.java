@@ -40,9 +40,9 @@ public record Spec(Job job) {
         CRASHES,
         /** It runs, but never becomes healthy. */
         SICK,
-/** Good, and as batch work it never finishes. */
-ENDLESS
-}
+        /** Good, and as batch work it never finishes. */
+        ENDLESS
+    }
 
     /** Without deployments, and with failures that are final. */
     public static Spec of(JobType type, String id, int count) {

@@ -1,5 +1,8 @@
 package dev.steppe.scheduler.whatif;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.steppe.model.Refusal;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.node.Node;
@@ -10,18 +13,16 @@ import dev.steppe.scheduler.sandbox.Budget;
 import dev.steppe.scheduler.simulation.Scenario;
 import dev.steppe.scheduler.simulation.Spec;
 import dev.steppe.scheduler.state.SchedulerConfig;
-import java.time.Duration;
-import java.util.List;
-import java.util.SplittableRandom;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.steppe.scheduler.whatif.Forecast.Move;
 import dev.steppe.scheduler.whatif.Forecast.Shortage;
 import dev.steppe.scheduler.whatif.Forecast.Totals;
+import java.time.Duration;
+import java.util.List;
+import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Each of the three nodes has 8,192 MB. */
 class WhatIfTest extends Scenario {
@@ -38,10 +39,20 @@ class WhatIfTest extends Scenario {
 
         Forecast forecast = ask(DRAIN_N1);
 
-        assertThat(forecast.moved()).extracting(it -> it.jobId() + " " + it.fromNodeName() + " " + it.toNodeName())
+        assertThat(forecast.moved())
+                .extracting(it -> it.jobId() + " " + it.fromNodeName() + " " + it.toNodeName())
                 .containsExactly("etl n1 n2", "shop n1 n2");
         assertThat(forecast.stopped()).extracting(Move::jobId).containsExactly("logs");
-        assertThat(ask("{'Drain': {'NodeIDs': ['n1'], 'IgnoreSystemJobs': true}}").stopped()).isEmpty();
+        assertThat(ask("{'Drain': {'NodeIDs': ['n1'], 'IgnoreSystemJobs': true}}")
+                        .stopped())
+                .isEmpty();
+    }
+
+    @Test
+    void aSystemJobStopsWaitingForANodeThatIsDrained() {
+        establish(Spec.system("shop").memory(9_000));
+
+        assertThat(ask(DRAIN_N1).totals().noRoom()).isEqualTo(2);
     }
 
     @Test
@@ -52,7 +63,8 @@ class WhatIfTest extends Scenario {
         establish(Spec.service("vip", 1).memory(4_000).job(it -> it.withPriority(90)));
         establish(Spec.service("other", 1).memory(4_000));
 
-        Forecast forecast = ask("{'Lose': {'Constraints': [{'LTarget': '${node.unique.name}', 'RTarget': '" + crowded + "'}]}}");
+        Forecast forecast =
+                ask("{'Lose': {'Constraints': [{'LTarget': '${node.unique.name}', 'RTarget': '" + crowded + "'}]}}");
 
         assertThat(forecast.moved()).extracting(Move::jobId).containsExactly("vip");
         assertThat(forecast.noRoom())
@@ -61,7 +73,9 @@ class WhatIfTest extends Scenario {
 
     @Test
     void aScaleTellsWhatItWouldPreempt() {
-        cluster.run(tx -> tx.put(tx.schedulerConfig().current().withPreemptionConfig(new SchedulerConfig.Preemption(true, true, true, true))));
+        cluster.run(tx -> tx.put(tx.schedulerConfig()
+                .current()
+                .withPreemptionConfig(new SchedulerConfig.Preemption(true, true, true, true))));
         establish(Spec.service("shop", 2).memory(5_000).job(it -> it.withPriority(90)));
         establish(Spec.service("humble", 1).memory(5_000));
 
@@ -95,7 +109,8 @@ class WhatIfTest extends Scenario {
         AtomicLong looks = new AtomicLong();
         Forecast followed = ask(DRAIN_N1, Budget.of(Duration.ofDays(1), looks::incrementAndGet));
 
-        Forecast hurried = ask(DRAIN_N1, Budget.of(Duration.ofNanos(looks.get() / 2), new AtomicLong()::incrementAndGet));
+        Forecast hurried =
+                ask(DRAIN_N1, Budget.of(Duration.ofNanos(looks.get() / 2), new AtomicLong()::incrementAndGet));
 
         assertThat(hurried.totals()).isEqualTo(followed.totals()).isEqualTo(new Totals(25, 0, 0, 0, 0, 0));
     }
@@ -125,6 +140,9 @@ class WhatIfTest extends Scenario {
 
     private Forecast ask(String question, Budget budget) {
         return new WhatIf(cluster.state(), cluster.now(), "global", Rights.UNRESTRICTED)
-                .answer(Question.read(Json.MAPPER.readTree(question.replace('\'', '"')), "default"), new SplittableRandom(1), budget);
+                .answer(
+                        Question.read(Json.MAPPER.readTree(question.replace('\'', '"')), "default"),
+                        new SplittableRandom(1),
+                        budget);
     }
 }

@@ -69,28 +69,35 @@ class CommandLineTest {
     }
 
     @Test
-void questionsAreAnsweredAndChangeNothing() {
-String huge = job("huge", "service", "", "true").replace("memory = 16", "memory = 100000000");
-assertThat(run(huge, "job", "run", "-").exit()).isEqualTo(2);
-String node = cluster.api().allocations("hello", "running").getFirst().get("NodeID").asString();
+    void questionsAreAnsweredAndChangeNothing() {
+        String huge = job("huge", "service", "", "true").replace("memory = 16", "memory = 100000000");
+        assertThat(run(huge, "job", "run", "-").exit()).isEqualTo(2);
+        String node = cluster.api()
+                .allocations("hello", "running")
+                .getFirst()
+                .get("NodeID")
+                .asString();
 
-Result waiting = run("", "job", "explain", "huge");
-Result outage = run("", "what-if", "-lose-where", "${node.datacenter} = dc1");
+        Result waiting = run("", "job", "explain", "huge");
+        Result outage = run("", "what-if", "-lose-where", "${node.datacenter} = dc1");
 
-assertThat(waiting.exit()).isEqualTo(2);
-assertThat(waiting.out()).contains("0 of 1 placed", "MB of memory", "Lower the memory of task \"main\" from 100000000 to");
-assertThat(outage.exit()).isEqualTo(2);
-assertThat(outage.out()).contains("Nodes lost", "Would have no room", "hello.greeter[0]");
-assertThat(ok("job", "explain", "-verbose", "hello")).contains("hello.greeter[0]", "met its rules", "Packing");
-assertThat(ok("node", "drain", "-dry-run", node)).contains("Would move", "hello.greeter[");
-assertThat(json("what-if", "-json", "-add", node + "=2", "-scale", "hello.greeter=5").get("Placed"))
-.anyMatch(it -> it.get("Name").asString().equals("hello.greeter[4]"));
-assertThat(cluster.api().get("/v1/node/" + node).get("Drain").asBoolean()).isFalse();
-ok("job", "stop", "-purge", "huge");
-}
+        assertThat(waiting.exit()).isEqualTo(2);
+        assertThat(waiting.out())
+                .contains("0 of 1 placed", "MB of memory", "Lower the memory of task \"main\" from 100000000 to");
+        assertThat(outage.exit()).isEqualTo(2);
+        assertThat(outage.out()).contains("Nodes lost", "Would have no room", "hello.greeter[0]");
+        assertThat(ok("job", "explain", "-verbose", "hello")).contains("hello.greeter[0]", "met its rules", "Packing");
+        assertThat(ok("node", "drain", "-dry-run", node)).contains("Would move", "hello.greeter[");
+        assertThat(json("what-if", "-json", "-add", node + "=2", "-scale", "hello.greeter=5")
+                        .get("Placed"))
+                .anyMatch(it -> it.get("Name").asString().equals("hello.greeter[4]"));
+        assertThat(cluster.api().get("/v1/node/" + node).get("Drain").asBoolean())
+                .isFalse();
+        ok("job", "stop", "-purge", "huge");
+    }
 
-@Test
-void theWebExampleServesItsPage() {
+    @Test
+    void theWebExampleServesItsPage() {
         ok("job", "run", "-var", "greeting=Howdy", example("web"));
 
         JsonNode service = cluster.api().get("/v1/service/web").get(0);

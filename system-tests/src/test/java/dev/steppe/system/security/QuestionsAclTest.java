@@ -1,5 +1,7 @@
 package dev.steppe.system.security;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.steppe.kit.RunningService;
 import dev.steppe.system.harness.Api;
 import dev.steppe.system.harness.Jobs;
@@ -10,9 +12,9 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+
 /** Explain and what-if through a gateway, on one node that is too small for the jobs. */
 class QuestionsAclTest {
     private static final String EXPLAIN = "/v1/steppe/job/huge/explain";
@@ -47,34 +49,47 @@ class QuestionsAclTest {
     void explainNeedsTheJobAndNamesNodesOnlyToThoseWhoMayReadThem() {
         Api reader = admin.tokenThatMay("read-job").api();
 
-        assertThat(reader.request("GET", EXPLAIN + "?namespace=prod", null).status()).isEqualTo(403);
+        assertThat(reader.request("GET", EXPLAIN + "?namespace=prod", null).status())
+                .isEqualTo(403);
         assertThat(reader.get(EXPLAIN).toString())
                 .contains("a node ", "lacks")
-                .doesNotContain(node.path("ID").asString(), '"' + node.path("Name").asString());
-        assertThat(admin.api().get(EXPLAIN).at("/Groups/0/NearestMisses/0/NodeID")).isEqualTo(node.path("ID"));
+                .doesNotContain(
+                        node.path("ID").asString(), '"' + node.path("Name").asString());
+        assertThat(admin.api().get(EXPLAIN).at("/Groups/0/NearestMisses/0/NodeID"))
+                .isEqualTo(node.path("ID"));
     }
 
     @Test
     void whatIfNeedsTheNodesAndOnlyCountsTheJobsThatTheTokenMayNotRead() {
         Map<String, ?> drain = Map.of("Drain", Map.of("NodeIDs", List.of(node.path("ID"))));
-        Api operator = admin.tokenFor(NODE_READ + "namespace \"default\" { policy = \"read\" }").api();
+        Api operator = admin.tokenFor(NODE_READ + "namespace \"default\" { policy = \"read\" }")
+                .api();
 
         JsonNode forecast = operator.post(WHAT_IF, drain);
 
         assertThat(forecast.at("/Totals/NoRoom").asInt()).isEqualTo(2);
         assertThat(forecast.path("Hidden").asInt()).isEqualTo(1);
         assertThat(forecast.toString()).contains("huge").doesNotContain("prod");
-        assertThat(admin.tokenThatMay("read-job").api().request("POST", WHAT_IF, drain).status()).isEqualTo(403);
-        assertThat(admin.api().get("/v1/nodes").at("/0/SchedulingEligibility").asString()).isEqualTo("eligible");
+        assertThat(admin.tokenThatMay("read-job")
+                        .api()
+                        .request("POST", WHAT_IF, drain)
+                        .status())
+                .isEqualTo(403);
+        assertThat(admin.api().get("/v1/nodes").at("/0/SchedulingEligibility").asString())
+                .isEqualTo("eligible");
     }
 
     @Test
     void aScaleIsTriedOnlyWhereTheTokenMayScale() {
-        Api scaler = admin.tokenFor(NODE_READ + "namespace \"default\" { policy = \"scale\" }").api();
+        Api scaler = admin.tokenFor(NODE_READ + "namespace \"default\" { policy = \"scale\" }")
+                .api();
         Map<String, ?> scale = Map.of("Scale", List.of(Map.of("JobID", "huge", "Count", 5)));
 
-        assertThat(scaler.post(WHAT_IF, scale).at("/Totals/NewlyNoRoom").asInt()).isEqualTo(4);
-        assertThat(scaler.request("POST", WHAT_IF + "?namespace=prod", scale).status()).isEqualTo(403);
-        assertThat(admin.api().get("/v1/job/huge").at("/TaskGroups/0/Count").asInt()).isEqualTo(1);
+        assertThat(scaler.post(WHAT_IF, scale).at("/Totals/NewlyNoRoom").asInt())
+                .isEqualTo(4);
+        assertThat(scaler.request("POST", WHAT_IF + "?namespace=prod", scale).status())
+                .isEqualTo(403);
+        assertThat(admin.api().get("/v1/job/huge").at("/TaskGroups/0/Count").asInt())
+                .isEqualTo(1);
     }
 }

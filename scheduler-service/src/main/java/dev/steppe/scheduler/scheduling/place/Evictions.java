@@ -105,8 +105,8 @@ final class Evictions {
                                 SchedulerConfig.Algorithm.BINPACK,
                                 victim.allocation().grant().total(),
                                 node.capacity()))
-// Not by their random IDs, so that which of two equals must go can be foreseen.
-.thenComparing(victim -> victim.allocation().name()))
+                        // Not by their random IDs, so that which of two equals must go can be foreseen.
+                        .thenComparing(victim -> victim.allocation().name()))
                 .toList();
     }
 }

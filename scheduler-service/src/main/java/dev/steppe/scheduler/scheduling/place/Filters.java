@@ -70,15 +70,17 @@ final class Filters {
     }
 
     /** What each of the rules says of a node that breaks it. */
-Stream<Veto> vetoes() {
-return Stream.concat(byKind.stream(), byNode.stream()).map(Filter::veto);
-}
+    Stream<Veto> vetoes() {
+        return Stream.concat(byKind.stream(), byNode.stream()).map(Filter::veto);
+    }
 
-Stream<Veto> vetoesOf(Node node) {
-return Stream.concat(byKind.stream(), byNode.stream()).filter(filter -> !filter.admits().test(node)).map(Filter::veto);
-}
+    Stream<Veto> vetoesOf(Node node) {
+        return Stream.concat(byKind.stream(), byNode.stream())
+                .filter(filter -> !filter.admits().test(node))
+                .map(Filter::veto);
+    }
 
-boolean dependsOnIndex() {
+    boolean dependsOnIndex() {
         return group.volumes().values().stream().anyMatch(Volume::perAlloc);
     }
 

@@ -6,6 +6,7 @@ import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
+import dev.steppe.scheduler.scheduling.place.Obstacle.Kind;
 import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.NodeLoad;
 import dev.steppe.scheduler.state.Tables;
@@ -18,7 +19,6 @@ import java.util.SplittableRandom;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import dev.steppe.scheduler.scheduling.place.Obstacle.Kind;
 
 /** Tells all that the placer's rules have to say of a node, where the placer stops at the first objection. */
 public final class Survey {
@@ -29,7 +29,8 @@ public final class Survey {
     private static final String HOSTS = "distinct_hosts";
     private static final String PROPERTY = "distinct_property";
     private static final String PORTS = "ports";
-    private static final Amount ENDLESS = new Amount(Integer.MAX_VALUE * 1024L, Integer.MAX_VALUE * 1024L, Integer.MAX_VALUE);
+    private static final Amount ENDLESS =
+            new Amount(Integer.MAX_VALUE * 1024L, Integer.MAX_VALUE * 1024L, Integer.MAX_VALUE);
 
     private final Pass pass;
     private final Needs needs;
@@ -89,7 +90,8 @@ public final class Survey {
                 Obstacle.of(Kind.SERVED, UNSERVED),
                 pass.job().type().runsOnEveryNode() && needs.siblings().on(node) > 0);
         broken.put(Obstacle.of(Kind.DISTINCTNESS, HOSTS), needs.distinctness().vetoOfHost(node, 0) != null);
-        broken.put(Obstacle.of(Kind.DISTINCTNESS, PROPERTY), needs.distinctness().vetoOfProperties(node, 0) != null);
+        broken.put(
+                Obstacle.of(Kind.DISTINCTNESS, PROPERTY), needs.distinctness().vetoOfProperties(node, 0) != null);
         broken.forEach((obstacle, stands) -> {
             if (stands) {
                 found.add(obstacle);
@@ -122,9 +124,12 @@ public final class Survey {
         Amount lacking = wanted.minus(node.capacity().minus(load.used()));
         // With room for any amount, the node's answer is about its cores and ports alone.
         NodeLoad roomy = new NodeLoad(Amount.ZERO.minus(ENDLESS), 0, load.ports(), load.cores(), 0);
-        Veto.Exhausted other = needs.demand().offer(node, roomy, pass.random()) instanceof Veto.Exhausted it ? it : null;
+        Veto.Exhausted other =
+                needs.demand().offer(node, roomy, pass.random()) instanceof Veto.Exhausted it ? it : null;
         long lackingCores = other != null && other.reason().equals("cores") ? other.lacking() : 0;
-        int cores = needs.group().tasks().stream().mapToInt(task -> task.resources().cores()).sum();
+        int cores = needs.group().tasks().stream()
+                .mapToInt(task -> task.resources().cores())
+                .sum();
         List<Obstacle> found = new ArrayList<>(List.of(
                 new Obstacle(Kind.RESOURCE, "cores", lackingCores, cores),
                 new Obstacle(Kind.RESOURCE, "cpu", lacking.cpu(), wanted.cpu()),
