@@ -133,6 +133,7 @@ final class RouteRules {
     private void nodes() {
         add(READ, holding(READ_NODES), "/v1/nodes", "/v1/node/{id}");
         add(READ, holding(READ_NODES).showing(READ_JOB), "/v1/node/{id}/allocations");
+        add(READ, holding(READ_NODES).showing(READ_JOB), "/v1/steppe/overview");
         add(WRITE, holding(WRITE_NODES), "/v1/node/{id}/drain", "/v1/node/{id}/eligibility");
         add(WRITE, holding(WRITE_NODES), "/v1/node/{id}/evaluate", "/v1/node/{id}/purge");
         add(WRITE, holding(READ_NODES), "/v1/steppe/what-if");

@@ -56,7 +56,14 @@ final class AllocationController {
         long since = query.flag("all")
                 ? 0
                 : state.jobs().stored(key).map(StoredJob::createIndex).orElse(0L);
-        return stubs(state, key, it -> it.release() >= since || it.stray());
+        Predicate<Allocation> wanted = it -> it.release() >= since || it.stray();
+        if (query.number("per_page") == 0) {
+            return stubs(state, key, wanted);
+        }
+        return query.page(
+                state.allocations().ofJob(key).stream().filter(wanted),
+                it -> query.creationOrder(it.createIndex(), it.id()),
+                it -> AllocationViews.stub(state, it));
     }
 
     @GetMapping("/v1/evaluation/{id}/allocations")

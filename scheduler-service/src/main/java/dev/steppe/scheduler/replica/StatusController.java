@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.replica;
 
+import dev.steppe.scheduler.api.Query;
 import dev.steppe.kit.guard.AclMode;
 import java.net.URI;
 import java.util.List;
@@ -32,8 +33,14 @@ class StatusController {
         this.membership = membership;
     }
 
+    /** The index is that of the newest commit, so a client can follow the event stream from now on. */
     @GetMapping("/v1/status/leader")
-    String leader() {
+    String leader(Query query) {
+        query.wrote(replica.state().index());
+        return leader();
+    }
+
+    private String leader() {
         return replica.leader().orElse("");
     }
 

@@ -1,0 +1,37 @@
+// The difference between two versions of a job, as `job plan` and `job history` give it.
+
+import { h } from '../core/dom.js';
+
+const SIGNS = { Added: '+', Deleted: '−', Edited: '~' };
+
+/** A new job lists every default, which would bury what its author wrote. */
+const UNSET = new Set(['', '0', 'false']);
+
+const changed = (parts) => (parts ?? []).filter((part) => part.Type !== 'None');
+
+function line(part, depth, ...content) {
+  return h('div', { class: part.Type.toLowerCase(), vars: { depth } },
+    h('span.sign', { role: 'img', 'aria-label': part.Type }, SIGNS[part.Type]),
+    h('span', content, part.Annotations?.map((note) => h('em', note))));
+}
+
+function fieldLine(field, depth) {
+  const before = field.Type !== 'Added' && h('del', field.Old);
+  const after = field.Type !== 'Deleted' && h('ins', field.New);
+  return line(field, depth, `${field.Name}: `, before, before && after && ' → ', after);
+}
+
+function lines(block, depth) {
+  const nested = (parts, name) => changed(parts).map((part) => [line(part, depth, h('b', name(part))), lines(part, depth + 1)]);
+  return [
+    changed(block.Fields).filter((field) => field.Type !== 'Added' || block.Type !== 'Added' || !UNSET.has(field.New)).map((field) => fieldLine(field, depth)),
+    nested(block.Objects, (part) => part.Name),
+    nested(block.TaskGroups, (part) => `group "${part.Name}"`),
+    nested(block.Tasks, (part) => `task "${part.Name}"`),
+  ];
+}
+
+export function diffView(diff) {
+  const content = lines(diff, 0).flat(Infinity);
+  return content.length ? h('div.diff', { tabindex: 0 }, content) : h('p.muted', 'The specification is the same.');
+}

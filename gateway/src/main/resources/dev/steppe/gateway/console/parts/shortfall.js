@@ -1,0 +1,19 @@
+// Why a group could not be placed, from the metrics of an evaluation or a plan.
+
+import { h } from '../core/dom.js';
+import { count, sortedEntries } from '../core/format.js';
+
+function reasons(metrics) {
+  const found = [
+    ...sortedEntries(metrics.ConstraintFiltered).map(([rule, nodes]) => [`${count(nodes, 'node')} ruled out by `, h('code', rule)]),
+    ...sortedEntries(metrics.DimensionExhausted).map(([what, nodes]) => [`${count(nodes, 'node')} out of `, h('code', what)]),
+  ];
+  return found.length ? found : ['No ready node is in its datacenters and node pool'];
+}
+
+/** @param {Record<string, any>} failures the metrics of each group */
+export function shortfall(failures) {
+  return sortedEntries(failures).map(([group, metrics]) => h('div.shortfall',
+    h('span', `${count((metrics.CoalescedFailures ?? 0) + 1, 'allocation')} of `, h('b', group), ' without a place'),
+    h('ul.muted', reasons(metrics).map((reason) => h('li', reason)))));
+}

@@ -1,0 +1,26 @@
+package dev.steppe.scheduler.overview;
+
+import dev.steppe.scheduler.api.Query;
+import dev.steppe.scheduler.state.Allocations;
+import dev.steppe.scheduler.state.Deployments;
+import dev.steppe.scheduler.state.Evaluations;
+import dev.steppe.scheduler.state.Jobs;
+import dev.steppe.scheduler.state.Nodes;
+import dev.steppe.scheduler.state.Scope;
+import dev.steppe.scheduler.state.State;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
+/** What a dashboard would otherwise have to list every job, evaluation and allocation to find out. */
+@RestController
+final class OverviewController {
+    @GetMapping("/v1/steppe/overview")
+    Overview overview(Query query) {
+        State state = query.await(
+                Scope.of(Nodes.TABLE),
+                Scope.of(Allocations.TABLE),
+                Scope.of(Jobs.TABLE),
+                Scope.of(Evaluations.TABLE),
+                Scope.of(Deployments.TABLE));
+        return Overview.of(state, query::shows);
+    }
+}
