@@ -1,5 +1,5 @@
 # One group of workers for each queue, each with bounds that every scaling request must keep to.
-# Steppe stores the policy block for an external autoscaler to read.
+# With --prometheus URL, Steppe also runs each policy, and scales a group by the length of its queue.
 #
 #   ./steppe job run examples/scaling.nomad.hcl
 #   ./steppe job scale workers mail +2

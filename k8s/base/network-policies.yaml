@@ -46,7 +46,7 @@ spec:
     - from:
         - podSelector:
             matchExpressions:
-              - {key: app.kubernetes.io/component, operator: In, values: [gateway]}
+              - {key: app.kubernetes.io/component, operator: In, values: [gateway, scheduler]}
         - namespaceSelector:
             matchLabels: {steppe.dev/monitoring: "true"}
       ports: [{port: 4648}]

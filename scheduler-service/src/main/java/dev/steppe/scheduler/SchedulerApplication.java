@@ -1,5 +1,6 @@
 package dev.steppe.scheduler;
 
+import dev.steppe.scheduler.autoscaling.AutoscalerSettings;
 import dev.steppe.kit.DataDirectory;
 import dev.steppe.kit.Service;
 import dev.steppe.kit.guard.GuardBeans;
@@ -42,6 +43,7 @@ public class SchedulerApplication {
             WorkerSettings.class,
             BrokerSettings.class,
             HeartbeatSettings.class,
+AutoscalerSettings.class,
             Retention.class);
 
     public static void main(String[] args) {

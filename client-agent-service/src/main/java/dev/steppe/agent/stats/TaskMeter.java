@@ -42,6 +42,14 @@ final class TaskMeter {
         }
     }
 
+    /** When the span of the task's next reading begins. Empty when it is not running. */
+    synchronized Optional<Instant> lastRead(TaskContext task) {
+        return task.running()
+                .flatMap(run -> Optional.ofNullable(last.get(run))
+                        .map(Reading::time)
+                        .or(() -> Optional.ofNullable(task.state().startedAt())));
+    }
+
     private synchronized ResourceUsage.Cpu cpu(RunningTask run, Instant started, Usage usage, Instant now) {
         Reading before = last.getOrDefault(run, new Reading(started, Usage.NONE, ResourceUsage.NONE.cpuStats()));
         Duration span = Duration.between(before.time(), now);

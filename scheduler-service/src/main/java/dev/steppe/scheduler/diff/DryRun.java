@@ -39,11 +39,11 @@ record DryRun(
 
     static DryRun of(Request request, State state, Instant now, RandomGenerator random) {
         Job existing = state.jobs().find(request.job().key()).orElse(null);
-        Job job = existing == null ? request.job() : request.job().withParentId(existing.parentId());
+        Job asked = existing == null ? request.job() : request.job().withParentId(existing.parentId());
         Transaction tx = new Transaction(state, now, random);
         // A cluster that is closed to new jobs still answers questions about them.
         tx.put(tx.schedulerConfig().current().withRejectJobRegistration(false));
-        request.admission().check(tx, job, request.problems());
+        Job job = request.admission().admit(tx, asked, request.problems());
         request.problems().refuseIfAny("invalid job");
 
         Evaluation evaluation = tx.evaluate(JobHistory.submit(tx, asItWouldRun(job)), Trigger.JOB_REGISTER);

@@ -9,4 +9,16 @@ import dev.steppe.scheduler.state.Tables;
 public interface Admission {
     /** Notes errors and warnings in {@code problems}, or throws a refusal of its own. */
     void check(Tables state, Job job, Problems problems);
+
+    /** The job as it is to be checked and stored. Whatever this changes, it warns of. */
+    default Job adjust(Tables state, Job job, Problems problems) {
+        return job;
+    }
+
+    /** Adjusts a job, then checks it. */
+    default Job admit(Tables state, Job job, Problems problems) {
+        Job adjusted = adjust(state, job, problems);
+        check(state, adjusted, problems);
+        return adjusted;
+    }
 }

@@ -72,17 +72,29 @@ public final class JobIntake {
     /** Every check that needs state, for a job that the caller of {@code query} submits. */
     public Admission admission(Query query, boolean policyOverride) {
         Submitter submitter = new Submitter(query.rights(), policyOverride);
-        return (state, job, problems) -> {
-            submitter.checkOpen(state);
-            submitter.checkVolumes(job);
-            check(state, job, problems);
-            if (problems.errors().isEmpty()) {
-                submitter.checkPolicies(state, job.namespace(), () -> job, problems);
+        return new Admission() {
+            @Override
+            public Job adjust(Tables state, Job job, Problems problems) {
+                Job adjusted = job;
+                for (Admission admission : admissions) {
+                    adjusted = admission.adjust(state, adjusted, problems);
+                }
+                return adjusted;
             }
-        };
+
+            @Override
+            public void check(Tables state, Job job, Problems problems) {
+submitter.checkOpen(state);
+submitter.checkVolumes(job);
+checkAgainst(state, job, problems);
+if (problems.errors().isEmpty()) {
+submitter.checkPolicies(state, job.namespace(), () -> job, problems);
+}
+}
+};
     }
 
-    private void check(Tables state, Job job, Problems problems) {
+    private void checkAgainst(Tables state, Job job, Problems problems) {
         Job existing = state.jobs().find(job.key()).orElse(null);
         if (existing == null) {
             problems.require(!job.dispatched(), "Dispatched", "is set by a dispatch, and cannot be submitted");

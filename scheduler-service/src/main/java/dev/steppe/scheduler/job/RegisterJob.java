@@ -37,11 +37,11 @@ public record RegisterJob(Job job, Options options, Admission admission, Problem
     @Override
     public JobWritten decide(Transaction tx) {
         options.check().verify(tx.jobs().modifyIndexOf(job.key()));
-        Job wanted = tx.jobs()
+        Job asked = tx.jobs()
                 .find(job.key())
                 .map(existing -> succeeding(existing, job, options.preserveCounts()))
                 .orElse(job);
-        admission.check(tx, wanted, problems);
+        Job wanted = admission.admit(tx, asked, problems);
         problems.refuseIfAny("invalid job");
 
         Job stored = JobHistory.submit(tx, wanted);

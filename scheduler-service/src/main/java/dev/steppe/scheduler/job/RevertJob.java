@@ -29,9 +29,8 @@ public record RevertJob(JobKey key, long version, @Nullable Long priorVersion, A
             throw Refusal.invalid("can't revert to current version " + current);
         }
         JobVersion target = job.version(version).orElseThrow(() -> Refusal.notFound("job version", version));
-        Job reverted = tx.jobs().at(job, target);
         Problems problems = new Problems();
-        admission.check(tx, reverted, problems);
+Job reverted = admission.admit(tx, tx.jobs().at(job, target), problems);
         problems.refuseIfAny("cannot revert");
 
         return JobWritten.evaluating(tx, restore(tx, reverted), Trigger.JOB_REGISTER, 0)

@@ -17,8 +17,13 @@ public final class Schedule {
     private final ZoneRules zone;
 
     Schedule(Periodic periodic) {
-        this.lines = expressions(periodic).stream().map(CronLine::new).toList();
-        this.zone = ZoneId.of(periodic.timeZone()).getRules();
+        this(expressions(periodic), ZoneId.of(periodic.timeZone()));
+    }
+
+    /** Throws if an expression is malformed. */
+    public Schedule(List<String> expressions, ZoneId zone) {
+        this.lines = expressions.stream().map(CronLine::new).toList();
+        this.zone = zone.getRules();
     }
 
     /** The job's first launch after {@code time}, if it has one. */
@@ -39,7 +44,7 @@ public final class Schedule {
     }
 
     /** Searches one stretch between two changes of the clock at a time, so no search has to reason about them. */
-    Optional<Instant> next(Instant time) {
+    public Optional<Instant> next(Instant time) {
         Instant stretch = time;
         Instant after = time;
         while (true) {

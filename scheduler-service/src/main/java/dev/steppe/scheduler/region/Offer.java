@@ -41,9 +41,9 @@ record Offer(@Nullable Job spec, boolean preserveCounts, boolean policyOverride)
         if (spec == null) {
             return new Reply(version, current != null && !current.stop(), regions, null, List.of());
         }
-        Job wanted = current == null ? spec : RegisterJob.succeeding(current, spec, preserveCounts);
+        Job asked = current == null ? spec : RegisterJob.succeeding(current, spec, preserveCounts);
         Problems problems = new Problems();
-        admission.check(state, wanted, problems);
+        Job wanted = admission.admit(state, asked, problems);
         problems.refuseIfAny("invalid job");
         boolean changes = current == null
                 || current.stop() != wanted.stop()

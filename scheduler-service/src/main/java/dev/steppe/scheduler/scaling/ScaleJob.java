@@ -1,5 +1,9 @@
 package dev.steppe.scheduler.scaling;
 
+import dev.steppe.model.deployment.Deployment;
+import dev.steppe.scheduler.state.JobVersion;
+import dev.steppe.scheduler.state.StoredJob;
+import dev.steppe.scheduler.state.Tables;
 import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
@@ -26,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Changes a group's count: the job's version, its evaluation and its event are written together or not at all. */
 public record ScaleJob(JobKey key, ScalingRequest request, Rights rights) implements Command<JobWritten> {
-    static final int EVENTS_KEPT = 20;
+    public static final int EVENTS_KEPT = 20;
 
     /** For Steppe's own scaling, which is held to the submit policies as any other is. */
     public ScaleJob(JobKey key, ScalingRequest request) {
@@ -48,10 +52,7 @@ public record ScaleJob(JobKey key, ScalingRequest request, Rights rights) implem
         checkBounds(job, group, count);
         Problems warnings = new Problems();
         submitter.checkPolicies(tx, key.namespace(), () -> job.withCounts(Map.of(group.name(), count)), warnings);
-        if (tx.deployments()
-                .latestOf(key)
-                .filter(it -> it.active() && it.jobCreateIndex() == job.createIndex())
-                .isPresent()) {
+        if (isBlocked(tx, tx.jobs().requireStored(key))) {
             throw Refusal.invalid("job scaling blocked due to active deployment; wait for it to end, or fail it");
         }
         JobWritten written =
@@ -63,6 +64,25 @@ public record ScaleJob(JobKey key, ScalingRequest request, Rights rights) implem
     @Override
     public boolean sheddable() {
         return true;
+    }
+
+    /** Whether a deployment is in the way. One that only a scale began is not: the next scale's carries its work on. */
+    public static boolean isBlocked(Tables state, StoredJob job) {
+        return state.deployments()
+                .latestOf(job.key())
+                .filter(it -> it.active() && it.jobCreateIndex() == job.createIndex())
+                .filter(it -> !onlyScales(state, job, it))
+                .isPresent();
+    }
+
+    /** A scale may also have taken up a release that had failed or not yet begun, and a pause is a person's order. */
+    private static boolean onlyScales(Tables state, StoredJob job, Deployment deployment) {
+        JobVersion version = job.current();
+        return version.cause() == JobVersion.Cause.SCALING
+                && deployment.status() == Deployment.Status.RUNNING
+                && deployment.taskGroups().values().stream().allMatch(group -> group.desiredCanaries() == 0)
+                && state.allocations().ofJob(job.key()).stream()
+                        .noneMatch(it -> it.live() && job.owns(it) && it.release() != version.release());
     }
 
     private static void checkBounds(Job job, TaskGroup group, int count) {

@@ -16,6 +16,11 @@ public interface Watcher {
     /** Forgets all it knew and starts from this state: at the start of a term, and after {@link #act} has thrown. */
     void begin(State state, Instant now);
 
+    /** Whether to be shown a commit at all. Unlike the rest, this runs on the committing thread, at any time. */
+    default boolean wants(Commit commit) {
+        return true;
+    }
+
     /** Notes a commit, and says whether {@link #act} should run for it. */
     boolean observe(Commit commit);
 

@@ -44,7 +44,9 @@ final class WatcherLoop {
     }
 
     void offer(Commit commit) {
-        commits.add(commit);
+        if (watcher.wants(commit)) {
+commits.add(commit);
+}
     }
 
     void stop() {

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.deployment;
 
+import dev.steppe.scheduler.scheduling.reconcile.Outcomes;
 import static dev.steppe.model.deployment.Deployment.Status.CANCELLED;
 import static dev.steppe.model.deployment.Deployment.Status.FAILED;
 import static dev.steppe.model.deployment.Deployment.Status.PAUSED;
@@ -63,6 +64,41 @@ class DeploymentTest extends Scenario {
                 .extracting(Deployment::jobVersion, Deployment::status)
                 .containsExactly(1L, SUCCESSFUL);
         assertThat(live()).containsAll(before);
+    }
+
+    @Test
+    void aRolloutThatOnlyAScaleBeganDoesNotBlockTheNextScale() {
+        establish(old.count(1));
+
+        List.of(2, 3, 6, 5).forEach(count -> cluster.run(scaleTo(count)));
+        assertThat(deployment().status()).isEqualTo(RUNNING);
+        cluster.pass(A_WHILE);
+
+        assertThat(deployment().status()).isEqualTo(SUCCESSFUL);
+        assertThat(all()).hasSize(6);
+        assertThat(live()).hasSize(5).allMatch(Outcomes::healthy);
+    }
+
+    @Test
+    void aReleaseBlocksAScaleEvenWhenAScaleTookItUpAgain() {
+        establish(old);
+
+        submit(next);
+        assertThatThrownBy(() -> cluster.run(scaleTo(4))).hasMessageContaining("active deployment");
+        cluster.run(new DeploymentOrder.Fail(deployment().id()));
+        cluster.run(scaleTo(4));
+
+        assertThatThrownBy(() -> cluster.run(scaleTo(5))).hasMessageContaining("active deployment");
+    }
+
+    @Test
+    void aScaleDoesNotUndoAPause() {
+        establish(old);
+        cluster.run(scaleTo(4));
+
+        cluster.run(new DeploymentOrder.Pause(deployment().id(), true));
+
+        assertThatThrownBy(() -> cluster.run(scaleTo(5))).hasMessageContaining("active deployment");
     }
 
     @Test

@@ -6,7 +6,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The bounds of a group's count, and an autoscaler's own settings in {@code policy}, which Steppe keeps untouched. The
+ * The bounds of a group's count, and an autoscaler's own settings in {@code policy}, which are stored untouched. The
  * scheduler sets the ID, the target and the indexes.
  */
 @Withers

@@ -1,5 +1,6 @@
 package dev.steppe.system.security;
 
+import dev.steppe.model.json.Json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -66,6 +67,19 @@ class SecureClusterTest {
     @AfterAll
     static void stop() throws IOException {
         cluster.close();
+    }
+
+    @Test
+    void theAutoscalerReadsTheAgentsFiguresOverTls() {
+        ObjectNode job = Jobs.service("measured", 1, "exec sleep 600");
+        job.withObject("/TaskGroups/0").set("Scaling", Json.MAPPER.readTree("""
+                {"Max": 2, "Policy": {"evaluation_interval": "1s",
+                 "check": {"memory": {"query": "avg_memory", "strategy": {"target-value": {"target": 1}}}}}}
+                """));
+
+        admin.api().register(job);
+
+        admin.api().awaitAllocations("measured", "running", 2);
     }
 
     @ParameterizedTest

@@ -1,0 +1,26 @@
+package dev.steppe.scheduler.autoscaling;
+
+import java.util.List;
+/**
+ * What a source said of a metric.
+ *
+ * @param points oldest first, and finite; empty if there is nothing to go by
+ * @param whole whether it covers all that it should, as it must for the group to be scaled in
+ * @param fault what went wrong, or empty
+ */
+record Reading(List<Double> points, boolean whole, String fault) {
+    /** Nothing to go by yet, through no fault. */
+    static final Reading PENDING = new Reading(List.of(), false, "");
+
+    static Reading of(double value) {
+        return new Reading(List.of(value), true, "");
+    }
+
+    static Reading failed(String fault) {
+        return new Reading(List.of(), false, fault);
+    }
+
+    double newest() {
+        return points.getLast();
+    }
+}

@@ -1,0 +1,33 @@
+package dev.steppe.scheduler.autoscaling;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+/** The agents know only the present, so a threshold on their figures goes by a check's last few readings. */
+final class Trend {
+    private final Deque<Double> points = new ArrayDeque<>();
+    private final int length;
+
+    Trend(Policy.Check check) {
+        this.length = check.metric() instanceof Metric.Usage && check.strategy() instanceof Strategy.Threshold threshold
+                ? threshold.trigger()
+                : 0;
+    }
+
+    /** The reading, after those before it. A gap starts the trend again. */
+    Reading extend(Reading reading) {
+        if (length == 0 || reading.points().isEmpty()) {
+            points.clear();
+            return reading;
+        }
+        points.add(reading.newest());
+        if (points.size() > length) {
+            points.remove();
+        }
+        return new Reading(List.copyOf(points), reading.whole(), reading.fault());
+    }
+
+    void forget() {
+        points.clear();
+    }
+}

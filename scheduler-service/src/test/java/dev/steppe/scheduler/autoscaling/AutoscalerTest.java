@@ -1,0 +1,267 @@
+package dev.steppe.scheduler.autoscaling;
+
+import dev.steppe.model.job.UpdateStrategy;
+import dev.steppe.model.Limits;
+import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.model.job.Job;
+import dev.steppe.model.job.JobKey;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.scaling.ScalingEvent;
+import dev.steppe.model.scaling.ScalingRequest;
+import dev.steppe.scheduler.job.StopJob;
+import dev.steppe.scheduler.scaling.ScaleJob;
+import dev.steppe.scheduler.state.ScalingEvents;
+import dev.steppe.scheduler.testing.Samples;
+import dev.steppe.scheduler.testing.TestLeader;
+import dev.steppe.scheduler.watcher.Watcher;
+import dev.steppe.scheduler.writer.Commands;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+import static dev.steppe.scheduler.autoscaling.Policies.check;
+import static dev.steppe.scheduler.autoscaling.Policies.job;
+import java.util.concurrent.locks.ReentrantLock;
+import dev.steppe.scheduler.writer.Command;
+class AutoscalerTest {
+    private static final JobKey SHOP = Samples.key("shop");
+    private static final Duration INTERVAL = Duration.ofSeconds(10);
+    private static final Duration COOLDOWN = Duration.ofMinutes(5);
+    private static final String LOAD = check("load", "", "target-value", "target = 10");
+    private static final String EAGER = "cooldown = '0s';" + LOAD;
+
+    private final TestLeader cluster = new TestLeader();
+    private Supplier<Reading> source = () -> Reading.of(10);
+    private Commands commands = cluster.writer;
+    private Autoscaler autoscaler = lead(Policies.SETTINGS);
+
+    @BeforeEach
+    void joinANode() {
+        cluster.join(Samples.node("node-1"));
+    }
+
+    @Test
+    void anActionLeavesItsMetricItsArithmeticAndItsIndex() {
+        run(job(2, LOAD));
+        long index = cluster.state().jobs().modifyIndexOf(SHOP);
+
+        evaluate(Reading.of(65));
+
+        ScalingEvent event = events().getFirst();
+        assertThat(event.message())
+                .isEqualTo("check \"load\": the metric is 65; 2 * 65 / target 10 needs 13; the policy's max is 10");
+        assertThat(event.meta()).containsEntry("metric", 65.0).containsEntry("job_modify_index", index);
+        assertThat(List.of(event.previousCount(), count())).containsExactly(2, 10);
+    }
+
+    @Test
+    void whatIsStillStartingCounts() {
+        run(job(2, EAGER));
+
+        evaluate(Reading.of(20));
+        cluster.work();
+        evaluate(Reading.of(20));
+        assertThat(count()).isEqualTo(4);
+
+        startAll();
+        evaluate(Reading.of(20));
+        assertThat(count()).isEqualTo(8);
+    }
+
+    @Test
+    void aPolicyIsEvaluatedOnceAnInterval() {
+        AtomicInteger reads = new AtomicInteger();
+        source = () -> Reading.of(10 + 0.001 * reads.incrementAndGet());
+        run(job(2, "evaluation_interval = '30s';" + LOAD));
+
+        for (int tick = 0; tick < 7; tick++) {
+            tick();
+        }
+
+        assertThat(reads).hasValue(3);
+    }
+
+    @Test
+    void aCooldownOutlastsItsLeaderAndTheEventsThatAreKept() {
+        run(job(4, LOAD));
+        evaluate(Reading.of(5));
+
+        autoscaler = lead(Policies.SETTINGS);
+        evaluate(Reading.of(5));
+        IntStream.range(0, ScaleJob.EVENTS_KEPT).forEach(_ -> scale(null));
+        evaluate(Reading.of(5));
+        assertThat(count()).isEqualTo(2);
+
+        cluster.writer.advance(COOLDOWN);
+        evaluate(Reading.of(5));
+        assertThat(count()).isEqualTo(1);
+    }
+
+    @Test
+    void aPersonsScaleStartsTheCooldown() {
+        run(job(2, LOAD));
+        scale(8);
+
+        evaluate(Reading.of(0));
+
+        assertThat(count()).isEqualTo(8);
+    }
+
+    @Test
+    void aChangeMadeWhileTheMetricIsReadStands() {
+        run(job(2, EAGER));
+        source = () -> {
+            scale(7);
+            return Reading.of(20);
+        };
+
+        tick();
+
+        assertThat(count()).isEqualTo(7);
+    }
+
+    @Test
+    void aChangeThatOvertakesTheCommandStands() {
+        run(job(2, EAGER));
+        commands = new Commands() {
+            @Override
+            public <R> CompletableFuture<R> submit(Command<R> command) {
+                scale(7);
+                return cluster.writer.submit(command);
+            }
+        };
+
+        evaluate(Reading.of(20));
+
+        assertThat(events()).extracting(ScalingEvent::count).containsExactly(7);
+    }
+
+    @Test
+    void aFaultLeavesOneEventWhoeverLeadsAndHoweverItFlickers() {
+        run(job(4, LOAD));
+
+        evaluate(Reading.failed("the query gives no data"));
+        cluster.writer.advance(Duration.ofHours(1));
+        evaluate(Reading.failed("the metric is stale"));
+        autoscaler = lead(Policies.SETTINGS);
+        evaluate(Reading.failed("the metric is stale"));
+        assertThat(events()).extracting(ScalingEvent::error, ScalingEvent::message)
+                .containsExactly(tuple(true, "check \"load\": the query gives no data; the group is not scaled in meanwhile"));
+
+        for (int flicker = 0; flicker < 5; flicker++) {
+            evaluate(Reading.of(10));
+            evaluate(Reading.failed("the metric is \"NaN\""));
+        }
+        assertThat(events()).hasSize(2);
+        assertThat(count()).isEqualTo(4);
+    }
+
+    @Test
+    void aScaleThatIsRefusedLeavesOneEvent() {
+        run(job(2, EAGER));
+        Job job = cluster.state().jobs().require(SHOP);
+        TaskGroup web = job.taskGroups().getFirst();
+        TaskGroup rest = web.withName("rest").withScaling(null).withCount(Limits.ALLOCATIONS_PER_JOB - 2);
+        cluster.register(job.withTaskGroups(List.of(web, rest)));
+
+        evaluate(Reading.of(20));
+        evaluate(Reading.of(20));
+
+        assertThat(events()).singleElement().extracting(ScalingEvent::message).asString().contains("above the limit");
+    }
+
+    @Test
+    void aReleaseHoldsItBackWithoutAnError() {
+        run(job(2, EAGER));
+        UpdateStrategy rolling = Samples.job("other", 1, "", "").taskGroups().getFirst().update();
+        cluster.register(job(2, EAGER).withMeta(Map.of("release", "2")).mapGroups(group -> group.withUpdate(rolling)));
+        cluster.work();
+
+        evaluate(Reading.of(0));
+
+        assertThat(events()).isEmpty();
+    }
+
+    @Test
+    void aThresholdOnTheAgentsFiguresNeedsReadingsInARow() {
+        run(job(2, """
+                cooldown = '0s'
+                check 'cpu' {; query = 'avg_cpu'; strategy 'threshold' {; lower_bound = 70; delta = 1; within_bounds_trigger = 2; }; }
+                """));
+        List<Integer> counts = new ArrayList<>();
+
+        for (double cpu : List.of(90.0, 10.0, 90.0, 90.0, 90.0, 90.0)) {
+            evaluate(Reading.of(cpu));
+            cluster.work();
+            startAll();
+            counts.add(count());
+        }
+
+        assertThat(counts).containsExactly(2, 2, 2, 3, 3, 4);
+    }
+
+    @Test
+    void nothingIsScaledThatIsDisabledStoppedOrPurgedOrWithTheAutoscalerOff() {
+        run(Policies.rescaled(job(2, EAGER), it -> it.withEnabled(false)));
+        evaluate(Reading.of(0));
+        run(job(2, EAGER));
+        cluster.writer.run(new StopJob(SHOP, false, false, 0));
+        evaluate(Reading.of(0));
+        assertThat(events()).isEmpty();
+
+        cluster.writer.run(new StopJob(SHOP, true, false, 0));
+        assertThat(autoscaler.act(cluster.state(), cluster.writer.instant(), commands)).isEqualTo(Watcher.NEVER);
+
+        run(job(2, EAGER));
+        autoscaler = lead(new AutoscalerSettings(false, Policies.SETTINGS.prometheus(), Map.of(), null));
+        evaluate(Reading.of(0));
+        assertThat(events()).isEmpty();
+    }
+
+    private Autoscaler lead(AutoscalerSettings settings) {
+        var context = new PolicyRun.Context((_, _, _) -> List.of(source.get()), cluster::state, cluster.writer, new ReentrantLock());
+        return cluster.watch(new Autoscaler(settings, context, Runnable::run, cluster.meters));
+    }
+
+    private void run(Job job) {
+        cluster.register(job);
+        cluster.work();
+        startAll();
+    }
+
+    private void startAll() {
+        cluster.live("shop").forEach(it -> cluster.report(it, ClientStatus.RUNNING));
+    }
+
+    private void evaluate(Reading reading) {
+        source = () -> reading;
+        tick();
+    }
+
+    private void tick() {
+        autoscaler.act(cluster.state(), cluster.writer.instant(), commands);
+        cluster.writer.advance(INTERVAL);
+    }
+
+    private void scale(@Nullable Integer count) {
+        cluster.writer.run(new ScaleJob(SHOP, new ScalingRequest(count, Map.of("Group", "web"), "", false, Map.of(), false, 0)));
+    }
+
+    private int count() {
+        return cluster.state().jobs().require(SHOP).taskGroups().getFirst().count();
+    }
+
+    private List<ScalingEvent> events() {
+        return cluster.state().scalingEvents().ofGroup(SHOP, "web").stream().map(ScalingEvents.Row::event).toList();
+    }
+}
