@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.api;
 
+import java.util.concurrent.CompletableFuture;
 import dev.steppe.model.Refusal;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
@@ -25,12 +26,17 @@ public final class Calls {
         Timer.Sample sample = Timer.start(meters);
         try {
             R reply = work.get();
-            sample.stop(succeeded.computeIfAbsent(call, _ -> timer(call, "ok")));
+            stop(sample, call, null);
             return reply;
         } catch (RuntimeException e) {
-            sample.stop(timer(call, e instanceof Refusal ? "refused" : "error"));
+            stop(sample, call, e);
             throw e;
         }
+    }
+
+    public <R> CompletableFuture<R> timedUntilDone(String call, Supplier<CompletableFuture<R>> work) {
+        Timer.Sample sample = Timer.start(meters);
+        return work.get().whenComplete((_, failure) -> stop(sample, call, failure));
     }
 
     public void run(String call, Runnable work) {
@@ -47,6 +53,12 @@ public final class Calls {
 
     public Counter counter(String name) {
         return meters.counter("steppe.scheduler." + name);
+    }
+
+    private void stop(Timer.Sample sample, String call, @Nullable Throwable failure) {
+        sample.stop(failure == null
+                ? succeeded.computeIfAbsent(call, _ -> timer(call, "ok"))
+                : timer(call, failure instanceof Refusal ? "refused" : "error"));
     }
 
     private Timer timer(String call, String outcome) {

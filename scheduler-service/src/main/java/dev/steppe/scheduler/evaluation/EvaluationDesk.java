@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.evaluation;
 
+import java.util.concurrent.CompletableFuture;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.scheduler.writer.Commands;
@@ -24,9 +25,14 @@ public record EvaluationDesk(Broker broker, Commands commands) {
 
     /** Stores the delivered evaluation's new status, and resets its nack timer. Returns the index of the write. */
     public long update(Request request) {
+        return Commands.await(submitUpdate(request));
+    }
+
+    /** The same, without waiting for the write. */
+    public CompletableFuture<Long> submitUpdate(Request request) {
         Evaluation evaluation = request.only("updated");
         broker.resetTimer(new Delivery.Receipt(evaluation.id(), request.token()));
-        return commands.run(new UpdateEvaluation(evaluation, request.token(), broker));
+        return commands.submit(new UpdateEvaluation(evaluation, request.token(), broker));
     }
 
     /** Adds an evaluation whose {@code previousEval} is the delivered one, and resets that one's nack timer. */

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.state;
 
+import java.util.function.BiConsumer;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.job.JobKey;
@@ -60,6 +61,11 @@ public record Allocations(Rows<String, Allocation> rows) {
 
     public NodeLoad load(String nodeId) {
         return rows.total(BY_NODE, nodeId);
+    }
+
+    /** Visits each node that has allocations, by its ID. */
+    public void forEachLoad(BiConsumer<String, NodeLoad> action) {
+        rows.forEachTotal(BY_NODE, action);
     }
 
     public int liveCount(JobKey job) {

@@ -11,6 +11,8 @@ public record Nodes(Rows<String, Node> rows) {
     private static final Index<Boolean, Node, Integer> DRAINING =
             Index.on(node -> node.drainStrategy() == null ? null : true);
     private static final Index<String, Node, Integer> BY_KIND = Index.on(NodeKind::of);
+    private static final Index<Boolean, Node, Atlas.Lazy> ATLAS =
+            new Index<Boolean, Node, Atlas.Lazy>(_ -> true, new Atlas.Lazy(), (_, _, _, _) -> new Atlas.Lazy());
 
     public static final Table<String, Node> TABLE = new Table<>(
             "node",
@@ -20,7 +22,7 @@ public record Nodes(Rows<String, Node> rows) {
             Node::modifyIndex,
             (row, before, index, now) -> row.withCreateIndex(before == null ? index : before.createIndex())
                     .withModifyIndex(index),
-            List.of(DRAINING, BY_KIND));
+            List.of(DRAINING, BY_KIND, ATLAS));
 
     public Optional<Node> find(String id) {
         return rows.find(id);
@@ -38,9 +40,8 @@ public record Nodes(Rows<String, Node> rows) {
         return rows.range(prefix, id -> id.startsWith(prefix));
     }
 
-    /** All nodes, in sets that only a rule on something {@code unique} can tell apart. */
-    public Stream<Collection<Node>> kinds() {
-        return rows.groupsOf(BY_KIND);
+    public Atlas atlas() {
+        return rows.total(ATLAS, true).of(() -> rows.groupsOf(BY_KIND));
     }
 
     public Collection<Node> draining() {

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.state;
 
+import java.util.function.BiConsumer;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -69,6 +70,10 @@ public final class Rows<K extends Comparable<? super K>, V> {
 
     <G extends Comparable<? super G>, T> Stream<Collection<V>> groupsOf(Index<G, V, T> by) {
         return groups(by).byName().values().stream().map(group -> group.rows().values());
+    }
+
+    <G extends Comparable<? super G>, T> void forEachTotal(Index<G, V, T> by, BiConsumer<G, T> action) {
+        groups(by).byName().forEach((name, group) -> action.accept(name, group.total()));
     }
 
     <G extends Comparable<? super G>> Set<G> groupNames(Index<G, V, ?> by) {

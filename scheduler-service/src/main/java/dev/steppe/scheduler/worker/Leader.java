@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.worker;
 
+import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.scheduler.evaluation.Delivery;
 import dev.steppe.scheduler.evaluation.EvaluationDesk;
 import dev.steppe.scheduler.plan.PlanQueue;
@@ -20,4 +21,10 @@ public interface Leader {
     void ack(Delivery.Receipt receipt);
 
     void nack(Delivery.Receipt receipt);
+
+    /** Stores a delivery's outcome and then acknowledges it. It may return sooner, and then nacks if storing fails. */
+    default void handIn(Delivery delivery, Evaluation outcome) {
+        update(EvaluationDesk.Request.of(outcome, delivery));
+        ack(delivery.receipt());
+    }
 }

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.worker;
 
+import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.scheduler.api.Calls;
 import dev.steppe.scheduler.evaluation.Broker;
 import dev.steppe.scheduler.evaluation.Delivery;
@@ -68,5 +69,18 @@ public final class LocalLeader implements Leader {
     @Override
     public void nack(Delivery.Receipt receipt) {
         calls.run("evaluation.nack", () -> broker.nack(receipt));
+    }
+
+    /** The worker plans its next job meanwhile, so that the outcome and that plan share one sync. */
+    @Override
+    public void handIn(Delivery delivery, Evaluation outcome) {
+        var _ = calls.timedUntilDone("evaluation.update", () -> desk.submitUpdate(EvaluationDesk.Request.of(outcome, delivery)))
+                .whenComplete((_, failure) -> {
+                    if (failure == null) {
+                        ack(delivery.receipt());
+                    } else {
+                        nack(delivery.receipt());
+                    }
+                });
     }
 }

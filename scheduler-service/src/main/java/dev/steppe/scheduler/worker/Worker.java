@@ -40,14 +40,14 @@ public record Worker(Leader leader, LongFunction<State> caughtUpTo, InstantSourc
                     ? null
                     : leader.submit(new PlanQueue.Request(decision.plan(), delivery.token()));
             if (result == null || result.complete()) {
-                handIn(delivery, outcome(delivery, decision, state.index()));
+                leader.handIn(delivery, outcome(delivery, decision, state.index()));
                 return;
             }
             fruitless = result.allocIndex() == 0 ? fruitless + 1 : 0;
             collided |= !result.rejectedNodes().isEmpty();
             state = caughtUpTo.apply(result.refreshIndex());
         }
-        handIn(delivery, givenUp(delivery));
+        leader.handIn(delivery, givenUp(delivery));
     }
 
     private Evaluation outcome(Delivery delivery, Decision decision, long snapshotIndex) {
@@ -90,8 +90,5 @@ public record Worker(Leader leader, LongFunction<State> caughtUpTo, InstantSourc
                 .withNextEval(retry.id());
     }
 
-    private void handIn(Delivery delivery, Evaluation outcome) {
-        leader.update(EvaluationDesk.Request.of(outcome, delivery));
-        leader.ack(delivery.receipt());
-    }
+    
 }

@@ -12,6 +12,7 @@ final class Census {
     private final NodeValue attribute;
     private final String region;
     private final Map<String, Integer> counts = new HashMap<>();
+ private final Map<String, @Nullable String> valueByNode = new HashMap<>();
 
     Census(NodeValue attribute, String region) {
         this.attribute = attribute;
@@ -24,7 +25,12 @@ final class Census {
 
     @Nullable
     String valueOn(Node node) {
-        return attribute.on(node, region);
+        String value = valueByNode.get(node.id());
+        if (value == null) {
+            value = attribute.on(node, region);
+            valueByNode.put(node.id(), value);
+        }
+        return value;
     }
 
     int count(String value) {

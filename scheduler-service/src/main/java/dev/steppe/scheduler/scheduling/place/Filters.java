@@ -80,7 +80,11 @@ final class Filters {
                 .map(Filter::veto);
     }
 
-    boolean dependsOnIndex() {
+    boolean goByKindAlone() {
+ return byNode.isEmpty();
+ }
+
+ boolean dependsOnIndex() {
         return group.volumes().values().stream().anyMatch(Volume::perAlloc);
     }
 

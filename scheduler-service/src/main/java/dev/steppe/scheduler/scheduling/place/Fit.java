@@ -19,7 +19,11 @@ public final class Fit {
     }
 
     static @Nullable Veto shortfall(Node node, NodeLoad load, Amount wanted) {
-        Amount left = node.capacity().minus(load.used()).minus(wanted);
+        return shortfall(node.capacity(), load.used().plus(wanted));
+    }
+
+    static @Nullable Veto shortfall(Amount capacity, Amount used) {
+        Amount left = capacity.minus(used);
         if (left.cpu() < 0) {
             return new Veto.Exhausted("cpu", -left.cpu());
         }

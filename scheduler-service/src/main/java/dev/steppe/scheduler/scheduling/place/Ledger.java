@@ -1,5 +1,8 @@
 package dev.steppe.scheduler.scheduling.place;
 
+import dev.steppe.scheduler.state.Atlas;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.job.Job;
@@ -43,6 +46,20 @@ final class Ledger {
     NodeLoad load(String nodeId) {
         Entry entry = entries.get(nodeId);
         return entry == null ? allocations.load(nodeId) : entry.load();
+    }
+
+    /** The load of each of the atlas's sites, by its number. Null stands for a node with no allocations at all. */
+    @Nullable NodeLoad[] loads(Atlas atlas) {
+        @Nullable NodeLoad[] loads = new NodeLoad[atlas.size()];
+        BiConsumer<String, NodeLoad> note = (nodeId, load) -> {
+            Atlas.Site site = atlas.site(nodeId);
+            if (site != null) {
+                loads[site.number()] = load;
+            }
+        };
+        allocations.forEachLoad(note);
+        entries.forEach((nodeId, entry) -> note.accept(nodeId, entry.load()));
+        return loads;
     }
 
     Population ofJob() {

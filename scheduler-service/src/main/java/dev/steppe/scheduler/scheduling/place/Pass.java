@@ -10,6 +10,6 @@ record Pass(Tables state, Job job, SchedulerConfig config, Territory territory, 
     static Pass over(Tables state, Job job, RandomGenerator random) {
         SchedulerConfig config =
                 state.schedulerConfig().inPool(state.nodePools().find(job.nodePool()));
-        return new Pass(state, job, config, new Territory(job, state.nodes()), new Ledger(state, job), random);
+        return new Pass(state, job, config, new Territory(job), new Ledger(state, job), random);
     }
 }

@@ -1,5 +1,8 @@
 package dev.steppe.scheduler.scheduling.place;
 
+import dev.steppe.model.node.Amount;
+import dev.steppe.scheduler.state.Atlas;
+import static java.util.Objects.requireNonNullElse;
 import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.state.NodeLoad;
@@ -24,27 +27,30 @@ import org.jspecify.annotations.Nullable;
 final class Ranking {
     private final Needs needs;
     private final Ledger ledger;
-    private final boolean scattered;
+    private final Atlas atlas;
+private final boolean scattered;
     private final List<Census> censuses;
     private final Map<List<?>, Queue<Candidate>> heaps = new LinkedHashMap<>();
     private int revision;
 
     record Choice(Node node, Grant grant) {}
 
-    Ranking(Needs needs, List<List<Node>> kinds, boolean scattered) {
+    Ranking(Needs needs, List<List<Atlas.Site>> kinds, boolean scattered) {
         this.needs = needs;
         this.ledger = needs.pass().ledger();
-        this.scattered = scattered;
+        this.atlas = needs.pass().state().nodes().atlas();
+this.scattered = scattered;
         this.censuses = Stream.concat(
                         needs.wishes().censuses(), needs.distinctness().censuses())
                 .toList();
         this.revision = ledger.revision();
         boolean alike = !needs.wishes().hasUniqueAffinity()
                 && censuses.stream().noneMatch(census -> census.attribute().isUnique());
-        for (List<Node> kind : kinds) {
-            Queue<Candidate> shared = alike ? heapOf(kind.getFirst()) : null;
-            for (Node node : kind) {
-                enter(node, shared != null ? shared : heapOf(node));
+        @Nullable NodeLoad[] loads = ledger.loads(atlas);
+        for (List<Atlas.Site> kind : kinds) {
+            Queue<Candidate> shared = alike ? heapOf(kind.getFirst().node()) : null;
+            for (Atlas.Site site : kind) {
+                enter(site, requireNonNullElse(loads[site.number()], NodeLoad.EMPTY), shared != null ? shared : heapOf(site.node()));
             }
         }
     }
@@ -74,20 +80,25 @@ final class Ranking {
     }
 
     private void catchUp() {
-        Pass pass = needs.pass();
         for (String nodeId : ledger.changedSince(revision)) {
-            pass.state().nodes().find(nodeId).filter(needs::mayUse).ifPresent(node -> enter(node, heapOf(node)));
+            Atlas.Site site = atlas.site(nodeId);
+            if (site != null && needs.mayUse(site.node())) {
+                enter(site, ledger.load(nodeId), heapOf(site.node()));
+            }
         }
         revision = ledger.revision();
     }
 
-    private void enter(Node node, Queue<Candidate> heap) {
-        NodeLoad load = ledger.load(node.id());
-        if (needs.distinctness().vetoOfHost(node, 0) == null
-                && Fit.shortfall(node, load, needs.demand().totalOn(node)) == null) {
+    /** Runs for every node in every plan, so it looks into the node itself only if that holds something. */
+    private void enter(Atlas.Site site, NodeLoad load, Queue<Candidate> heap) {
+        Node node = site.node();
+        boolean empty = load.allocations() == 0;
+        Amount used = load.used().plus(needs.demand().totalOn(node));
+        if ((empty || needs.distinctness().vetoOfHost(node, 0) == null) && Fit.shortfall(site.capacity(), used) == null) {
             RandomGenerator random = needs.pass().random();
-            double packing = needs.packing(node, load) + (scattered ? random.nextDouble() : 0);
-            heap.add(new Candidate(node, ledger.revision(), needs.siblings().on(node), packing, random.nextInt()));
+            double packing = needs.packing(used, site.capacity()) + (scattered ? random.nextDouble() : 0);
+            int siblings = empty ? 0 : needs.siblings().on(node);
+            heap.add(new Candidate(node, ledger.revision(), siblings, packing, random.nextInt()));
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.scheduling.place;
 
+import dev.steppe.scheduler.state.Atlas;
 import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.model.node.Node;
 import java.util.ArrayList;
@@ -13,19 +14,19 @@ import java.util.stream.Stream;
  * @param kinds the nodes, in sets of one kind, none of them empty
  * @param metrics how many were looked at, and why the others fell out
  */
-record Shortlist(List<List<Node>> kinds, PlacementMetrics metrics) {
+record Shortlist(List<List<Atlas.Site>> kinds, PlacementMetrics metrics) {
     static Shortlist of(Needs needs) {
         Territory territory = needs.pass().territory();
         Metrics metrics = new Metrics();
-        List<List<Node>> kinds = new ArrayList<>();
-        for (Collection<Node> kind : territory.kindsInPool()) {
-            List<Node> nodes = new ArrayList<>(kind);
-            metrics.inPool(nodes.size());
-            nodes.removeIf(node -> !node.schedulable());
-            if (!nodes.isEmpty() && territory.inDatacenters(nodes.getFirst())) {
-                metrics.evaluated(nodes.getFirst().datacenter(), nodes.size());
-                sift(nodes, needs.filters(), metrics);
-                kinds.add(nodes);
+        List<List<Atlas.Site>> kinds = new ArrayList<>();
+        for (Atlas.Kind kind : needs.pass().state().nodes().atlas().kinds()) {
+            Node sample = kind.sample();
+            if (territory.inPool(sample)) {
+                metrics.inPool(kind.size());
+                if (!kind.schedulable().isEmpty() && territory.inDatacenters(sample)) {
+                    metrics.evaluated(sample.datacenter(), kind.schedulable().size());
+                    kinds.add(sift(kind, needs.filters(), metrics));
+                }
             }
         }
         kinds.removeIf(List::isEmpty);
@@ -33,21 +34,27 @@ record Shortlist(List<List<Node>> kinds, PlacementMetrics metrics) {
     }
 
     Stream<Node> nodes() {
-        return kinds.stream().flatMap(List::stream);
+        return kinds.stream().flatMap(List::stream).map(Atlas.Site::node);
     }
 
-    private static void sift(List<Node> kind, Filters filters, Metrics metrics) {
-        Veto ofAll = filters.vetoOfKind(kind.getFirst());
+    private static List<Atlas.Site> sift(Atlas.Kind kind, Filters filters, Metrics metrics) {
+        Veto ofAll = filters.vetoOfKind(kind.sample());
         if (ofAll != null) {
-            metrics.vetoed(kind.getFirst(), ofAll, kind.size());
-            kind.clear();
+            metrics.vetoed(kind.sample(), ofAll, kind.schedulable().size());
+            return List.of();
         }
-        kind.removeIf(node -> {
-            Veto veto = filters.vetoOfNode(node);
-            if (veto != null) {
-                metrics.vetoed(node, veto, 1);
+        if (filters.goByKindAlone()) {
+            return kind.schedulable();
+        }
+        List<Atlas.Site> passed = new ArrayList<>();
+        for (Atlas.Site site : kind.schedulable()) {
+            Veto veto = filters.vetoOfNode(site.node());
+            if (veto == null) {
+                passed.add(site);
+            } else {
+                metrics.vetoed(site.node(), veto, 1);
             }
-            return veto != null;
-        });
+        }
+        return passed;
     }
 }

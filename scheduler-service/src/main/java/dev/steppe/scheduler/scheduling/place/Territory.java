@@ -10,16 +10,11 @@ import java.util.List;
 /** The nodes in a job's datacenters and pool. */
 final class Territory {
     private final Job job;
-    private final Nodes nodes;
+    
 
-    Territory(Job job, Nodes nodes) {
+    Territory(Job job) {
         this.job = job;
-        this.nodes = nodes;
-    }
-
-    /** The nodes of the job's pool, whatever their datacenter, in sets of one {@linkplain Nodes#kinds kind}. */
-    List<Collection<Node>> kindsInPool() {
-        return nodes.kinds().filter(kind -> inPool(kind.iterator().next())).toList();
+        
     }
 
     boolean covers(Node node) {

@@ -52,7 +52,11 @@ final class Wishes {
     }
 
     double affinityOf(Node node) {
-        return affinity.weight() == 0 ? 0 : affinityByNode.computeIfAbsent(node.id(), _ -> affinity.score(node));
+        if (affinity.weight() == 0) {
+            return 0;
+        }
+        Double known = affinityByNode.get(node.id());
+        return known != null ? known : affinityByNode.computeIfAbsent(node.id(), _ -> affinity.score(node));
     }
 
     /** Must come before {@link #score} whenever the contenders or the plan have changed. */
