@@ -14,6 +14,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
 import tools.jackson.databind.node.ObjectNode;
+
 /**
  * A short, busy life of a throwaway cluster. The launcher has the JVM record it: the classes that it loads make later
  * starts quicker, and the profiles that it gathers let the first requests run in well-compiled code.
@@ -64,7 +65,8 @@ public final class Rehearsal {
     public static void main(String[] args) {
         Map<String, String> flags = Map.of("steppe.port", "0", "steppe.passive-nodes", String.valueOf(PASSIVE_NODES));
         try (DevCluster cluster = DevApplication.cluster(flags);
-                ClusterApi gateway = new ClusterApi(cluster.start(List.of()), Credential.none(), Transport.PLAIN, Secrets.random())) {
+                ClusterApi gateway = new ClusterApi(
+                        cluster.start(List.of()), Credential.none(), Transport.PLAIN, Secrets.random())) {
             new Rehearsal(gateway).run();
         }
         System.exit(0);
@@ -73,7 +75,12 @@ public final class Rehearsal {
     private void run() {
         for (int number = 0; number < PROCESSES; number++) {
             String route = submit(process, "process-" + number);
-            gateway.await(Duration.ofSeconds(5), () -> gateway.call(Call.get(route)).path("Status").asString().equals("dead"));
+            gateway.await(
+                    Duration.ofSeconds(5),
+                    () -> gateway.call(Call.get(route))
+                            .path("Status")
+                            .asString()
+                            .equals("dead"));
             for (String suffix : List.of("/allocations", "/evaluations", "/summary", "/scale")) {
                 gateway.call(Call.get(route + suffix));
             }
@@ -84,7 +91,10 @@ public final class Rehearsal {
                     .toList()
                     .forEach(CompletableFuture::join);
         }
-        gateway.await(Duration.ofSeconds(10), () -> gateway.call(Call.get("/v1/evaluations").query("status", "pending")).isEmpty());
+        gateway.await(
+                Duration.ofSeconds(10),
+                () -> gateway.call(Call.get("/v1/evaluations").query("status", "pending"))
+                        .isEmpty());
         gateway.call(Call.get("/v1/jobs"));
     }
 
@@ -98,7 +108,8 @@ public final class Rehearsal {
 
     /** Returns the job's route. */
     private String submit(ObjectNode job, String id) {
-        gateway.call(Call.post("/v1/jobs", Map.of("Job", job.deepCopy().put("ID", id).put("Name", id))));
+        gateway.call(
+                Call.post("/v1/jobs", Map.of("Job", job.deepCopy().put("ID", id).put("Name", id))));
         return "/v1/job/" + id;
     }
 

@@ -1,6 +1,5 @@
 package dev.steppe.scheduler;
 
-import dev.steppe.scheduler.autoscaling.AutoscalerSettings;
 import dev.steppe.kit.DataDirectory;
 import dev.steppe.kit.Service;
 import dev.steppe.kit.guard.GuardBeans;
@@ -9,6 +8,7 @@ import dev.steppe.kit.region.FederationSettings;
 import dev.steppe.kit.settings.StartupFailure;
 import dev.steppe.kit.trust.SecretSettings;
 import dev.steppe.scheduler.acl.AclSettings;
+import dev.steppe.scheduler.autoscaling.AutoscalerSettings;
 import dev.steppe.scheduler.evaluation.BrokerSettings;
 import dev.steppe.scheduler.gc.Retention;
 import dev.steppe.scheduler.journal.Journal;
@@ -43,7 +43,7 @@ public class SchedulerApplication {
             WorkerSettings.class,
             BrokerSettings.class,
             HeartbeatSettings.class,
-AutoscalerSettings.class,
+            AutoscalerSettings.class,
             Retention.class);
 
     public static void main(String[] args) {

@@ -17,6 +17,7 @@ import java.util.Optional;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
+
 /** Tells the autoscaler what a group uses. It has a meter of its own, so CPU is the mean since it last asked. */
 @RestController
 final class UsageController {
@@ -48,7 +49,10 @@ final class UsageController {
 
     private void refresh(List<TaskContext> tasks) throws InterruptedException {
         Instant now = Instant.now();
-        if (tasks.stream().anyMatch(task -> meter.lastRead(task).filter(now.minus(LONGEST_SPAN)::isAfter).isPresent())) {
+        if (tasks.stream()
+                .anyMatch(task -> meter.lastRead(task)
+                        .filter(now.minus(LONGEST_SPAN)::isAfter)
+                        .isPresent())) {
             tasks.forEach(task -> meter.read(task, now));
             Thread.sleep(TaskMeter.SHORTEST_SPAN.plusMillis(10));
         }
@@ -57,15 +61,20 @@ final class UsageController {
     /** A task that has only just started would pass for an idle one. */
     private Optional<GroupUsage.Figures> measure(ManagedAllocation allocation, Instant now) {
         Instant latestStart = now.minus(TaskMeter.SHORTEST_SPAN);
-        List<TaskContext> running =
-                allocation.tasks().stream().filter(it -> it.running().isPresent()).toList();
-        if (running.stream().anyMatch(it -> Objects.requireNonNullElse(it.state().startedAt(), now).isAfter(latestStart))) {
+        List<TaskContext> running = allocation.tasks().stream()
+                .filter(it -> it.running().isPresent())
+                .toList();
+        if (running.stream()
+                .anyMatch(it ->
+                        Objects.requireNonNullElse(it.state().startedAt(), now).isAfter(latestStart))) {
             return Optional.empty();
         }
         return running.stream()
                 .flatMap(task -> meter.read(task, now).stream())
                 .reduce(ResourceUsage::plus)
                 .map(it -> new GroupUsage.Figures(
-                        it.cpuStats().percent(), it.cpuStats().totalTicks(), it.memoryStats().rss()));
+                        it.cpuStats().percent(),
+                        it.cpuStats().totalTicks(),
+                        it.memoryStats().rss()));
     }
 }

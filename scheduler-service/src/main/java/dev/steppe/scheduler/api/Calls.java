@@ -1,12 +1,12 @@
 package dev.steppe.scheduler.api;
 
-import java.util.concurrent.CompletableFuture;
 import dev.steppe.model.Refusal;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -56,9 +56,10 @@ public final class Calls {
     }
 
     private void stop(Timer.Sample sample, String call, @Nullable Throwable failure) {
-        sample.stop(failure == null
-                ? succeeded.computeIfAbsent(call, _ -> timer(call, "ok"))
-                : timer(call, failure instanceof Refusal ? "refused" : "error"));
+        sample.stop(
+                failure == null
+                        ? succeeded.computeIfAbsent(call, _ -> timer(call, "ok"))
+                        : timer(call, failure instanceof Refusal ? "refused" : "error"));
     }
 
     private Timer timer(String call, String outcome) {

@@ -1,14 +1,13 @@
 package dev.steppe.scheduler.api;
 
-import java.util.ArrayList;
-import java.util.PriorityQueue;
-import java.util.Queue;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;

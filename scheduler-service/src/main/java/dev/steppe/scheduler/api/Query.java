@@ -1,7 +1,5 @@
 package dev.steppe.scheduler.api;
 
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.kit.guard.Audit;
@@ -19,6 +17,8 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -37,7 +37,7 @@ public final class Query {
     private final Replica replica;
     private final Wakeups wakeups;
     private final Clearance clearance;
- private final Map<String, String> parameters = new ConcurrentHashMap<>();
+    private final Map<String, String> parameters = new ConcurrentHashMap<>();
 
     Query(HttpServletRequest request, HttpServletResponse response, Replica replica, Wakeups wakeups) {
         this.request = request;

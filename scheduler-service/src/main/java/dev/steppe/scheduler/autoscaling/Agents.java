@@ -20,14 +20,15 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import tools.jackson.core.JacksonException;
-import java.util.concurrent.Future;
+
 /** Asks the agents of a group's nodes what its allocations use: one request for each node. */
 final class Agents implements AutoCloseable {
     private static final Duration TIMEOUT = Duration.ofSeconds(10);
@@ -49,7 +50,9 @@ final class Agents implements AutoCloseable {
         List<Future<GroupUsage>> replies;
         try (ExecutorService parallel = Executors.newVirtualThreadPerTaskExecutor()) {
             replies = parallel.invokeAll(
-                    nodes.stream().<Callable<GroupUsage>>map(node -> () -> ask(node, group, now)).toList(),
+                    nodes.stream()
+                            .<Callable<GroupUsage>>map(node -> () -> ask(node, group, now))
+                            .toList(),
                     TIMEOUT.toSeconds(),
                     TimeUnit.SECONDS);
         }
@@ -60,19 +63,25 @@ final class Agents implements AutoCloseable {
             if (reply.state() == Future.State.SUCCESS) {
                 byNode.put(nodes.get(at), reply.resultNow());
             } else {
-                String name = group.state().nodes().find(nodes.get(at)).map(Node::name).orElse(nodes.get(at));
+                String name = group.state()
+                        .nodes()
+                        .find(nodes.get(at))
+                        .map(Node::name)
+                        .orElse(nodes.get(at));
                 faults.add(Problems.quote(name) + ": " + whyNot(reply));
             }
         }
         // An agent is believed only about its own allocations.
         List<Survey.Measured> measured = ready.stream()
-                .flatMap(it -> Stream.ofNullable(byNode.get(it.nodeId()))
-                        .flatMap(usage -> Stream.ofNullable(usage.allocations().get(it.id())))
-                        .map(used -> new Survey.Measured(used, it.grant().total())))
+                .flatMap(it -> Optional.ofNullable(byNode.get(it.nodeId()))
+                        .map(usage -> usage.allocations().get(it.id()))
+                        .map(used -> new Survey.Measured(used, it.grant().total()))
+                        .stream())
                 .toList();
         String fault = faults.isEmpty()
                 ? ""
-                : "%d of %d nodes gave no figures, such as %s".formatted(faults.size(), nodes.size(), faults.getFirst());
+                : "%d of %d nodes gave no figures, such as %s"
+                        .formatted(faults.size(), nodes.size(), faults.getFirst());
         return new Survey(measured, measured.size() == ready.size(), fault);
     }
 
@@ -88,7 +97,11 @@ final class Agents implements AutoCloseable {
         }
         JobKey job = group.job().key();
         String target = "%s?namespace=%s&job=%s&group=%s"
-                .formatted(GroupUsage.ROUTE, Call.segment(job.namespace()), Call.segment(job.id()), Call.segment(group.name()));
+                .formatted(
+                        GroupUsage.ROUTE,
+                        Call.segment(job.namespace()),
+                        Call.segment(job.id()),
+                        Call.segment(group.name()));
         Call call = Call.get(target)
                 .header(Tickets.HEADER, Tickets.forNode(clusterSecret, nodeId).issue("GET", target, now));
         turns.acquire();

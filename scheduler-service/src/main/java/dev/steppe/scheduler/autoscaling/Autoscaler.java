@@ -6,28 +6,29 @@ import dev.steppe.model.job.ScalingPolicy;
 import dev.steppe.scheduler.state.Commit;
 import dev.steppe.scheduler.state.Edit;
 import dev.steppe.scheduler.state.ScalingPolicies;
+import dev.steppe.scheduler.state.State;
 import dev.steppe.scheduler.watcher.Deadlines;
 import dev.steppe.scheduler.watcher.Watcher;
 import dev.steppe.scheduler.writer.Commands;
 import dev.steppe.scheduler.writer.Replica;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.concurrent.locks.ReentrantLock;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.stereotype.Component;
-import dev.steppe.scheduler.state.State;
-import io.micrometer.core.instrument.Counter;
-import java.util.concurrent.Executor;
-import java.util.concurrent.locks.ReentrantLock;
 import org.springframework.beans.factory.annotation.Autowired;
-import java.util.EnumMap;
+import org.springframework.stereotype.Component;
+
 /** Starts each policy's evaluations on time. They run side by side, so that a slow source holds up no other policy. */
 @Component
 final class Autoscaler implements Watcher {
@@ -41,7 +42,12 @@ final class Autoscaler implements Watcher {
     private final Deadlines<String> deadlines = new Deadlines<>();
 
     @Autowired
-    Autoscaler(AutoscalerSettings settings, Sources sources, ObjectProvider<Replica> replica, InstantSource clock, MeterRegistry meters) {
+    Autoscaler(
+            AutoscalerSettings settings,
+            Sources sources,
+            ObjectProvider<Replica> replica,
+            InstantSource clock,
+            MeterRegistry meters) {
         this(
                 settings,
                 new PolicyRun.Context(sources, () -> replica.getObject().state(), clock, new ReentrantLock()),
@@ -56,7 +62,10 @@ final class Autoscaler implements Watcher {
         for (PolicyRun.Outcome outcome : PolicyRun.Outcome.values()) {
             outcomes.put(
                     outcome,
-                    meters.counter("steppe.autoscaler.evaluations", "outcome", outcome.name().toLowerCase(Locale.ROOT)));
+                    meters.counter(
+                            "steppe.autoscaler.evaluations",
+                            "outcome",
+                            outcome.name().toLowerCase(Locale.ROOT)));
         }
     }
 

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+
 /** One block of a policy's free-form settings. What is wrong with it goes to {@code problems}, under its path. */
 record Block(Map<?, ?> values, Problems problems) {
 
@@ -85,7 +86,8 @@ record Block(Map<?, ?> values, Problems problems) {
     /** HCL makes a list of each level of a block; JSON that is written by hand may leave the lists out. */
     private static List<Map<?, ?>> bodies(@Nullable Object value, Problems here) {
         List<Map<?, ?>> bodies = new ArrayList<>();
-        for (Object item : value instanceof List<?> list ? list : Stream.ofNullable(value).toList()) {
+        for (Object item :
+                value instanceof List<?> list ? list : Stream.ofNullable(value).toList()) {
             if (item instanceof Map<?, ?> body) {
                 bodies.add(body);
             } else {

@@ -1,11 +1,14 @@
 package dev.steppe.scheduler.autoscaling;
 
 import dev.steppe.model.Problems;
+
 /** A check and what its source said. */
 record Finding(Policy.Check check, Reading reading) {
 
     Finding {
-        if (!reading.points().isEmpty() && reading.newest() < 0 && !check.strategy().takesNegatives()) {
+        if (!reading.points().isEmpty()
+                && reading.newest() < 0
+                && !check.strategy().takesNegatives()) {
             reading = Reading.failed("the metric is negative: " + Strategy.plain(reading.newest()));
         }
     }

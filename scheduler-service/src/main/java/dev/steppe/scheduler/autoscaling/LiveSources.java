@@ -1,16 +1,18 @@
 package dev.steppe.scheduler.autoscaling;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.steppe.kit.tls.Tls;
 import dev.steppe.kit.trust.SecretSettings;
 import dev.steppe.model.protocol.ServiceRole;
 import java.time.Instant;
-import java.util.stream.Collectors;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
-import static java.util.Objects.requireNonNull;
+
 /** The agents, Prometheus and the clock. */
 @Component
 final class LiveSources implements Sources, AutoCloseable {
@@ -27,9 +29,15 @@ final class LiveSources implements Sources, AutoCloseable {
     public List<Reading> read(List<Metric> metrics, ScaledGroup group, Instant now) throws InterruptedException {
         Survey survey =
                 metrics.stream().anyMatch(Metric.Usage.class::isInstance) ? agents.survey(group, now) : Survey.NONE;
-        Map<Metric, CompletableFuture<Reading>> asked = metrics.stream().distinct().collect(Collectors.toMap(
-metric -> metric, metric -> CompletableFuture.supplyAsync(() -> read(metric, survey, now), Thread::startVirtualThread)));
-        return metrics.stream().map(metric -> requireNonNull(asked.get(metric)).join()).toList();
+        Map<Metric, CompletableFuture<Reading>> asked = metrics.stream()
+                .distinct()
+                .collect(Collectors.toMap(
+                        metric -> metric,
+                        metric -> CompletableFuture.supplyAsync(
+                                () -> read(metric, survey, now), Thread::startVirtualThread)));
+        return metrics.stream()
+                .map(metric -> requireNonNull(asked.get(metric)).join())
+                .toList();
     }
 
     @Override

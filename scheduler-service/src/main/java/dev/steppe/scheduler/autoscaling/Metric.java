@@ -7,6 +7,7 @@ import dev.steppe.scheduler.launch.Schedule;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.DoubleSummaryStatistics;
+
 /** What a check looks at. */
 sealed interface Metric {
     /** As the job file has it. */
@@ -40,7 +41,12 @@ sealed interface Metric {
         /** 1 while it is open, and 0 otherwise. */
         Reading read(Instant now) {
             try {
-                return Reading.of(openings.next(now.minus(length)).filter(it -> !it.isAfter(now)).isPresent() ? 1 : 0);
+                return Reading.of(
+                        openings.next(now.minus(length))
+                                        .filter(it -> !it.isAfter(now))
+                                        .isPresent()
+                                ? 1
+                                : 0);
             } catch (RuntimeException e) {
                 // The library finds some mistakes only once it is asked for a time.
                 return Reading.failed("invalid cron expression: " + Problems.quote(e.getMessage()));

@@ -2,6 +2,7 @@ package dev.steppe.scheduler.autoscaling;
 
 import java.time.Duration;
 import java.util.List;
+
 /** A scaling policy that the autoscaler can run. */
 record Policy(int min, int max, Duration interval, Duration cooldown, List<Check> checks) {
 

@@ -9,6 +9,7 @@ import dev.steppe.scheduler.job.SpecCheck;
 import dev.steppe.scheduler.state.Tables;
 import java.util.Optional;
 import org.springframework.stereotype.Component;
+
 /** Warns of a policy that will not be run, and keeps a job file from undoing what the autoscaler has done. */
 @Component
 final class PolicyAdmission implements SpecCheck, Admission {
@@ -54,8 +55,9 @@ final class PolicyAdmission implements SpecCheck, Admission {
                 .map(policy -> Math.clamp(before.count(), policy.min(), policy.max()))
                 .orElse(group.count());
         if (kept != group.count()) {
-            problems.warn("group %s is autoscaled, so its count is kept at %d, not set to %d; scale the job to change it"
-                    .formatted(Problems.quote(group.name()), kept, group.count()));
+            problems.warn(
+                    "group %s is autoscaled, so its count is kept at %d, not set to %d; scale the job to change it"
+                            .formatted(Problems.quote(group.name()), kept, group.count()));
         }
         return group.withCount(kept);
     }
@@ -64,7 +66,8 @@ final class PolicyAdmission implements SpecCheck, Admission {
         Problems faults = new Problems();
         Optional<Policy> policy = read(job, group, faults);
         faults.errors().forEach(fault -> here.warn("the policy is stored, but Steppe will not run it: " + fault));
-        policy.filter(it -> it.min() == 0 && it.checks().stream().allMatch(check -> check.metric() instanceof Metric.Usage))
+        policy.filter(it ->
+                        it.min() == 0 && it.checks().stream().allMatch(check -> check.metric() instanceof Metric.Usage))
                 .ifPresent(_ -> here.warn("at a count of 0 nomad-apm has nothing to measure, so the group would stay"
                         + " there; set min to 1, or add a check with another source"));
     }

@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+
 /** Reads the {@code policy} block of a group's {@code scaling}, in the Nomad Autoscaler's syntax. */
 final class PolicyReader {
     private static final int MOST_CHECKS = 16;
@@ -78,7 +79,11 @@ final class PolicyReader {
         checkTarget(check);
         Strategy strategy = strategy(check);
         return new Policy.Check(
-                name, metric(check, strategy), strategy, check.text("group", ""), failsOnError(check, "on_error", vital));
+                name,
+                metric(check, strategy),
+                strategy,
+                check.text("group", ""),
+                failsOnError(check, "on_error", vital));
     }
 
     private Metric metric(Block check, Strategy strategy) {
@@ -132,7 +137,8 @@ final class PolicyReader {
     }
 
     private static Metric window(Block check, String query) {
-        check.problems().require(check.has("query_window"), "query_window", "is missing; say how long the window lasts");
+        check.problems()
+                .require(check.has("query_window"), "query_window", "is missing; say how long the window lasts");
         Duration length = check.duration("query_window", SECOND, SECOND, MONTH);
         String zone = check.text("time_zone", "UTC");
         try {

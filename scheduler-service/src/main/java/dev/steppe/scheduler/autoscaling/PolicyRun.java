@@ -7,6 +7,7 @@ import dev.steppe.model.scaling.ScalingEvent;
 import dev.steppe.model.scaling.ScalingRequest;
 import dev.steppe.scheduler.scaling.ScaleJob;
 import dev.steppe.scheduler.state.ScalingPolicies;
+import dev.steppe.scheduler.state.State;
 import dev.steppe.scheduler.writer.Commands;
 import java.time.Duration;
 import java.time.Instant;
@@ -17,19 +18,20 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.concurrent.locks.Lock;
-import dev.steppe.scheduler.state.State;
+
 /** One policy on the leader: it measures, decides and scales. It holds nothing that it cannot do without. */
 final class PolicyRun {
     private static final Logger LOG = LoggerFactory.getLogger(PolicyRun.class);
     /** A fault that comes and goes must not fill the group's few events. */
     private static final Duration QUIET_AFTER_ERROR = Duration.ofMinutes(10);
+
     private static final String BY = "autoscaler";
     private static final String FAULT = "fault";
 
@@ -93,9 +95,13 @@ final class PolicyRun {
         if (!failed.isEmpty()) {
             boolean vital = failed.stream().anyMatch(it -> it.check().vital());
             report(
-                    failed.stream().map(it -> Problems.quote(it.check().name())).collect(Collectors.joining(", ", "check ", "")),
+                    failed.stream()
+                            .map(it -> Problems.quote(it.check().name()))
+                            .collect(Collectors.joining(", ", "check ", "")),
                     failed.stream().map(Finding::describe).collect(Collectors.joining("; "))
-                            + (vital ? "; the group is not scaled meanwhile" : "; the group is not scaled in meanwhile"),
+                            + (vital
+                                    ? "; the group is not scaled meanwhile"
+                                    : "; the group is not scaled in meanwhile"),
                     commands);
         }
         Verdict verdict = Verdict.of(policy, findings, group.size()).orElse(null);
@@ -104,7 +110,8 @@ final class PolicyRun {
             outcome = verdict == null ? Outcome.STEADY : scale(group, verdict, commands);
         } catch (Refusal refusal) {
             // After any other refusal, such as of the index, the next evaluation starts from what then holds.
-            if (refusal.kind() != Refusal.Kind.INVALID || current().filter(ScaledGroup::isRollingOut).isPresent()) {
+            if (refusal.kind() != Refusal.Kind.INVALID
+                    || current().filter(ScaledGroup::isRollingOut).isPresent()) {
                 throw refusal;
             }
             if (failed.isEmpty()) {
@@ -120,14 +127,17 @@ final class PolicyRun {
 
     /** Also during a cooldown, so that a fault is known, and the figures are recent, by the time it ends. */
     private List<Finding> measure(ScaledGroup group) throws InterruptedException {
-        List<Metric> metrics = policy.checks().stream().map(Policy.Check::metric).toList();
-        List<Reading> readings = context.sources().read(metrics, group, context.clock().instant());
+        List<Metric> metrics =
+                policy.checks().stream().map(Policy.Check::metric).toList();
+        List<Reading> readings =
+                context.sources().read(metrics, group, context.clock().instant());
         if (countMeasured != group.count()) {
             trends.forEach(Trend::forget);
             countMeasured = group.count();
         }
         return IntStream.range(0, metrics.size())
-                .mapToObj(at -> new Finding(policy.checks().get(at), trends.get(at).extend(readings.get(at))))
+                .mapToObj(at ->
+                        new Finding(policy.checks().get(at), trends.get(at).extend(readings.get(at))))
                 .toList();
     }
 
@@ -135,20 +145,34 @@ final class PolicyRun {
         context.turn().lock();
         try {
             ScaledGroup group = current().filter(it -> it.isLike(measured)).orElse(null);
-            if (group == null || group.isRollingOut() || group.coolsDown(policy.cooldown(), context.clock().instant())) {
+            if (group == null
+                    || group.isRollingOut()
+                    || group.coolsDown(policy.cooldown(), context.clock().instant())) {
                 return Outcome.HELD;
             }
             long index = group.job().current().index();
             Finding finding = verdict.finding();
             Map<String, Object> meta = new TreeMap<>(Map.of(
-                    BY, stored.id(),
-                    "check", finding.check().name(),
-                    "query", finding.check().metric().query(),
-                    "metric", finding.reading().newest(),
-                    "needed", verdict.proposal().count(),
-                    "job_modify_index", index));
+                    BY,
+                    stored.id(),
+                    "check",
+                    finding.check().name(),
+                    "query",
+                    finding.check().metric().query(),
+                    "metric",
+                    finding.reading().newest(),
+                    "needed",
+                    verdict.proposal().count(),
+                    "job_modify_index",
+                    index));
             commands.run(command(new ScalingRequest(
-                    verdict.count(), stored.target(), verdict.explain(), false, Collections.unmodifiableMap(meta), false, index)));
+                    verdict.count(),
+                    stored.target(),
+                    verdict.explain(),
+                    false,
+                    Collections.unmodifiableMap(meta),
+                    false,
+                    index)));
             return verdict.count() > group.count() ? Outcome.SCALED_OUT : Outcome.SCALED_IN;
         } finally {
             context.turn().unlock();

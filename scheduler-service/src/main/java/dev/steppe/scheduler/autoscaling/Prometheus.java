@@ -1,11 +1,18 @@
 package dev.steppe.scheduler.autoscaling;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.steppe.kit.settings.StartupFailure;
 import dev.steppe.model.Durations;
 import dev.steppe.model.Problems;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.net.URLEncoder;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -15,20 +22,15 @@ import java.util.Base64;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import javax.net.ssl.SSLContext;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-import java.net.URLEncoder;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import javax.net.ssl.SSLContext;
 import org.springframework.boot.ssl.SslBundle;
 import org.springframework.boot.ssl.pem.PemSslStoreBundle;
 import org.springframework.boot.ssl.pem.PemSslStoreDetails;
+
 /** Runs range queries at the one address that the operator gave. It follows no redirect. */
 final class Prometheus implements AutoCloseable {
     private static final Duration TIMEOUT = Duration.ofSeconds(10);
@@ -42,7 +44,9 @@ final class Prometheus implements AutoCloseable {
     Prometheus(AutoscalerSettings settings) {
         this.pattern = pattern(settings);
         HttpClient.Builder client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1);
-        Optional.ofNullable(settings.prometheusCaFile()).map(Prometheus::trusting).ifPresent(client::sslContext);
+        Optional.ofNullable(settings.prometheusCaFile())
+                .map(Prometheus::trusting)
+                .ifPresent(client::sslContext);
         this.http = client.build();
     }
 
@@ -62,7 +66,11 @@ final class Prometheus implements AutoCloseable {
         } catch (ExecutionException e) {
             // Only the kind: the message may hold the operator's address, and a job's readers see this.
             return Reading.failed("Prometheus cannot be reached, or sent over %d bytes (%s)"
-                    .formatted(LONGEST_REPLY, Objects.requireNonNullElse(e.getCause(), e).getClass().getSimpleName()));
+                    .formatted(
+                            LONGEST_REPLY,
+                            Objects.requireNonNullElse(e.getCause(), e)
+                                    .getClass()
+                                    .getSimpleName()));
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
             return Reading.PENDING;
@@ -106,7 +114,10 @@ final class Prometheus implements AutoCloseable {
                 .header("Content-Type", "application/x-www-form-urlencoded");
         if (base.getUserInfo() != null) {
             request.header(
-                    "Authorization", "Basic " + Base64.getEncoder().encodeToString(base.getUserInfo().getBytes(UTF_8)));
+                    "Authorization",
+                    "Basic "
+                            + Base64.getEncoder()
+                                    .encodeToString(base.getUserInfo().getBytes(UTF_8)));
         }
         settings.prometheusHeader().forEach((name, value) -> {
             try {
@@ -121,7 +132,8 @@ final class Prometheus implements AutoCloseable {
     private static Optional<URI> parse(String url) {
         try {
             return Optional.of(new URI(url))
-                    .filter(it -> it.getHost() != null && String.valueOf(it.getScheme()).matches("https?"))
+                    .filter(it -> it.getHost() != null
+                            && String.valueOf(it.getScheme()).matches("https?"))
                     .filter(it -> it.getPort() <= 65_535 && it.getRawQuery() == null);
         } catch (URISyntaxException _) {
             return Optional.empty();
@@ -133,7 +145,8 @@ final class Prometheus implements AutoCloseable {
             return SslBundle.of(new PemSslStoreBundle(null, PemSslStoreDetails.forCertificates(Files.readString(file))))
                     .createSslContext();
         } catch (IOException | RuntimeException e) {
-            throw new StartupFailure("--prometheus-ca-file: no PEM certificate can be read from " + Problems.quote(file), e);
+            throw new StartupFailure(
+                    "--prometheus-ca-file: no PEM certificate can be read from " + Problems.quote(file), e);
         }
     }
 }

@@ -6,6 +6,7 @@ import dev.steppe.model.json.Json;
 import java.time.Instant;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
+
 /** Reads the answer to a range query. Anything but one series that is finite right now is a fault. */
 final class PrometheusReply {
     private PrometheusReply() {}
@@ -14,13 +15,15 @@ final class PrometheusReply {
         JsonNode reply = parse(body);
         if (status != 200 || !reply.path("status").asString("").equals("success")) {
             String error = reply.path("error").asString("");
-            return Reading.failed(error.isEmpty()
-                    ? "Prometheus answered with status " + status + " and no result"
-                    : "Prometheus refused the query: " + Problems.quote(error));
+            return Reading.failed(
+                    error.isEmpty()
+                            ? "Prometheus answered with status " + status + " and no result"
+                            : "Prometheus refused the query: " + Problems.quote(error));
         }
         JsonNode series = reply.path("data").path("result");
         if (series.size() > 1) {
-            return Reading.failed("the query gives %d series; make it one, with sum() or avg()".formatted(series.size()));
+            return Reading.failed(
+                    "the query gives %d series; make it one, with sum() or avg()".formatted(series.size()));
         }
         List<JsonNode> samples = series.path(0).path("values").valueStream().toList();
         if (samples.isEmpty()) {
@@ -32,13 +35,17 @@ final class PrometheusReply {
             return Reading.failed("the metric is stale: it ended %d s ago".formatted(Math.round(age)));
         }
         if (!Double.isFinite(valueOf(newest))) {
-            return Reading.failed("the metric is " + Problems.quote(newest.path(1).asString("")));
+            return Reading.failed(
+                    "the metric is " + Problems.quote(newest.path(1).asString("")));
         }
-        List<Double> points =
-                samples.stream().map(PrometheusReply::valueOf).filter(Double::isFinite).toList();
+        List<Double> points = samples.stream()
+                .map(PrometheusReply::valueOf)
+                .filter(Double::isFinite)
+                .toList();
         // A warning is how a Prometheus says that some of its stores did not answer.
         String warning = reply.path("warnings").path(0).asString("");
-        return new Reading(points, warning.isEmpty(), warning.isEmpty() ? "" : "Prometheus warns: " + Problems.quote(warning));
+        return new Reading(
+                points, warning.isEmpty(), warning.isEmpty() ? "" : "Prometheus warns: " + Problems.quote(warning));
     }
 
     private static JsonNode parse(byte[] body) {

@@ -1,6 +1,7 @@
 package dev.steppe.scheduler.autoscaling;
 
 import java.util.List;
+
 /**
  * What a source said of a metric.
  *

@@ -16,6 +16,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+
 /** The group that a policy scales, as it stands in one state. */
 record ScaledGroup(Tables state, StoredJob job, String name, int count) {
 
@@ -48,7 +49,8 @@ record ScaledGroup(Tables state, StoredJob job, String name, int count) {
 
     /** Whether what was measured of {@code earlier} still describes this. */
     boolean isLike(ScaledGroup earlier) {
-        return count == earlier.count && job.current().release() == earlier.job.current().release();
+        return count == earlier.count
+                && job.current().release() == earlier.job.current().release();
     }
 
     boolean isRollingOut() {
@@ -69,8 +71,10 @@ record ScaledGroup(Tables state, StoredJob job, String name, int count) {
 
     private Optional<Instant> lastScaled() {
         List<ScalingEvent> events = events();
-        Optional<Instant> known =
-                events.stream().filter(it -> it.count() != null).map(ScalingEvent::time).findFirst();
+        Optional<Instant> known = events.stream()
+                .filter(it -> it.count() != null)
+                .map(ScalingEvent::time)
+                .findFirst();
         if (known.isPresent() || events.size() < ScaleJob.EVENTS_KEPT) {
             return known;
         }
@@ -81,6 +85,9 @@ record ScaledGroup(Tables state, StoredJob job, String name, int count) {
     private boolean awaitsVerdict(Allocation allocation) {
         return !allocation.deploymentId().isEmpty()
                 && allocation.health().isEmpty()
-                && state.deployments().find(allocation.deploymentId()).filter(Deployment::active).isPresent();
+                && state.deployments()
+                        .find(allocation.deploymentId())
+                        .filter(Deployment::active)
+                        .isPresent();
     }
 }

@@ -2,6 +2,7 @@ package dev.steppe.scheduler.autoscaling;
 
 import java.time.Instant;
 import java.util.List;
+
 /** Where metrics come from. */
 @FunctionalInterface
 interface Sources {

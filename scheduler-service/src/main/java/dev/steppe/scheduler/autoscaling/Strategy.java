@@ -1,8 +1,9 @@
 package dev.steppe.scheduler.autoscaling;
 
 import java.math.BigDecimal;
-import java.util.List;
 import java.math.MathContext;
+import java.util.List;
+
 /** Turns a metric into a count. */
 sealed interface Strategy {
     /** @param points the metric, oldest first; there is at least one */
@@ -24,7 +25,8 @@ sealed interface Strategy {
             boolean out = factor > 1 || size.count() == 0;
             int base = size.count() == 0 ? 1 : out ? size.ready() : size.count();
             long needed = roundUp(base * factor);
-            String reason = "%d * %s / target %s needs %d".formatted(base, plain(points.getLast()), plain(target), needed);
+            String reason =
+                    "%d * %s / target %s needs %d".formatted(base, plain(points.getLast()), plain(target), needed);
             return out ? Proposal.atLeast(needed, size, reason) : Proposal.exactly(needed, size, reason);
         }
     }
@@ -50,9 +52,8 @@ sealed interface Strategy {
             }
             boolean out = amount > 0;
             int base = out ? size.ready() : size.count();
-            long change = step == Step.DELTA
-                    ? (long) Math.abs(amount)
-                    : Math.max(1, roundUp(base * Math.abs(amount) / 100));
+            long change =
+                    step == Step.DELTA ? (long) Math.abs(amount) : Math.max(1, roundUp(base * Math.abs(amount) / 100));
             long needed = out ? base + change : Math.max(0, base - change);
             reason += "%d %s %s%s needs %d"
                     .formatted(base, out ? "+" : "-", plain(Math.abs(amount)), step == Step.DELTA ? "" : "%", needed);
@@ -94,7 +95,8 @@ sealed interface Strategy {
         if (Double.isInfinite(number)) {
             return number > 0 ? "inf" : "-inf";
         }
-        BigDecimal rounded = BigDecimal.valueOf(number).round(new MathContext(6)).stripTrailingZeros();
+        BigDecimal rounded =
+                BigDecimal.valueOf(number).round(new MathContext(6)).stripTrailingZeros();
         return Math.abs(rounded.scale()) > 15 ? rounded.toString() : rounded.toPlainString();
     }
 

@@ -3,6 +3,7 @@ package dev.steppe.scheduler.autoscaling;
 import dev.steppe.model.node.Amount;
 import dev.steppe.model.protocol.GroupUsage;
 import java.util.List;
+
 /**
  * What the agents said of a group's ready allocations.
  *

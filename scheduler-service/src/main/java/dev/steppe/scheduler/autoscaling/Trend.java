@@ -3,6 +3,7 @@ package dev.steppe.scheduler.autoscaling;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+
 /** The agents know only the present, so a threshold on their figures goes by a check's last few readings. */
 final class Trend {
     private final Deque<Double> points = new ArrayDeque<>();

@@ -3,6 +3,7 @@ package dev.steppe.scheduler.autoscaling;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+
 /** A change of count that a policy's checks call for, and the one that decided it. */
 record Verdict(int count, Finding finding, Proposal proposal) {
 
@@ -25,7 +26,9 @@ record Verdict(int count, Finding finding, Proposal proposal) {
     String explain() {
         String bound = proposal.count() == count ? "" : proposal.count() > count ? "max" : "min";
         return finding.describe()
-                + (finding.failed() ? "; the rest give " + Strategy.plain(finding.reading().newest()) : "")
+                + (finding.failed()
+                        ? "; the rest give " + Strategy.plain(finding.reading().newest())
+                        : "")
                 + "; " + proposal.reason()
                 + (bound.isEmpty() ? "" : "; the policy's %s is %d".formatted(bound, count));
     }

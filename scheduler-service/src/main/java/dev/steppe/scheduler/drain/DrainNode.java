@@ -1,14 +1,14 @@
 package dev.steppe.scheduler.drain;
 
+import dev.steppe.model.Refusal;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.evaluation.Trigger;
-import dev.steppe.scheduler.state.Evaluations;
-import dev.steppe.scheduler.state.StoredJob;
-import dev.steppe.model.Refusal;
 import dev.steppe.model.node.DrainRecord;
 import dev.steppe.model.node.DrainStrategy;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.node.NodeChanges;
+import dev.steppe.scheduler.state.Evaluations;
+import dev.steppe.scheduler.state.StoredJob;
 import dev.steppe.scheduler.state.Transaction;
 import dev.steppe.scheduler.writer.Command;
 import java.time.Duration;

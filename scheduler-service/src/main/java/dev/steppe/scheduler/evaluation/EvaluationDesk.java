@@ -1,10 +1,10 @@
 package dev.steppe.scheduler.evaluation;
 
-import java.util.concurrent.CompletableFuture;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.scheduler.writer.Commands;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** Where a worker hands in evaluations. Each call takes exactly one, with the token of an outstanding delivery. */
 public record EvaluationDesk(Broker broker, Commands commands) {

@@ -84,14 +84,14 @@ public final class JobIntake {
 
             @Override
             public void check(Tables state, Job job, Problems problems) {
-submitter.checkOpen(state);
-submitter.checkVolumes(job);
-checkAgainst(state, job, problems);
-if (problems.errors().isEmpty()) {
-submitter.checkPolicies(state, job.namespace(), () -> job, problems);
-}
-}
-};
+                submitter.checkOpen(state);
+                submitter.checkVolumes(job);
+                checkAgainst(state, job, problems);
+                if (problems.errors().isEmpty()) {
+                    submitter.checkPolicies(state, job.namespace(), () -> job, problems);
+                }
+            }
+        };
     }
 
     private void checkAgainst(Tables state, Job job, Problems problems) {

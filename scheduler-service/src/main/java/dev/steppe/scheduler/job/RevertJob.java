@@ -30,7 +30,7 @@ public record RevertJob(JobKey key, long version, @Nullable Long priorVersion, A
         }
         JobVersion target = job.version(version).orElseThrow(() -> Refusal.notFound("job version", version));
         Problems problems = new Problems();
-Job reverted = admission.admit(tx, tx.jobs().at(job, target), problems);
+        Job reverted = admission.admit(tx, tx.jobs().at(job, target), problems);
         problems.refuseIfAny("cannot revert");
 
         return JobWritten.evaluating(tx, restore(tx, reverted), Trigger.JOB_REGISTER, 0)

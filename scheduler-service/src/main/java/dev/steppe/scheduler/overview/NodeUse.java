@@ -12,6 +12,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+
 /** {@code allocated} and {@code allocations} count what is live on the node, in every namespace. */
 record NodeUse(
         String id,
@@ -50,7 +51,8 @@ record NodeUse(
                 .filter(it -> it.live() && shows.test(it.job().namespace()))
                 .sorted(Comparator.comparing(Allocation::name))
                 .limit(MOST_WORK)
-                .map(it -> new Work(it.id(), it.name(), it.job().namespace(), it.job().id(), it.status()))
+                .map(it -> new Work(
+                        it.id(), it.name(), it.job().namespace(), it.job().id(), it.status()))
                 .toList();
     }
 }

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+
 /**
  * @param waiting the blocked evaluations of the highest priority
  * @param rollouts the newest active deployments

@@ -10,6 +10,7 @@ import dev.steppe.scheduler.state.Scope;
 import dev.steppe.scheduler.state.State;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
+
 /** What a dashboard would otherwise have to list every job, evaluation and allocation to find out. */
 @RestController
 final class OverviewController {

@@ -1,7 +1,7 @@
 package dev.steppe.scheduler.replica;
 
-import dev.steppe.scheduler.api.Query;
 import dev.steppe.kit.guard.AclMode;
+import dev.steppe.scheduler.api.Query;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;

@@ -1,13 +1,10 @@
 package dev.steppe.scheduler.scaling;
 
-import dev.steppe.model.deployment.Deployment;
-import dev.steppe.scheduler.state.JobVersion;
-import dev.steppe.scheduler.state.StoredJob;
-import dev.steppe.scheduler.state.Tables;
 import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.Spelling;
+import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
@@ -21,7 +18,10 @@ import dev.steppe.scheduler.job.JobWritten;
 import dev.steppe.scheduler.policy.Submitter;
 import dev.steppe.scheduler.rights.Rights;
 import dev.steppe.scheduler.state.JobHistory;
+import dev.steppe.scheduler.state.JobVersion;
 import dev.steppe.scheduler.state.ScalingEvents;
+import dev.steppe.scheduler.state.StoredJob;
+import dev.steppe.scheduler.state.Tables;
 import dev.steppe.scheduler.state.Transaction;
 import dev.steppe.scheduler.writer.Command;
 import java.util.List;

@@ -1,6 +1,5 @@
 package dev.steppe.scheduler.state;
 
-import java.util.function.BiConsumer;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.job.JobKey;
@@ -9,6 +8,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+
 /** The nodes, laid out for a quick pass over them all. One serves every plan until a node changes. */
 public final class Atlas {
     private final List<Kind> kinds = new ArrayList<>();

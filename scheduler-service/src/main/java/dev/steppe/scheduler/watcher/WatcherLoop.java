@@ -45,8 +45,8 @@ final class WatcherLoop {
 
     void offer(Commit commit) {
         if (watcher.wants(commit)) {
-commits.add(commit);
-}
+            commits.add(commit);
+        }
     }
 
     void stop() {

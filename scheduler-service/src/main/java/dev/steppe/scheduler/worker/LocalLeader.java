@@ -74,7 +74,8 @@ public final class LocalLeader implements Leader {
     /** The worker plans its next job meanwhile, so that the outcome and that plan share one sync. */
     @Override
     public void handIn(Delivery delivery, Evaluation outcome) {
-        var _ = calls.timedUntilDone("evaluation.update", () -> desk.submitUpdate(EvaluationDesk.Request.of(outcome, delivery)))
+        var _ = calls.timedUntilDone(
+                        "evaluation.update", () -> desk.submitUpdate(EvaluationDesk.Request.of(outcome, delivery)))
                 .whenComplete((_, failure) -> {
                     if (failure == null) {
                         ack(delivery.receipt());

@@ -89,6 +89,4 @@ public record Worker(Leader leader, LongFunction<State> caughtUpTo, InstantSourc
                 .withStatusDescription("maximum attempts reached (" + FRUITLESS_PLANS + ")")
                 .withNextEval(retry.id());
     }
-
-    
 }

@@ -1,11 +1,16 @@
 package dev.steppe.scheduler.autoscaling;
 
-import dev.steppe.model.job.UpdateStrategy;
+import static dev.steppe.scheduler.autoscaling.Policies.check;
+import static dev.steppe.scheduler.autoscaling.Policies.job;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
 import dev.steppe.model.Limits;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.job.UpdateStrategy;
 import dev.steppe.model.scaling.ScalingEvent;
 import dev.steppe.model.scaling.ScalingRequest;
 import dev.steppe.scheduler.job.StopJob;
@@ -14,25 +19,21 @@ import dev.steppe.scheduler.state.ScalingEvents;
 import dev.steppe.scheduler.testing.Samples;
 import dev.steppe.scheduler.testing.TestLeader;
 import dev.steppe.scheduler.watcher.Watcher;
+import dev.steppe.scheduler.writer.Command;
 import dev.steppe.scheduler.writer.Commands;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.tuple;
-import static dev.steppe.scheduler.autoscaling.Policies.check;
-import static dev.steppe.scheduler.autoscaling.Policies.job;
-import java.util.concurrent.locks.ReentrantLock;
-import dev.steppe.scheduler.writer.Command;
+
 class AutoscalerTest {
     private static final JobKey SHOP = Samples.key("shop");
     private static final Duration INTERVAL = Duration.ofSeconds(10);
@@ -155,8 +156,10 @@ class AutoscalerTest {
         evaluate(Reading.failed("the metric is stale"));
         autoscaler = lead(Policies.SETTINGS);
         evaluate(Reading.failed("the metric is stale"));
-        assertThat(events()).extracting(ScalingEvent::error, ScalingEvent::message)
-                .containsExactly(tuple(true, "check \"load\": the query gives no data; the group is not scaled in meanwhile"));
+        assertThat(events())
+                .extracting(ScalingEvent::error, ScalingEvent::message)
+                .containsExactly(
+                        tuple(true, "check \"load\": the query gives no data; the group is not scaled in meanwhile"));
 
         for (int flicker = 0; flicker < 5; flicker++) {
             evaluate(Reading.of(10));
@@ -177,13 +180,18 @@ class AutoscalerTest {
         evaluate(Reading.of(20));
         evaluate(Reading.of(20));
 
-        assertThat(events()).singleElement().extracting(ScalingEvent::message).asString().contains("above the limit");
+        assertThat(events())
+                .singleElement()
+                .extracting(ScalingEvent::message)
+                .asString()
+                .contains("above the limit");
     }
 
     @Test
     void aReleaseHoldsItBackWithoutAnError() {
         run(job(2, EAGER));
-        UpdateStrategy rolling = Samples.job("other", 1, "", "").taskGroups().getFirst().update();
+        UpdateStrategy rolling =
+                Samples.job("other", 1, "", "").taskGroups().getFirst().update();
         cluster.register(job(2, EAGER).withMeta(Map.of("release", "2")).mapGroups(group -> group.withUpdate(rolling)));
         cluster.work();
 
@@ -220,7 +228,8 @@ class AutoscalerTest {
         assertThat(events()).isEmpty();
 
         cluster.writer.run(new StopJob(SHOP, true, false, 0));
-        assertThat(autoscaler.act(cluster.state(), cluster.writer.instant(), commands)).isEqualTo(Watcher.NEVER);
+        assertThat(autoscaler.act(cluster.state(), cluster.writer.instant(), commands))
+                .isEqualTo(Watcher.NEVER);
 
         run(job(2, EAGER));
         autoscaler = lead(new AutoscalerSettings(false, Policies.SETTINGS.prometheus(), Map.of(), null));
@@ -229,7 +238,8 @@ class AutoscalerTest {
     }
 
     private Autoscaler lead(AutoscalerSettings settings) {
-        var context = new PolicyRun.Context((_, _, _) -> List.of(source.get()), cluster::state, cluster.writer, new ReentrantLock());
+        var context = new PolicyRun.Context(
+                (_, _, _) -> List.of(source.get()), cluster::state, cluster.writer, new ReentrantLock());
         return cluster.watch(new Autoscaler(settings, context, Runnable::run, cluster.meters));
     }
 
@@ -254,7 +264,8 @@ class AutoscalerTest {
     }
 
     private void scale(@Nullable Integer count) {
-        cluster.writer.run(new ScaleJob(SHOP, new ScalingRequest(count, Map.of("Group", "web"), "", false, Map.of(), false, 0)));
+        cluster.writer.run(
+                new ScaleJob(SHOP, new ScalingRequest(count, Map.of("Group", "web"), "", false, Map.of(), false, 0)));
     }
 
     private int count() {
@@ -262,6 +273,8 @@ class AutoscalerTest {
     }
 
     private List<ScalingEvent> events() {
-        return cluster.state().scalingEvents().ofGroup(SHOP, "web").stream().map(ScalingEvents.Row::event).toList();
+        return cluster.state().scalingEvents().ofGroup(SHOP, "web").stream()
+                .map(ScalingEvents.Row::event)
+                .toList();
     }
 }

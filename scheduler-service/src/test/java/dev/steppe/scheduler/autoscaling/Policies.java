@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.autoscaling;
 
+import dev.steppe.jobspec.JobFile;
+import dev.steppe.jobspec.ParseOptions;
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobReader;
@@ -8,8 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
-import dev.steppe.jobspec.JobFile;
-import dev.steppe.jobspec.ParseOptions;
+
 /** The job "shop", whose group "web" may be scaled from 1 to 10, from the text of its policy. */
 final class Policies {
     static final AutoscalerSettings SETTINGS = new AutoscalerSettings(true, "http://127.0.0.1:9090", Map.of(), null);

@@ -1,5 +1,10 @@
 package dev.steppe.scheduler.autoscaling;
 
+import static dev.steppe.scheduler.autoscaling.Policies.check;
+import static dev.steppe.scheduler.autoscaling.Policies.job;
+import static dev.steppe.scheduler.autoscaling.Policies.rescaled;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
@@ -18,10 +23,7 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.steppe.scheduler.autoscaling.Policies.check;
-import static dev.steppe.scheduler.autoscaling.Policies.job;
-import static dev.steppe.scheduler.autoscaling.Policies.rescaled;
+
 class PolicyAdmissionTest {
     private static final JobKey SHOP = Samples.key("shop");
     private static final String LOAD = check("load", "", "pass-through", "");
@@ -48,7 +50,11 @@ class PolicyAdmissionTest {
                                          | query_window = '2s'   | threshold    | lower_bound = 1; delta = 1            | too few
             """)
     void aPolicyThatCannotRunIsWarnedOfAndNotRefused(
-            @Nullable String inPolicy, @Nullable String inCheck, String strategy, @Nullable String inStrategy, String why) {
+            @Nullable String inPolicy,
+            @Nullable String inCheck,
+            String strategy,
+            @Nullable String inStrategy,
+            String why) {
         String policy = Objects.toString(inPolicy, "") + ";"
                 + check("load", Objects.toString(inCheck, ""), strategy, Objects.toString(inStrategy, ""));
 
@@ -71,7 +77,8 @@ class PolicyAdmissionTest {
 
     @Test
     void soIsJsonOfAnyOtherShape() {
-        for (Object checks : List.of(7, "x", List.of(), List.of(1), Map.of("a", 1), Map.of("a", Map.of("strategy", true)))) {
+        for (Object checks :
+                List.of(7, "x", List.of(), List.of(1), Map.of("a", 1), Map.of("a", Map.of("strategy", true)))) {
             Job job = rescaled(job(1, LOAD), it -> it.withPolicy(Map.of("check", checks)));
 
             assertThat(warnings(Policies.SETTINGS, job)).contains("will not run it");
@@ -86,9 +93,11 @@ class PolicyAdmissionTest {
         assertThat(warnings(Policies.SETTINGS, job(1, ownTarget + LOAD))).isEmpty();
         assertThat(warnings(Policies.SETTINGS, job(1, "anything = 1"))).isEmpty();
         assertThat(warnings(OFF, job(1, LOAD))).isEmpty();
-        assertThat(warnings(new AutoscalerSettings(true, null, Map.of(), null), job(1, LOAD))).contains("--prometheus");
+        assertThat(warnings(new AutoscalerSettings(true, null, Map.of(), null), job(1, LOAD)))
+                .contains("--prometheus");
         assertThat(warnings(Policies.SETTINGS, job(1, LOAD.repeat(17)))).contains("between 1 and 16 checks");
-        assertThat(warnings(Policies.SETTINGS, rescaled(cpu, it -> it.withMin(0)))).contains("nothing to measure");
+        assertThat(warnings(Policies.SETTINGS, rescaled(cpu, it -> it.withMin(0))))
+                .contains("nothing to measure");
     }
 
     @Test
@@ -129,12 +138,14 @@ class PolicyAdmissionTest {
 
     private long scaledTo(int count) {
         register(Policies.SETTINGS, job(2, LOAD));
-        return writer.run(new ScaleJob(SHOP, new ScalingRequest(count, Map.of("Group", "web"), "", false, Map.of(), false, 0)))
+        return writer.run(new ScaleJob(
+                        SHOP, new ScalingRequest(count, Map.of("Group", "web"), "", false, Map.of(), false, 0)))
                 .jobModifyIndex();
     }
 
     private JobWritten register(AutoscalerSettings settings, Job job) {
-        return writer.run(new RegisterJob(job, RegisterJob.Options.NONE, new PolicyAdmission(settings), new Problems()));
+        return writer.run(
+                new RegisterJob(job, RegisterJob.Options.NONE, new PolicyAdmission(settings), new Problems()));
     }
 
     private int count() {

@@ -1,5 +1,11 @@
 package dev.steppe.scheduler.autoscaling;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
 import dev.steppe.kit.settings.StartupFailure;
 import dev.steppe.kit.tls.Transport;
 import dev.steppe.model.allocation.ClientStatus;
@@ -9,6 +15,7 @@ import dev.steppe.model.protocol.GroupUsage;
 import dev.steppe.scheduler.testing.Samples;
 import dev.steppe.scheduler.testing.TestLeader;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,11 +28,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import com.sun.net.httpserver.HttpExchange;
-import com.sun.net.httpserver.HttpServer;
+
 /** What is asked of Prometheus and of agents, and what comes of poor answers, against a stand-in on loopback. */
 class SourcesTest {
     private static final Instant NOW = Instant.ofEpochSecond(1_000);
@@ -38,7 +41,7 @@ class SourcesTest {
 
     @BeforeEach
     void start() throws IOException {
-        server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         server.createContext("/", this::answer);
         server.start();
     }
@@ -53,9 +56,12 @@ class SourcesTest {
         body = matrix("{'values': [[998, '1'], [999, 'NaN'], [1000, '2.5']]}");
 
         assertThat(ask()).isEqualTo(new Reading(List.of(1.0, 2.5), true, ""));
-        assertThat(requests).singleElement().asString()
+        assertThat(requests)
+                .singleElement()
+                .asString()
                 .contains("/prom/api/v1/query_range", "Basic dXNlcjpzZWNyZXQ=", "[tenant]")
-                .contains("query=sum%28x%7Ba%3D%22b%26step%3D9%22%7D%29&start=1970-01-01T00:15:40Z&end=1970-01-01T00:16:40Z&step=1&");
+                .contains(
+                        "query=sum%28x%7Ba%3D%22b%26step%3D9%22%7D%29&start=1970-01-01T00:15:40Z&end=1970-01-01T00:16:40Z&step=1&");
     }
 
     @ParameterizedTest
@@ -71,12 +77,17 @@ class SourcesTest {
     void aPoorMetricIsAFault(String series, String fault) {
         body = matrix(series);
 
-        assertThat(ask()).satisfies(it -> assertThat(it.points()).isEmpty()).extracting(Reading::fault).asString().contains(fault);
+        assertThat(ask())
+                .satisfies(it -> assertThat(it.points()).isEmpty())
+                .extracting(Reading::fault)
+                .asString()
+                .contains(fault);
     }
 
     @Test
     void soIsAPoorAnswerWhichNeverShowsTheAddress() {
-        body = "{'status': 'success', 'warnings': ['a store is down'], 'data': {'result': [{'values': [[1000, '1']]}]}}";
+        body =
+                "{'status': 'success', 'warnings': ['a store is down'], 'data': {'result': [{'values': [[1000, '1']]}]}}";
         assertThat(ask()).isEqualTo(new Reading(List.of(1.0), false, "Prometheus warns: \"a store is down\""));
         body = " ".repeat(2 << 20);
         assertThat(ask().fault()).contains("sent over 1048576 bytes");
@@ -91,7 +102,13 @@ class SourcesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"prometheus:9090", "ftp://user:secret@127.0.0.1", "http://user:secret@", "http://127.0.0.1/?a=secret"})
+    @ValueSource(
+            strings = {
+                "prometheus:9090",
+                "ftp://user:secret@127.0.0.1",
+                "http://user:secret@",
+                "http://127.0.0.1/?a=secret"
+            })
     void aMalformedAddressStopsTheStartWithoutRepeatingIt(String url) {
         assertThatThrownBy(() -> new Prometheus(new AutoscalerSettings(true, url, Map.of(), null)).close())
                 .isInstanceOf(StartupFailure.class)
@@ -106,22 +123,29 @@ class SourcesTest {
         cluster.register(Policies.job(2, ""));
         cluster.writer.change(tx -> List.of(1, 2).forEach(n -> tx.put(Samples.allocation(tx, "shop", n, "node-" + n))));
         cluster.live("shop").forEach(it -> cluster.report(it, ClientStatus.RUNNING));
-        ScalingPolicy policy = cluster.state().scalingPolicies().ofGroup(Samples.key("shop"), "web").orElseThrow();
+        ScalingPolicy policy = cluster.state()
+                .scalingPolicies()
+                .ofGroup(Samples.key("shop"), "web")
+                .orElseThrow();
         body = Json.MAPPER.writeValueAsString(new GroupUsage(
                 Map.of("shop-1", new GroupUsage.Figures(40, 0, 0), "shop-2", new GroupUsage.Figures(0, 0, 0))));
 
         try (Agents agents = new Agents("secret", Transport.PLAIN)) {
-            Survey survey = agents.survey(ScaledGroup.of(cluster.state(), policy).orElseThrow(), NOW);
+            Survey survey =
+                    agents.survey(ScaledGroup.of(cluster.state(), policy).orElseThrow(), NOW);
 
             assertThat(survey.read(new Metric.Usage("", Metric.Operation.AVG, Metric.Figure.CPU)))
                     .isEqualTo(new Reading(
-                            List.of(40.0), false, "1 of 2 nodes gave no figures, such as \"node-2\": \"it has no agent to ask\""));
+                            List.of(40.0),
+                            false,
+                            "1 of 2 nodes gave no figures, such as \"node-2\": \"it has no agent to ask\""));
         }
     }
 
     private Reading ask() {
         String url = "http://user:secret@" + address() + "/prom/";
-        try (Prometheus prometheus = new Prometheus(new AutoscalerSettings(true, url, Map.of("X-Scope-OrgID", "tenant"), null))) {
+        try (Prometheus prometheus =
+                new Prometheus(new AutoscalerSettings(true, url, Map.of("X-Scope-OrgID", "tenant"), null))) {
             Reading reading = prometheus.read(QUERY, NOW);
             assertThat(reading.fault()).doesNotContain("127.0.0.1", "secret");
             return reading;
@@ -134,7 +158,8 @@ class SourcesTest {
 
     private void answer(HttpExchange exchange) throws IOException {
         try (exchange) {
-            requests.add(exchange.getRequestURI() + " " + exchange.getRequestHeaders().values() + " "
+            requests.add(exchange.getRequestURI() + " "
+                    + exchange.getRequestHeaders().values() + " "
                     + new String(exchange.getRequestBody().readAllBytes(), UTF_8));
             byte[] bytes = body.replace('\'', '"').getBytes(UTF_8);
             exchange.getResponseHeaders().add("Location", "/elsewhere");

@@ -1,5 +1,8 @@
 package dev.steppe.scheduler.autoscaling;
 
+import static dev.steppe.scheduler.autoscaling.Policies.check;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.steppe.model.node.Amount;
 import dev.steppe.model.protocol.GroupUsage;
 import java.time.Instant;
@@ -11,8 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.steppe.scheduler.autoscaling.Policies.check;
+
 class VerdictTest {
     private static final String HIGH = "lower_bound = 70; delta = 1; within_bounds_trigger = 1";
     private static final String LOW = "upper_bound = 30; delta = -1; within_bounds_trigger = 1";
@@ -43,10 +45,15 @@ class VerdictTest {
             threshold    | lower_bound = 9; percentage = 50   | 9 9 9 9 9      | 5 | 5 | 8
             threshold    | lower_bound = 9; value = 4         | 9 9 9 9 9      | 7 | 7 | 4
             """)
-    void aStrategyGivesACount(String strategy, @Nullable String settings, String points, int count, int ready, int wanted) {
-        Reading reading = new Reading(Stream.of(points.split(" ")).map(Double::valueOf).toList(), true, "");
+    void aStrategyGivesACount(
+            String strategy, @Nullable String settings, String points, int count, int ready, int wanted) {
+        Reading reading =
+                new Reading(Stream.of(points.split(" ")).map(Double::valueOf).toList(), true, "");
 
-        assertThat(decide(check("load", "", strategy, Objects.requireNonNullElse(settings, "")), new Size(count, ready), reading))
+        assertThat(decide(
+                        check("load", "", strategy, Objects.requireNonNullElse(settings, "")),
+                        new Size(count, ready),
+                        reading))
                 .isEqualTo(wanted);
     }
 
@@ -55,18 +62,24 @@ class VerdictTest {
     void theCheckThatKeepsTheMostWins(double first, double second, int wanted) {
         String policy = check("a", "", "pass-through", "") + check("b", "", "pass-through", "");
 
-        assertThat(decide(policy, new Size(5, 5), Reading.of(first), Reading.of(second))).isEqualTo(wanted);
+        assertThat(decide(policy, new Size(5, 5), Reading.of(first), Reading.of(second)))
+                .isEqualTo(wanted);
     }
 
     @Test
     void aContentCheckHoldsBackAnotherUnlessTheyShareAGroup() {
         String apart = check("high", "", "threshold", HIGH) + check("low", "", "threshold", LOW);
-        String together = check("high", "group = 'g'", "threshold", HIGH) + check("low", "group = 'g'", "threshold", LOW);
+        String together =
+                check("high", "group = 'g'", "threshold", HIGH) + check("low", "group = 'g'", "threshold", LOW);
 
-        assertThat(decide(apart, new Size(5, 5), Reading.of(10), Reading.of(10))).isEqualTo(5);
-        assertThat(decide(together, new Size(5, 5), Reading.of(10), Reading.of(10))).isEqualTo(4);
-        assertThat(decide(together, new Size(10, 10), Reading.of(90), Reading.of(10))).isEqualTo(10);
-        assertThat(decide(together, new Size(5, 3), Reading.of(90), Reading.of(10))).isEqualTo(5);
+        assertThat(decide(apart, new Size(5, 5), Reading.of(10), Reading.of(10)))
+                .isEqualTo(5);
+        assertThat(decide(together, new Size(5, 5), Reading.of(10), Reading.of(10)))
+                .isEqualTo(4);
+        assertThat(decide(together, new Size(10, 10), Reading.of(90), Reading.of(10)))
+                .isEqualTo(10);
+        assertThat(decide(together, new Size(5, 3), Reading.of(90), Reading.of(10)))
+                .isEqualTo(5);
     }
 
     @Test
@@ -85,8 +98,10 @@ class VerdictTest {
         String policy = "on_check_error = 'fail';" + check("a", "", "pass-through", "")
                 + check("b", "on_error = 'ignore'", "pass-through", "");
 
-        assertThat(decide(policy, new Size(5, 5), Reading.failed("no data"), Reading.of(8))).isEqualTo(5);
-        assertThat(decide(policy, new Size(5, 5), Reading.of(8), Reading.failed("no data"))).isEqualTo(8);
+        assertThat(decide(policy, new Size(5, 5), Reading.failed("no data"), Reading.of(8)))
+                .isEqualTo(5);
+        assertThat(decide(policy, new Size(5, 5), Reading.of(8), Reading.failed("no data")))
+                .isEqualTo(8);
     }
 
     @ParameterizedTest
@@ -102,9 +117,11 @@ class VerdictTest {
                   strategy 'fixed-value' { value = 6 }
                 }
                 """ + check("load", "", "pass-through", "");
-        Metric.Window window = (Metric.Window) Policies.read(policy).checks().getFirst().metric();
+        Metric.Window window =
+                (Metric.Window) Policies.read(policy).checks().getFirst().metric();
 
-        assertThat(decide(policy, new Size(4, 4), window.read(now), Reading.of(load))).isEqualTo(wanted);
+        assertThat(decide(policy, new Size(4, 4), window.read(now), Reading.of(load)))
+                .isEqualTo(wanted);
     }
 
     @ParameterizedTest
@@ -119,7 +136,8 @@ class VerdictTest {
                 "");
         Policy policy = Policies.read("check 'a' {; query = '%s'; strategy 'pass-through' {}; }".formatted(query));
 
-        assertThat(survey.read((Metric.Usage) policy.checks().getFirst().metric())).isEqualTo(Reading.of(wanted));
+        assertThat(survey.read((Metric.Usage) policy.checks().getFirst().metric()))
+                .isEqualTo(Reading.of(wanted));
     }
 
     private static int decide(String text, Size size, Reading... readings) {

@@ -1,6 +1,5 @@
 package dev.steppe.scheduler.deployment;
 
-import dev.steppe.scheduler.scheduling.reconcile.Outcomes;
 import static dev.steppe.model.deployment.Deployment.Status.CANCELLED;
 import static dev.steppe.model.deployment.Deployment.Status.FAILED;
 import static dev.steppe.model.deployment.Deployment.Status.PAUSED;
@@ -17,6 +16,7 @@ import dev.steppe.model.job.Job;
 import dev.steppe.scheduler.allocation.StopAllocation;
 import dev.steppe.scheduler.drain.DrainNode;
 import dev.steppe.scheduler.job.StopJob;
+import dev.steppe.scheduler.scheduling.reconcile.Outcomes;
 import dev.steppe.scheduler.simulation.Scenario;
 import dev.steppe.scheduler.simulation.Spec;
 import dev.steppe.scheduler.state.Allocation;

@@ -103,8 +103,8 @@ final class Browser implements AutoCloseable {
 
     /** The text of all that matches, as a user sees it. */
     String text(String selector) {
-        return String.valueOf(
-                run("return [...document.querySelectorAll(arguments[0])].map(it => it.innerText).join('\\n')", selector));
+        return String.valueOf(run(
+                "return [...document.querySelectorAll(arguments[0])].map(it => it.innerText).join('\\n')", selector));
     }
 
     String awaitText(String selector, String wanted) {
@@ -120,7 +120,8 @@ final class Browser implements AutoCloseable {
         Waits.until(wanted + " of " + selector, () -> count(selector), found -> found == wanted);
     }
 
-    @Nullable Object run(String script, Object... arguments) {
+    @Nullable
+    Object run(String script, Object... arguments) {
         return driver.executeScript(script, arguments);
     }
 

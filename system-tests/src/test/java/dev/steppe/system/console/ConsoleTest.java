@@ -66,7 +66,8 @@ class ConsoleTest {
         Browser.assumeInstalled();
         Server server = sandbox.dev("--acl", "--nodes", 2);
         anonymous = server.api();
-        String operator = anonymous.post("/v1/acl/bootstrap", null).path("SecretID").asString();
+        String operator =
+                anonymous.post("/v1/acl/bootstrap", null).path("SecretID").asString();
         api = anonymous.withHeaders(Map.of("X-Nomad-Token", operator));
         browser = new Browser(server.uri(), sandbox.path("browser"));
         signIn(operator);
@@ -275,7 +276,9 @@ class ConsoleTest {
 
         assertThat(revalidating.request("GET", "/ui/static/main.js", null).status())
                 .isEqualTo(304);
-        assertThat(anonymous.request("GET", "/ui/static/ConsoleFile.class", null).status())
+        assertThat(anonymous
+                        .request("GET", "/ui/static/ConsoleFile.class", null)
+                        .status())
                 .isEqualTo(404);
         assertThat(anonymous.request("POST", "/ui/", "").status()).isEqualTo(405);
         assertThat(anonymous.request("GET", "/ui", null).headers().firstValue("Location"))
@@ -330,14 +333,22 @@ class ConsoleTest {
         JsonNode allocation = running(id);
         String node = "/ui/clients/" + allocation.path("NodeID").asString();
         Map<String, String> landmarks = Map.of(
-                "/ui/", "#node-map",
-                "/ui/jobs", "#jobs table",
-                "/ui/jobs/" + id, "#allocations table",
-                "/ui/jobs/" + id + "?tab=evaluations", "#evaluations table",
-                "/ui/jobs/" + id + "?tab=definition", "#definition",
-                "/ui/allocations/" + allocation.path("ID").asString(), "#task-0 table",
-                node, "#allocations table",
-                node + "?tab=attributes", "#attributes table");
+                "/ui/",
+                "#node-map",
+                "/ui/jobs",
+                "#jobs table",
+                "/ui/jobs/" + id,
+                "#allocations table",
+                "/ui/jobs/" + id + "?tab=evaluations",
+                "#evaluations table",
+                "/ui/jobs/" + id + "?tab=definition",
+                "#definition",
+                "/ui/allocations/" + allocation.path("ID").asString(),
+                "#task-0 table",
+                node,
+                "#allocations table",
+                node + "?tab=attributes",
+                "#attributes table");
 
         browser.narrowly(() -> landmarks.forEach((path, landmark) -> {
             browser.open(path);
@@ -374,7 +385,10 @@ class ConsoleTest {
 
             signIn(reader);
             browser.awaitText("#node-map", "theirs");
-            assertThat(anonymous.withHeaders(Map.of("X-Nomad-Token", reader)).get("/v1/steppe/overview").findValuesAsString("JobID"))
+            assertThat(anonymous
+                            .withHeaders(Map.of("X-Nomad-Token", reader))
+                            .get("/v1/steppe/overview")
+                            .findValuesAsString("JobID"))
                     .containsOnly("theirs");
             browser.open("/ui/jobs/theirs?namespace=team");
             browser.press("Scale");

@@ -1,6 +1,5 @@
 package dev.steppe.system.security;
 
-import dev.steppe.model.json.Json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,6 +8,7 @@ import dev.steppe.kit.client.Connections;
 import dev.steppe.kit.client.Response;
 import dev.steppe.kit.trust.Credential;
 import dev.steppe.kit.trust.Secrets;
+import dev.steppe.model.json.Json;
 import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeResources;

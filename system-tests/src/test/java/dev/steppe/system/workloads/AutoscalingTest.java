@@ -1,6 +1,12 @@
 package dev.steppe.system.workloads;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.sun.net.httpserver.HttpServer;
 import dev.steppe.system.harness.Api;
+import dev.steppe.system.harness.Jobs;
 import dev.steppe.system.harness.Sandbox;
 import dev.steppe.system.harness.Waits;
 import java.io.IOException;
@@ -17,12 +23,8 @@ import java.util.function.Predicate;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 import tools.jackson.databind.JsonNode;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import com.sun.net.httpserver.HttpServer;
-import dev.steppe.system.harness.Jobs;
+
 class AutoscalingTest {
     private static final Sandbox SANDBOX = new Sandbox();
     private static final int PROMETHEUS_PORT = Sandbox.freePort();
@@ -97,20 +99,25 @@ class AutoscalingTest {
 
     @Test
     void aRealPrometheusScalesAJobUpAndBackDown() throws IOException {
-        boolean installed = SANDBOX.run(Map.of(), "sh", "-c", "command -v prometheus").awaitExit() == 0;
+        boolean installed =
+                SANDBOX.run(Map.of(), "sh", "-c", "command -v prometheus").awaitExit() == 0;
         assumeTrue(installed || System.getenv("CI") != null, "prometheus is not on the PATH");
         AtomicReference<String> backlog = new AtomicReference<>("backlog 500\n");
         HttpServer exporter = export(backlog);
         try {
             Person person = new Person("queue", JOB.formatted("queue", "prometheus", "sum(backlog)", 10, ""));
-            person.worksUntil("an error, with no Prometheus yet", web -> errors(web).size() == 1);
+            person.worksUntil(
+                    "an error, with no Prometheus yet", web -> errors(web).size() == 1);
             startPrometheus(exporter.getAddress().getPort());
             person.worksUntilRunning(3);
             assertThat(errors(person.web())).hasSize(1);
             assertThat(person.actions().getFirst().path("Message").asString())
                     .endsWith("1 * 500 / target 10 needs 50; the policy's max is 3");
 
-            assertThat(api.post("/v1/job/queue/plan", Map.of("Job", person.job)).path("Warnings").asString()).contains("kept at 3");
+            assertThat(api.post("/v1/job/queue/plan", Map.of("Job", person.job))
+                            .path("Warnings")
+                            .asString())
+                    .contains("kept at 3");
             backlog.set("backlog NaN\n");
             person.worksUntil("an error for NaN", web -> errors(web).size() == 2);
             assertThat(errors(person.web()).getFirst()).contains("NaN");
@@ -151,15 +158,23 @@ class AutoscalingTest {
 
         /** Newest first. */
         List<JsonNode> actions() {
-            return web().path("Events").valueStream().filter(it -> it.path("Meta").has("job_modify_index")).toList();
+            return web().path("Events")
+                    .valueStream()
+                    .filter(it -> it.path("Meta").has("job_modify_index"))
+                    .toList();
         }
 
         void scalesWeb(int count) {
-            indexes.add(api.post(route, Jobs.scaleTo(count, 0)).path("JobModifyIndex").asLong());
+            indexes.add(api.post(route, Jobs.scaleTo(count, 0))
+                    .path("JobModifyIndex")
+                    .asLong());
         }
 
         void worksUntilRunning(int count) {
-            worksUntil(count + " running", web -> web.path("Desired").asInt() == count && web.path("Running").asInt() == count);
+            worksUntil(
+                    count + " running",
+                    web -> web.path("Desired").asInt() == count
+                            && web.path("Running").asInt() == count);
         }
 
         void worksUntil(String what, Predicate<JsonNode> reached) {
@@ -168,26 +183,38 @@ class AutoscalingTest {
 
         /** Each action was decided on the very version that it replaced, within the bounds and after the cooldown. */
         void lostNothing() {
-            assertThat(api.get(route).at("/TaskGroups/side/Desired").asInt()).isEqualTo(added).isPositive();
+            assertThat(api.get(route).at("/TaskGroups/side/Desired").asInt())
+                    .isEqualTo(added)
+                    .isPositive();
             List<JsonNode> actions = actions();
             actions.forEach(it -> indexes.add(it.path("CreateIndex").asLong()));
             assertThat(actions).hasSizeGreaterThan(1).allSatisfy(it -> {
-                assertThat(it.at("/Meta/job_modify_index").asLong()).isEqualTo(indexes.lower(it.path("CreateIndex").asLong()));
+                assertThat(it.at("/Meta/job_modify_index").asLong())
+                        .isEqualTo(indexes.lower(it.path("CreateIndex").asLong()));
                 assertThat(it.path("Count").asInt()).isBetween(1, 3);
             });
-            List<JsonNode> scales = web().path("Events").valueStream().filter(it -> it.hasNonNull("Count")).toList();
+            List<JsonNode> scales = web().path("Events")
+                    .valueStream()
+                    .filter(it -> it.hasNonNull("Count"))
+                    .toList();
             for (int at = 0; at < scales.size() - 1; at++) {
-                long pause = scales.get(at).path("Time").asLong() - scales.get(at + 1).path("Time").asLong();
-                assertThat(pause >= COOLDOWN.toNanos() || !actions.contains(scales.get(at))).as("%s", scales).isTrue();
+                long pause = scales.get(at).path("Time").asLong()
+                        - scales.get(at + 1).path("Time").asLong();
+                assertThat(pause >= COOLDOWN.toNanos() || !actions.contains(scales.get(at)))
+                        .as("%s", scales)
+                        .isTrue();
             }
         }
 
         private JsonNode addOne() {
             JsonNode status = api.get(route);
-            Api.Reply reply = api.request("POST", route, Map.of(
-                    "Count", status.at("/TaskGroups/side/Desired").asInt() + 1,
-                    "Target", Map.of("Group", "side"),
-                    "JobModifyIndex", status.path("JobModifyIndex").asLong()));
+            Api.Reply reply = api.request(
+                    "POST",
+                    route,
+                    Map.of(
+                            "Count", status.at("/TaskGroups/side/Desired").asInt() + 1,
+                            "Target", Map.of("Group", "side"),
+                            "JobModifyIndex", status.path("JobModifyIndex").asLong()));
             if (reply.status() == 200) {
                 added++;
                 indexes.add(reply.json().path("JobModifyIndex").asLong());
@@ -199,7 +226,8 @@ class AutoscalingTest {
     }
 
     private static List<String> errors(JsonNode group) {
-        return group.path("Events").valueStream()
+        return group.path("Events")
+                .valueStream()
                 .filter(it -> it.path("Error").asBoolean())
                 .map(it -> it.path("Message").asString())
                 .toList();

@@ -12,7 +12,7 @@ final class Census {
     private final NodeValue attribute;
     private final String region;
     private final Map<String, Integer> counts = new HashMap<>();
- private final Map<String, @Nullable String> valueByNode = new HashMap<>();
+    private final Map<String, @Nullable String> valueByNode = new HashMap<>();
 
     Census(NodeValue attribute, String region) {
         this.attribute = attribute;

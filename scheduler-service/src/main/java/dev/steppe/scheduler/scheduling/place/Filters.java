@@ -81,10 +81,10 @@ final class Filters {
     }
 
     boolean goByKindAlone() {
- return byNode.isEmpty();
- }
+        return byNode.isEmpty();
+    }
 
- boolean dependsOnIndex() {
+    boolean dependsOnIndex() {
         return group.volumes().values().stream().anyMatch(Volume::perAlloc);
     }
 

@@ -1,13 +1,11 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import dev.steppe.scheduler.state.Atlas;
-import java.util.function.BiConsumer;
-import org.jspecify.annotations.Nullable;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.job.Job;
 import dev.steppe.scheduler.state.Allocation;
 import dev.steppe.scheduler.state.Allocations;
+import dev.steppe.scheduler.state.Atlas;
 import dev.steppe.scheduler.state.NodeLoad;
 import dev.steppe.scheduler.state.Tables;
 import java.util.ArrayList;
@@ -17,6 +15,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** The cluster as the plan so far would leave it, and a log of which nodes the plan has changed. */
 final class Ledger {
@@ -49,7 +49,8 @@ final class Ledger {
     }
 
     /** The load of each of the atlas's sites, by its number. Null stands for a node with no allocations at all. */
-    @Nullable NodeLoad[] loads(Atlas atlas) {
+    @Nullable
+    NodeLoad[] loads(Atlas atlas) {
         @Nullable NodeLoad[] loads = new NodeLoad[atlas.size()];
         BiConsumer<String, NodeLoad> note = (nodeId, load) -> {
             Atlas.Site site = atlas.site(nodeId);

@@ -1,11 +1,10 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import dev.steppe.model.node.Amount;
 import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.Node;
-import dev.steppe.scheduler.state.NodeLoad;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -62,6 +61,10 @@ record Needs(
         return veto != null ? veto : demand.offer(node, pass.ledger().load(node.id()), pass.random());
     }
 
+    double packing(Node node) {
+        return packing(pass.ledger().load(node.id()).used().plus(demand.totalOn(node)), node.capacity());
+    }
+
     double packing(Amount used, Amount capacity) {
         return Packing.score(pass.config().schedulerAlgorithm(), used, capacity);
     }
@@ -69,7 +72,7 @@ record Needs(
     /** Each scorer's view of a node as the plan stands. */
     PlacementMetrics.NodeScore explain(Node node, boolean penalised) {
         List<Scorer> scorers = new ArrayList<>(wishes.scorers());
-        scorers.add(new Scorer("binpack", 1, it -> packing(pass.ledger().load(it.id()).used().plus(demand.totalOn(it)), it.capacity())));
+        scorers.add(new Scorer("binpack", 1, this::packing));
         scorers.add(new Scorer("job-anti-affinity", 1, it -> -siblings.on(it) / (siblings.on(it) + 1.0)));
         scorers.add(new Scorer("node-reschedule-penalty", 1, _ -> penalised ? -1 : 0));
         Map<String, Double> scores = new TreeMap<>();

@@ -1,10 +1,11 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import dev.steppe.model.node.Amount;
-import dev.steppe.scheduler.state.Atlas;
 import static java.util.Objects.requireNonNullElse;
+
 import dev.steppe.model.allocation.Grant;
+import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.state.Atlas;
 import dev.steppe.scheduler.state.NodeLoad;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -28,7 +29,7 @@ final class Ranking {
     private final Needs needs;
     private final Ledger ledger;
     private final Atlas atlas;
-private final boolean scattered;
+    private final boolean scattered;
     private final List<Census> censuses;
     private final Map<List<?>, Queue<Candidate>> heaps = new LinkedHashMap<>();
     private int revision;
@@ -39,7 +40,7 @@ private final boolean scattered;
         this.needs = needs;
         this.ledger = needs.pass().ledger();
         this.atlas = needs.pass().state().nodes().atlas();
-this.scattered = scattered;
+        this.scattered = scattered;
         this.censuses = Stream.concat(
                         needs.wishes().censuses(), needs.distinctness().censuses())
                 .toList();
@@ -50,7 +51,10 @@ this.scattered = scattered;
         for (List<Atlas.Site> kind : kinds) {
             Queue<Candidate> shared = alike ? heapOf(kind.getFirst().node()) : null;
             for (Atlas.Site site : kind) {
-                enter(site, requireNonNullElse(loads[site.number()], NodeLoad.EMPTY), shared != null ? shared : heapOf(site.node()));
+                enter(
+                        site,
+                        requireNonNullElse(loads[site.number()], NodeLoad.EMPTY),
+                        shared != null ? shared : heapOf(site.node()));
             }
         }
     }
@@ -94,7 +98,8 @@ this.scattered = scattered;
         Node node = site.node();
         boolean empty = load.allocations() == 0;
         Amount used = load.used().plus(needs.demand().totalOn(node));
-        if ((empty || needs.distinctness().vetoOfHost(node, 0) == null) && Fit.shortfall(site.capacity(), used) == null) {
+        if ((empty || needs.distinctness().vetoOfHost(node, 0) == null)
+                && Fit.shortfall(site.capacity(), used) == null) {
             RandomGenerator random = needs.pass().random();
             double packing = needs.packing(used, site.capacity()) + (scattered ? random.nextDouble() : 0);
             int siblings = empty ? 0 : needs.siblings().on(node);

@@ -1,10 +1,9 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import dev.steppe.scheduler.state.Atlas;
 import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.state.Atlas;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.stream.Stream;
 

@@ -110,10 +110,7 @@ public final class Survey {
         needs.wishes().survey(contenders);
         return contenders.stream()
                 .map(node -> new Standing(
-                        node,
-                        needs.wishes().score(node),
-                        needs.siblings().on(node),
-                        needs.packing(node, pass.ledger().load(node.id()))))
+                        node, needs.wishes().score(node), needs.siblings().on(node), needs.packing(node)))
                 .sorted(Standing.BEST_FIRST.thenComparing(it -> !it.node().id().equals(own.id())))
                 .toList();
     }

@@ -3,18 +3,13 @@ package dev.steppe.scheduler.scheduling.place;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.state.NodePool;
-import dev.steppe.scheduler.state.Nodes;
-import java.util.Collection;
-import java.util.List;
 
 /** The nodes in a job's datacenters and pool. */
 final class Territory {
     private final Job job;
-    
 
     Territory(Job job) {
         this.job = job;
-        
     }
 
     boolean covers(Node node) {
