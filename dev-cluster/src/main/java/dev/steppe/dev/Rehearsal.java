@@ -25,26 +25,6 @@ public final class Rehearsal {
     private static final int ROUNDS = 150;
     private static final int PROCESSES = 10;
 
-    private static final String JOB = """
-            job "rehearsal" {
-              type = "%s"
-              group "main" {
-                count = %d
-                %s
-                task "main" {
-                  driver = "raw_exec"
-                  config {
-                    command = "/bin/sh"
-                    args    = ["-c", "exit 0"]
-                  }
-                  resources {
-                    cpu    = 20
-                    memory = 32
-                  }
-                }
-              }
-            }
-            """;
     private static final String ON_THE_AGENT = rule("constraint", "${meta.rack}", "operator = \"is_not_set\"");
     private static final String ON_PASSIVE_NODES = rule("constraint", "${meta.rack}", "operator = \"is_set\"");
     private static final String NO_DEPLOYMENTS = "update { max_parallel = 0 }\n";
@@ -114,7 +94,27 @@ public final class Rehearsal {
     }
 
     private static ObjectNode job(String type, int count, String blocks) {
-        return JobFile.parse("rehearsal", JOB.formatted(type, count, blocks), ParseOptions.DEFAULT);
+        String text = """
+            job "rehearsal" {
+              type = "%s"
+              group "main" {
+                count = %d
+                %s
+                task "main" {
+                  driver = "raw_exec"
+                  config {
+                    command = "/bin/sh"
+                    args    = ["-c", "exit 0"]
+                  }
+                  resources {
+                    cpu    = 20
+                    memory = 32
+                  }
+                }
+              }
+            }
+            """.formatted(type, count, blocks);
+        return JobFile.parse("rehearsal", text, ParseOptions.DEFAULT);
     }
 
     private static String rule(String block, String attribute, String rest) {

@@ -10,6 +10,7 @@ import dev.steppe.system.harness.Jobs;
 import dev.steppe.system.harness.Sandbox;
 import dev.steppe.system.harness.Waits;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -234,7 +235,7 @@ class AutoscalingTest {
     }
 
     private static HttpServer export(AtomicReference<String> metrics) throws IOException {
-        HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         server.createContext("/metrics", exchange -> {
             try (exchange) {
                 byte[] body = String.valueOf(metrics.get()).getBytes(UTF_8);
