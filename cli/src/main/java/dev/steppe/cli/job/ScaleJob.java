@@ -69,9 +69,9 @@ final class ScaleJob extends ApiCommand {
         boolean toldOfWait = false;
         while (true) {
             try {
-                return following.finish(session, attempt(session, route, Integer.parseInt(count), relative));
+                return following.finishScale(session, attempt(session, route, Integer.parseInt(count), relative));
             } catch (Refused refused) {
-                // Whoever won the race has just started a deployment, which keeps others from scaling until it ends.
+                // A release keeps others from scaling until its deployment ends.
                 boolean busy = refused.getMessage().contains(BUSY);
                 boolean retries = relative && checkIndex == null && (refused.isConflict() || busy);
                 if (!retries || System.nanoTime() - started > PATIENCE.toNanos()) {

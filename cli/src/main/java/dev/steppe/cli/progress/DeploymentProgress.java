@@ -38,6 +38,23 @@ public final class DeploymentProgress {
     }
 
     public int follow() {
+        return conclude(awaitEnd());
+    }
+
+    /** A scale has not failed because a newer version took its rollout over: it ends as that one does. */
+    int followScale() {
+        JsonNode deployment = awaitEnd();
+        if (!text(deployment, "StatusDescription").contains("newer version")) {
+            return conclude(deployment);
+        }
+        say.step(Colour.PLAIN, "A newer version of the job has taken over from deployment " + say.id(id));
+        Route latest = Route.of("job/{}/deployment", text(deployment, "JobID"))
+                .with("namespace", text(deployment, "Namespace"));
+        String next = text(new Watch(session.client(), latest).next(), "ID");
+        return next.isEmpty() || next.equals(id) ? ExitCode.OK : new DeploymentProgress(session, next).followScale();
+    }
+
+    private JsonNode awaitEnd() {
         Watch watch = new Watch(session.client(), Route.of("deployment/{}", id));
         while (true) {
             JsonNode deployment = watch.next();
@@ -47,7 +64,7 @@ public final class DeploymentProgress {
             }
             groups.forEach(group -> sayIfNew("group " + text(group, "Name"), Colour.PLAIN, describe(group)));
             if (ENDED.contains(text(deployment, "Status"))) {
-                return conclude(deployment);
+                return deployment;
             }
             sayIfWaiting(deployment, groups);
             if (!diagnosed

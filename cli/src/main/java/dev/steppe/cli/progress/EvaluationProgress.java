@@ -15,7 +15,7 @@ import java.util.function.Predicate;
 import tools.jackson.databind.JsonNode;
 
 /** Follows an evaluation, those that carry on its work, and the deployment that they start. */
-record EvaluationProgress(Session session, Predicate<String> isWorthFollowing) {
+record EvaluationProgress(Session session, Predicate<String> isWorthFollowing, boolean isScale) {
     private static final int MOST_LISTED = 10;
 
     int follow(String id) {
@@ -37,7 +37,8 @@ record EvaluationProgress(Session session, Predicate<String> isWorthFollowing) {
         }
         String deployment = text(evaluation, "DeploymentID");
         if (!deployment.isEmpty() && isWorthFollowing.test(deployment)) {
-            return new DeploymentProgress(session, deployment).follow();
+            DeploymentProgress progress = new DeploymentProgress(session, deployment);
+            return isScale ? progress.followScale() : progress.follow();
         }
         session.say().step(Colour.GREEN, "Evaluation " + session.say().id(evaluation.path("ID")) + " is complete");
         return ExitCode.OK;

@@ -23,6 +23,15 @@ public final class Following {
 
     /** The same, but a deployment is followed only if its ID passes the test. */
     public int finish(Session session, JsonNode reply, Predicate<String> isWorthFollowing) {
+        return finish(session, reply, new EvaluationProgress(session, isWorthFollowing, false));
+    }
+
+    /** The same for a scale, whose rollout a later one may take over. */
+    public int finishScale(Session session, JsonNode reply) {
+        return finish(session, reply, new EvaluationProgress(session, _ -> true, true));
+    }
+
+    private int finish(Session session, JsonNode reply, EvaluationProgress progress) {
         session.show(reply, () -> {});
         session.warn(Rows.text(reply, "Warnings"));
         String evaluation = Rows.text(reply, "EvalID");
@@ -33,6 +42,6 @@ public final class Following {
             session.say().line("Evaluation ID: " + evaluation);
             return ExitCode.OK;
         }
-        return new EvaluationProgress(session, isWorthFollowing).follow(evaluation);
+        return progress.follow(evaluation);
     }
 }

@@ -10,6 +10,7 @@ import dev.steppe.kit.client.Relay;
 import dev.steppe.kit.client.Response;
 import dev.steppe.kit.client.SchedulerClient;
 import dev.steppe.kit.http.Bodies;
+import dev.steppe.kit.socket.TextSocket;
 import dev.steppe.kit.socket.WebSockets;
 import dev.steppe.kit.tls.Tls;
 import dev.steppe.kit.tls.Transport;
@@ -23,6 +24,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
+import java.util.function.Consumer;
 import org.springframework.context.annotation.Import;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -77,27 +79,39 @@ class ClientController implements AutoCloseable {
     @GetMapping("/v1/client/allocation/{id}/exec")
     void exec(HttpServletRequest request, HttpServletResponse response) throws IOException {
 
-        String query = ExecTunnel.strictQuery(request);
-        String target = Tickets.target(request.getRequestURI(), query);
-        NodeTicket ticket = ticket(request, query, "");
-        // Asked first without the upgrade, so that the agent's objections come back as plain replies.
-        Response verdict = ask(ticket, Call.get(target));
-        if (verdict.status() != HttpStatus.NO_CONTENT.value()) {
-            Relay.copy(verdict, response);
-            return;
-        }
-        verdict.close();
         if (!WebSockets.isUpgrade(request)) {
+            admitExec(request);
             throw Refusal.invalid("exec needs a WebSocket; use `nomad alloc exec`, or send the Upgrade header");
         }
-
-        WebSockets.accept(
-                request, response, new ExecTunnel(ticket, target, transport, permits.forStream(request))::begin);
+        Consumer<TextSocket> session;
+        try {
+            session = new ExecTunnel(admitExec(request), execTarget(request), transport, permits.forStream(request))
+                    ::begin;
+        } catch (Refusal refusal) {
+            // The nomad command can show why a WebSocket closed, but not why its handshake was refused.
+            session = client -> client.fail(refusal.getMessage());
+        }
+        WebSockets.accept(request, response, session);
     }
 
     @Override
     public void close() {
         agents.close();
+    }
+
+    /** Asks the agent without the upgrade, so that its objections come back as plain replies. */
+    private NodeTicket admitExec(HttpServletRequest request) {
+        NodeTicket ticket = ticket(request, ExecTunnel.strictQuery(request), "");
+        try (Response verdict = ask(ticket, Call.get(execTarget(request)))) {
+            if (verdict.status() != HttpStatus.NO_CONTENT.value()) {
+                throw verdict.refusal();
+            }
+        }
+        return ticket;
+    }
+
+    private static String execTarget(HttpServletRequest request) {
+        return Tickets.target(request.getRequestURI(), ExecTunnel.strictQuery(request));
     }
 
     private NodeTicket ticket(HttpServletRequest request, String query, String nodeId) {

@@ -192,6 +192,9 @@ class SecureClusterTest {
                         .request("GET", "/v1/client/allocation/" + allocation + "/exec?task=main", null)
                         .text())
                 .contains("alloc-node-exec");
+        Launched refused = cluster.steppe(holder.secret(), "alloc", "exec", allocation, "/bin/true");
+        assertThat(refused.awaitExit()).isOne();
+        assertThat(refused.output()).contains("Permission denied", "alloc-node-exec");
 
         holder = admin.tokenThatMay("read-job", "alloc-exec", "alloc-node-exec");
         Launched session = cluster.steppe(
