@@ -4,6 +4,10 @@
 SERVICE_OPTIONS=(--enable-native-access=ALL-UNNAMED -XX:+UseCompactObjectHeaders -XX:+ExitOnOutOfMemoryError)
 # A replaced container keeps its name but not its address, so the JVM must not remember one for long.
 SERVICE_OPTIONS+=(-Dsun.net.inetaddr.ttl=2 -Dsun.net.inetaddr.negative.ttl=1)
+# With its usual inlining, the optimising compiler takes a third of two cores for a minute, and gains little here.
+SERVICE_OPTIONS+=(-XX:FreqInlineSize=50 -XX:InlineSmallCode=500 -XX:MaxInlineLevel=6)
+# Left alone, the collector takes ten times the memory that is in use, to save a few percent of time.
+SERVICE_OPTIONS+=(-Xms32m -XX:GCTimeRatio=4)
 SMALL_JVM=(--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms16m)
 
 # run_steppe JAVA LIB COMMAND ARGS...: becomes the JVM, so that signals reach it.
