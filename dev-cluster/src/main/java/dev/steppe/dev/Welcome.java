@@ -28,7 +28,7 @@ record Welcome(PrintStream out, ClusterApi api, URI address) {
 
                 %2$s
 
-                The steppe and nomad commands find it with:
+                The console is at %1$s/ui. The steppe and nomad commands find the cluster with:
 
                   export NOMAD_ADDR=%1$s
                 """.formatted(address, suggestion));

@@ -122,7 +122,9 @@ public record ScaleJob(JobKey key, ScalingRequest request, Rights rights) implem
 
     private Refusal noSuchGroup(Job job) {
         List<String> names = job.taskGroups().stream().map(TaskGroup::name).toList();
-        return Refusal.invalid("task group " + Problems.quote(request.group())
-                + " specified for scaling does not exist in job" + Spelling.didYouMean(request.group(), names));
+        String guess = Spelling.didYouMean(request.group(), names);
+        return Refusal.invalid(
+                "task group " + Problems.quote(request.group()) + " specified for scaling does not exist in job"
+                        + (guess.isEmpty() ? "; it has " + Problems.quote(String.join(", ", names)) : guess));
     }
 }

@@ -28,6 +28,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Answers a question by giving a sandbox the commands that the real changes would give the cluster. */
@@ -100,7 +101,9 @@ public record WhatIf(State state, Instant now, String region, Rights rights) {
                 }
             }
             if (selected.isEmpty()) {
-                throw Refusal.invalid(part + ": no node meets " + Problems.quote(selection.constraints()));
+                String rules =
+                        selection.constraints().stream().map(Problems::quote).collect(Collectors.joining(" and "));
+                throw Refusal.invalid(part + ": no node meets " + rules);
             }
         }
         selection.nodeIds().forEach(id -> selected.put(id, state.nodes().require(id)));
