@@ -36,7 +36,7 @@ function waiting({ Waiting, WaitingTotal }) {
   return card({ id: 'waiting', title: 'Waiting for room', tone: WaitingTotal > 0 && 'warn', aside: WaitingTotal > 0 && h('span.muted', count(WaitingTotal, 'job')) },
     Waiting.length
       ? h('ul.entries', Waiting.map((evaluation) => h('li', h('b', jobLink(evaluation)), shortfall(evaluation.FailedTGAllocs))))
-      : h('p.muted', 'Nothing is waiting. All work has a node.'),
+      : h('p.muted', 'Nothing is short of room.'),
     more(Waiting, WaitingTotal));
 }
 
