@@ -100,6 +100,6 @@ public final class Json {
     }
 
     private static String withoutParserInternals(@Nullable String message) {
-        return String.valueOf(message).replaceAll("(?s)( \\([^(]*\\[Source|:? [^:]*`).*", "");
+        return String.valueOf(message).replaceAll("(?s)( \\([^(]*\\[Source|:? [^:]*`\\w).*", "");
     }
 }

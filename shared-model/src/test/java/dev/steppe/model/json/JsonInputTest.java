@@ -55,6 +55,7 @@ class JsonInputTest {
         assertThatThrownBy(() -> read("{'Count':\n 1,"))
                 .hasMessageStartingWith("malformed JSON at line 2")
                 .hasMessageNotContaining("Source");
+        assertThatThrownBy(() -> read("```json")).hasMessageContaining("Unexpected character ('`'");
         assertThatThrownBy(() -> read("{} {}")).hasMessageStartingWith("malformed JSON");
     }
 
