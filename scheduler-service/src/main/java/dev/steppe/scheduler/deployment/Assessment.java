@@ -90,7 +90,9 @@ record Assessment(Deployment deployment, Step step, Instant deadline) {
         if (!changed) {
             return Simply.WAIT;
         }
-        return groups.stream().anyMatch(GroupProgress::canAdvance) ? Simply.ADVANCE : Simply.RECORD;
+        return groups.stream().anyMatch(group -> group.canAdvance() || group.needsEnrolling())
+                ? Simply.ADVANCE
+                : Simply.RECORD;
     }
 
     /** The deadlines that are running, by group. */

@@ -107,6 +107,11 @@ record GroupProgress(Tables state, String deploymentId, long release, GroupRollo
                 && (healthy() > stored.healthyAllocs() || reached().allMatch(Outcomes::healthy));
     }
 
+    /** Whether one that was carried over as healthy no longer is, so that an evaluation must put it up for judgement. */
+    boolean needsEnrolling() {
+        return reached().anyMatch(it -> !isEnrolled(it) && !Outcomes.healthy(it));
+    }
+
     Stream<Allocation> liveCanaries() {
         return enrolled().filter(it -> it.canary() && it.live());
     }

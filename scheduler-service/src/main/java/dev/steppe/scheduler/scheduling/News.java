@@ -22,7 +22,7 @@ record News(JobType type, Map<Name, Set<String>> claims) {
         }
     }
 
-    /** Empty if another plan has placed allocations since, which leaves nothing of this one to trust. */
+    /** Empty if allocations have since been placed, or come back to where the plan kept none apart from them. */
     static Optional<News> since(Tables state, Plan.Basis basis) {
         StoredJob job = state.jobs().rows().get(basis.job());
         News news = new News(job == null ? JobType.SERVICE : job.type(), new HashMap<>());
@@ -33,7 +33,9 @@ record News(JobType type, Map<Name, Set<String>> claims) {
             if (allocation.modifyIndex() <= basis.index() || !job.owns(allocation)) {
                 continue;
             }
-            if (allocation.createIndex() > basis.index()) {
+            boolean cameBack =
+                    Outcomes.present(allocation) && allocation.lineage().graceEnds() != null;
+            if (allocation.createIndex() > basis.index() || cameBack) {
                 return Optional.empty();
             }
             boolean finished = job.type().runsToCompletion()

@@ -42,6 +42,8 @@ final class Placing {
         if (allOrNothing && !unplaced.isEmpty()) {
             siting.steps().clear();
             placed.forEach(this::queue);
+        } else if (needs.groups().stream().anyMatch(this::mayHaveFreedPace)) {
+            needs.wakeAt(siting.now(), Trigger.ROLLING_UPDATE);
         }
         for (Demand demand : unplaced) {
             Demand.Handover handover = demand.handover();
@@ -119,6 +121,16 @@ final class Placing {
         if (nextWave != null && done == wanted && done < group.updates().size()) {
             needs.wakeAt(nextWave, Trigger.ROLLING_UPDATE);
         }
+    }
+
+    /** One that failed, was lost or had to move held the rollout up, and no change of health need follow its replacement soon. */
+    private boolean mayHaveFreedPace(GroupNeeds group) {
+        return !group.updates().isEmpty()
+                && placed.stream()
+                        .anyMatch(it -> it.group().name().equals(group.name())
+                                && it.intent() != Intent.REPLACE
+                                && it.handover() != null
+                                && !it.deploymentId().isEmpty());
     }
 
     private Placement place(GroupNeeds group, Demand demand) {

@@ -46,6 +46,10 @@ final class Siting {
         return steps;
     }
 
+    Instant now() {
+        return now;
+    }
+
     Placement place(Demand demand) {
         Placer current = placerFor(demand);
         Demand.Handover handover = demand.handover();

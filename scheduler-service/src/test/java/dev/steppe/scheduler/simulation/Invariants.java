@@ -42,7 +42,7 @@ import java.util.stream.IntStream;
  */
 final class Invariants implements CommitListener {
     private final Set<Place> finishedWork = new HashSet<>();
-    private final Map<List<String>, Integer> takenDownUnproven = new HashMap<>();
+    private final Map<List<String>, Set<Integer>> takenDownUnproven = new HashMap<>();
     private final Set<String> provenDeployments = new HashSet<>();
     private State replayed = State.EMPTY;
 
@@ -170,8 +170,14 @@ final class Invariants implements CommitListener {
             return;
         }
         if (!placed.deploymentId().isEmpty() && !provenDeployments.contains(placed.deploymentId())) {
-            int takenDown = takenDownUnproven.merge(List.of(placed.deploymentId(), placed.group()), 1, Integer::sum);
-            require(takenDown <= update.maxParallel(), "a failing rollout took down more than max_parallel", placed);
+            // By index: an old allocation that comes back from a disconnection may be replaced in the same place again.
+            Set<Integer> takenDown = takenDownUnproven.computeIfAbsent(
+                    List.of(placed.deploymentId(), placed.group()), _ -> new HashSet<>());
+            takenDown.add(placed.index());
+            require(
+                    takenDown.size() <= update.maxParallel(),
+                    "a failing rollout took down more than max_parallel",
+                    placed);
         }
     }
 

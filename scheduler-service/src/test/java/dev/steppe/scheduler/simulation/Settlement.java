@@ -44,12 +44,16 @@ record Settlement(State state, Instant now) {
                 .forEach(this::checkJob);
     }
 
-    /** A job for which no evaluation is about to come must have nothing to do. This holds at every quiet moment. */
+    /**
+     * A job for which no evaluation is about to come must have nothing to do, unless its last one failed and it sits out
+     * the pause before the next try. This holds at every quiet moment.
+     */
     void checkNothingIsForgotten() {
         Instant soon = now.plusSeconds(1);
         for (StoredJob job : state.jobs().all()) {
             if (state.evaluations().openOf(job.key()).stream()
                     .allMatch(it -> it.status() == Evaluation.Status.PENDING
+                            && it.triggeredBy() != Trigger.FAILED_FOLLOW_UP
                             && it.waitUntil() != null
                             && it.waitUntil().isAfter(soon))) {
                 evaluateInVain(state.jobs().current(job));

@@ -31,6 +31,23 @@ class SimulationTest {
         }
     }
 
+    /** Each meets a case too rare for the short run. A change to the simulation gives them other stories. */
+    @ParameterizedTest(name = "{1}")
+    @CsvSource(delimiter = '|', textBlock = """
+        610  | a rollout goes on once a silent allocation is replaced
+        2606 | a rollout goes on once a failed allocation is replaced
+        4339 | a rollout goes on once an unproven allocation has moved
+        1190 | one that was carried over as healthy, and no longer is, joins the deployment
+        1843 | an old allocation stays when a canary without distinct_hosts joins it
+        3078 | an outdated system allocation leaves an ineligible node that no longer suits it
+        3885 | a plan does not put an allocation beside one that has just come back
+        5707 | a lost allocation does not hold up the next wave
+        7213 | one that came back and was then lost is replaced while canaries wait
+        """)
+    void aRareStoryEndsWell(long seed, String story) {
+        assertThat(failureOf(seed, plan -> plan)).as(story).isEmpty();
+    }
+
     @Test
     void aSeedTellsTheSameStoryEveryTime() {
         State first = new Simulation(7, plan -> plan).run();

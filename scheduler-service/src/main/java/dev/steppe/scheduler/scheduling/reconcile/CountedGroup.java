@@ -118,7 +118,7 @@ final class CountedGroup {
                             .withHandover(Demand.Handover.replacing(holder, Reasons.UPDATED)));
         } else if (slot.standing() != Slot.Standing.CURRENT && gate.holdsBack()) {
             pass.rules()
-                    .brokenBy(holder, holder.release())
+                    .brokenWhileHeldBack(holder)
                     .ifPresentOrElse(rule -> move(holder, rule, gate), () -> pass.ignore(group));
         } else if (slot.brokenRule().isPresent()) {
             move(holder, slot.brokenRule().get(), gate);

@@ -80,6 +80,10 @@ final class EveryNodeGroup {
                             .get()
                             .withIntent(Intent.REPLACE)
                             .withHandover(Demand.Handover.replacing(holder, Reasons.UPDATED)));
+        } else if (slot.standing() == Slot.Standing.OUTDATED) {
+            pass.rules()
+                    .brokenWhileHeldBack(holder)
+                    .ifPresentOrElse(rule -> pass.stop(holder, Reasons.unsuited(rule)), () -> pass.ignore(group));
         } else {
             pass.ignore(group);
         }
@@ -107,6 +111,7 @@ final class EveryNodeGroup {
         }
         List<Instant> waveEnds = members.stream()
                 .filter(member -> member.createIndex() > pass.release()
+                        && member.status() != ClientStatus.LOST
                         && !member.lineage().previousId().isEmpty())
                 .map(member -> member.createTime().plus(strategy.stagger()))
                 .filter(pass.now()::isBefore)

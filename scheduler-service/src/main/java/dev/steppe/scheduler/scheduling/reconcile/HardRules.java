@@ -35,6 +35,14 @@ final class HardRules {
         return nothingChanged ? Optional.empty() : judge(release).brokenBy(allocation);
     }
 
+    /**
+     * The rule of its own release that an allocation breaks while it may not be updated. Those on keeping apart do not
+     * count, since a sibling of a newer release may rightly have joined it.
+     */
+    Optional<String> brokenWhileHeldBack(Allocation allocation) {
+        return brokenBy(allocation, allocation.release()).filter(rule -> !rule.startsWith("distinct_"));
+    }
+
     /** The nodes of the release's datacenters and pool. */
     List<Node> nodesOf(long release) {
         return judge(release).placer.nodes();

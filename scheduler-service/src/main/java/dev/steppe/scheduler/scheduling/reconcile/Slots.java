@@ -63,7 +63,11 @@ final class Slots {
         return members.stream()
                 .filter(pass::failed)
                 .max(NEWEST_LAST)
-                .or(() -> members.stream().max(NEWEST_LAST).filter(Slots::displaced));
+                .or(() -> members.stream()
+                        // A stand-in that gave way to the original is newer, but has no say in what became of the slot.
+                        .filter(it -> !it.desiredDescription().equals(Reasons.DUPLICATE))
+                        .max(NEWEST_LAST)
+                        .filter(Slots::displaced));
     }
 
     private static boolean displaced(Allocation allocation) {
