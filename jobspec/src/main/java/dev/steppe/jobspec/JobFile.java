@@ -6,12 +6,9 @@ import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
 import dev.steppe.jobspec.internal.source.SourceText;
 import dev.steppe.jobspec.internal.syntax.HclDialect;
+import dev.steppe.model.TextDecoder;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
-import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -64,19 +61,11 @@ public final class JobFile {
             throw new JobFileException(
                     name + " is larger than the limit of " + HclLimits.SOURCE_CHARACTERS + " characters");
         }
-        int byteOrderMark = bytes.length < 2 ? 0 : ByteBuffer.wrap(bytes).getChar();
-        Charset charset =
-                byteOrderMark == 0xFEFF || byteOrderMark == 0xFFFE ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8;
-        CharBuffer text = CharBuffer.allocate(bytes.length);
-        boolean malformed =
-                charset.newDecoder().decode(ByteBuffer.wrap(bytes), text, true).isError();
-        text.flip();
-        if (malformed) {
-            long line = 1 + text.chars().filter(c -> c == '\n').count();
-            throw new JobFileException(
-                    "%s:%d: this line is not %s; save the file as UTF-8".formatted(name, line, charset));
+        try {
+            return TextDecoder.decode(name, bytes);
+        } catch (TextDecoder.InvalidTextException e) {
+            throw new JobFileException(e.getMessage());
         }
-        return text.toString();
     }
 
     private static ObjectNode fromHcl(SourceText source, HclDialect dialect, ParseOptions options) {

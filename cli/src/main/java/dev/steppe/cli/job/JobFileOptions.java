@@ -107,7 +107,7 @@ final class JobFileOptions {
                 flags.put(it.name(), it.value());
             }
         }
-        boolean json = text.replace("\uFEFF", "").stripLeading().startsWith("{");
+        boolean json = text.stripLeading().startsWith("{");
         submission
                 .put("Source", text)
                 .put("Format", json ? "json" : hcl1 ? "hcl1" : "hcl2")

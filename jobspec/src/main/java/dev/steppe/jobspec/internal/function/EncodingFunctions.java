@@ -6,6 +6,7 @@ import dev.steppe.jobspec.internal.value.HclValue;
 import dev.steppe.jobspec.internal.value.JsonValueConverter;
 import dev.steppe.jobspec.internal.value.MapValue;
 import dev.steppe.jobspec.internal.value.SequenceValue;
+import dev.steppe.model.TextDecoder;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -47,7 +48,7 @@ final class EncodingFunctions {
     /** Charges before decoding, since text that fails at its very end costs as much as text that succeeds. */
     private static String chargedInput(FunctionArguments args) {
         args.budget().charge(4L * args.text(0).length());
-        return args.text(0);
+        return TextDecoder.withoutByteOrderMark(args.text(0));
     }
 
     private static String urlEncode(String text) {

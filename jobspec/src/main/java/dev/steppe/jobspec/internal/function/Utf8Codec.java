@@ -1,8 +1,7 @@
 package dev.steppe.jobspec.internal.function;
 
 import dev.steppe.jobspec.internal.source.HclError;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
+import dev.steppe.model.TextDecoder;
 import java.nio.charset.StandardCharsets;
 
 /** Strings to and from bytes. */
@@ -15,11 +14,8 @@ final class Utf8Codec {
 
     static String decode(byte[] bytes, String what) {
         try {
-            return StandardCharsets.UTF_8
-                    .newDecoder()
-                    .decode(ByteBuffer.wrap(bytes))
-                    .toString();
-        } catch (CharacterCodingException _) {
+            return TextDecoder.decodeExactly(what, bytes);
+        } catch (TextDecoder.InvalidTextException _) {
             throw HclError.of(what + " is not UTF-8 text");
         }
     }

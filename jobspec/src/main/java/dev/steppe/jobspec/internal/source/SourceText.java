@@ -1,5 +1,7 @@
 package dev.steppe.jobspec.internal.source;
 
+import dev.steppe.model.TextDecoder;
+
 /** A named text. A byte order mark and other systems' line ends are dropped here, so that nothing else need know of them. */
 public record SourceText(String name, String text) {
     public SourceText {
@@ -7,7 +9,7 @@ public record SourceText(String name, String text) {
             throw HclError.limit(
                     "%s is larger than the limit of %d characters".formatted(name, HclLimits.SOURCE_CHARACTERS));
         }
-        text = (text.startsWith("\uFEFF") ? text.substring(1) : text).replace("\r\n", "\n");
+        text = TextDecoder.withoutByteOrderMark(text).replace("\r\n", "\n");
         text = text.contains("\n") ? text : text.replace('\r', '\n');
     }
 
