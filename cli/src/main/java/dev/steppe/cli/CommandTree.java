@@ -3,6 +3,7 @@ package dev.steppe.cli;
 import dev.steppe.cli.access.AclCommands;
 import dev.steppe.cli.access.SubmitPolicyCommands;
 import dev.steppe.cli.allocation.AllocationCommands;
+import dev.steppe.cli.cluster.ClusterCommands;
 import dev.steppe.cli.command.ApiCommand;
 import dev.steppe.cli.deployment.DeploymentCommands;
 import dev.steppe.cli.job.JobCommands;
@@ -44,6 +45,8 @@ final class CommandTree {
             SubmitPolicyCommands.class,
             "tls",
             TlsCommands.class,
+            "cluster",
+            ClusterCommands.class,
             "snapshot",
             SnapshotCommands.class));
 

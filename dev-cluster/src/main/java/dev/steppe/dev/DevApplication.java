@@ -20,8 +20,8 @@ import java.util.stream.Stream;
 
 /** {@code steppe dev}. Beside its own flags it takes those of the three services, and hands them on. */
 public final class DevApplication {
-    private static final Map<String, String> DEFAULTS =
-            Map.of("steppe.port", "4646", "steppe.log-level", "warn", "steppe.raw-exec", "true");
+    private static final Map<String, String> DEFAULTS = Map.of(
+            "steppe.port", "4646", "steppe.log-level", "warn", "steppe.raw-exec", "true", "steppe.lone-after", "0s");
 
     private DevApplication() {}
 

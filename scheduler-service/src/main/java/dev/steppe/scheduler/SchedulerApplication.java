@@ -14,6 +14,7 @@ import dev.steppe.scheduler.evaluation.worker.WorkerSettings;
 import dev.steppe.scheduler.fleet.agent.HeartbeatSettings;
 import dev.steppe.scheduler.fleet.gc.RetentionSettings;
 import dev.steppe.scheduler.replication.replica.ReplicaSettings;
+import dev.steppe.scheduler.replication.upgrade.UpgradeSettings;
 import dev.steppe.scheduler.security.acl.AclSettings;
 import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.journal.JournalException;
@@ -35,6 +36,7 @@ public class SchedulerApplication {
             SchedulerApplication.class,
             JournalSettings.class,
             ReplicaSettings.class,
+            UpgradeSettings.class,
             VariableSettings.class,
             SecretSettings.class,
             FederationSettings.class,

@@ -8,6 +8,7 @@ import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeResources;
 import dev.steppe.model.node.ReservedResources;
+import dev.steppe.model.version.SoftwareRelease;
 import java.io.IOException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;
@@ -39,7 +40,8 @@ final class NodeFingerprinter {
         Map<String, String> attributes = HostHardware.attributes();
         attributes.put("cpu.totalcompute", String.valueOf(resources.cpu().shares()));
         attributes.put("memory.totalbytes", String.valueOf(resources.memory().memoryMb() * MEGABYTE));
-        attributes.put("nomad.service_discovery", "true");
+        attributes.put(Node.SERVICE_DISCOVERY, "true");
+        attributes.put(Node.RELEASE, SoftwareRelease.CURRENT.text());
         attributes.put("nomad.version", NOMAD_VERSION);
         attributes.put(
                 "unique.network.ip-address",

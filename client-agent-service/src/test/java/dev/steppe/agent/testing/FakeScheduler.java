@@ -18,6 +18,7 @@ import dev.steppe.model.protocol.NodeRegistration;
 import dev.steppe.model.protocol.NodeSession;
 import dev.steppe.model.protocol.Pull;
 import dev.steppe.model.protocol.Reports;
+import dev.steppe.model.version.FeatureVersions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
@@ -213,6 +214,7 @@ public final class FakeScheduler implements AutoCloseable {
     }
 
     private NodeSession session() {
-        return new NodeSession(incarnation, index, "global", Duration.ofMillis(200), TICKETS.nodeKey());
+        return new NodeSession(
+                incarnation, index, "global", Duration.ofMillis(200), TICKETS.nodeKey(), FeatureVersions.CURRENT);
     }
 }

@@ -1,7 +1,9 @@
 package dev.steppe.scheduler.restore;
 
 import dev.steppe.kit.http.RequestPathClassifier;
+import dev.steppe.model.ErrorCode;
 import dev.steppe.model.Refusal;
+import dev.steppe.model.version.FeatureVersions;
 import dev.steppe.scheduler.insight.sandbox.SimulationConcurrencyLimiter;
 import dev.steppe.scheduler.replication.backup.BackupArchive;
 import dev.steppe.scheduler.replication.replica.RestoreRequest;
@@ -64,12 +66,24 @@ final class RestoreController {
                         RestorePreview.of(backup, replica.state(), clock.instant(), new SplittableRandom(), budget)));
     }
 
+    /** A restore must not lock older members out. A scheduler that could load no state has no version to keep to. */
+    private void requireFeatureVersionOf(ClusterState backup) {
+        int version = replica.state().featureVersion();
+        if (backup.featureVersion() > version && !replica.incarnation().isEmpty()) {
+            throw new Refusal(
+                    ErrorCode.UPGRADE_REQUIRED,
+                    new FeatureVersions.FeatureUse("", backup.featureVersion()).refusal("the backup", version));
+        }
+    }
+
     private <R> R withBackup(HttpServletRequest request, Function<ClusterState, R> use) throws IOException {
         if (!restoring.tryAcquire()) {
             throw Refusal.conflict("another restore is under way");
         }
         try {
-            return use.apply(BackupArchive.read(request.getInputStream()));
+            ClusterState backup = BackupArchive.read(request.getInputStream());
+            requireFeatureVersionOf(backup);
+            return use.apply(backup);
         } finally {
             restoring.release();
         }

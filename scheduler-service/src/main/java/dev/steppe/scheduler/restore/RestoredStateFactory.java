@@ -4,6 +4,7 @@ import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.scheduler.fleet.node.ImplicitNodePoolCreator;
 import dev.steppe.scheduler.fleet.node.NodeUpdateAndEvaluationWriter;
+import dev.steppe.scheduler.store.schema.config.FeatureVersionRow;
 import dev.steppe.scheduler.store.schema.job.PeriodicLaunchTable;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.PostRestoreRecovery;
@@ -26,6 +27,10 @@ public final class RestoredStateFactory {
     public static ClusterState of(
             ClusterState backup, ClusterState current, long index, Instant now, RandomGenerator random) {
         Transaction tx = new Transaction(backup.at(index - 1), now, random);
+        // Agents have converted their state since, so an older backup does not lower the version.
+        if (current.featureVersion() > backup.featureVersion()) {
+            tx.put(new FeatureVersionRow(current.featureVersion(), index));
+        }
         current.nodes().all().forEach(node -> carryOver(tx, current, node));
         boolean allListed =
                 !current.nodes().all().isEmpty() && !current.nodeCredentials().recovering();

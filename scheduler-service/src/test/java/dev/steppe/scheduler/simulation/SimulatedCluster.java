@@ -72,13 +72,13 @@ public final class SimulatedCluster {
     private final Map<String, SimulatedNodeAgent> agents = new TreeMap<>();
     private List<SteppedWatcher> watchers = List.of();
     private CommitListener narrator = _ -> {};
-    private CommitInvariants invariants = new CommitInvariants(ClusterState.EMPTY, false, this::ran);
+    private CommitInvariants invariants = new CommitInvariants(ClusterState.NEW, false, this::ran);
     private StoppedReleaseInvariants stoppedReleases = new StoppedReleaseInvariants();
     private long incarnation;
 
     /** A state, and what the checks knew of it. */
     public record Backup(ClusterState state, StoppedReleaseInvariants stoppedReleases) {
-        public static final Backup NONE = new Backup(ClusterState.EMPTY, new StoppedReleaseInvariants());
+        public static final Backup NONE = new Backup(ClusterState.NEW, new StoppedReleaseInvariants());
     }
 
     /** With nodes "n1" and on, each in the rack of its number: "r1" and on. */
@@ -105,10 +105,21 @@ public final class SimulatedCluster {
         writer.listen(broker);
         writer.listen(commit -> watchers.forEach(watcher -> watcher.offer(commit)));
         writer.listen(commit -> narrator.committed(commit));
-        writer.listen(oneCopy);
-        writer.listen(commit -> stoppedReleases.committed(commit));
-        writer.listen(commit -> invariants.committed(commit));
+        writer.listen(commit -> {
+            // The rules rely on what version 2 stores.
+            if (commit.after().featureVersion() >= 2) {
+                oneCopy.committed(commit);
+                stoppedReleases.committed(commit);
+                invariants.committed(commit);
+            }
+        });
         changeLeader();
+    }
+
+    /** Starts over at feature version 1, and returns a live list of the writes that are refused for that. */
+    List<String> startAtFirstVersion() {
+        writer.load(ClusterState.EMPTY);
+        return writer.refusedForVersion();
     }
 
     public ClusterState state() {
@@ -182,7 +193,7 @@ public final class SimulatedCluster {
         long index = Math.max(state().index(), backup.state().index()) + 1_000_000;
 
         ClusterState restored = backup.state().index() == 0
-                ? ClusterState.EMPTY
+                ? ClusterState.NEW
                 : RestoredStateFactory.of(backup.state(), state(), index, now(), random);
         writer.load(restored);
         incarnation++;

@@ -59,11 +59,7 @@ final class Simulation {
 
     /** Returns the state in which each region ends. */
     List<ClusterState> run() {
-        for (SimulatedCluster cluster : regions.all()) {
-            for (int number = dice.between(2, 4); number > 0; number--) {
-                cluster.join("n" + number, dice.rack());
-            }
-        }
+        joinNodes();
         for (int step = 1; step <= STEPS; step++) {
             dice.of(troubles).step();
             if (step % 100 == 0) {
@@ -76,5 +72,29 @@ final class Simulation {
             new SteadyStateInvariants(cluster).check();
         }
         return regions.all().stream().map(SimulatedCluster::state).toList();
+    }
+
+    /** Runs the time of trouble at feature version 1, and returns the writes that were refused for that. */
+    List<String> runAtFirstVersion() {
+        List<List<String>> refused = regions.all().stream()
+                .map(SimulatedCluster::startAtFirstVersion)
+                .toList();
+        joinNodes();
+        // A region that loses its state starts again at the current version.
+        for (int step = 1;
+                step <= STEPS
+                        && regions.all().stream().allMatch(it -> it.state().featureVersion() == 1);
+                step++) {
+            dice.of(troubles).step();
+        }
+        return refused.stream().flatMap(List::stream).toList();
+    }
+
+    private void joinNodes() {
+        for (SimulatedCluster cluster : regions.all()) {
+            for (int number = dice.between(2, 4); number > 0; number--) {
+                cluster.join("n" + number, dice.rack());
+            }
+        }
     }
 }

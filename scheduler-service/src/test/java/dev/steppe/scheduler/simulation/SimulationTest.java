@@ -49,6 +49,15 @@ class SimulationTest {
     }
 
     @Test
+    void nothingThatTheSchedulerWritesUnaskedNeedsARaisedFeatureVersion() {
+        for (long seed = 1; seed <= 40; seed++) {
+            assertThat(new Simulation(seed, plan -> plan).runAtFirstVersion())
+                    .as("seed " + seed)
+                    .isEmpty();
+        }
+    }
+
+    @Test
     void aSeedTellsTheSameStoryEveryTime() {
         for (long seed = 1; seed <= 12; seed++) {
             assertThat(storyOf(seed)).isNotEmpty().isEqualTo(storyOf(seed));

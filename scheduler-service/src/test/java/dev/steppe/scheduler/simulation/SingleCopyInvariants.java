@@ -108,6 +108,9 @@ final class SingleCopyInvariants implements CommitListener {
 
     /** A slot has two processes only if one is a canary, or if they are on two nodes and one was out of reach. */
     void started(SimulatedNodeAgent agent, SimulatedAllocation task) {
+        if (cluster.state().featureVersion() < 2) {
+            return; // No replacement waits yet.
+        }
         Copy started = new Copy(agent, task);
         Slot slot = started.slot();
         copies(it -> it != task && it.runs())

@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.testing;
 
+import dev.steppe.model.ErrorCode;
+import dev.steppe.model.Refusal;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.Transaction;
 import dev.steppe.scheduler.store.writer.Command;
@@ -19,7 +21,8 @@ import java.util.random.RandomGenerator;
 public final class InMemoryStateWriter implements StateCommandSubmitter, InstantSource {
     private final RandomGenerator random;
     private final List<CommitListener> listeners = new CopyOnWriteArrayList<>();
-    private volatile ClusterState state = ClusterState.EMPTY;
+    private final List<String> refusedForVersion = new CopyOnWriteArrayList<>();
+    private volatile ClusterState state = ClusterState.NEW;
     private volatile Instant now = Instant.parse("2030-01-01T00:00:00Z");
 
     public InMemoryStateWriter() {
@@ -37,6 +40,9 @@ public final class InMemoryStateWriter implements StateCommandSubmitter, Instant
         try {
             reply = command.decide(tx);
         } catch (RuntimeException e) {
+            if (e instanceof Refusal refusal && refusal.code() == ErrorCode.UPGRADE_REQUIRED) {
+                refusedForVersion.add(refusal.getMessage());
+            }
             return CompletableFuture.failedFuture(e);
         }
         tx.commit().ifPresent(commit -> {
@@ -60,6 +66,11 @@ public final class InMemoryStateWriter implements StateCommandSubmitter, Instant
 
     public void listen(CommitListener listener) {
         listeners.add(listener);
+    }
+
+    /** What the feature version has kept commands from writing. */
+    public List<String> refusedForVersion() {
+        return refusedForVersion;
     }
 
     public ClusterState state() {

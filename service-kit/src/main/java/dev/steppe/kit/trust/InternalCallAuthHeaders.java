@@ -1,6 +1,7 @@
 package dev.steppe.kit.trust;
 
 import dev.steppe.model.protocol.ServiceRole;
+import dev.steppe.model.version.SoftwareRelease;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -26,8 +27,15 @@ public final class InternalCallAuthHeaders {
         return derived(SCHEDULER, clusterSecret);
     }
 
+    /** Gateways do not register, so each of their calls also names their release. */
     public static InternalCallAuthHeaders gateway(String clusterSecret) {
-        return derived(GATEWAY, clusterSecret);
+        return new InternalCallAuthHeaders(Map.of(
+                ROLE_HEADER,
+                GATEWAY,
+                PROOF_HEADER,
+                proof(GATEWAY, clusterSecret),
+                SoftwareRelease.HEADER,
+                SoftwareRelease.CURRENT.text()));
     }
 
     public static InternalCallAuthHeaders joiningAgent(String joinToken) {

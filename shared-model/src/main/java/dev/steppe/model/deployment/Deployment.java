@@ -3,6 +3,7 @@ package dev.steppe.model.deployment;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.steppe.model.Withers;
 import dev.steppe.model.job.JobKey;
+import dev.steppe.model.version.SinceFeatureVersion;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +28,7 @@ public record Deployment(
         Map<String, GroupRollout> taskGroups,
         long createIndex,
         long modifyIndex,
-        @Nullable Canceller cancelledBy)
+        @SinceFeatureVersion(2) @Nullable Canceller cancelledBy)
         implements DeploymentBuilder.With {
 
     /** The change to the job that cancelled a deployment. */

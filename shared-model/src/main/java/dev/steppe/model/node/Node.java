@@ -1,6 +1,7 @@
 package dev.steppe.model.node;
 
 import dev.steppe.model.Withers;
+import dev.steppe.model.version.SoftwareRelease;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +36,12 @@ public record Node(
 
     /** The attribute in which an agent says why its node can take no new work just now, such as a full disk. */
     public static final String UNAVAILABLE = "unique.unavailable";
+
+    /** The attribute in which an agent gives its {@link SoftwareRelease}. */
+    public static final String RELEASE = "steppe.release";
+
+    /** An attribute that the agents of every release report. */
+    public static final String SERVICE_DISCOVERY = "nomad.service_discovery";
 
     private static final int EVENTS_KEPT = 10;
 
@@ -93,6 +100,14 @@ public record Node(
      */
     public Eligibility effectiveEligibility() {
         return attributes.containsKey(UNAVAILABLE) ? Eligibility.INELIGIBLE : schedulingEligibility;
+    }
+
+    /** The release of the node's agent. A passive or simulated node has no agent that could be too old. */
+    public SoftwareRelease agentRelease() {
+        String reported = attributes.get(RELEASE);
+        return reported == null && !attributes.containsKey(SERVICE_DISCOVERY)
+                ? SoftwareRelease.CURRENT
+                : SoftwareRelease.parse(reported);
     }
 
     /** What allocations may use: the machine, less what is reserved. */

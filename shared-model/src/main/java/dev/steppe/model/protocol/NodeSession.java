@@ -8,8 +8,19 @@ import java.time.Duration;
  * @param incarnation changes when the cluster is restored or starts from nothing
  * @param index of a state that holds all that was decided about this node; a watch below it is stale
  * @param ticketKey with which the agent checks the tickets of requests for its node
+ * @param featureVersion the cluster's; 0 from a scheduler of the first release
  */
-public record NodeSession(String incarnation, long index, String region, Duration heartbeatInterval, String ticketKey) {
+public record NodeSession(
+        String incarnation,
+        long index,
+        String region,
+        Duration heartbeatInterval,
+        String ticketKey,
+        int featureVersion) {
+    public NodeSession(String incarnation, long index, String region, Duration heartbeatInterval, String ticketKey) {
+        this(incarnation, index, region, heartbeatInterval, ticketKey, 0);
+    }
+
     /** Whether the scheduler has not taken the registration, and wants every allocation that the node holds. */
     public boolean asksToRejoin() {
         return ticketKey.isEmpty();

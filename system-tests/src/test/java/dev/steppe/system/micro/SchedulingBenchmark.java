@@ -58,7 +58,7 @@ public class SchedulingBenchmark {
     public int heldPerNode;
 
     private final SplittableRandom random = new SplittableRandom(1);
-    private ClusterState state = ClusterState.EMPTY;
+    private ClusterState state = ClusterState.NEW;
     private Evaluation ofPlacedJob;
     private Job waiting;
     private Plan plan;

@@ -2,6 +2,7 @@ package dev.steppe.agent.runtime.sync;
 
 import dev.steppe.agent.node.NodeSchedulerClient;
 import dev.steppe.agent.runtime.allocation.AllocationManager;
+import dev.steppe.agent.workspace.store.AgentStore;
 import dev.steppe.model.Durations;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.protocol.Assignment;
@@ -35,15 +36,20 @@ final class AssignedAllocationPollLoop {
 
     private final NodeSchedulerClient scheduler;
     private final AllocationManager allocations;
+    private final AgentStore store;
     private final Consumer<LastSeenClusterIndex> saveLastSeen;
 
     /** Allocations that had ended before this node heard of them. They are never started, nor pulled twice. */
     private final Set<String> alreadyEndedIds = new HashSet<>();
 
     AssignedAllocationPollLoop(
-            NodeSchedulerClient scheduler, AllocationManager allocations, Consumer<LastSeenClusterIndex> saveLastSeen) {
+            NodeSchedulerClient scheduler,
+            AllocationManager allocations,
+            AgentStore store,
+            Consumer<LastSeenClusterIndex> saveLastSeen) {
         this.scheduler = scheduler;
         this.allocations = allocations;
+        this.store = store;
         this.saveLastSeen = saveLastSeen;
     }
 
@@ -65,6 +71,7 @@ final class AssignedAllocationPollLoop {
                     continue;
                 }
                 lastSeen = new LastSeenClusterIndex(desired.incarnation(), desired.index());
+                store.observeFeatureVersion(desired.featureVersion());
                 if (pullAndApply(desired, lastSeen)) {
                     waitIndex = desired.index();
                 } else {

@@ -129,6 +129,7 @@ public final class NodeHeartbeatLoop {
                         && lastSeenBeforeCall.isInvalidatedBy(reply.incarnation(), reply.index()))) {
             reply = rejoin(current);
         }
+        store.observeFeatureVersion(reply.featureVersion());
         session = reply;
         registeredNode = current;
         if (!watching) {
@@ -184,7 +185,7 @@ public final class NodeHeartbeatLoop {
         watching = true;
         watchThread = Thread.ofVirtual().name("watch").start(() -> {
             try {
-                new AssignedAllocationPollLoop(scheduler, allocations, this::saveLastSeen).run(from);
+                new AssignedAllocationPollLoop(scheduler, allocations, store, this::saveLastSeen).run(from);
                 NodeSchedulerClient.sleepBeforeRetry();
                 watching = false;
                 wakeUp.release();

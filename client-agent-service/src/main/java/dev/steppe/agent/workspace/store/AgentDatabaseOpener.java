@@ -5,6 +5,7 @@ import dev.steppe.kit.settings.StartupException;
 import dev.steppe.kit.trust.Secrets;
 import dev.steppe.model.json.Json;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -25,10 +26,11 @@ import org.sqlite.JDBC;
 import tools.jackson.core.JacksonException;
 
 /**
- * Opens the agent's SQLite file, after checking it and migrating it to the current format. Format 1 holds its values as
- * JSON text. Format 2 holds the same JSON, encrypted by {@link AgentStateCipher}.
+ * Opens the agent's SQLite file, after checking it. Format 1 holds its values as JSON text. Format 2 holds the same JSON,
+ * encrypted by {@link AgentStateCipher}. A new file is of format 1, which every release reads, until it is {@link
+ * #migrated}.
  */
-record AgentDatabaseOpener(Path path, AgentStateCipher cipher, Connection connection) {
+record AgentDatabaseOpener(Path path, AgentStateCipher cipher, int format, Connection connection) {
     static final String NAME = "agent.db";
     static final String IDENTITY = "identity";
     static final int VERSION = 2;
@@ -41,14 +43,51 @@ record AgentDatabaseOpener(Path path, AgentStateCipher cipher, Connection connec
         int version = Files.exists(file) ? checkCopyOf(file, found, keyFile) : 0;
         AgentStateCipher cipher = found.isPresent() ? found.get() : AgentStateCipher.create(keyFile);
         if (version == 0) {
-            create(file, cipher, List.of(identityFor(directory, cipher)));
-        } else if (version < VERSION) {
-            create(file, cipher, rowsOfFormatOne(file));
+            install(draft(file, cipher, 1, List.of(identityFor(directory, cipher))), file);
         }
+        return connected(file, cipher, Math.max(version, 1));
+    }
+
+    /**
+     * Rewrites a file of format 1 in the current format, and returns what replaces this object. The rows go to a new file,
+     * so that no page of plain text is left. If that cannot be written, this object stays usable.
+     */
+    AgentDatabaseOpener migrated() throws IOException, SQLException {
+        Path draft = draft(path, cipher, VERSION, rows(connection));
+        // Closing folds the log into the old file, so nothing is lost if the agent dies before the new one is in place.
+        connection.close();
+        int installed = format;
+        try {
+            if (!Files.exists(walOf(path))) {
+                install(draft, path);
+                installed = VERSION;
+            }
+        } catch (IOException e) {
+            log.warn("Cannot replace {}: {}", path, e.toString());
+        }
+        return connected(path, cipher, installed);
+    }
+
+    /** A value's JSON as this file stores it. */
+    Object encode(String name, byte[] json) {
+        return encode(cipher, format, name, json);
+    }
+
+    byte[] decode(String name, byte[] stored) {
+        return format == 1 ? stored : cipher.decrypt(name, stored).orElseThrow();
+    }
+
+    /** The first release checks its values with SQLite's {@code json_valid}, which takes text and no blob. */
+    private static Object encode(AgentStateCipher cipher, int format, String name, byte[] json) {
+        return format == 1 ? new String(json, StandardCharsets.UTF_8) : cipher.encrypt(name, json);
+    }
+
+    private static AgentDatabaseOpener connected(Path file, AgentStateCipher cipher, int format) throws SQLException {
         // A commit survives the agent's death. It need not survive the machine's, because no task does.
         return new AgentDatabaseOpener(
                 file,
                 cipher,
+                format,
                 connect(
                         file,
                         "PRAGMA locking_mode = EXCLUSIVE",
@@ -97,15 +136,9 @@ record AgentDatabaseOpener(Path path, AgentStateCipher cipher, Connection connec
         return Files.exists(copy) ? cipher.decrypt(IDENTITY, Files.readAllBytes(copy)) : Optional.empty();
     }
 
-    /** Closing the connection folds the log into the file, so nothing is lost if the agent dies before the new file is in place. */
-    private static List<Row> rowsOfFormatOne(Path file) throws SQLException {
-        try (Connection old = connect(file, "PRAGMA locking_mode = EXCLUSIVE")) {
-            return rows(old);
-        }
-    }
-
-    /** Creates the file atomically. A migration also writes a new file, so that no page of plain text is left in it. */
-    private static void create(Path file, AgentStateCipher cipher, List<Row> rows) throws IOException, SQLException {
+    /** Writes a whole database beside {@code file}, and returns its path. */
+    private static Path draft(Path file, AgentStateCipher cipher, int format, List<Row> rows)
+            throws IOException, SQLException {
         Path temporary = OwnerOnlyFiles.createTemporaryFor(file);
         try (Connection fresh = connect(
                 temporary,
@@ -120,13 +153,17 @@ record AgentDatabaseOpener(Path path, AgentStateCipher cipher, Connection connec
                         sql,
                         row.name(),
                         row.values().stream()
-                                .map(value -> cipher.encrypt(row.name(), value))
+                                .map(value -> encode(cipher, format, row.name(), value))
                                 .toList());
             }
-            execute(fresh, "PRAGMA user_version = " + VERSION, "COMMIT");
+            execute(fresh, "PRAGMA user_version = " + format, "COMMIT");
         }
+        return temporary;
+    }
+
+    private static void install(Path draft, Path file) throws IOException {
         Files.deleteIfExists(walOf(file)); // SQLite would replay an earlier file's log into the new one.
-        Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
+        Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
     }
 
     /**
@@ -209,11 +246,11 @@ record AgentDatabaseOpener(Path path, AgentStateCipher cipher, Connection connec
     }
 
     /** Runs a statement whose parameters are a row's name and then its values. Returns how many rows it changed. */
-    static int execute(Connection connection, String sql, String name, List<byte[]> values) throws SQLException {
+    static int execute(Connection connection, String sql, String name, List<Object> values) throws SQLException {
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
             statement.setString(1, name);
             for (int index = 0; index < values.size(); index++) {
-                statement.setBytes(index + 2, values.get(index));
+                statement.setObject(index + 2, values.get(index));
             }
             return statement.executeUpdate();
         }

@@ -21,7 +21,7 @@ import tools.jackson.core.JacksonException;
 
 /**
  * The agent's durable state: the node's identity, a few settings, and each allocation's assignment and progress. Values
- * are encrypted JSON in SQLite. A new agent process reads them to adopt the tasks that are still running.
+ * are JSON in SQLite, encrypted from feature version 2 on. A new agent process reads them to adopt the tasks that are still running.
  *
  * <p>Any thread may call the store. All statements run on one connection under the store's monitor, and each write is
  * committed before its call returns. A commit survives the agent's death but need not survive a power cut, since no
@@ -41,7 +41,7 @@ public final class AgentStore implements AutoCloseable {
 
     private static final long SPARE_BYTES = 2 * DiskSpaceReserve.MEGABYTE;
 
-    private final AgentDatabaseOpener file;
+    private volatile AgentDatabaseOpener file;
     private final DiskSpaceReserve disk;
 
     /** The newest write that failed, by allocation. */
@@ -76,6 +76,32 @@ public final class AgentStore implements AutoCloseable {
         file.backUpIdentity(Json.bytes(identity()));
     }
 
+    /**
+     * The highest feature version that this node has seen its cluster at. Until it is 2, nothing may be kept on the node
+     * that an agent of the first release could not adopt. So far the file's format records it.
+     */
+    public int featureVersion() {
+        return file.format();
+    }
+
+    /** Converts the file once the cluster has been raised. A conversion that fails is tried again at the next call. */
+    public void observeFeatureVersion(int clusterVersion) {
+        if (clusterVersion >= AgentDatabaseOpener.VERSION && file.format() < AgentDatabaseOpener.VERSION) {
+            migrate();
+        }
+    }
+
+    private synchronized void migrate() {
+        try {
+            if (file.format() < AgentDatabaseOpener.VERSION
+                    && !file.connection().isClosed()) {
+                file = file.migrated();
+            }
+        } catch (IOException | SQLException e) {
+            log.warn("Cannot encrypt {} yet: {}", file.path(), e.toString());
+        }
+    }
+
     public NodeIdentity identity() {
         return setting(AgentDatabaseOpener.IDENTITY, NodeIdentity.class).orElseThrow();
     }
@@ -86,7 +112,7 @@ public final class AgentStore implements AutoCloseable {
     }
 
     public boolean saveSetting(String name, Record value) {
-        return tryExecute(encryptedWrite("INSERT OR REPLACE INTO setting VALUES (?, ?)", name, value));
+        return tryExecute(write("INSERT OR REPLACE INTO setting VALUES (?, ?)", name, value));
     }
 
     /** The stored allocations, in the order in which they arrived. */
@@ -97,7 +123,7 @@ public final class AgentStore implements AutoCloseable {
     }
 
     public boolean save(Assignment assignment, Record progress) {
-        return executeOrQueue(encryptedWrite(
+        return executeOrQueue(write(
                 "INSERT INTO allocation VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET assignment = ?2, progress = ?3",
                 assignment.id(),
                 assignment,
@@ -106,11 +132,11 @@ public final class AgentStore implements AutoCloseable {
 
     /** Updates an existing row, so a {@link #save} of this allocation must have returned true before. */
     public boolean saveProgress(String id, Record progress) {
-        return executeOrQueue(encryptedWrite("UPDATE allocation SET progress = ?2 WHERE id = ?1", id, progress));
+        return executeOrQueue(write("UPDATE allocation SET progress = ?2 WHERE id = ?1", id, progress));
     }
 
     public void delete(String id) {
-        executeOrQueue(encryptedWrite("DELETE FROM allocation WHERE id = ?", id));
+        executeOrQueue(write("DELETE FROM allocation WHERE id = ?", id));
     }
 
     /** Whether the allocation's newest write has reached the file. */
@@ -170,13 +196,8 @@ public final class AgentStore implements AutoCloseable {
         }
     }
 
-    private Write encryptedWrite(String sql, String name, Record... values) {
-        return new Write(
-                sql,
-                name,
-                Stream.of(values)
-                        .map(value -> file.cipher().encrypt(name, Json.bytes(value)))
-                        .toList());
+    private Write write(String sql, String name, Record... values) {
+        return new Write(sql, name, Stream.of(values).map(Json::bytes).toList());
     }
 
     private synchronized boolean executeOrQueue(Write write) {
@@ -192,7 +213,13 @@ public final class AgentStore implements AutoCloseable {
 
     private synchronized boolean tryExecute(Write write) {
         try {
-            AgentDatabaseOpener.execute(file.connection(), write.sql(), write.name(), write.values());
+            AgentDatabaseOpener.execute(
+                    file.connection(),
+                    write.sql(),
+                    write.name(),
+                    write.values().stream()
+                            .map(json -> file.encode(write.name(), json))
+                            .toList());
             return true;
         } catch (SQLException e) {
             log.atLevel(failedWrites.isEmpty() ? Level.ERROR : Level.DEBUG)
@@ -221,7 +248,6 @@ public final class AgentStore implements AutoCloseable {
 
     /** The row's first column is its name. */
     private <T> T read(ResultSet row, int column, Class<T> type) throws SQLException {
-        return Json.MAPPER.readValue(
-                file.cipher().decrypt(row.getString(1), row.getBytes(column)).orElseThrow(), type);
+        return Json.MAPPER.readValue(file.decode(row.getString(1), row.getBytes(column)), type);
     }
 }

@@ -90,6 +90,39 @@ class AgentStoreTest {
     }
 
     @Test
+    void stateStaysInTheFirstReleasesFormatUntilTheClusterIsRaised() throws Exception {
+        Assignment assignment = TestAssignments.service("", TestAssignments.task(": in-argument"));
+        var progress = new AgentStore.NodeIdentity("any", "record");
+        withStore(store -> {
+            store.observeFeatureVersion(1);
+            store.save(assignment, progress);
+            assertThat(store.featureVersion()).isEqualTo(1);
+        });
+        try (Connection connection =
+                DriverManager.getConnection("jdbc:sqlite:" + directory.resolve(AgentDatabaseOpener.NAME))) {
+            assertThat(
+                            AgentDatabaseOpener.queryString(
+                                    connection,
+                                    "SELECT user_version || typeof(assignment) || json_valid(progress) FROM pragma_user_version, allocation"))
+                    .isEqualTo("1text1");
+        }
+
+        withStore(store -> {
+            store.observeFeatureVersion(2);
+            store.save(assignment.withId("later"), progress);
+        });
+
+        assertThat(filesHolding("in-argument")).isEmpty();
+        withStore(store -> {
+            store.observeFeatureVersion(1);
+            assertThat(store.featureVersion()).isEqualTo(2);
+            assertThat(store.allocations(AgentStore.NodeIdentity.class))
+                    .extracting(AgentStore.SavedAllocation::assignment)
+                    .containsExactly(assignment, assignment.withId("later"));
+        });
+    }
+
+    @Test
     void stateWithoutItsKeyIsRefusedUntouched() throws Exception {
         open();
         Files.writeString(directory.resolve("state.key"), "0".repeat(64));
@@ -176,7 +209,7 @@ class AgentStoreTest {
     }
 
     private void open() throws IOException, SQLException {
-        withStore(_ -> {});
+        withStore(store -> store.observeFeatureVersion(2));
     }
 
     private void withStore(Consumer<AgentStore> work) throws IOException, SQLException {

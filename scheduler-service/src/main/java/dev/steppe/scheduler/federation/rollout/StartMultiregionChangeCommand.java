@@ -26,7 +26,11 @@ record StartMultiregionChangeCommand(
                 checkAgain(tx, own.specIn(tx));
                 response = own.decide(tx);
             } else {
-                tx.put(change);
+                // At feature version 1, a late delivery uses the counts that the spec had at the preflight.
+                tx.put(
+                        tx.featureVersion() >= 2
+                                ? change
+                                : change.withPreserveCounts(false).withOfferedAt(0));
             }
         }
         return response;

@@ -118,7 +118,10 @@ final class AgentProtocolController {
                 query.waitTimeout());
         // The incarnation is read after the state, so a restored state is never labelled with the old incarnation.
         return new NodeAllocations(
-                replica.incarnation(), state.index(), AgentAllocationAssignmentViews.indexes(state, id));
+                replica.incarnation(),
+                state.index(),
+                AgentAllocationAssignmentViews.indexes(state, id),
+                state.featureVersion());
     }
 
     /** Returns the named allocations in full, once this replica has reached the index of the agent's watch. */
@@ -175,6 +178,12 @@ final class AgentProtocolController {
     }
 
     private NodeSession session(Duration interval, String ticketKey) {
-        return new NodeSession(replica.incarnation(), replica.state().index(), replica.region(), interval, ticketKey);
+        return new NodeSession(
+                replica.incarnation(),
+                replica.state().index(),
+                replica.region(),
+                interval,
+                ticketKey,
+                replica.state().featureVersion());
     }
 }

@@ -52,7 +52,7 @@ public record RegisterNodeCommand(NodeRegistration registration) implements Comm
         }
         NodeCredentialTable.NodeCredentialRow credential =
                 tx.nodeCredentials().find(node.id()).orElseThrow();
-        boolean moreToCome = purpose() == Purpose.REJOIN_PAGE;
+        boolean moreToCome = purpose() == Purpose.REJOIN_PAGE && tx.featureVersion() >= 2;
         if (credential.awaited() != moreToCome) {
             tx.put(credential.waiting(moreToCome, credential.othersDueBy()));
         }

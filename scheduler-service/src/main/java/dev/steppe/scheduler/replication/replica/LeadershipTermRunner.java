@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.replication.replica;
 
+import dev.steppe.scheduler.replication.upgrade.UpgradeSettings;
 import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.journal.JournalStatus;
 import dev.steppe.scheduler.store.journal.LeaderLease;
@@ -32,6 +33,7 @@ final class LeadershipTermRunner {
     private final StateWriter writer;
     private final JournalSnapshotCompactor snapshotter;
     private final JoinedClusterMarkerFile clusterMarker;
+    private final UpgradeSettings upgrade;
 
     LeadershipTermRunner(
             Journal journal,
@@ -40,7 +42,9 @@ final class LeadershipTermRunner {
             CommitPublisher publisher,
             StateWriter writer,
             JournalSnapshotCompactor snapshotter,
-            JoinedClusterMarkerFile clusterMarker) {
+            JoinedClusterMarkerFile clusterMarker,
+            UpgradeSettings upgrade) {
+        this.upgrade = upgrade;
         this.clusterMarker = clusterMarker;
         this.journal = journal;
         this.replica = replica;
@@ -65,7 +69,7 @@ final class LeadershipTermRunner {
                 log.error(
                         "THE CLUSTER'S STATE IS LOST: this scheduler has served a cluster before, but its journal is empty. Running tasks are left as they are. Restore a backup with `steppe snapshot restore`, or run the job files again");
             }
-            return beginIncarnation(lease, status, ClusterState.EMPTY);
+            return beginIncarnation(lease, status, upgrade.firstState(journal.members()));
         }
         JournalAppender appender = new JournalAppender(journal, lease, status.head());
         JournalEncoder.term(appender::add);

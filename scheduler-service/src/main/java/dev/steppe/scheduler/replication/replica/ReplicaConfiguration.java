@@ -6,6 +6,7 @@ import dev.steppe.kit.tls.ServiceTlsContext;
 import dev.steppe.kit.trust.InternalCallAuthHeaders;
 import dev.steppe.kit.trust.SecretSettings;
 import dev.steppe.model.protocol.ServiceRole;
+import dev.steppe.scheduler.replication.upgrade.UpgradeSettings;
 import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.writer.CommitListener;
 import dev.steppe.scheduler.store.writer.JournalSnapshotCompactor;
@@ -51,6 +52,7 @@ class ReplicaConfiguration {
             ReplicaMembershipHeartbeat membership,
             JournalLossStateSaver rescuer,
             JoinedClusterMarkerFile clusterMarker,
+            UpgradeSettings upgrade,
             ReplicaSettings settings) {
         JournalSnapshotCompactor snapshotter =
                 new JournalSnapshotCompactor(journal, settings.snapshotAfterKib() * 1024L);
@@ -61,7 +63,8 @@ class ReplicaConfiguration {
                 writer,
                 publisher,
                 follower,
-                new LeadershipTermRunner(journal, replica, follower, publisher, writer, snapshotter, clusterMarker),
+                new LeadershipTermRunner(
+                        journal, replica, follower, publisher, writer, snapshotter, clusterMarker, upgrade),
                 new LeaderElection(journal, replica, settings.lease()),
                 membership,
                 new JournalLossGuard(journal, replica, membership, rescuer));

@@ -60,7 +60,9 @@ final class AllocationSlotHolderResolver {
                 context.result()
                         .stop(
                                 allocation,
-                                AllocationChange.ChangeKind.GIVE_WAY,
+                                context.state().featureVersion() >= 2
+                                        ? AllocationChange.ChangeKind.GIVE_WAY
+                                        : AllocationChange.ChangeKind.STOP,
                                 AllocationStopReasons.DUPLICATE,
                                 context.job().type());
             }

@@ -71,8 +71,8 @@ final class RouteAccessRules {
         add(READ, PUBLIC, "/v1/status/leader", "/v1/status/peers", "/v1/regions", "/v1/agent/health", "/v1/metrics");
         add(READ, requiring(READ_AGENT), "/v1/agent/self");
         add(READ, requiring(READ_NODES), "/v1/agent/members");
-        add(READ, requiring(READ_OPERATOR), "/v1/operator/scheduler/configuration");
-        add(WRITE, requiring(WRITE_OPERATOR), "/v1/operator/scheduler/configuration");
+        add(READ, requiring(READ_OPERATOR), "/v1/operator/scheduler/configuration", "/v1/steppe/cluster/upgrade");
+        add(WRITE, requiring(WRITE_OPERATOR), "/v1/operator/scheduler/configuration", "/v1/steppe/cluster/upgrade");
         add(READ, MANAGEMENT, "/v1/operator/snapshot");
         add(
                 WRITE,

@@ -6,7 +6,7 @@ import java.util.zip.CRC32C;
 
 /** A payload in its stored frame: versioned, checksummed, and chained to the entry before it. */
 public final class JournalEntry {
-    /** Raised whenever an older release could not read what this one stores, the payloads included. */
+    /** The version of the frame and of the payloads' encoding. What the rows may hold goes by the feature version. */
     public static final int FORMAT = 1;
 
     private static final int HASH_OFFSET = 1;

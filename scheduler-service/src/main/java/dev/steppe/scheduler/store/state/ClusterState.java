@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.store.state;
 
+import dev.steppe.model.version.FeatureVersions;
+import dev.steppe.scheduler.store.schema.config.FeatureVersionRow;
 import dev.steppe.scheduler.store.table.Table;
 import dev.steppe.scheduler.store.table.TableRows;
 import java.time.Instant;
@@ -18,6 +20,10 @@ import java.util.List;
 public final class ClusterState implements StateTableReadAccess {
     public static final ClusterState EMPTY = new ClusterState(
             0, TableRegistry.TABLES.stream().map(TableRows::empty).toArray(TableRows<?, ?>[]::new));
+
+    /** What a new cluster begins with: nothing but the current feature version. {@link #EMPTY} is at version 1. */
+    public static final ClusterState NEW =
+            EMPTY.load(FeatureVersionRow.TABLE, List.of(new FeatureVersionRow(FeatureVersions.CURRENT, 0)), 0);
 
     private final long index;
     private final TableRows<?, ?>[] tables;

@@ -94,7 +94,10 @@ public final class JobVersionWriter {
                 tx,
                 stored,
                 next.withCounts(plus(next.counts(), group, count))
-                        .withServing(serving == null ? next.serving() : plus(next.serving(), group, serving)));
+                        .withServing(
+                                serving == null || tx.featureVersion() < 2
+                                        ? next.serving()
+                                        : plus(next.serving(), group, serving)));
     }
 
     /** The newest version that no scale made. The history always keeps it, unless the job is stopped. */

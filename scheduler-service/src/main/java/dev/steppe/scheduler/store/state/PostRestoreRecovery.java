@@ -22,6 +22,9 @@ public final class PostRestoreRecovery {
 
     /** @param allListed whether the state lists every node that can have tasks */
     public static void begin(Transaction tx, boolean allListed) {
+        if (tx.featureVersion() < 2) {
+            return; // The waits cannot be stored yet.
+        }
         Instant othersDueBy = allListed ? null : tx.now().plus(UNLISTED_NODE_GRACE);
         for (NodeCredentialTable.NodeCredentialRow credential :
                 tx.nodeCredentials().rows().all()) {

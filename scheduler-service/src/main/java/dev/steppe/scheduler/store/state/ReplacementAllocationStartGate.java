@@ -25,6 +25,9 @@ final class ReplacementAllocationStartGate {
     private ReplacementAllocationStartGate() {}
 
     static void apply(Transaction tx) {
+        if (tx.featureVersion() < 2) {
+            return; // The wait cannot be stored yet, and an older scheduler would not honour it.
+        }
         Map<JobKey, List<Allocation>> placed = new TreeMap<>();
         for (RowEdit<String, Allocation> edit : tx.edits(AllocationTable.TABLE)) {
             Allocation before = edit.before();

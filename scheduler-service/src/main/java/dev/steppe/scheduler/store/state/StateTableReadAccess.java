@@ -1,11 +1,13 @@
 package dev.steppe.scheduler.store.state;
 
+import dev.steppe.model.version.FeatureVersions;
 import dev.steppe.scheduler.store.schema.acl.AclPolicyTable;
 import dev.steppe.scheduler.store.schema.acl.AclRoleTable;
 import dev.steppe.scheduler.store.schema.acl.AclTokenTable;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
 import dev.steppe.scheduler.store.schema.allocation.DeploymentTable;
 import dev.steppe.scheduler.store.schema.allocation.EvaluationTable;
+import dev.steppe.scheduler.store.schema.config.FeatureVersionRow;
 import dev.steppe.scheduler.store.schema.config.NamespaceTable;
 import dev.steppe.scheduler.store.schema.config.NodePoolTable;
 import dev.steppe.scheduler.store.schema.config.SchedulerConfigTable;
@@ -24,6 +26,12 @@ import dev.steppe.scheduler.store.table.TableReader;
 
 /** Read access to every table: of a {@link ClusterState}, or of a {@link Transaction} with its changes so far. */
 public interface StateTableReadAccess extends TableReader {
+    /** What the cluster may store: nothing that is marked with a later {@code SinceFeatureVersion}. */
+    default int featureVersion() {
+        FeatureVersionRow row = rows(FeatureVersionRow.TABLE).get(FeatureVersionRow.KEY);
+        return row == null ? FeatureVersions.FIRST : row.version();
+    }
+
     default SchedulerConfigTable schedulerConfig() {
         return new SchedulerConfigTable(rows(SchedulerConfigTable.TABLE));
     }

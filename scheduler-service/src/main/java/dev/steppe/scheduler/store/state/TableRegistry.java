@@ -8,6 +8,7 @@ import dev.steppe.scheduler.store.schema.acl.OneTimeToken;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
 import dev.steppe.scheduler.store.schema.allocation.DeploymentTable;
 import dev.steppe.scheduler.store.schema.allocation.EvaluationTable;
+import dev.steppe.scheduler.store.schema.config.FeatureVersionRow;
 import dev.steppe.scheduler.store.schema.config.NamespaceTable;
 import dev.steppe.scheduler.store.schema.config.NodePoolTable;
 import dev.steppe.scheduler.store.schema.config.SchedulerConfigTable;
@@ -35,6 +36,7 @@ import java.util.stream.IntStream;
 /** Every table. A new one is declared in its own class, listed here, and given an accessor in {@link StateTableReadAccess}. */
 public final class TableRegistry {
     public static final List<Table<?, ?>> TABLES = List.of(
+            FeatureVersionRow.TABLE,
             SchedulerConfigTable.TABLE,
             AclBootstrapRecord.TABLE,
             AclPolicyTable.TABLE,

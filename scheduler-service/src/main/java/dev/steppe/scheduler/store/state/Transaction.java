@@ -1,10 +1,14 @@
 package dev.steppe.scheduler.store.state;
 
+import dev.steppe.model.ErrorCode;
 import dev.steppe.model.Ids;
+import dev.steppe.model.Refusal;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
+import dev.steppe.model.version.FeatureVersions;
+import dev.steppe.scheduler.store.schema.config.FeatureVersionRow;
 import dev.steppe.scheduler.store.table.Table;
 import dev.steppe.scheduler.store.table.TableRows;
 import java.time.Instant;
@@ -29,11 +33,13 @@ public final class Transaction implements StateTableReadAccess {
     private final MutableNextState draft;
     private final Instant now;
     private final RandomGenerator random;
+    private final boolean belowCurrentVersion;
 
     public Transaction(ClusterState base, Instant now, RandomGenerator random) {
         this.draft = new MutableNextState(base, base.index() + 1);
         this.now = now;
         this.random = random;
+        this.belowCurrentVersion = base.featureVersion() < FeatureVersions.CURRENT;
     }
 
     /** The index that this transaction will have, if it changes anything. */
@@ -55,7 +61,10 @@ public final class Transaction implements StateTableReadAccess {
         return draft.rows(table);
     }
 
-    /** Adds or replaces a row in the table of its type, and returns it with its indexes and times set. */
+    /**
+     * Adds or replaces a row in the table of its type, and returns it with its indexes and times set. Refuses a row that
+     * uses something beyond the cluster's feature version.
+     */
     public <V extends Record> V put(V row) {
         return put(tableOf(row), row);
     }
@@ -92,8 +101,20 @@ public final class Transaction implements StateTableReadAccess {
         K key = table.keyOf(row);
         V current = rows(table).get(key);
         V stamped = table.stamp().apply(row, current, index(), now);
+        if (belowCurrentVersion && !(stamped instanceof FeatureVersionRow)) {
+            requireFeatureVersion(table, stamped);
+        }
         draft.replace(table, key, current, stamped);
         return stamped;
+    }
+
+    private void requireFeatureVersion(Table<?, ?> table, Object row) {
+        int version = featureVersion();
+        FeatureVersions.firstUseBeyond(version, row).ifPresent(use -> {
+            throw new Refusal(
+                    ErrorCode.UPGRADE_REQUIRED,
+                    use.refusal("the " + table.name().replace('-', ' '), version));
+        });
     }
 
     private <K extends Comparable<? super K>, V> void delete(Table<K, V> table, V row) {

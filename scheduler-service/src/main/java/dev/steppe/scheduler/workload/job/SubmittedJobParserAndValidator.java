@@ -5,6 +5,7 @@ import dev.steppe.model.Refusal;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobReader;
 import dev.steppe.model.json.Json;
+import dev.steppe.model.version.FeatureVersions;
 import dev.steppe.scheduler.api.ApiRequest;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import dev.steppe.scheduler.store.writer.StateReplica;
@@ -62,6 +63,8 @@ public final class SubmittedJobParserAndValidator {
         query.audit("job", job.id());
         query.authorizeNamespace(job.namespace());
         specChecks.forEach(check -> check.check(job, problems));
+        int version = replica.state().featureVersion();
+        FeatureVersions.firstUseBeyond(version, job).ifPresent(use -> problems.error(use.refusal("the job", version)));
         if (job.multiregion() == null
                 && !job.region().equals(ANY_REGION)
                 && !job.region().equals(replica.region())

@@ -8,9 +8,12 @@ import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.Volume;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeValue;
+import dev.steppe.model.version.FeatureVersions;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -22,10 +25,13 @@ public final class NodeFeasibilityFilters {
     private static final NodeRejectionReason.Filtered MISSING_DRIVERS = new NodeRejectionReason.Missing("drivers");
     private static final NodeRejectionReason.Filtered MISSING_VOLUMES =
             new NodeRejectionReason.Missing("compatible host volumes");
+    private static final NodeRejectionReason.Filtered MISSING_AGENT =
+            new NodeRejectionReason.Missing("an agent that is new enough for this job");
 
     private final TaskGroup group;
     private final List<Filter> classFilters = new ArrayList<>();
     private final List<Filter> nodeFilters = new ArrayList<>();
+    private final Map<Integer, Boolean> agentVersionSuffices = new HashMap<>();
 
     /**
      * @param isTransient whether a node fails the rule only temporarily, in which case running allocations stay on it
@@ -40,6 +46,7 @@ public final class NodeFeasibilityFilters {
         this.group = group;
         job.constraints().forEach(rule -> add(rule, job.region()));
         classFilters.add(new Filter(MISSING_DRIVERS, this::hasDrivers, _ -> true));
+        classFilters.add(new Filter(MISSING_AGENT, node -> agentKnows(node, job)));
         group.constraints().forEach(rule -> add(rule, job.region()));
         group.tasks().forEach(task -> task.constraints().forEach(rule -> add(rule, job.region())));
         group.volumes().values().stream()
@@ -126,6 +133,16 @@ public final class NodeFeasibilityFilters {
                         veto,
                         node -> !PortAllocator.addresses(node, network.on(node, region))
                                 .isEmpty()));
+    }
+
+    /** An agent skips the fields that it does not know, and would run the job without them. */
+    private boolean agentKnows(Node node, Job job) {
+        int known = node.agentRelease().featureVersion();
+        return known >= FeatureVersions.CURRENT
+                || agentVersionSuffices.computeIfAbsent(
+                        known,
+                        _ -> FeatureVersions.firstUseBeyond(known, job.withTaskGroups(List.of(group)))
+                                .isEmpty());
     }
 
     private boolean hasDrivers(Node node) {

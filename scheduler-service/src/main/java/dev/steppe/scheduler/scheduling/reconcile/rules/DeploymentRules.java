@@ -157,7 +157,7 @@ public final class DeploymentRules {
                 .orElse(Deployment.Canceller.STOP);
         return deployment
                 .withStatus(Deployment.Status.CANCELLED)
-                .withCancelledBy(cause)
+                .withCancelledBy(state.featureVersion() >= 2 ? cause : null)
                 .withStatusDescription(
                         cause == Deployment.Canceller.STOP
                                 ? "Cancelled because job is stopped"

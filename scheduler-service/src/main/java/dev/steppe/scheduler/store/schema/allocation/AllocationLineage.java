@@ -3,6 +3,7 @@ package dev.steppe.scheduler.store.schema.allocation;
 import com.fasterxml.jackson.annotation.JsonTypeName;
 import dev.steppe.model.Withers;
 import dev.steppe.model.json.UnixNanos;
+import dev.steppe.model.version.SinceFeatureVersion;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -26,8 +27,8 @@ public record AllocationLineage(
         String preemptedBy,
         @Nullable Instant rescheduleAt,
         @Nullable Instant graceEnds,
-        String waitsFor,
-        boolean gaveWay)
+        @SinceFeatureVersion(2) String waitsFor,
+        @SinceFeatureVersion(2) boolean gaveWay)
         implements AllocationLineageBuilder.With {
 
     public static final AllocationLineage NONE =

@@ -1,6 +1,7 @@
 package dev.steppe.scheduler.store.schema.job;
 
 import dev.steppe.model.Withers;
+import dev.steppe.model.version.SinceFeatureVersion;
 import java.time.Instant;
 import java.util.Map;
 
@@ -17,7 +18,7 @@ public record JobVersion(
         Cause cause,
         long release,
         Map<String, Integer> counts,
-        Map<String, Long> serving,
+        @SinceFeatureVersion(2) Map<String, Long> serving,
         boolean stop,
         boolean stable,
         Instant submitTime,

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.store.schema.node;
 
+import dev.steppe.model.version.SinceFeatureVersion;
 import dev.steppe.scheduler.store.table.SecondaryIndex;
 import dev.steppe.scheduler.store.table.Table;
 import dev.steppe.scheduler.store.table.TableRows;
@@ -36,8 +37,8 @@ public record NodeCredentialTable(TableRows<String, NodeCredentialRow> rows) {
             String secretHash,
             boolean passive,
             long index,
-            boolean awaited,
-            @Nullable Instant othersDueBy) {
+            @SinceFeatureVersion(2) boolean awaited,
+            @SinceFeatureVersion(2) @Nullable Instant othersDueBy) {
 
         public NodeCredentialRow(String nodeId, String secretHash, boolean passive, long index) {
             this(nodeId, secretHash, passive, index, false, null);

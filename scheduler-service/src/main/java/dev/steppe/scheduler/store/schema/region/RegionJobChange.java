@@ -4,6 +4,7 @@ import dev.steppe.model.Withers;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.JobSubmission;
+import dev.steppe.model.version.SinceFeatureVersion;
 import dev.steppe.scheduler.store.table.Table;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -28,8 +29,8 @@ public record RegionJobChange(
         boolean noShutdownDelay,
         int evalPriority,
         long index,
-        boolean preserveCounts,
-        long offeredAt)
+        @SinceFeatureVersion(2) boolean preserveCounts,
+        @SinceFeatureVersion(2) long offeredAt)
         implements RegionJobChangeBuilder.With {
 
     public static final Table<String, RegionJobChange> TABLE = new Table<>(

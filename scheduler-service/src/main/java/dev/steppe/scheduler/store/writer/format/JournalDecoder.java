@@ -2,10 +2,12 @@ package dev.steppe.scheduler.store.writer.format;
 
 import dev.steppe.model.Problems;
 import dev.steppe.model.allocation.AllocationReport;
+import dev.steppe.model.version.FeatureVersions;
 import dev.steppe.scheduler.store.journal.JournalEntry;
 import dev.steppe.scheduler.store.journal.JournalException;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
+import dev.steppe.scheduler.store.schema.config.FeatureVersionRow;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.JournalChange;
 import dev.steppe.scheduler.store.state.TableRegistry;
@@ -75,6 +77,10 @@ public final class JournalDecoder {
 
     private <K extends Comparable<? super K>, V> void put(Table<K, V> table, JsonParser in) {
         V row = next(in, table.rowType());
+        if (row instanceof FeatureVersionRow raised && raised.version() > FeatureVersions.CURRENT) {
+            throw new IllegalArgumentException("feature version %d, and this release knows %d"
+                    .formatted(raised.version(), FeatureVersions.CURRENT));
+        }
         if (row instanceof Allocation allocation) {
             previousParts = AllocationDeltaCodec.partsOf(allocation);
             put(AllocationTable.TABLE, deltaCodec.share(previousParts));

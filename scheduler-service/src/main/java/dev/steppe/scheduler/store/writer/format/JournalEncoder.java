@@ -1,6 +1,7 @@
 package dev.steppe.scheduler.store.writer.format;
 
 import dev.steppe.model.job.JobKey;
+import dev.steppe.model.version.FeatureVersions;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
 import dev.steppe.scheduler.store.state.ClusterState;
@@ -58,6 +59,9 @@ public final class JournalEncoder {
         JournalEncoder encoder = new JournalEncoder(sink);
         encoder.write(JournalOpCode.STATE, state.index(), incarnation);
         for (Table<?, ?> table : TableRegistry.TABLES) {
+            if (FeatureVersions.since(table.rowType()) > state.featureVersion()) {
+                continue; // It has no rows yet, and an older release would refuse even its name.
+            }
             encoder.write(JournalOpCode.TABLE, table.name(), state.rows(table).index());
             if (table.equals(AllocationTable.TABLE)) {
                 encoder.allocations(state.allocations());

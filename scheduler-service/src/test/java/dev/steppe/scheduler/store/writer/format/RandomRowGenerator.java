@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.store.writer.format;
 
+import dev.steppe.model.version.FeatureVersions;
+import dev.steppe.scheduler.store.schema.config.FeatureVersionRow;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.TableRegistry;
 import dev.steppe.scheduler.store.table.Table;
@@ -55,6 +57,9 @@ public final class RandomRowGenerator {
         Class<?> plain = (Class<?>) type;
         if (plain.isEnum()) {
             return plain.getEnumConstants()[random.nextInt(plain.getEnumConstants().length)];
+        }
+        if (plain == FeatureVersionRow.class) {
+            return new FeatureVersionRow(FeatureVersions.CURRENT, 1);
         }
         return plain.isRecord() ? anyRecord(plain) : scalar(plain);
     }
