@@ -49,6 +49,7 @@ declare namespace Api {
     TaskGroups: TaskGroup[];
     Periodic: { Spec: string; Specs: List<string>; TimeZone: string } | null;
     ParameterizedJob: object | null;
+    UI?: { Description: string; Links: List<{ Label: string; URL: string }> } | null;
   }
 
   interface TaskGroup {

@@ -91,6 +91,13 @@ public final class Problems {
         add(warnings, message);
     }
 
+    /** Warns that a field has no effect, if it is set. */
+    public void ignoredIf(boolean isSet, String field, String why) {
+        if (isSet) {
+            at(field).warn("has no effect: " + why);
+        }
+    }
+
     public List<String> errors() {
         return List.copyOf(errors);
     }

@@ -12,6 +12,7 @@ import picocli.CommandLine.Command;
             JobValidateCommand.class,
             JobStatusCommand.class,
             JobExplainCommand.class,
+            JobActionCommand.class,
             JobStopCommand.class,
             JobScaleCommand.class,
             JobHistoryCommand.class,

@@ -54,6 +54,9 @@ final class JobStatusCommand extends ApiCommand {
         }
         return context.show(status, () -> {
             printer.fields(fields(job), job);
+            if (!brief) {
+                printAbout(printer, job);
+            }
             printDetails(printer, status);
         });
     }
@@ -108,6 +111,17 @@ final class JobStatusCommand extends ApiCommand {
                 .add("Modify Index", "JobModifyIndex")
                 .add("Submit Date", it -> TimeFormatter.exact(it.path("SubmitTime")))
                 .add("Schedule", job.at("/Periodic/Specs").isEmpty() ? "Periodic/Spec" : "Periodic/Specs");
+    }
+
+    private static void printAbout(TerminalPrinter printer, JsonNode job) {
+        String description = job.at("/UI/Description").asString("").strip();
+        if (!description.isEmpty()) {
+            printer.heading("About");
+            printer.line(description);
+        }
+        printer.section("Links", new TextTable().keys("Label", "URL"), JsonTableRows.of(job.at("/UI/Links")));
+        printer.section(
+                "Actions", new TextTable().keys("Name", "Group", "Task", "Command"), JobActionCommand.actionsOf(job));
     }
 
     private void printDetails(TerminalPrinter printer, JsonNode status) {

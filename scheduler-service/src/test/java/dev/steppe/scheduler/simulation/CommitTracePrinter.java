@@ -38,7 +38,7 @@ record CommitTracePrinter(String region, PrintStream out) implements CommitListe
                         it.count(),
                         it.tasks().getFirst().env(),
                         it.constraints(),
-                        it.maxClientDisconnect(),
+                        it.disconnect() == null ? it.maxClientDisconnect() : it.disconnect(),
                         it.stopAfterClientDisconnect(),
                         it.scaling() == null ? "" : " autoscaled",
                         it.update());

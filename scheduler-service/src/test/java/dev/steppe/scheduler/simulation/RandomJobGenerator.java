@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.simulation;
 
+import dev.steppe.model.job.Disconnect;
 import dev.steppe.model.job.HealthCheck;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobType;
@@ -103,6 +104,15 @@ record RandomJobGenerator(SeededRandom dice) {
     }
 
     private TestJobSpec disconnecting(TestJobSpec spec) {
+        if (dice.oneIn(4)) {
+            boolean stops = !spec.job().type().runsOnEveryNode() && dice.oneIn(4);
+            Disconnect block = new Disconnect(
+                    stops ? null : GRACE,
+                    stops ? GRACE : null,
+                    dice.oneIn(2),
+                    dice.of(List.of(Disconnect.Reconcile.values())));
+            return spec.group(group -> group.withDisconnect(block));
+        }
         if (dice.oneIn(3)) {
             return spec.group(group -> group.withMaxClientDisconnect(GRACE));
         }

@@ -205,7 +205,7 @@ public final class SimulatedNodeAgent {
 
     private void stopWhatMayNotRunCutOff(Instant now) {
         for (SimulatedAllocation task : tasks.values()) {
-            Duration limit = task.assignment().group().stopAfterClientDisconnect();
+            Duration limit = task.assignment().group().stopOnClientAfter();
             if (limit != null && now.isAfter(lastContact.plus(limit))) {
                 task.stop(ClientStatus.LOST, now);
             }

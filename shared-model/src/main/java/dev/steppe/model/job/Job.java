@@ -1,8 +1,10 @@
 package dev.steppe.model.job;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.steppe.model.Withers;
 import dev.steppe.model.json.Default;
 import dev.steppe.model.json.UnixNanos;
+import dev.steppe.model.version.SinceFeatureVersion;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +12,7 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** A job: the user's spec, followed by the fields that the scheduler sets (from {@code stop} on). */
+/** A job: the user's spec, and the fields that the scheduler sets ({@code stop} to {@code jobModifyIndex}). */
 @Withers
 public record Job(
         String id,
@@ -45,8 +47,82 @@ public record Job(
         @UnixNanos Instant submitTime,
         long createIndex,
         long modifyIndex,
-        long jobModifyIndex)
+        long jobModifyIndex,
+
+        @SinceFeatureVersion(2) @JsonProperty("UI") @Nullable
+        JobUi ui)
         implements JobBuilder.With {
+
+    public Job(
+            String id,
+            String name,
+            String namespace,
+            String region,
+            JobType type,
+            int priority,
+            boolean allAtOnce,
+            List<String> datacenters,
+            String nodePool,
+            List<Constraint> constraints,
+            List<Affinity> affinities,
+            List<Spread> spreads,
+            List<TaskGroup> taskGroups,
+            @Nullable UpdateStrategy update,
+            @Nullable Multiregion multiregion,
+            @Nullable Periodic periodic,
+            @Nullable ParameterizedJob parameterizedJob,
+            Map<String, String> meta,
+            String parentId,
+            boolean dispatched,
+            String dispatchIdempotencyToken,
+            @Nullable String payload,
+            String consulNamespace,
+            String vaultNamespace,
+            boolean stop,
+            JobStatus status,
+            String statusDescription,
+            boolean stable,
+            long version,
+            Instant submitTime,
+            long createIndex,
+            long modifyIndex,
+            long jobModifyIndex) {
+        this(
+                id,
+                name,
+                namespace,
+                region,
+                type,
+                priority,
+                allAtOnce,
+                datacenters,
+                nodePool,
+                constraints,
+                affinities,
+                spreads,
+                taskGroups,
+                update,
+                multiregion,
+                periodic,
+                parameterizedJob,
+                meta,
+                parentId,
+                dispatched,
+                dispatchIdempotencyToken,
+                payload,
+                consulNamespace,
+                vaultNamespace,
+                stop,
+                status,
+                statusDescription,
+                stable,
+                version,
+                submitTime,
+                createIndex,
+                modifyIndex,
+                jobModifyIndex,
+                null);
+    }
 
     public Job {
         payload = payload == null || payload.isEmpty() ? null : payload;

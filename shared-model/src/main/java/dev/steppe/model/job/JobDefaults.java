@@ -77,6 +77,10 @@ public final class JobDefaults {
         if (task.has("Lifecycle") && text(task.get("Lifecycle"), "Hook").isEmpty()) {
             task.remove("Lifecycle");
         }
+        if (task.get("Consul") instanceof ObjectNode consul
+                && text(consul, "Cluster").isEmpty()) {
+            consul.put("Cluster", "default");
+        }
         objects(task, "Templates").forEach(JobDefaults::fillTemplate);
         objects(task, "Artifacts").forEach(JobDefaults::fillArtifact);
         objects(task, "Services")

@@ -2,7 +2,9 @@ package dev.steppe.model.job;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.steppe.model.Withers;
+import dev.steppe.model.version.SinceFeatureVersion;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,8 +19,24 @@ public record Network(
         @JsonProperty("MBits") int megabits,
         @Nullable Dns dns,
         List<Port> reservedPorts,
-        List<Port> dynamicPorts)
+        List<Port> dynamicPorts,
+
+        @SinceFeatureVersion(2) @JsonProperty("CNI") @Nullable
+        Cni cni)
         implements NetworkBuilder.With {
+
+    public Network(
+            String mode,
+            String device,
+            String cidr,
+            String ip,
+            String hostname,
+            int megabits,
+            @Nullable Dns dns,
+            List<Port> reservedPorts,
+            List<Port> dynamicPorts) {
+        this(mode, device, cidr, ip, hostname, megabits, dns, reservedPorts, dynamicPorts, null);
+    }
 
     /** A named port. {@code to} is the port inside the task: 0 for none, -1 for the same as outside. */
     public record Port(String label, int value, int to, String hostNetwork) {
@@ -30,6 +48,9 @@ public record Network(
     }
 
     public record Dns(List<String> servers, List<String> searches, List<String> options) {}
+
+    /** The arguments for the plug-ins of a {@code cni/NAME} network. */
+    public record Cni(Map<String, String> args) {}
 
     public List<Port> allPorts() {
         return Stream.concat(reservedPorts.stream(), dynamicPorts.stream()).toList();

@@ -125,6 +125,13 @@ final class JsonToRecordTypeChecker {
             return json.isNumber() ? json : typeMismatch(json, "a number", here);
         }
         if (type == Duration.class) {
+            // A job file's bare number arrives as nanoseconds, whichever command read the file.
+            if (whole
+                    && json.longValue() > 0
+                    && json.longValue() < Duration.ofMillis(1).toNanos()) {
+                here.warn("is %1$d nanoseconds; if seconds are meant, write \"%1$ds\" in a job file"
+                        .formatted(json.longValue()));
+            }
             return whole ? json : typeMismatch(json, "a whole number of nanoseconds (5 s is 5000000000)", here);
         }
         if (type == Instant.class) {

@@ -40,14 +40,19 @@ final class ContainerMounts {
                 bind(directory.allocation().shared().toString(), "/alloc"),
                 bind(directory.local().toString(), "/local"),
                 bind(directory.secrets().toString(), "/secrets")));
-        launch.mounts().forEach(volume -> mounts.add(hostVolume(volume)));
+        List<Bind> binds = new ArrayList<>(
+                config.texts("volumes").stream().map(this::volume).toList());
+        for (TaskLaunchRequest.Mount volume : launch.mounts()) {
+            if (volume.selinuxLabel().isEmpty()) {
+                mounts.add(hostVolume(volume));
+            } else {
+                binds.add(relabelled(volume));
+            }
+        }
         Stream.concat(config.blocks("mount").stream(), config.blocks("mounts").stream())
                 .map(this::mount)
                 .forEach(mounts::add);
-        hostConfig
-                .withMounts(mounts)
-                .withBinds(config.texts("volumes").stream().map(this::volume).toList())
-                .withVolumeDriver(config.find("volume_driver"));
+        hostConfig.withMounts(mounts).withBinds(binds).withVolumeDriver(config.find("volume_driver"));
     }
 
     private static Mount bind(String source, String target) {
@@ -55,14 +60,36 @@ final class ContainerMounts {
     }
 
     private static Mount hostVolume(TaskLaunchRequest.Mount volume) {
-        String propagation = switch (volume.propagation()) {
+        return bind(volume.source().toString(), targetOf(volume))
+                .withReadOnly(volume.readOnly())
+                .withBindOptions(propagating(propagationOf(volume)));
+    }
+
+    /** The engine relabels only what is given in its older form, as text with colons. */
+    private static Bind relabelled(TaskLaunchRequest.Mount volume) {
+        if ((volume.source() + volume.destination()).contains(":")) {
+            throw new DockerTaskConfig.InvalidConfigException(
+                    "a volume with selinux_label cannot have a colon in its path");
+        }
+        return Bind.parse("%s:%s:%s,%s,%s"
+                .formatted(
+                        volume.source(),
+                        targetOf(volume),
+                        volume.readOnly() ? "ro" : "rw",
+                        volume.selinuxLabel(),
+                        propagationOf(volume)));
+    }
+
+    private static String targetOf(TaskLaunchRequest.Mount volume) {
+        return volume.destination().replaceFirst("^/*", "/");
+    }
+
+    private static String propagationOf(TaskLaunchRequest.Mount volume) {
+        return switch (volume.propagation()) {
             case "host-to-task" -> "rslave";
             case "bidirectional" -> "rshared";
             default -> "rprivate";
         };
-        return bind(volume.source().toString(), volume.destination().replaceFirst("^/*", "/"))
-                .withReadOnly(volume.readOnly())
-                .withBindOptions(propagating(propagation));
     }
 
     private Bind volume(String text) {

@@ -1,6 +1,7 @@
 package dev.steppe.agent.driver.docker;
 
 import com.github.dockerjava.api.command.CreateContainerCmd;
+import com.github.dockerjava.api.command.InspectContainerResponse;
 import com.github.dockerjava.api.model.Capability;
 import com.github.dockerjava.api.model.HostConfig;
 import dev.steppe.agent.driver.docker.engine.DockerEngineClient;
@@ -16,6 +17,7 @@ import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.job.Lifecycle;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Task;
+import dev.steppe.model.node.AgentFeature;
 import dev.steppe.model.protocol.Assignment;
 import java.io.IOException;
 import java.util.HashSet;
@@ -65,6 +67,12 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
     }
 
     @Override
+    public Optional<String> ipv6AddressOf(GroupHookContext group) {
+        return Optional.ofNullable(pauseContainers.get(group.assignment().id()))
+                .flatMap(pauseContainer -> pauseContainer.ipv6Address);
+    }
+
+    @Override
     public int containerPort(Grant.Port port, Map<String, Object> config) {
         return ContainerPortMapping.containerPort(port, config);
     }
@@ -89,6 +97,11 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
         PauseContainer pauseContainer = pauseContainers.get(launch.allocation().id());
         if (pauseContainer != null && isJoinedBy(launch.allocation(), launch.task())) {
             pauseContainer.ensureRunning();
+            if (pauseContainer.ipv6Address.isEmpty()
+                    && AgentFeature.ALLOC_IPV6.usedBy(launch.allocation().group())) {
+                throw new DockerTaskConfig.InvalidConfigException(
+                        "address_mode alloc_ipv6 needs an IPv6 address, and Docker's bridge gives none on this node; set ipv6 and fixed-cidr-v6 in its daemon.json");
+            }
         }
     }
 
@@ -126,6 +139,7 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
         private final String name;
         private final ReentrantLock lock = new ReentrantLock();
         private volatile Optional<String> address = Optional.empty();
+        private volatile Optional<String> ipv6Address = Optional.empty();
 
         PauseContainer(GroupHookContext group) {
             this.group = group;
@@ -162,7 +176,9 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
                     engine.remove(name);
                     start(image);
                 }
-                address = engine.inspect(name).flatMap(DockerEngineClient::addressOf);
+                Optional<InspectContainerResponse> running = engine.inspect(name);
+                address = running.flatMap(DockerEngineClient::addressOf);
+                ipv6Address = running.flatMap(DockerEngineClient::ipv6AddressOf);
             } finally {
                 lock.unlock();
             }

@@ -108,7 +108,13 @@ final class BubblewrapSandbox {
         Map<String, String> variables = new HashMap<>(spec.variables());
         variables.putIfAbsent("HOME", TaskEnvironmentFactory.TaskPaths.ISOLATED.local());
         return new LauncherScriptCommandLine(
-                command, variables, "/", "", launcher.directoryOf(spec.runId()).cgroups(), List.of(), wrapper);
+                command,
+                variables,
+                spec.workDir(Path.of("/")).toString(),
+                "",
+                launcher.directoryOf(spec.runId()).cgroups(),
+                List.of(),
+                wrapper);
     }
 
     private List<String> mounts(ProcessLaunchSpec spec, List<Path> extraHostPaths) throws TaskStartException {

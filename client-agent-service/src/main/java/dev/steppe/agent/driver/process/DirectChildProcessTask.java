@@ -1,5 +1,6 @@
 package dev.steppe.agent.driver.process;
 
+import dev.steppe.agent.driver.process.launch.ProcessLaunchSpec;
 import dev.steppe.agent.driver.process.linux.HostProgramRunner;
 import dev.steppe.agent.driver.process.linux.ProcFilesystemReader;
 import dev.steppe.agent.spi.driver.ExecSession;
@@ -10,6 +11,7 @@ import dev.steppe.agent.spi.driver.TaskUsageSample;
 import dev.steppe.agent.workspace.RotatingLogFiles;
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.LogConfig;
+import dev.steppe.model.job.Signals;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -40,7 +42,9 @@ final class DirectChildProcessTask implements RunningTask {
 
     static ProcessBuilder builder(TaskLaunchRequest launch, List<String> command) {
         ProcessBuilder builder = new ProcessBuilder(new ArrayList<>(command))
-                .directory(launch.directory().root().toFile());
+                .directory(ProcessLaunchSpec.of(launch)
+                        .workDir(launch.directory().root())
+                        .toFile());
         builder.environment().clear();
         builder.environment().put("HOME", System.getProperty("user.home"));
         builder.environment().putAll(launch.environment().variables());
@@ -71,7 +75,7 @@ final class DirectChildProcessTask implements RunningTask {
     @Override
     public void signal(String signal) throws IOException {
         if (process.isAlive()) {
-            String name = signal.replaceFirst("^SIG", "");
+            String name = Signals.killArgument(signal);
             HostProgramRunner.output(
                     new ProcessBuilder("/bin/sh", "-c", "kill -s \"$0\" \"$1\"", name, String.valueOf(process.pid())));
         }

@@ -57,7 +57,7 @@ final class JavaDriver extends AbstractSandboxedProcessDriver {
                 new ArrayList<>(List.of(home.orElseThrow().resolve("bin/java").toString()));
         arguments.addAll(spec.texts("jvm_options"));
         addIfSet(arguments, "-cp", spec.text("class_path"));
-        addIfSet(arguments, "-jar", spec.text("jar_path"));
+        addIfSet(arguments, "-jar", jarPath(spec));
         if (!spec.text("class").isEmpty()) {
             arguments.add(spec.text("class"));
         }
@@ -68,6 +68,13 @@ final class JavaDriver extends AbstractSandboxedProcessDriver {
     @Override
     List<Path> extraHostPaths() {
         return home.stream().toList();
+    }
+
+    /** A jar in the task's directory is found whatever the {@code work_dir}, as a command is. */
+    private static String jarPath(ProcessLaunchSpec spec) {
+        String jar = spec.text("jar_path");
+        boolean moved = !spec.text("work_dir").isEmpty() && !jar.startsWith("/");
+        return moved && Files.isRegularFile(spec.directory().root().resolve(jar)) ? "/" + jar : jar;
     }
 
     private static void addIfSet(List<String> arguments, String option, String value) {

@@ -50,7 +50,7 @@ final class RawExecDriver extends AbstractProcessDriver {
     }
 
     private static LauncherScriptCommandLine onHost(ProcessLaunchSpec spec, List<String> command) {
-        String directory = spec.directory().root().toString();
+        String directory = spec.workDir(spec.directory().root()).toString();
         return new LauncherScriptCommandLine(
                 command, spec.variables(), directory, spec.user(), List.of(), List.of(), List.of());
     }

@@ -57,7 +57,11 @@ record ServiceOwningGroupOrTask(
         if (addressMode.equals("driver") && task != null) {
             return task.running().flatMap(RunningTask::address).or(() -> networks.addressOf(group));
         }
-        return addressMode.equals("alloc") ? networks.addressOf(group) : Optional.empty();
+        return switch (addressMode) {
+            case "alloc" -> networks.addressOf(group);
+            case Service.ALLOC_IPV6 -> networks.ipv6AddressOf(group);
+            default -> Optional.empty();
+        };
     }
 
     private int containerPort(Grant.Port port) {

@@ -190,7 +190,7 @@ public final class AllocationManager implements AutoCloseable {
     /** Stops the allocations whose {@code stop_after_client_disconnect} has run out. */
     public void stopAfterDisconnect(Duration disconnectedFor) {
         for (ManagedAllocation allocation : byId.values()) {
-            Duration limit = allocation.assignment().group().stopAfterClientDisconnect();
+            Duration limit = allocation.assignment().group().stopOnClientAfter();
             if (limit != null && limit.isPositive() && disconnectedFor.compareTo(limit) > 0) {
                 allocation.beginEnding(EndReason.DISCONNECTED);
             }

@@ -67,6 +67,7 @@ final class TaskLaunchRequestFactory {
                 Path.of(onHost.path()),
                 environment.interpolate(mount.destination()),
                 mount.readOnly() || volume.readOnly() || onHost.readOnly(),
-                mount.propagationMode());
+                mount.propagationMode(),
+                mount.selinuxLabel());
     }
 }

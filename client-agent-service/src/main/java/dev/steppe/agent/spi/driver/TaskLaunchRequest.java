@@ -27,7 +27,7 @@ public record TaskLaunchRequest(
         TaskDirectory directory,
         List<Mount> mounts) {
 
-    public record Mount(Path source, String destination, boolean readOnly, String propagation) {}
+    public record Mount(Path source, String destination, boolean readOnly, String propagation, String selinuxLabel) {}
 
     public Grant.TaskShare share() {
         return requireNonNull(allocation.grant().tasks().get(task.name()));

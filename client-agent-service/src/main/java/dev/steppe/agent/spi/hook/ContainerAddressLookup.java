@@ -9,6 +9,9 @@ public interface ContainerAddressLookup {
     /** The address of the network namespace that the group's containers share, if they have one. */
     Optional<String> addressOf(GroupHookContext group);
 
+    /** That namespace's IPv6 address, if it has one. */
+    Optional<String> ipv6AddressOf(GroupHookContext group);
+
     /** The container port that one of the allocation's ports maps to, for a task with this config. */
     int containerPort(Grant.Port port, Map<String, Object> config);
 }

@@ -1,15 +1,12 @@
 package dev.steppe.agent.workspace.environment;
 
-import static java.util.Objects.requireNonNullElse;
-
+import dev.steppe.model.job.VariableReferences;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * The variables that a task or a group can refer to.
@@ -18,7 +15,6 @@ import java.util.regex.Pattern;
  * @param properties {@code node.*}, {@code attr.*} and {@code meta.*}, which only interpolation sees
  */
 public record TaskEnvironment(Map<String, String> variables, Map<String, String> properties) {
-    private static final Pattern REFERENCE = Pattern.compile("(\\$?)\\$\\{(?:env\\[\"([^\"]+)\"]|([\\w.-]+))}");
 
     public Optional<String> lookUp(String name) {
         return Optional.ofNullable(variables.getOrDefault(name, properties.get(name)));
@@ -26,15 +22,7 @@ public record TaskEnvironment(Map<String, String> variables, Map<String, String>
 
     /** Replaces each known {@code ${name}}. An unknown one stays, for a shell to expand; {@code $${name}} escapes. */
     public String interpolate(String text) {
-        if (!text.contains("${")) {
-            return text;
-        }
-        return REFERENCE.matcher(text).replaceAll(match -> {
-            String name = requireNonNullElse(match.group(2), match.group(3));
-            boolean escaped = !match.group(1).isEmpty();
-            return Matcher.quoteReplacement(
-                    escaped ? match.group().substring(1) : lookUp(name).orElse(match.group()));
-        });
+        return VariableReferences.interpolate(text, this::lookUp);
     }
 
     /** Interpolates every string in a driver's configuration, keys included. */

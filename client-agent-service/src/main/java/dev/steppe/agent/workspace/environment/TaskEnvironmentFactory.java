@@ -6,12 +6,13 @@ import dev.steppe.agent.workspace.TaskDirectory;
 import dev.steppe.model.Ids;
 import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.job.Job;
+import dev.steppe.model.job.ParameterizedJob;
 import dev.steppe.model.job.Task;
+import dev.steppe.model.job.VariableReferences;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.protocol.Assignment;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -46,8 +47,7 @@ public final class TaskEnvironmentFactory {
 
     public TaskEnvironment forGroup() {
         addPorts("", true);
-        addMeta(Map.of());
-        return environment();
+        return withOwn(Map.of(), Map.of());
     }
 
     /** A task with no network of its own must listen on the host's port, whatever a bridge would have mapped it to. */
@@ -60,11 +60,7 @@ public final class TaskEnvironmentFactory {
         set("SECRETS_DIR", paths.secrets());
         addResourceLimits(requireNonNull(allocation.grant().tasks().get(task.name())));
         addPorts(task.name(), ownNetwork || onHostNetwork);
-        addMeta(task.meta());
-        TaskEnvironment base = environment();
-        Map<String, String> own = new HashMap<>();
-        task.env().forEach((name, value) -> own.put(base.interpolate(name), base.interpolate(value)));
-        return base.with(own);
+        return withOwn(task.meta(), task.env());
     }
 
     private TaskEnvironment environment() {
@@ -127,27 +123,49 @@ public final class TaskEnvironmentFactory {
         }
     }
 
-    private void addMeta(Map<String, String> taskMeta) {
+    private TaskEnvironment withOwn(Map<String, String> taskMeta, Map<String, String> env) {
         Job job = allocation.job();
+        ParameterizedJob parameters = job.parameterizedJob();
         Map<String, String> meta = new HashMap<>();
-        if (job.parameterizedJob() != null) {
-            job.parameterizedJob().metaOptional().forEach(key -> meta.put(key, ""));
+        if (parameters != null) {
+            parameters.metaOptional().forEach(key -> meta.put(key, ""));
         }
         Stream.of(job.meta(), allocation.group().meta(), taskMeta).forEach(meta::putAll);
-        meta.replaceAll((_, value) -> environment().interpolate(value));
-        meta.forEach((key, value) -> set("META_" + key.toUpperCase(Locale.ROOT), value));
-        meta.forEach((key, value) -> set("META_" + key, value));
+        if (parameters != null) {
+            // Whoever may only dispatch the job must not be able to read its env through a parameter.
+            Map<String, String> given = new HashMap<>(meta);
+            given.keySet()
+                    .retainAll(Set.copyOf(
+                            Stream.concat(parameters.metaRequired().stream(), parameters.metaOptional().stream())
+                                    .toList()));
+            meta.keySet().removeAll(given.keySet());
+            given.replaceAll((_, value) -> environment().interpolate(value));
+            VariableReferences.ofMeta(given).forEach(this::put);
+        }
+        Map<String, String> definitions = VariableReferences.ofMeta(meta);
+        TaskEnvironment names =
+                environment().with(VariableReferences.resolve(definitions, environment()::lookUp, _ -> {}));
+        Map<String, String> own = new HashMap<>();
+        env.forEach((name, value) -> own.put(names.interpolate(name), value));
+        definitions.putAll(own);
+        // Validation has warned of what cannot be filled in.
+        VariableReferences.resolve(definitions, environment()::lookUp, _ -> {}).forEach((name, value) -> {
+            if (own.containsKey(name)) {
+                variables.put(name, value);
+            } else {
+                put(name, value);
+            }
+        });
+        return environment();
+    }
+
+    private void set(String name, Object value) {
+        put("NOMAD_" + name, value.toString());
+        put(VariableReferences.sanitize("NOMAD_" + name), value.toString());
     }
 
     /** A shell cannot read {@code NOMAD_PORT_my-port}, so only interpolation knows that spelling. */
-    private void set(String name, Object value) {
-        String sanitized = name.codePoints()
-                .map(point -> point == '.' || (point < 128 && Character.isLetterOrDigit(point)) ? point : '_')
-                .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
-                .toString();
-        variables.put("NOMAD_" + sanitized, value.toString());
-        if (!sanitized.equals(name)) {
-            properties.put("NOMAD_" + name, value.toString());
-        }
+    private void put(String name, String value) {
+        (name.equals(VariableReferences.sanitize(name)) ? variables : properties).put(name, value);
     }
 }

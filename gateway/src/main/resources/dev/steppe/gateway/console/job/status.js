@@ -8,6 +8,7 @@ import { ServerPagination } from '../components/table.js';
 import { allOf, equals, get, v1 } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { jobTable, kindOf } from '../jobs/table.js';
+import { aboutCard } from './about.js';
 import { waitingPanel } from './explanation.js';
 import { groupsPanel } from './groups.js';
 import { rolloutPanel } from './rollout.js';
@@ -65,5 +66,5 @@ export function statusTab(live, key) {
   const panels = [rolloutPanel(deployment, history), waitingPanel(live, key, summary, deployment), groupsPanel(live, key, history, summary), allocationsPanel(live, key)];
   /** @type {((job: Api.Job) => Child) | undefined} */
   let launches;
-  return (job) => (kindOf(job) === job.Type ? panels.map((panel) => panel(job)) : (launches ??= launchesPanel(live, key))(job));
+  return (job) => [aboutCard(job), kindOf(job) === job.Type ? panels.map((panel) => panel(job)) : (launches ??= launchesPanel(live, key))(job)];
 }

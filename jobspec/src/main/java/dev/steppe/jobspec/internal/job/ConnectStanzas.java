@@ -3,6 +3,7 @@ package dev.steppe.jobspec.internal.job;
 import static dev.steppe.jobspec.internal.mapping.AttributeType.BOOL;
 import static dev.steppe.jobspec.internal.mapping.AttributeType.DURATION;
 import static dev.steppe.jobspec.internal.mapping.AttributeType.INTEGER;
+import static dev.steppe.jobspec.internal.mapping.AttributeType.INTEGER_LIST;
 import static dev.steppe.jobspec.internal.mapping.AttributeType.STRING;
 import static dev.steppe.jobspec.internal.mapping.AttributeType.STRING_LIST;
 import static dev.steppe.jobspec.internal.mapping.StanzaSchema.labelled;
@@ -16,6 +17,7 @@ final class ConnectStanzas {
     private static final StanzaSchema UPSTREAM = stanza().zeroIfUnset(
                     STRING, "destination_name", "destination_namespace", "destination_peer", "destination_type")
             .zeroIfUnset(STRING, "datacenter", "local_bind_address", "local_bind_socket_path", "local_bind_socket_mode")
+            .optional(STRING, "destination_partition")
             .zeroIfUnset(INTEGER, "local_bind_port")
             .block("mesh_gateway", stanza().zeroIfUnset(STRING, "mode"))
             .freeForm("config");
@@ -23,9 +25,21 @@ final class ConnectStanzas {
     private static final StanzaSchema EXPOSED_PATH =
             stanza().zeroIfUnset(STRING, "path", "protocol", "listener_port").zeroIfUnset(INTEGER, "local_path_port");
 
+    private static final StanzaSchema TRANSPARENT_PROXY = stanza().optional(STRING, "uid=UID")
+            .optional(INTEGER, "outbound_port")
+            .optional(
+                    STRING_LIST,
+                    "exclude_inbound_ports",
+                    "exclude_outbound_cidrs=ExcludeOutboundCIDRs",
+                    "exclude_uids=ExcludeUIDs")
+            .optional(INTEGER_LIST, "exclude_outbound_ports")
+            .zeroIfUnset(BOOL, "no_dns=NoDNS")
+            .keepingUnknownNames();
+
     private static final StanzaSchema PROXY = stanza().zeroIfUnset(STRING, "local_service_address")
             .zeroIfUnset(INTEGER, "local_service_port")
             .blockList("upstreams", UPSTREAM)
+            .block("transparent_proxy", TRANSPARENT_PROXY)
             .block("expose", stanza().blockList("path=Paths", EXPOSED_PATH))
             .freeForm("config");
 

@@ -31,6 +31,7 @@ final class JobStanzas {
     private static final StanzaSchema VOLUME = labelled("Name")
             .zeroIfUnset(STRING, "type", "source", "access_mode", "attachment_mode")
             .zeroIfUnset(BOOL, "read_only", "per_alloc")
+            .optional(BOOL, "sticky")
             .block(
                     "mount_options",
                     stanza().zeroIfUnset(STRING, "fs_type=FSType").optional(STRING_LIST, "mount_flags"));
@@ -44,6 +45,10 @@ final class JobStanzas {
             .optional(STRING, "type")
             .defaultValue("horizontal", "Type");
 
+    private static final StanzaSchema DISCONNECT = stanza().optional(DURATION, "lost_after", "stop_on_client_after")
+            .optional(BOOL, "replace")
+            .optional(STRING, "reconcile");
+
     private static final StanzaSchema GROUP = sharedByJobAndGroup(labelled("Name"))
             .optional(INTEGER, "count")
             .optional(DURATION, "shutdown_delay", "stop_after_client_disconnect", "max_client_disconnect")
@@ -56,7 +61,8 @@ final class JobStanzas {
                             .canonicalDefault(false, "Unlimited"))
             .block("ephemeral_disk", EPHEMERAL_DISK)
             .block("scaling", SCALING)
-            .block("consul", stanza().zeroIfUnset(STRING, "namespace"))
+            .block("consul", TaskStanzas.CONSUL)
+            .block("disconnect", DISCONNECT)
             .blockList("network=Networks", PlacementStanzas.NETWORK)
             .blockList("service=Services", ServiceStanzas.SERVICE)
             .blocksByLabel("volume=Volumes", VOLUME)
@@ -84,6 +90,9 @@ final class JobStanzas {
             .zeroIfUnset(STRING, "node_pool")
             .dictionary(STRING, "meta");
 
+    private static final StanzaSchema UI = stanza().zeroIfUnset(STRING, "description")
+            .blockList("link=Links", stanza().zeroIfUnset(STRING, "label", "url=URL"));
+
     static final StanzaSchema JOB = sharedByJobAndGroup(labelled("Label"))
             .optional(
                     STRING, "id=ID", "name", "type", "region", "namespace", "node_pool", "consul_token", "vault_token")
@@ -92,6 +101,7 @@ final class JobStanzas {
             .optional(STRING_LIST, "datacenters")
             .block("reschedule", reschedule())
             .block("periodic", PERIODIC)
+            .block("ui=UI", UI)
             .block("parameterized=ParameterizedJob", PARAMETERIZED)
             .block("multiregion", stanza().block("strategy", STRATEGY).blockList("region=Regions", REGION))
             .blockList("group=TaskGroups", GROUP)

@@ -33,6 +33,7 @@ final class PlacementStanzas {
     static final StanzaSchema NETWORK = stanza().zeroIfUnset(STRING, "mode", "device", "cidr=CIDR", "ip=IP", "hostname")
             .optional(INTEGER, "mbits=MBits")
             .block("dns=DNS", stanza().optional(STRING_LIST, "servers", "searches", "options"))
+            .block("cni=CNI", stanza().dictionary(STRING, "args").keepingUnknownNames())
             .blockList("port=Ports", PORT)
             .blockList("reserved_ports", PORT)
             .postProcess(PlacementStanzas::sortPorts);

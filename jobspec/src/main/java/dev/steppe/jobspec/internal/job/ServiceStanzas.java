@@ -25,6 +25,13 @@ final class ServiceStanzas {
             .dictionary(STRING_LIST, "header")
             .block("check_restart", CHECK_RESTART);
 
+    /** Tasks have this block too. */
+    static final StanzaSchema IDENTITY = stanza().zeroIfUnset(BOOL, "env", "file")
+            .optional(STRING, "name", "change_mode", "change_signal", "filepath")
+            .optional(STRING_LIST, "aud=Audience")
+            .optional(DURATION, "ttl=TTL")
+            .keepingUnknownNames();
+
     static final StanzaSchema SERVICE = stanza().zeroIfUnset(
                     STRING,
                     "name",
@@ -39,6 +46,8 @@ final class ServiceStanzas {
             .dictionary(STRING, "meta", "canary_meta", "tagged_addresses")
             .blockList("check=Checks", CHECK)
             .block("check_restart", CHECK_RESTART)
+            .optional(STRING, "cluster")
+            .block("identity", IDENTITY)
             .block("connect", ConnectStanzas.CONNECT);
 
     private ServiceStanzas() {}

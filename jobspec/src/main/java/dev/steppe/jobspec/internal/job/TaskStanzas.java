@@ -12,6 +12,8 @@ import dev.steppe.jobspec.internal.mapping.StanzaSchema;
 import dev.steppe.jobspec.internal.source.HclError;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The task block and those that belong to it. */
@@ -23,13 +25,18 @@ final class TaskStanzas {
             .canonicalDefault(false, "RenderTemplates");
 
     static final StanzaSchema VAULT = stanza().optional(STRING_LIST, "policies")
-            .optional(STRING, "namespace", "change_mode", "change_signal")
-            .optional(BOOL, "env")
+            .optional(STRING, "role", "cluster", "namespace", "change_mode", "change_signal")
+            .optional(BOOL, "env", "allow_token_expiration")
             .zeroIfUnset(BOOL, "disable_file")
             .defaultValue(true, "Env")
             .defaultValue("restart", "ChangeMode")
             .canonicalDefault("", "Namespace")
-            .canonicalDefault("SIGHUP", "ChangeSignal");
+            .canonicalDefault("SIGHUP", "ChangeSignal")
+            .keepingUnknownNames();
+
+    static final StanzaSchema CONSUL = stanza().zeroIfUnset(STRING, "namespace")
+            .optional(STRING, "cluster", "partition")
+            .keepingUnknownNames();
 
     private static final StanzaSchema ARTIFACT = stanza().optional(
                     STRING, "source=GetterSource", "mode=GetterMode", "destination=RelativeDest")
@@ -59,7 +66,7 @@ final class TaskStanzas {
             .canonicalDefault(0, "VaultGrace");
 
     private static final StanzaSchema VOLUME_MOUNT = stanza().optional(
-                    STRING, "volume", "destination", "propagation_mode")
+                    STRING, "volume", "destination", "propagation_mode", "selinux_label=SELinuxLabel")
             .optional(BOOL, "read_only")
             .canonicalDefault(false, "ReadOnly");
 
@@ -78,7 +85,11 @@ final class TaskStanzas {
             .block("restart=RestartPolicy", RESTART)
             .block("vault", VAULT)
             .block("dispatch_payload", stanza().zeroIfUnset(STRING, "file"))
-            .block("identity", stanza().zeroIfUnset(BOOL, "env", "file"))
+            .block("consul", CONSUL)
+            .blockList("identity=Identities", ServiceStanzas.IDENTITY)
+            .blockList(
+                    "action=Actions",
+                    labelled("Name").zeroIfUnset(STRING, "command").optional(STRING_LIST, "args"))
             .block("csi_plugin=CSIPluginConfig", CSI_PLUGIN)
             .blockList("constraint=Constraints", PlacementStanzas.CONSTRAINT)
             .blockList("affinity=Affinities", PlacementStanzas.AFFINITY)
@@ -86,7 +97,8 @@ final class TaskStanzas {
             .blockList("artifact=Artifacts", ARTIFACT)
             .blockList("template=Templates", TEMPLATE)
             .blockList("volume_mount=VolumeMounts", VOLUME_MOUNT)
-            .blockList("scaling=ScalingPolicies", scaling(labelled("Type")).postProcess(TaskStanzas::nameScalingType));
+            .blockList("scaling=ScalingPolicies", scaling(labelled("Type")).postProcess(TaskStanzas::nameScalingType))
+            .postProcess(TaskStanzas::separateDefaultIdentity);
 
     private TaskStanzas() {}
 
@@ -97,6 +109,18 @@ final class TaskStanzas {
                 .freeForm("policy")
                 .defaultValue("", "ID", "Namespace")
                 .defaultValue(0, "CreateIndex", "ModifyIndex");
+    }
+
+    private static void separateDefaultIdentity(ObjectNode task) {
+        JsonNode identities = task.path("Identities");
+        task.remove("Identities");
+        for (JsonNode identity : identities) {
+            if (!Set.of("", "default").contains(identity.path("Name").stringValue(""))) {
+                task.withArrayProperty("Identities").add(identity);
+            } else if (task.putIfAbsent("Identity", identity) != null) {
+                throw HclError.of("there is already an identity block without a name here; give this one a name");
+            }
+        }
     }
 
     private static void nameScalingType(ObjectNode policy) {

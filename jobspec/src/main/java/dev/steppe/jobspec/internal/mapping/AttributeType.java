@@ -15,7 +15,8 @@ public enum AttributeType {
     BOOL,
     /** Text such as {@code 30s}, or nanoseconds. */
     DURATION,
-    STRING_LIST;
+    STRING_LIST,
+    INTEGER_LIST;
 
     private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
 
@@ -25,12 +26,15 @@ public enum AttributeType {
             case INTEGER -> NODES.numberNode(value.asNumber().toLong());
             case BOOL -> NODES.booleanNode(value.asBool());
             case DURATION -> NODES.numberNode(nanoseconds(value));
-            case STRING_LIST -> {
-                ArrayNode texts = NODES.arrayNode();
-                value.asList().forEach(item -> texts.add(item.asText()));
-                yield texts;
-            }
+            case STRING_LIST -> STRING.convertEach(value);
+            case INTEGER_LIST -> INTEGER.convertEach(value);
         };
+    }
+
+    private ArrayNode convertEach(HclValue list) {
+        ArrayNode items = NODES.arrayNode();
+        list.asList().forEach(item -> items.add(convert(item)));
+        return items;
     }
 
     Object zero() {
@@ -38,7 +42,7 @@ public enum AttributeType {
             case STRING -> "";
             case INTEGER, DURATION -> 0L;
             case BOOL -> false;
-            case STRING_LIST -> List.of();
+            case STRING_LIST, INTEGER_LIST -> List.of();
         };
     }
 

@@ -53,10 +53,13 @@ public final class BlockDecoder {
         int failedBefore = failures;
         forEachItem(block, scope, (item, inner) -> {
             StanzaField field = stanza.fields.get(item.name());
-            if (field == null) {
+            if (field != null) {
+                field(field, item, inner, json);
+            } else if (stanza.keepsUnknownNames && !stanza.hasKey(item.name())) {
+                freeFormItem(item, inner, json);
+            } else {
                 throw HclBody.unexpected("a " + block.name() + " block", item, stanza.fields.keySet());
             }
-            field(field, item, inner, json);
         });
         if (failures == failedBefore) {
             requireComplete(block, stanza, json);

@@ -20,6 +20,7 @@ public final class StanzaSchema {
     final @Nullable String labelKey;
     private final Map<String, Object> defaults = new LinkedHashMap<>();
     private final Map<String, Object> canonicalDefaults = new LinkedHashMap<>();
+    boolean keepsUnknownNames;
     private Consumer<ObjectNode> postProcessor = _ -> {};
 
     private StanzaSchema(@Nullable String labelKey) {
@@ -83,6 +84,12 @@ public final class StanzaSchema {
         return this;
     }
 
+    /** Passes unknown names on to the JSON as they are, for validation to warn of, instead of refusing the file. */
+    public StanzaSchema keepingUnknownNames() {
+        keepsUnknownNames = true;
+        return this;
+    }
+
     /** Rearranges the decoded block, where its JSON has another shape than its HCL. */
     public StanzaSchema postProcess(Consumer<ObjectNode> step) {
         postProcessor = step;
@@ -110,6 +117,11 @@ public final class StanzaSchema {
     void finish(ObjectNode block) {
         postProcessor.accept(block);
         fill(block, defaults);
+    }
+
+    /** JSON keys match in any letter case, so an unknown name that is spelt like one would be taken for it. */
+    boolean hasKey(String name) {
+        return fields.values().stream().anyMatch(field -> field.key().equalsIgnoreCase(name));
     }
 
     int labelCount() {

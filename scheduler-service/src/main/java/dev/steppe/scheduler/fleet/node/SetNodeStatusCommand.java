@@ -24,14 +24,14 @@ public record SetNodeStatusCommand(String id, boolean silent) implements Command
     }
 
     /**
-     * The status after a missed heartbeat: disconnected while the node has a live allocation with
-     * {@code max_client_disconnect}, and otherwise down.
+     * The status after a missed heartbeat: disconnected while the node has a live allocation whose group
+     * waits for it to return, and otherwise down.
      */
     public static NodeStatus statusAfterMissedHeartbeat(StateTableReadAccess state, String id) {
         boolean mayReturn = state.allocations().onNode(id).stream()
-                .anyMatch(it -> it.live()
-                        && state.jobs().stored(it.job()).isPresent()
-                        && state.releases().groupOf(it).maxClientDisconnect() != null);
+                .filter(it -> it.live() && state.jobs().stored(it.job()).isPresent())
+                .map(state.releases()::groupOf)
+                .anyMatch(group -> group.lostAfter() != null || !group.replacesDisconnected());
         return mayReturn ? NodeStatus.DISCONNECTED : NodeStatus.DOWN;
     }
 

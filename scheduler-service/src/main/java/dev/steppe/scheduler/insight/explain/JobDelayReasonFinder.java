@@ -1,6 +1,7 @@
 package dev.steppe.scheduler.insight.explain;
 
 import dev.steppe.model.Ids;
+import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.scheduler.insight.explain.report.NodeNameRedactor;
@@ -60,6 +61,14 @@ record JobDelayReasonFinder(ClusterState state, StoredJob job, NodeNameRedactor 
             notes.add("%d failed with no reschedule attempt left; a new version of the job tries again"
                     .formatted(due.size() - times.size()));
         }
+        members.stream()
+                .filter(it -> it.status() == ClientStatus.UNKNOWN
+                        && !state.releases().groupOf(it).replacesDisconnected())
+                .limit(MAX_HANDOVERS)
+                .map(it ->
+                        "%s is not replaced, since its group has replace = false; if its node is gone for good, run: steppe alloc stop %s"
+                                .formatted(it.name(), Ids.shorten(it.id())))
+                .forEach(notes::add);
         members.stream()
                 .filter(Allocation::waiting)
                 .limit(MAX_HANDOVERS)

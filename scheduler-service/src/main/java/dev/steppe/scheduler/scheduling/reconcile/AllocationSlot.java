@@ -11,8 +11,10 @@ sealed interface AllocationSlot {
     /**
      * The slot takes no new allocation: its batch work is done, or an allocation must report before anything is
      * decided.
+     *
+     * @param irreplaceable the unknown allocation that keeps the slot because its group has {@code replace = false}
      */
-    record Closed() implements AllocationSlot {}
+    record Closed(@Nullable Allocation irreplaceable) implements AllocationSlot {}
 
     /** @param violatedRule the hard rule of the current release that the holder breaks on its node */
     record Held(Allocation holder, ReleaseMatch releaseMatch, Optional<String> violatedRule)

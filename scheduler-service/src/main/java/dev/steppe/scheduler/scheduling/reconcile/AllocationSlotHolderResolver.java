@@ -19,12 +19,6 @@ import java.util.Optional;
 final class AllocationSlotHolderResolver {
     private static final Comparator<Allocation> NEWEST_LAST =
             Comparator.comparingLong(Allocation::createIndex).thenComparing(Allocation::id);
-    /** Between equals the oldest wins, so an allocation that reconnects keeps its slot. */
-    private static final Comparator<Allocation> BEST_LAST = Comparator.<Allocation, Boolean>comparing(
-                    it -> !it.transition().migrate())
-            .thenComparingLong(Allocation::release)
-            .thenComparing(it -> it.status() == ClientStatus.RUNNING)
-            .thenComparing(NEWEST_LAST.reversed());
 
     private static final AllocationSlot EMPTY = new AllocationSlot.Vacant(null);
 
@@ -49,10 +43,11 @@ final class AllocationSlotHolderResolver {
                         .anyMatch(allocation -> allocation.release() == context.release()
                                 && AllocationStatusPredicates.succeeded(allocation))) {
             allocations.forEach(allocation -> context.stop(allocation, AllocationStopReasons.FINISHED));
-            return new AllocationSlot.Closed();
+            return new AllocationSlot.Closed(null);
         }
-        Optional<Allocation> holder =
-                allocations.stream().filter(AllocationStatusPredicates::present).max(BEST_LAST);
+        Optional<Allocation> holder = SlotHolderRanking.best(
+                group,
+                allocations.stream().filter(AllocationStatusPredicates::present).toList());
         Optional<Allocation> kept = holder.or(() -> allocationToReplace(allocations));
         for (Allocation allocation : allocations) {
             boolean isKept = kept.isPresent() && kept.get().id().equals(allocation.id());
@@ -70,8 +65,13 @@ final class AllocationSlotHolderResolver {
         if (holder.isPresent()) {
             return held(holder.get());
         }
+        Optional<Allocation> irreplaceable =
+                allocations.stream().filter(this::isIrreplaceable).max(NEWEST_LAST);
+        if (irreplaceable.isPresent()) {
+            return new AllocationSlot.Closed(irreplaceable.get());
+        }
         return allocations.stream().anyMatch(it -> context.mayStillFinish(it) || isAboutToReport(it))
-                ? new AllocationSlot.Closed()
+                ? new AllocationSlot.Closed(null)
                 : new AllocationSlot.Vacant(kept.orElse(null));
     }
 
@@ -82,6 +82,12 @@ final class AllocationSlotHolderResolver {
     private boolean isAboutToReport(Allocation allocation) {
         return allocation.status() == ClientStatus.UNKNOWN
                 && context.state().nodes().require(allocation.nodeId()).status() == NodeStatus.READY;
+    }
+
+    private boolean isIrreplaceable(Allocation allocation) {
+        return allocation.status() == ClientStatus.UNKNOWN
+                && allocation.live()
+                && !context.state().releases().groupOf(allocation).replacesDisconnected();
     }
 
     private Optional<Allocation> allocationToReplace(List<Allocation> allocations) {

@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.TaskGroup;
@@ -50,17 +52,25 @@ final class DisconnectedAllocationMarker {
             return allocation;
         }
         TaskGroup group = state.releases().groupOf(allocation);
-        if (mayReconnect(allocation, node) && group.maxClientDisconnect() != null) {
-            return startGracePeriod(
-                    allocation, AllocationChange.ChangeKind.DISCONNECT, node, group.maxClientDisconnect());
+        if (mayReconnect(allocation, node) && !group.replacesDisconnected()) {
+            Instant stopsBy = node.statusChangedAt().plus(requireNonNullElse(group.stopOnClientAfter(), Duration.ZERO));
+            return result.amend(
+                    allocation,
+                    AllocationChange.withGracePeriod(allocation, AllocationChange.ChangeKind.DISCONNECT, stopsBy));
         }
-        return group.stopAfterClientDisconnect() == null
+        if (mayReconnect(allocation, node) && group.lostAfter() != null) {
+            return startGracePeriod(allocation, AllocationChange.ChangeKind.DISCONNECT, node, group.lostAfter());
+        }
+        return group.stopOnClientAfter() == null
                 ? markLost(allocation)
-                : startGracePeriod(
-                        allocation, AllocationChange.ChangeKind.LOSE, node, group.stopAfterClientDisconnect());
+                : startGracePeriod(allocation, AllocationChange.ChangeKind.LOSE, node, group.stopOnClientAfter());
     }
 
     private Allocation reviewUnknown(Allocation allocation, Node node) {
+        if (mayReconnect(allocation, node)
+                && !state.releases().groupOf(allocation).replacesDisconnected()) {
+            return allocation;
+        }
         Instant graceEnds = allocation.lineage().graceEnds();
         if (graceEnds == null || !now.isBefore(graceEnds) || !mayReconnect(allocation, node)) {
             return markLost(allocation);

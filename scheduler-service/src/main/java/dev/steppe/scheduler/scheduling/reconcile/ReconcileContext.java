@@ -110,7 +110,7 @@ record ReconcileContext(
         }
         Instant graceEnds = previous.lineage().graceEnds();
         boolean mayStillRun = previous.status() == ClientStatus.LOST
-                && state.releases().groupOf(previous).stopAfterClientDisconnect() != null;
+                && state.releases().groupOf(previous).stopOnClientAfter() != null;
         if (mayStillRun && graceEnds != null && now.isBefore(graceEnds)) {
             result.wakeAt(graceEnds, Trigger.NODE_UPDATE);
             return Optional.empty();

@@ -322,6 +322,8 @@ final class ServiceAndBatchGroupReconciler {
                     } else if (slot instanceof AllocationSlot.Vacant(Allocation previous) && previous != null) {
                         taken.add(index);
                         replaceVacated(previous, gate);
+                    } else if (slot instanceof AllocationSlot.Closed) {
+                        taken.add(index);
                     }
                 });
         if (gate.stage() == GroupDeploymentAllowance.GateStage.CANARIES) {
@@ -349,7 +351,7 @@ final class ServiceAndBatchGroupReconciler {
             Allocation latest = switch (slot) {
                 case AllocationSlot.Held held -> held.holder();
                 case AllocationSlot.Vacant vacant -> vacant.previous();
-                case AllocationSlot.Closed _ -> null;
+                case AllocationSlot.Closed closed -> closed.irreplaceable();
             };
             if (latest == null || latest.release() != context.release() || AllocationStatusPredicates.healthy(latest)) {
                 continue;

@@ -1,10 +1,12 @@
 package dev.steppe.scheduler.workload.diff;
 
 import dev.steppe.model.job.Artifact;
+import dev.steppe.model.job.JobUi;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Service;
 import dev.steppe.model.job.ServiceCheck;
 import dev.steppe.model.job.Spread;
+import dev.steppe.model.job.Task;
 import dev.steppe.model.job.Template;
 import dev.steppe.model.job.Volume;
 import dev.steppe.model.job.VolumeMount;
@@ -36,9 +38,12 @@ final class RecordDiffer {
             Map.entry("Checks", "Check"),
             Map.entry("Artifacts", "Artifact"),
             Map.entry("Templates", "Template"),
+            Map.entry("Actions", "Action"),
+            Map.entry("Identities", "Identity"),
+            Map.entry("Links", "Link"),
             Map.entry("Volumes", "Volume"),
             Map.entry("VolumeMounts", "VolumeMount"));
-    private static final Set<String> MAPS_SHOWN_AS_BLOCKS = Set.of("Config", "Policy", "Header");
+    private static final Set<String> MAPS_SHOWN_AS_BLOCKS = Set.of("Config", "Policy", "Header", "Vault");
     private static final Set<String> SET_BY_THE_SCHEDULER = Set.of("ID", "CreateIndex", "ModifyIndex");
 
     /** The one list of strings whose order matters. */
@@ -146,6 +151,9 @@ final class RecordDiffer {
             case ServiceCheck check -> check.name();
             case Template template -> template.destPath();
             case Artifact artifact -> artifact.relativeDest();
+            case Task.Action action -> action.name();
+            case Task.Identity identity -> identity.name();
+            case JobUi.Link link -> link.label();
             case Volume volume -> volume.name();
             case VolumeMount mount -> mount.destination();
             case Spread spread -> spread.attribute();

@@ -17,11 +17,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** The keys of the docker driver. What a node allows, such as host paths, is decided on the node. */
 final class DockerConfigValidator {
-    private static final DriverConfigSchema.Type PAIRS = blocks((pairs, here) ->
+    private static final DriverConfigSchema.Type PAIRS = eachBlock((pairs, here) ->
             pairs.forEach((key, value) -> TEXT.check(requireNonNullElse(value, ""), here.at(String.valueOf(key)))));
 
     private static final DriverConfigSchema.Type DURATION = (value, here) -> {
@@ -44,21 +45,23 @@ final class DockerConfigValidator {
         }
     };
 
-    private static final DriverConfigSchema.Type MOUNT = blocks(new DriverConfigSchema("a mount")
-            .with(DriverConfigSchema.oneOf("volume", "bind", "tmpfs"), "type")
-            .with(TEXT, "source", "target")
-            .with(FLAG, "readonly")
-            .with(blocks(new DriverConfigSchema("bind_options").with(TEXT, "propagation")::check), "bind_options")
-            .with(blocks(new DriverConfigSchema("tmpfs_options").with(NUMBER, "size", "mode")::check), "tmpfs_options")
-            .with(volumeOptions(), "volume_options")
-            .requiring("target")::check);
+    private static final DriverConfigSchema.Type MOUNT = blocks(
+            new DriverConfigSchema("a mount")
+                    .with(DriverConfigSchema.oneOf("volume", "bind", "tmpfs"), "type")
+                    .with(TEXT, "source", "target")
+                    .with(FLAG, "readonly")
+                    .with(blocks(new DriverConfigSchema("bind_options").with(TEXT, "propagation")), "bind_options")
+                    .with(blocks(new DriverConfigSchema("tmpfs_options").with(NUMBER, "size", "mode")), "tmpfs_options")
+                    .with(volumeOptions(), "volume_options")
+                    .requiring("target"),
+            DockerConfigValidator::warnOfOtherTypesOptions);
 
     private static final DriverConfigSchema.Type DEVICE = blocks(new DriverConfigSchema("a device")
             .with(TEXT, "host_path", "container_path", "cgroup_permissions")
-            .requiring("host_path")::check);
+            .requiring("host_path"));
 
     private static final DriverConfigSchema.Type AUTH =
-            blocks(new DriverConfigSchema("auth").with(TEXT, "username", "password", "email", "server_address")::check);
+            blocks(new DriverConfigSchema("auth").with(TEXT, "username", "password", "email", "server_address"));
 
     static final DriverConfigSchema SCHEMA = new DriverConfigSchema("docker")
             .with(IMAGE, "image")
@@ -78,9 +81,9 @@ final class DockerConfigValidator {
             .with(
                     blocks(new DriverConfigSchema("logging")
                             .with(TEXT, "type", "driver")
-                            .with(PAIRS, "config")::check),
+                            .with(PAIRS, "config")),
                     "logging")
-            .with(blocks(new DriverConfigSchema("healthchecks").with(FLAG, "disable")::check), "healthchecks")
+            .with(blocks(new DriverConfigSchema("healthchecks").with(FLAG, "disable")), "healthchecks")
             .with(DriverConfigSchema.refused("set the service's address_mode to \"driver\""), "advertise_ipv6_address")
             .with(DriverConfigSchema.refused("it is for Windows containers"), "isolation")
             .requiring("image");
@@ -102,17 +105,58 @@ final class DockerConfigValidator {
         }
     }
 
+    /** Some keys work only beside another. */
+    static void warnOfUnusedKeys(TaskGroup group, Task task, Problems here) {
+        Predicate<String> has = key -> DriverValidator.isSet(task.config(), key);
+        for (String key : List.of("ipv4_address", "ipv6_address", "network_aliases")) {
+            here.ignoredIf(
+                    has.test(key) && !has.test("network_mode"), key, "it needs a network_mode that names a network");
+        }
+        here.ignoredIf(
+                has.test("cpu_cfs_period") && !has.test("cpu_hard_limit"), "cpu_cfs_period", "it needs cpu_hard_limit");
+        here.ignoredIf(
+                has.test("cpuset_cpus") && task.resources().cores() > 0,
+                "cpuset_cpus",
+                "the task runs on its reserved cores");
+        here.ignoredIf(has.test("force_pull") && has.test("load"), "force_pull", "the image is loaded from a file");
+        here.ignoredIf(
+                has.test("port_map")
+                        && !has.test("network_mode")
+                        && group.networks().stream().anyMatch(it -> it.mode().equals("bridge")),
+                "port_map",
+                "in a bridge network, give the port a \"to\"");
+    }
+
+    private static void warnOfOtherTypesOptions(Map<?, ?> mount, Problems here) {
+        String type = DriverValidator.isSet(mount, "type") ? String.valueOf(mount.get("type")) : "volume";
+        for (String other : List.of("volume", "bind", "tmpfs")) {
+            here.ignoredIf(
+                    !type.equals(other) && !type.contains("${") && mount.get(other + "_options") != null,
+                    other + "_options",
+                    "the mount's type is " + Problems.quote(type));
+        }
+    }
+
     private static DriverConfigSchema.Type volumeOptions() {
         DriverConfigSchema.Type driver = blocks(
-                new DriverConfigSchema("driver_config").with(TEXT, "name").with(PAIRS, "options")::check);
+                new DriverConfigSchema("driver_config").with(TEXT, "name").with(PAIRS, "options"));
         return blocks(new DriverConfigSchema("volume_options")
                 .with(FLAG, "no_copy")
                 .with(PAIRS, "labels")
-                .with(driver, "driver_config")::check);
+                .with(driver, "driver_config"));
+    }
+
+    private static DriverConfigSchema.Type blocks(DriverConfigSchema schema) {
+        return blocks(schema, (_, _) -> {});
+    }
+
+    private static DriverConfigSchema.Type blocks(
+            DriverConfigSchema schema, BiConsumer<Map<?, ?>, Problems> alsoCheck) {
+        return new DriverConfigSchema.Nested(schema, eachBlock(alsoCheck.andThen(schema::check)));
     }
 
     /** A job file gives a block as a list of maps, and an attribute as one map. */
-    private static DriverConfigSchema.Type blocks(BiConsumer<Map<?, ?>, Problems> check) {
+    private static DriverConfigSchema.Type eachBlock(BiConsumer<Map<?, ?>, Problems> check) {
         return (value, here) -> {
             List<?> items = value instanceof List<?> list ? list : List.of(value);
             for (int index = 0; index < items.size(); index++) {

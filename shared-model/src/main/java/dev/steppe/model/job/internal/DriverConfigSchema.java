@@ -18,6 +18,14 @@ final class DriverConfigSchema {
         void check(Object value, Problems here);
     }
 
+    /** The type of a key whose value has keys of its own. */
+    record Nested(DriverConfigSchema schema, Type type) implements Type {
+        @Override
+        public void check(Object value, Problems here) {
+            type.check(value, here);
+        }
+    }
+
     /** Job files turn numbers and booleans into text freely, so any plain value will do. */
     static final Type TEXT = (value, here) -> {
         if (value instanceof List || value instanceof Map) {
@@ -68,6 +76,14 @@ final class DriverConfigSchema {
     /** The type of a key that Steppe recognizes but does not support. */
     static Type refused(String instead) {
         return (_, here) -> here.error("is not supported; " + instead);
+    }
+
+    /** Every key, with those of nested blocks as {@code block.key}. */
+    Stream<String> paths() {
+        return keys.entrySet().stream()
+                .flatMap(key -> key.getValue() instanceof Nested nested
+                        ? nested.schema().paths().map(inner -> key.getKey() + "." + inner)
+                        : Stream.of(key.getKey()));
     }
 
     void check(Map<?, ?> config, Problems here) {

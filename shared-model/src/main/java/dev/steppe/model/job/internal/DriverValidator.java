@@ -8,13 +8,14 @@ import dev.steppe.model.Spelling;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 
 /** Checks that a task's driver is supported, and that its config and mounts suit that driver. */
 final class DriverValidator {
-    private static final Map<String, DriverConfigSchema> SCHEMAS = Map.of(
+    static final Map<String, DriverConfigSchema> SCHEMAS = Map.of(
             "docker",
             DockerConfigValidator.SCHEMA,
             "raw_exec",
@@ -23,7 +24,7 @@ final class DriverValidator {
             command(sandboxed("exec")),
             "java",
             sandboxed("java")
-                    .with(TEXT, "class", "class_path", "jar_path")
+                    .with(TEXT, "class", "class_path", "jar_path", "work_dir")
                     .with(TEXTS, "args", "jvm_options")
                     .requiring("jar_path", "class"));
 
@@ -48,19 +49,47 @@ final class DriverValidator {
         schema.check(task.config(), here.at("Config"));
         if (task.driver().equals("docker")) {
             DockerConfigValidator.checkPorts(group, task, here.at("Config"));
+            DockerConfigValidator.warnOfUnusedKeys(group, task, here.at("Config"));
         }
         if (task.driver().equals("raw_exec") && !task.volumeMounts().isEmpty()) {
             here.at("VolumeMounts").error("raw_exec cannot mount volumes; use exec or docker, or the host's own path");
         }
         if (PROCESS_DRIVERS.contains(task.driver())) {
             group.networks().forEach(network -> warnOfHostNetwork(task, network, here.at("Driver")));
+            here.each("VolumeMounts", task.volumeMounts(), (mount, at) -> {
+                at.ignoredIf(
+                        !mount.selinuxLabel().isEmpty(), "SELinuxLabel", "only containers have a label of their own");
+                at.ignoredIf(
+                        mount.propagationMode().equals("bidirectional"),
+                        "PropagationMode",
+                        "a sandbox's mounts never reach the host");
+            });
         }
+        here.at("Config")
+                .ignoredIf(
+                        task.driver().equals("java")
+                                && isSet(task.config(), "jar_path")
+                                && isSet(task.config(), "class_path"),
+                        "class_path",
+                        "a jar brings its own class path");
+    }
+
+    static boolean joinsGroupNetwork(Task task) {
+        return !PROCESS_DRIVERS.contains(task.driver()) && !isSet(task.config(), "network_mode");
+    }
+
+    static boolean isSet(Map<?, ?> config, String key) {
+        Object value = config.get(key);
+        return value != null && !List.of("", false, List.of()).contains(value);
     }
 
     private static void warnOfHostNetwork(Task task, Network network, Problems here) {
         if (!Set.of("", "host").contains(network.mode())) {
             here.warn("%s tasks use the host's network, not the group's %s network; listen on $NOMAD_PORT_<label>"
                     .formatted(task.driver(), Problems.quote(network.mode())));
+        }
+        if (!network.hostname().isEmpty()) {
+            here.warn(task.driver() + " tasks have the host's name, not the group's hostname");
         }
         if (network.dns() != null) {
             here.warn(task.driver() + " tasks use the host's DNS settings, not the group's dns block");
@@ -75,7 +104,7 @@ final class DriverValidator {
     }
 
     private static DriverConfigSchema command(DriverConfigSchema schema) {
-        return schema.with(TEXT, "command").with(TEXTS, "args").requiring("command");
+        return schema.with(TEXT, "command", "work_dir").with(TEXTS, "args").requiring("command");
     }
 
     private static DriverConfigSchema sandboxed(String driver) {

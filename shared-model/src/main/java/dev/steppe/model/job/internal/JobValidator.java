@@ -5,17 +5,23 @@ import static java.util.Objects.requireNonNullElse;
 import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.Job;
+import dev.steppe.model.job.JobUi;
 import dev.steppe.model.job.Multiregion;
 import dev.steppe.model.job.ParameterizedJob;
 import dev.steppe.model.job.TaskGroup;
 import java.util.Base64;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The rules for a job as a whole. Whatever needs cluster state is the scheduler's to check. */
 public final class JobValidator {
+    private static final int MAX_UI_TEXT = 4_096;
+    private static final int MAX_LINKS = 64;
+
     private JobValidator() {}
 
     public static void check(Job job, Problems here) {
@@ -26,7 +32,13 @@ public final class JobValidator {
         here.requireRange("Priority", job.priority(), 1, 100);
         here.each("Datacenters", job.datacenters(), (name, at) -> checkName(name, at));
         ConstraintAffinitySpreadValidator.check(job.type(), job.constraints(), job.affinities(), job.spreads(), here);
+        TaskValidator.checkReferences(job.meta(), Map.of(), here.at("Meta"));
         checkLaunching(job, here);
+        checkUi(job.ui(), here.at("UI"));
+        SecretsValidator.warnUnlessDefault(job.consulNamespace(), here.at("ConsulNamespace"));
+        if (!job.vaultNamespace().isEmpty()) {
+            here.at("VaultNamespace").warn("has no effect: Vault is not supported");
+        }
         Multiregion block = job.multiregion();
         List<Job> variants =
                 block == null ? List.of(job) : MultiregionValidator.check(job, block, here.at("Multiregion"));
@@ -70,6 +82,27 @@ public final class JobValidator {
         } catch (IllegalArgumentException e) {
             here.at("Payload").error("must be base64");
         }
+    }
+
+    private static void checkUi(@Nullable JobUi ui, Problems here) {
+        if (ui == null) {
+            return;
+        }
+        here.require(
+                ui.description().length() <= MAX_UI_TEXT,
+                "Description",
+                "is longer than " + MAX_UI_TEXT + " characters");
+        here.require(ui.links().size() <= MAX_LINKS, "Links", "a job can have at most " + MAX_LINKS);
+        here.each("Links", ui.links(), (link, at) -> {
+            checkName(link.label(), at.at("Label"));
+            at.require(
+                    !link.url().isEmpty() && link.url().length() <= MAX_UI_TEXT,
+                    "URL",
+                    "needs between 1 and " + MAX_UI_TEXT + " characters");
+            if (!link.url().matches("(?is)https?://.+")) {
+                at.at("URL").warn("is shown as text, not as a link, since it does not begin with http:// or https://");
+            }
+        });
     }
 
     private static void checkId(String id, Problems here) {

@@ -9,6 +9,8 @@ import java.util.Set;
 
 /** The rules for a group's networks and ports. */
 final class NetworkValidator {
+    private static final String CHOOSE_ADDRESS = "choose a port's address with host_network";
+
     private final Set<String> labels = new HashSet<>();
     private final Set<String> staticPorts = new HashSet<>();
     private int ports;
@@ -21,7 +23,7 @@ final class NetworkValidator {
         here.each("Networks", group.networks(), rules::checkNetwork);
         here.each("Tasks", group.tasks(), (task, at) -> {
             rules.labels.clear(); // in the old form, each task has its own labels
-            at.at("Resources").each("Networks", task.resources().networks(), rules::checkNetwork);
+            at.at("Resources").each("Networks", task.resources().networks(), rules::checkTaskNetwork);
         });
         here.require(
                 rules.ports <= Limits.PORTS_PER_GROUP,
@@ -29,10 +31,22 @@ final class NetworkValidator {
                 "a group can have at most " + Limits.PORTS_PER_GROUP + " ports");
     }
 
+    private void checkTaskNetwork(Network network, Problems here) {
+        String why = "only the group's network block sets it";
+        checkNetwork(network, here);
+        here.ignoredIf(!Set.of("", "host").contains(network.mode()), "Mode", why);
+        here.ignoredIf(!network.hostname().isEmpty(), "Hostname", why);
+        here.ignoredIf(network.dns() != null, "DNS", why);
+    }
+
     private void checkNetwork(Network network, Problems here) {
         if (!Set.of("", "host", "bridge", "none").contains(network.mode())) {
             here.at("Mode").error(Problems.quote(network.mode()) + " is not supported; use host, bridge or none");
         }
+        here.ignoredIf(network.cni() != null, "CNI", "no CNI plug-in is run");
+        here.ignoredIf(!network.device().isEmpty(), "Device", CHOOSE_ADDRESS);
+        here.ignoredIf(!network.cidr().isEmpty(), "CIDR", CHOOSE_ADDRESS);
+        here.ignoredIf(!network.ip().isEmpty(), "IP", CHOOSE_ADDRESS);
         if (network.megabits() != 0) {
             here.at("MBits").warn("has no effect");
         }
@@ -44,7 +58,10 @@ final class NetworkValidator {
                     "Value",
                     "static port " + port.value() + " is already reserved in this group");
         });
-        here.each("DynamicPorts", network.dynamicPorts(), this::checkPort);
+        here.each("DynamicPorts", network.dynamicPorts(), (port, at) -> {
+            checkPort(port, at);
+            at.ignoredIf(port.value() != 0, "Value", "a dynamic port's number is chosen on its node");
+        });
     }
 
     private void checkPort(Network.Port port, Problems here) {

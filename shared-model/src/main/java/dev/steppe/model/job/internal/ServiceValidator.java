@@ -2,17 +2,25 @@ package dev.steppe.model.job.internal;
 
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
+import dev.steppe.model.job.Job;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Service;
+import dev.steppe.model.job.ServiceCheck;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.job.Template;
+import dev.steppe.model.job.TransparentProxy;
+import dev.steppe.model.json.Json;
+import dev.steppe.model.json.JsonInput;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** The rules for the services of a group, or of one of its tasks. */
 final class ServiceValidator {
@@ -22,22 +30,24 @@ final class ServiceValidator {
     private static final Pattern NAME = Pattern.compile("(?i)[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?");
     private static final Pattern VARIABLE = Pattern.compile("\\$\\{[^${}]*+}");
 
+    private final Job job;
     private final TaskGroup group;
     private final @Nullable Task task;
     private final Set<String> seen = new HashSet<>();
 
-    private ServiceValidator(TaskGroup group, @Nullable Task task) {
+    private ServiceValidator(Job job, TaskGroup group, @Nullable Task task) {
+        this.job = job;
         this.group = group;
         this.task = task;
     }
 
-    static void check(TaskGroup group, @Nullable Task task, List<Service> services, Problems here) {
+    static void check(Job job, TaskGroup group, @Nullable Task task, List<Service> services, Problems here) {
         if (services.size() > MAX_SERVICES) {
             here.at("Services").error("at most " + MAX_SERVICES + " are allowed here");
             return;
         }
         checkLabels(services, here);
-        here.each("Services", services, new ServiceValidator(group, task)::checkService);
+        here.each("Services", services, new ServiceValidator(job, group, task)::checkService);
         if (task == null) {
             Stream<Service> all =
                     Stream.concat(services.stream(), group.tasks().stream().flatMap(it -> it.services().stream()));
@@ -64,10 +74,37 @@ final class ServiceValidator {
                 "must be auto when an address is given");
         checkAddress(
                 service.addressMode(), service.portLabel(), !service.address().isEmpty(), here);
+        checkNameVariables(service.name(), here.at("Name"));
         checkTaskName(service.taskName(), here);
 
         checkConsul(service, here);
         checkChecks(service, here);
+    }
+
+    /** A name that nothing fills in would enter the catalogue as typed. */
+    private void checkNameVariables(String name, Problems here) {
+        if (task != null && task.templates().stream().anyMatch(Template::envvars)) {
+            return; // A template may set any variable.
+        }
+        VARIABLE.matcher(name)
+                .results()
+                .map(found -> found.group().substring(2, found.group().length() - 1))
+                .filter(variable -> !RuntimeVariables.isSet(variable, job, group, task))
+                .forEach(variable -> {
+                    String message = "the job sets no variable %s%s%s"
+                            .formatted(
+                                    Problems.quote(variable),
+                                    task == null ? " that a group's service can use" : "",
+                                    Spelling.didYouMean(
+                                            "NOMAD_" + variable.replaceFirst("^NOMAD_", ""),
+                                            RuntimeVariables.OF_GROUP));
+                    // A process also inherits some of its agent's variables.
+                    if (task != null && !task.driver().equals("docker") && !variable.startsWith("NOMAD_")) {
+                        here.warn(message);
+                    } else {
+                        here.error(message);
+                    }
+                });
     }
 
     private void checkChecks(Service service, Problems here) {
@@ -75,6 +112,7 @@ final class ServiceValidator {
         Set<String> names = new HashSet<>();
         here.each("Checks", service.checks(), (check, at) -> {
             ServiceCheckValidator.check(service, check, at);
+            warnOfOtherTypesFields(check, at);
             checkTaskName(check.taskName(), at);
             at.require(
                     names.add(check.name()) || task == null,
@@ -88,13 +126,42 @@ final class ServiceValidator {
         });
     }
 
+    private static void warnOfOtherTypesFields(ServiceCheck check, Problems here) {
+        String type = check.type().toLowerCase(Locale.ROOT);
+        String why = "the check's type is " + Problems.quote(type);
+        boolean http = type.equals("http");
+        boolean tls = http || type.equals("grpc");
+        here.ignoredIf(!http && !check.path().isEmpty(), "Path", why);
+        here.ignoredIf(!http && !check.method().isEmpty(), "Method", why);
+        here.ignoredIf(
+                !http && !check.protocol().isEmpty() && !check.protocol().equalsIgnoreCase(type), "Protocol", why);
+        here.ignoredIf(!http && !check.header().isEmpty(), "Header", why);
+        here.ignoredIf(!http && !check.body().isEmpty(), "Body", why);
+        here.ignoredIf(!tls && !check.tlsServerName().isEmpty(), "TLSServerName", why);
+        here.ignoredIf(!tls && check.tlsSkipVerify(), "TLSSkipVerify", why);
+        here.ignoredIf(!type.equals("script") && !check.command().isEmpty(), "Command", why);
+        here.ignoredIf(!type.equals("script") && !check.args().isEmpty(), "Args", why);
+        here.ignoredIf(!type.equals("grpc") && !check.grpcService().isEmpty(), "GRPCService", why);
+        here.ignoredIf(!type.equals("grpc") && check.grpcUseTls(), "GRPCUseTLS", why);
+    }
+
     private void checkAddress(String mode, String port, boolean hasAddress, Problems here) {
         switch (mode) {
             case "", "auto", "host" -> {}
             case "driver" -> here.require(task != null, "AddressMode", "driver is only for the services of a task");
             case "alloc" -> here.require(task == null, "AddressMode", "alloc is only for the services of a group");
+            case Service.ALLOC_IPV6 ->
+                here.require(
+                        task == null
+                                && group.networks().stream()
+                                        .anyMatch(it ->
+                                                !Set.of("", "host", "none").contains(it.mode()))
+                                && group.tasks().stream().anyMatch(DriverValidator::joinsGroupNetwork),
+                        "AddressMode",
+                        "alloc_ipv6 is only for the services of a group whose containers share a bridge network");
             default ->
-                here.at("AddressMode").error(Problems.quote(mode) + " is unknown; use auto, host, driver or alloc");
+                here.at("AddressMode")
+                        .error(Problems.quote(mode) + " is unknown; use auto, host, driver, alloc or alloc_ipv6");
         }
         if (port.matches("\\d{1,5}") && (task == null || hasAddress || mode.equals("driver"))) {
             here.requireRange("PortLabel", Integer.parseInt(port), 1, 65_535);
@@ -150,6 +217,19 @@ final class ServiceValidator {
                 service.connect().isEmpty(),
                 "Connect",
                 "Consul Connect is not supported; find services through the catalogue");
+        JsonNode proxy = service.connect().isEmpty()
+                ? null
+                : Json.MAPPER.valueToTree(service.connect()).at("/SidecarService/Proxy/TransparentProxy");
+        if (proxy != null && !proxy.isMissingNode()) {
+            JsonInput.tidy(
+                    proxy,
+                    TransparentProxy.class,
+                    here.at("Connect").at("SidecarService").at("Proxy").at("TransparentProxy"));
+        }
+        SecretsValidator.warnUnlessDefault(service.cluster(), here.at("Cluster"));
+        if (service.identity() != null) {
+            here.at("Identity").warn("has no effect: a service needs no token to enter the catalogue");
+        }
         if (service.provider() == Service.Provider.CONSUL) {
             here.at("Provider")
                     .warn("service " + Problems.quote(service.name())

@@ -3,6 +3,7 @@ package dev.steppe.model.job.internal;
 import dev.steppe.model.Durations;
 import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
+import dev.steppe.model.job.Disconnect;
 import dev.steppe.model.job.HealthCheck;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobType;
@@ -18,11 +19,14 @@ import dev.steppe.model.json.Json;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The rules for a group and its policies. */
 final class TaskGroupValidator {
+    private static final Duration DEFAULT_STAGGER = Duration.ofSeconds(30);
     private static final Duration MIN_RESCHEDULE_DELAY = Duration.ofSeconds(5);
 
     private TaskGroupValidator() {}
@@ -33,7 +37,8 @@ final class TaskGroupValidator {
         ConstraintAffinitySpreadValidator.check(
                 job.type(), group.constraints(), group.affinities(), group.spreads(), here);
         NetworkValidator.check(group, here);
-        checkRestart(group.restartPolicy(), here.at("RestartPolicy"));
+        checkRestart(group.restartPolicy(), here.at("RestartPolicy"), Problems::error);
+        TaskValidator.checkReferences(group.meta(), Map.of(), here.at("Meta"));
         checkReschedule(job.type(), group.reschedulePolicy(), here.at("ReschedulePolicy"));
         checkUpdate(job.type(), group.update(), here.at("Update"));
         checkMigrate(job.type(), group.migrate(), here.at("Migrate"));
@@ -42,7 +47,8 @@ final class TaskGroupValidator {
         group.volumes()
                 .forEach(
                         (name, volume) -> checkVolume(volume, here.at("Volumes").at(name)));
-        ServiceValidator.check(group, null, group.services(), here);
+        SecretsValidator.checkConsul(group.consul(), here.at("Consul"));
+        ServiceValidator.check(job, group, null, group.services(), here);
         checkTasks(job, group, here);
     }
 
@@ -65,19 +71,27 @@ final class TaskGroupValidator {
         });
     }
 
-    static void checkRestart(RestartPolicy policy, Problems here) {
+    /** {@code doubt} reports what can be followed, but is unlikely to be meant. */
+    static void checkRestart(RestartPolicy policy, Problems here, BiConsumer<Problems, String> doubt) {
         here.requireRange("Attempts", policy.attempts(), 0, Integer.MAX_VALUE);
         here.requireNotNegative("Delay", policy.delay());
-        here.require(policy.interval().toSeconds() >= 5, "Interval", "must be at least 5s");
+        here.requireNotNegative("Interval", policy.interval());
+        if (!policy.interval().isNegative() && policy.interval().toSeconds() < 5) {
+            doubt.accept(here.at("Interval"), "must be at least 5s, or the attempts may never run out");
+        }
         if (policy.mode() == RestartPolicy.Mode.DELAY && policy.attempts() == 0) {
-            here.error("mode \"delay\" with 0 attempts is ambiguous; use mode \"fail\" to never restart");
+            doubt.accept(here, "mode \"delay\" with 0 attempts is ambiguous; use mode \"fail\" to never restart");
         }
         if (policy.interval().toSeconds() >= 5
                 && policy.delay().isPositive()
                 && policy.interval().toNanos() / policy.delay().toNanos() < policy.attempts()) {
-            here.error("%d attempts, %s apart, do not fit in an interval of %s; lengthen the interval"
-                    .formatted(
-                            policy.attempts(), Durations.format(policy.delay()), Durations.format(policy.interval())));
+            doubt.accept(
+                    here,
+                    "%d attempts, %s apart, do not fit in an interval of %s; lengthen the interval"
+                            .formatted(
+                                    policy.attempts(),
+                                    Durations.format(policy.delay()),
+                                    Durations.format(policy.interval())));
         }
     }
 
@@ -125,6 +139,10 @@ final class TaskGroupValidator {
                 update.progressDeadline().isZero() || update.progressDeadline().compareTo(update.healthyDeadline()) > 0,
                 "ProgressDeadline",
                 "must be longer than the healthy deadline, or 0");
+        here.ignoredIf(
+                type == JobType.SERVICE && !update.stagger().equals(DEFAULT_STAGGER),
+                "Stagger",
+                "a service job's update is paced by health; use min_healthy_time");
         if (type == JobType.SYSTEM && (update.canary() > 0 || update.autoRevert())) {
             here.warn("a system job has no deployments, so only max_parallel and stagger apply");
         }
@@ -189,6 +207,34 @@ final class TaskGroupValidator {
                     "cannot be set together with stop_after_client_disconnect");
             here.require(!type.runsOnEveryNode(), "StopAfterClientDisconnect", "is only for service and batch jobs");
         }
+        Disconnect disconnect = group.disconnect();
+        if (disconnect != null) {
+            here.require(
+                    group.maxClientDisconnect() == null && group.stopAfterClientDisconnect() == null,
+                    "Disconnect",
+                    "takes the place of max_client_disconnect and stop_after_client_disconnect; keep one form");
+            checkDisconnect(type, disconnect, here.at("Disconnect"));
+        }
+    }
+
+    private static void checkDisconnect(JobType type, Disconnect disconnect, Problems here) {
+        here.requireNotNegative("LostAfter", disconnect.lostAfter());
+        here.requireNotNegative("StopOnClientAfter", disconnect.stopOnClientAfter());
+        if (!disconnect.replace() && disconnect.lostAfter() != null) {
+            here.at("LostAfter")
+                    .warn(
+                            "has no effect with replace = false: the allocation stays unknown until its node returns or you stop it");
+        }
+        if (disconnect.reconcile() != Disconnect.Reconcile.BEST_SCORE
+                && disconnect.replace()
+                && disconnect.lostAfter() == null) {
+            here.at("Reconcile").warn("has no effect without lost_after: the original is lost at once");
+        }
+        if (disconnect.stopOnClientAfter() != null) {
+            here.require(
+                    disconnect.lostAfter() == null, "LostAfter", "cannot be set together with stop_on_client_after");
+            here.require(!type.runsOnEveryNode(), "StopOnClientAfter", "is only for service and batch jobs");
+        }
     }
 
     private static void checkVolume(Volume volume, Problems here) {
@@ -198,5 +244,14 @@ final class TaskGroupValidator {
         }
         here.require(volume.type().equals("host"), "Type", "must be \"host\"");
         here.require(!volume.source().isEmpty(), "Source", "is missing; name one of the node's host volumes");
+        here.ignoredIf(
+                !volume.accessMode().isEmpty(), "AccessMode", "it is not enforced for a host volume; use read_only");
+        here.ignoredIf(
+                !Set.of("", "file-system").contains(volume.attachmentMode()),
+                "AttachmentMode",
+                "a host volume is mounted as a file system");
+        here.ignoredIf(!volume.mountOptions().isEmpty(), "MountOptions", "a host volume is mounted by its node");
+        here.require(
+                !volume.sticky(), "Sticky", "is not supported; use per_alloc to keep each index with its own volume");
     }
 }

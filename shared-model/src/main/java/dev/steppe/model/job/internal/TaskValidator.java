@@ -10,14 +10,19 @@ import dev.steppe.model.job.Resources;
 import dev.steppe.model.job.Signals;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.job.VariableReferences;
 import dev.steppe.model.job.VolumeMount;
 import java.nio.charset.StandardCharsets;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The rules for a task. */
 final class TaskValidator {
+    private static final int MAX_ACTIONS = 256;
     private static final String NOT_IN_NAMES = "/\\";
 
     private TaskValidator() {}
@@ -28,7 +33,8 @@ final class TaskValidator {
         checkResources(task.resources(), here.at("Resources"));
         checkLogs(task.logConfig(), group.ephemeralDisk(), here.at("LogConfig"));
         if (!task.restartPolicy().equals(group.restartPolicy())) {
-            TaskGroupValidator.checkRestart(task.restartPolicy(), here.at("RestartPolicy"));
+            // Nomad does not check a task's own block, and an agent can follow any such policy.
+            TaskGroupValidator.checkRestart(task.restartPolicy(), here.at("RestartPolicy"), Problems::warn);
         }
         here.requireNotNegative("KillTimeout", task.killTimeout());
         here.requireNotNegative("ShutdownDelay", task.shutdownDelay());
@@ -43,10 +49,32 @@ final class TaskValidator {
                                 "an environment variable needs a name without \"=\", and cannot hold a NUL character"));
         ConstraintAffinitySpreadValidator.checkTask(job.type(), task, here);
         here.each("VolumeMounts", task.volumeMounts(), (mount, at) -> checkMount(group, mount, at));
-        ServiceValidator.check(group, task, task.services(), here);
+        ServiceValidator.check(job, group, task, task.services(), here);
         TemplateArtifactPayloadValidator.check(task, here);
         checkPayload(task.dispatchPayload(), here.at("DispatchPayload"));
+        checkReferences(task.meta(), task.env(), here.at(task.env().isEmpty() ? "Meta" : "Env"));
+        checkActions(task, here);
+        SecretsValidator.check(task, here);
+        if (task.dispatchPayload() != null && job.parameterizedJob() == null && job.payload() == null) {
+            here.at("DispatchPayload").warn("has no effect: the job is not parameterized");
+        }
         checkUnsupported(task, here);
+    }
+
+    /** Checks one block's values among themselves. Only a warning, since a shell may be meant to expand the rest. */
+    static void checkReferences(Map<String, String> meta, Map<String, String> env, Problems here) {
+        Map<String, String> definitions = VariableReferences.ofMeta(meta);
+        definitions.putAll(env);
+        VariableReferences.resolve(definitions, _ -> Optional.empty(), here::warn);
+    }
+
+    private static void checkActions(Task task, Problems here) {
+        here.require(task.actions().size() <= MAX_ACTIONS, "Actions", "a task can have at most " + MAX_ACTIONS);
+        Set<String> names = new HashSet<>();
+        here.each("Actions", task.actions(), (action, at) -> {
+            JobValidator.checkUniqueName(action.name(), "action", names, at.at("Name"));
+            at.require(!action.command().isEmpty(), "Command", "is missing; an action needs a command");
+        });
     }
 
     private static void checkPayload(Task.@Nullable DispatchPayload payload, Problems here) {
@@ -112,13 +140,17 @@ final class TaskValidator {
                                     mount.volume(), group.volumes().keySet()));
         }
         here.require(!mount.destination().isEmpty(), "Destination", "is missing");
+        if (!Set.of("private", "host-to-task", "bidirectional").contains(mount.propagationMode())) {
+            here.at("PropagationMode")
+                    .warn("is unknown, so private is used; the others are host-to-task and bidirectional");
+        }
+        here.require(
+                Set.of("", "z", "Z").contains(mount.selinuxLabel()),
+                "SELinuxLabel",
+                "must be \"z\", for a volume that tasks share, or \"Z\", for one task's own");
     }
 
     private static void checkUnsupported(Task task, Problems here) {
-        here.require(
-                task.vault().isEmpty(),
-                "Vault",
-                "Vault is not supported; keep secrets in variables and read them with nomadVar");
         here.require(
                 task.csiPluginConfig().isEmpty(), "CSIPluginConfig", "CSI plugins are not supported; use host volumes");
         here.require(
@@ -129,9 +161,5 @@ final class TaskValidator {
                 task.scalingPolicies().isEmpty(),
                 "ScalingPolicies",
                 "scaling a task's CPU or memory is not supported; scale the group's count");
-        Task.Identity identity = task.identity();
-        if (identity != null && (identity.env() || identity.file())) {
-            here.at("Identity").warn("workload identity tokens are not issued, so the task gets no NOMAD_TOKEN");
-        }
     }
 }

@@ -58,6 +58,15 @@ final class TemplateArtifactPayloadValidator {
             here.at("Perms").warn("the setuid, setgid and sticky bits are dropped");
         }
         here.requireNotNegative("Splay", template.splay());
+        here.ignoredIf(!template.vaultGrace().isZero(), "VaultGrace", "it is obsolete; remove it");
+        here.ignoredIf(
+                template.changeScript() != null && template.changeMode() != Template.ChangeMode.SCRIPT,
+                "ChangeScript",
+                "change_mode is not script");
+        here.ignoredIf(
+                !template.changeSignal().isEmpty() && template.changeMode() != Template.ChangeMode.SIGNAL,
+                "ChangeSignal",
+                "change_mode is not signal");
         checkChange(template, here);
         Template.Quiescence wait = template.quiescence();
         if (wait != null) {

@@ -28,6 +28,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -205,9 +206,18 @@ public final class DockerEngineClient implements AutoCloseable {
     }
 
     public static Optional<String> addressOf(InspectContainerResponse container) {
+        return firstAddress(container, ContainerNetwork::getIpAddress);
+    }
+
+    public static Optional<String> ipv6AddressOf(InspectContainerResponse container) {
+        return firstAddress(container, ContainerNetwork::getGlobalIPv6Address);
+    }
+
+    private static Optional<String> firstAddress(
+            InspectContainerResponse container, Function<ContainerNetwork, @Nullable String> kind) {
         return Stream.ofNullable(container.getNetworkSettings().getNetworks())
                 .flatMap(networks -> networks.values().stream())
-                .map(ContainerNetwork::getIpAddress)
+                .map(kind)
                 .filter(address -> address != null && !address.isEmpty())
                 .findFirst();
     }

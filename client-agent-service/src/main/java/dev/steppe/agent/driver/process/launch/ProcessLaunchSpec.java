@@ -4,6 +4,7 @@ import dev.steppe.agent.spi.driver.TaskLaunchRequest;
 import dev.steppe.agent.workspace.TaskDirectory;
 import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.job.LogConfig;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
@@ -32,6 +33,11 @@ public record ProcessLaunchSpec(
 
     public String text(String key) {
         return String.valueOf(config.getOrDefault(key, ""));
+    }
+
+    /** Where the command starts. {@code root} is the task's directory as the task sees it. */
+    public Path workDir(Path root) {
+        return root.resolve(text("work_dir"));
     }
 
     public List<String> texts(String key) {

@@ -4,6 +4,7 @@ import dev.steppe.agent.driver.process.linux.CgroupManager;
 import dev.steppe.agent.driver.process.linux.CgroupUsageReader;
 import dev.steppe.agent.spi.driver.TaskExitResult;
 import dev.steppe.agent.workspace.DirectoryOperations;
+import dev.steppe.model.job.Signals;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -89,7 +90,8 @@ public record TaskSupervisorControlDirectory(Path path) {
         // Opened for reading too, or this would block when the supervisor is gone.
         try (var control =
                 FileChannel.open(path.resolve("control"), StandardOpenOption.READ, StandardOpenOption.WRITE)) {
-            control.write(ByteBuffer.wrap((signal + "\n").getBytes(StandardCharsets.UTF_8)));
+            control.write(
+                    ByteBuffer.wrap(("SIG" + Signals.killArgument(signal) + "\n").getBytes(StandardCharsets.UTF_8)));
         } catch (NoSuchFileException _) {
             // The run has ended and been cleaned up.
         }

@@ -94,7 +94,7 @@ sub become_command {
     my @command = settings('ARG');
     my %variables = (become_user(setting('USER')), map { split /=/, $_, 2 } settings('ENV'));
     prctl($PR_SET_PDEATHSIG, 9) if $status;    # a change of user clears it
-    chdir setting('DIR') or die "cannot enter the task's directory: $!\n";
+    chdir setting('DIR') or die "cannot enter the working directory " . setting('DIR') . ": $!\n";
     %ENV = %variables;
     syswrite $status, "started\n" if $status;
     exec { $command[0] } @command;

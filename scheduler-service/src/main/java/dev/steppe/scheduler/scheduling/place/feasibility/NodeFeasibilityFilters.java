@@ -1,11 +1,14 @@
 package dev.steppe.scheduler.scheduling.place.feasibility;
 
+import dev.steppe.model.Problems;
 import dev.steppe.model.job.Constraint;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.Volume;
+import dev.steppe.model.json.Json;
+import dev.steppe.model.node.AgentFeature;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeValue;
 import dev.steppe.model.version.FeatureVersions;
@@ -49,10 +52,12 @@ public final class NodeFeasibilityFilters {
         classFilters.add(new Filter(MISSING_AGENT, node -> agentKnows(node, job)));
         group.constraints().forEach(rule -> add(rule, job.region()));
         group.tasks().forEach(task -> task.constraints().forEach(rule -> add(rule, job.region())));
-        group.volumes().values().stream()
-                .filter(volume -> !volume.perAlloc())
-                .forEach(volume -> classFilters.add(
-                        new Filter(MISSING_VOLUMES, node -> hasVolume(node, volume, volume.source()))));
+        group.volumes().values().stream().filter(volume -> !volume.perAlloc()).forEach(this::add);
+        Stream.of(AgentFeature.values())
+                .filter(feature -> feature.usedBy(group))
+                .forEach(feature -> classFilters.add(new Filter(
+                        new NodeRejectionReason.Missing("an agent that is new enough for " + Json.name(feature)),
+                        feature::offeredBy)));
         Set<String> networks = new HashSet<>();
         ports.stream().filter(port -> networks.add(port.hostNetwork())).forEach(port -> add(port, job.region()));
     }
@@ -70,8 +75,14 @@ public final class NodeFeasibilityFilters {
     /** With {@code per_alloc}, the allocation {@code web[2]} needs the volume {@code data[2]}. */
     public @Nullable NodeRejectionReason perAllocVolumeVeto(Node node, int index) {
         for (Volume volume : group.volumes().values()) {
-            if (volume.perAlloc() && !hasVolume(node, volume, volume.source() + "[" + index + "]")) {
-                return MISSING_VOLUMES;
+            if (volume.perAlloc()) {
+                String source = volume.source() + "[" + index + "]";
+                if (!node.hostVolumes().containsKey(source)) {
+                    return MISSING_VOLUMES;
+                }
+                if (deniesWrites(node, volume, source)) {
+                    return readOnly(source);
+                }
             }
         }
         return null;
@@ -124,6 +135,14 @@ public final class NodeFeasibilityFilters {
         }
     }
 
+    private void add(Volume volume) {
+        classFilters.add(new Filter(MISSING_VOLUMES, node -> node.hostVolumes().containsKey(volume.source())));
+        if (!volume.readOnly()) {
+            classFilters.add(
+                    new Filter(readOnly(volume.source()), node -> !deniesWrites(node, volume, volume.source())));
+        }
+    }
+
     private void add(Network.Port port, String region) {
         NodeValue network = new NodeValue(port.hostNetwork());
         NodeRejectionReason.Filtered veto = new NodeRejectionReason.Missing(
@@ -155,8 +174,12 @@ public final class NodeFeasibilityFilters {
         return true;
     }
 
-    private static boolean hasVolume(Node node, Volume volume, String source) {
+    private static NodeRejectionReason.Filtered readOnly(String source) {
+        return new NodeRejectionReason.Missing("write access to the read-only host volume " + Problems.quote(source));
+    }
+
+    private static boolean deniesWrites(Node node, Volume volume, String source) {
         Node.HostVolume offered = node.hostVolumes().get(source);
-        return offered != null && (volume.readOnly() || !offered.readOnly());
+        return offered != null && offered.readOnly() && !volume.readOnly();
     }
 }

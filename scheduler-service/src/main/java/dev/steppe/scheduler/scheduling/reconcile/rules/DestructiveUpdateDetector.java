@@ -11,6 +11,7 @@ import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.Template;
 import dev.steppe.model.job.Volume;
 import dev.steppe.model.job.VolumeMount;
+import dev.steppe.model.node.AgentFeature;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +33,7 @@ public final class DestructiveUpdateDetector {
             Map<String, Volume> volumes,
             EphemeralDisk disk,
             TaskGroup.Consul consul,
+            boolean needsIpv6Address,
             Map<String, TaskRuntimeSpec> tasks) {
 
         static GroupRuntimeSpec of(Job job, String groupName) {
@@ -45,6 +47,7 @@ public final class DestructiveUpdateDetector {
                     group.volumes(),
                     group.ephemeralDisk(),
                     group.consul(),
+                    AgentFeature.ALLOC_IPV6.usedBy(group),
                     tasks);
         }
     }
@@ -63,7 +66,10 @@ public final class DestructiveUpdateDetector {
             List<Template> templates,
             List<VolumeMount> volumeMounts,
             Task.@Nullable DispatchPayload dispatchPayload,
-            Task.@Nullable Identity identity) {
+            Task.@Nullable Identity identity,
+            List<Task.Identity> identities,
+            TaskGroup.@Nullable Consul consul,
+            Map<String, Object> vault) {
 
         static TaskRuntimeSpec of(Job job, TaskGroup group, Task task) {
             Map<String, String> meta = new HashMap<>(job.meta());
@@ -83,7 +89,10 @@ public final class DestructiveUpdateDetector {
                     task.templates(),
                     task.volumeMounts(),
                     task.dispatchPayload(),
-                    task.identity());
+                    task.identity(),
+                    task.identities(),
+                    task.consul(),
+                    task.vault());
         }
     }
 }

@@ -1,0 +1,50 @@
+package dev.steppe.model.node;
+
+import dev.steppe.model.job.Service;
+import dev.steppe.model.job.Signals;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.job.Template;
+import java.util.stream.Stream;
+
+/**
+ * A new value of an old field, which the first release's agents would ignore. A group that uses one is placed only on a
+ * newer agent. A new field needs no entry here, since it is marked with its feature version.
+ */
+public enum AgentFeature {
+    WORK_DIR,
+    ALLOC_IPV6,
+    REAL_TIME_SIGNALS,
+    GRPC_CHECKS;
+
+    public boolean offeredBy(Node node) {
+        return node.agentRelease().featureVersion() >= 2;
+    }
+
+    public boolean usedBy(TaskGroup group) {
+        return switch (this) {
+            case WORK_DIR ->
+                group.tasks().stream()
+                        .anyMatch(task ->
+                                !task.driver().equals("docker") && task.config().containsKey("work_dir"));
+            case ALLOC_IPV6 ->
+                group.services().stream()
+                        .anyMatch(service -> service.addressMode().equals(Service.ALLOC_IPV6)
+                                || service.checks().stream()
+                                        .anyMatch(check -> check.addressMode().equals(Service.ALLOC_IPV6)));
+            case REAL_TIME_SIGNALS ->
+                group.tasks().stream()
+                        .flatMap(task -> Stream.concat(
+                                Stream.of(task.killSignal()),
+                                task.templates().stream()
+                                        .filter(it -> it.changeMode() == Template.ChangeMode.SIGNAL)
+                                        .map(Template::changeSignal)))
+                        .anyMatch(Signals::isRealTime);
+            case GRPC_CHECKS ->
+                Stream.concat(
+                                group.services().stream(),
+                                group.tasks().stream().flatMap(task -> task.services().stream()))
+                        .flatMap(service -> service.checks().stream())
+                        .anyMatch(check -> check.type().equalsIgnoreCase("grpc"));
+        };
+    }
+}
