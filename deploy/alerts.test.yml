@@ -38,3 +38,70 @@ tests:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 5m
         exp_samples: [{labels: '{alertname="SteppeSchedulerLags", instance="stuck"}', value: 1}]
+
+  - name: a job with nothing running is told through a change of leader, and a slow rollout or a finished batch is not
+    interval: 1m
+    input_series:
+      - {series: 'steppe_job_allocations_missing{instance="a", namespace="team", task_job="shop"}', values: 2 2 2 stale}
+      - {series: 'steppe_job_allocations_running{instance="a", namespace="team", task_job="shop"}', values: 0 0 0 stale}
+      - {series: 'steppe_job_allocations_missing{instance="b", namespace="team", task_job="shop"}', values: _ _ _ 2+0x17}
+      - {series: 'steppe_job_allocations_running{instance="b", namespace="team", task_job="shop"}', values: _ _ _ 0+0x17}
+      - {series: 'steppe_job_allocations_missing{task_job="rolling"}', values: 1+0x10 0+0x9}
+      - {series: 'steppe_job_allocations_running{task_job="rolling"}', values: 2+0x10 3+0x9}
+      - {series: 'steppe_job_allocations_missing{task_job="short"}', values: 1+0x20}
+      - {series: 'steppe_job_allocations_running{task_job="short"}', values: 2+0x20}
+      - {series: 'steppe_job_allocations_missing{task_job="batch"}', values: 0+0x20}
+      - {series: 'steppe_job_allocations_running{task_job="batch"}', values: 0+0x20}
+    alert_rule_test:
+      - {alertname: SteppeJobIsDown, eval_time: 4m}
+      - {alertname: SteppeJobIsDegraded, eval_time: 10m}
+      - alertname: SteppeJobIsDown
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: team, task_job: shop}
+            exp_annotations:
+              summary: No allocation of shop runs.
+              action: Run `steppe job explain -namespace team shop`.
+    promql_expr_test:
+      - expr: count by (alertname, task_job) (ALERTS{alertstate="firing", task_job!=""})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="SteppeJobIsDown", task_job="shop"}', value: 1}
+          - {labels: '{alertname="SteppeJobIsDegraded", task_job="short"}', value: 1}
+
+  - name: failures, crash loops and long waits are told, and a single restart or a short wait is not
+    interval: 1m
+    input_series:
+      - {series: 'steppe_job_allocations_failed{task_job="crashed"}', values: 0+0x15 1}
+      - {series: 'steppe_job_deployment_failed{task_job="reverted"}', values: 0+0x15 1}
+      - {series: 'steppe_job_tasks_restarting{task_job="looping"}', values: 1+0x16}
+      - {series: 'steppe_job_tasks_restarting{task_job="once"}', values: 0+0x10 1+0x5}
+      - {series: 'steppe_job_wait_seconds{task_job="stuck"}', values: 0+60x16}
+      - {series: 'steppe_job_wait_seconds{task_job="busy"}', values: 120+0x16}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertstate="firing", task_job!=""})', eval_time: 14m, exp_samples: []}
+      - expr: count by (alertname, task_job) (ALERTS{alertstate="firing", task_job!=""})
+        eval_time: 16m
+        exp_samples:
+          - {labels: '{alertname="SteppeAllocationsFailed", task_job="crashed"}', value: 1}
+          - {labels: '{alertname="SteppeDeploymentFailed", task_job="reverted"}', value: 1}
+          - {labels: '{alertname="SteppeTasksKeepRestarting", task_job="looping"}', value: 1}
+          - {labels: '{alertname="SteppeJobWaitsTooLong", task_job="stuck"}', value: 1}
+
+  - name: certificates with 20 days and 2 days left are told, as is a silent service, but not one without TLS
+    interval: 1m
+    input_series:
+      - {series: 'steppe_tls_expiry_timestamp_seconds{instance="plain"}', values: 0+0x3}
+      - {series: 'steppe_tls_expiry_timestamp_seconds{instance="year"}', values: 31536000+0x3}
+      - {series: 'steppe_tls_expiry_timestamp_seconds{instance="weeks"}', values: 1728000+0x3}
+      - {series: 'steppe_tls_expiry_timestamp_seconds{instance="days"}', values: 172800+0x3}
+      - {series: 'up{job="steppe-agent", instance="silent"}', values: 0+0x3}
+      - {series: 'up{job="database", instance="not-ours"}', values: 0+0x3}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing", instance!=""})
+        eval_time: 3m
+        exp_samples:
+          - {labels: '{alertname="SteppeCertificateExpiresSoon", instance="weeks"}', value: 1}
+          - {labels: '{alertname="SteppeCertificateExpiresSoon", instance="days"}', value: 1}
+          - {labels: '{alertname="SteppeCertificateExpiresNow", instance="days"}', value: 1}
+          - {labels: '{alertname="SteppeServiceIsDown", instance="silent"}', value: 1}

@@ -88,3 +88,75 @@ groups:
         annotations:
           summary: Over 5% of the requests to {{ $labels.instance }} fail or are shed.
           action: Group steppe_http_requests_seconds_count by route and status, then read the log.
+
+      - alert: SteppeServiceIsDown
+        expr: up{job=~"steppe.*"} == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: Prometheus cannot scrape {{ $labels.instance }}.
+          action: Start the service. If it runs, Prometheus's list of targets names the error.
+
+      - alert: SteppeCertificateExpiresSoon
+        expr: (steppe_tls_expiry_timestamp_seconds > 0) - time() < 30 * 86400
+        labels: {severity: warning}
+        annotations: &certificate
+          summary: The {{ $labels.certificate }} certificate of {{ $labels.instance }} expires in {{ $value | humanizeDuration }}.
+          action: Run `steppe doctor`, which says how to replace it.
+
+      - alert: SteppeCertificateExpiresNow
+        expr: (steppe_tls_expiry_timestamp_seconds > 0) - time() < 7 * 86400
+        labels: {severity: critical}
+        annotations: *certificate
+
+  # Only the leader reports on jobs. Leaving out its instance keeps an alert going through a change of leader.
+  - name: steppe-workloads
+    rules:
+      - alert: SteppeJobIsDown
+        expr: |
+          max without (instance) (steppe_job_allocations_missing) > 0
+            and max without (instance) (steppe_job_allocations_running) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No allocation of {{ $labels.task_job }} runs.
+          action: &explain Run `steppe job explain -namespace {{ $labels.namespace }} {{ $labels.task_job }}`.
+
+      - alert: SteppeJobIsDegraded
+        expr: |
+          max without (instance) (steppe_job_allocations_missing) > 0
+            and max without (instance) (steppe_job_allocations_running) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.task_job }} runs {{ $value }} fewer allocations than it asks for."
+          action: *explain
+
+      - alert: SteppeAllocationsFailed
+        expr: max without (instance) (steppe_job_allocations_failed) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} allocations of {{ $labels.task_job }} failed in the last 15 minutes."
+          action: *explain
+
+      - alert: SteppeTasksKeepRestarting
+        expr: max without (instance) (steppe_job_tasks_restarting) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Tasks of {{ $labels.task_job }} have kept restarting for 15 minutes.
+          action: *explain
+
+      - alert: SteppeDeploymentFailed
+        expr: max without (instance) (steppe_job_deployment_failed) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A deployment of {{ $labels.task_job }} failed, and the job has not been submitted since.
+          action: Find the cause with `steppe job status -namespace {{ $labels.namespace }} {{ $labels.task_job }}`, then run a mended job.
+
+      - alert: SteppeJobWaitsTooLong
+        expr: max without (instance) (steppe_job_wait_seconds) > 15 * 60
+        labels: {severity: warning}
+        annotations:
+          summary: Work of {{ $labels.task_job }} has waited {{ $value | humanizeDuration }} for room or for its start.
+          action: *explain

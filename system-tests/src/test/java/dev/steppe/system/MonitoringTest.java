@@ -57,6 +57,18 @@ class MonitoringTest {
     }
 
     @Test
+    void aTaskThatHasEndedReadsZero() {
+        gateway.api().register(TestJobs.service("brief", 1, "exec sleep 600"));
+        gateway.api().awaitAllocations("brief", "running", 1);
+        gateway.api().request("DELETE", "/v1/job/brief", null);
+        gateway.api().awaitAllocations("brief", "complete", 1);
+
+        assertThat(scrape(agent)).containsPattern("steppe_task_running\\{.*task_job=\"brief\"} 0.0");
+        assertThat(scrape(scheduler))
+                .contains("steppe_job_allocations_running{namespace=\"default\",task_job=\"brief\"} 0.0");
+    }
+
+    @Test
     void theGatewayAnswersNomadsRouteInBothFormats() {
         JsonNode summary = gateway.api().get("/v1/metrics");
 
@@ -88,7 +100,7 @@ class MonitoringTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"deploy/alerts.yml", "docs/how-to/monitoring.md"})
+    @ValueSource(strings = {"deploy/alerts.yml", "deploy/dashboard.json", "docs/how-to/monitoring.md"})
     void everyMetricThatIsNamedExists(String file) throws IOException {
         List<String> named = Pattern.compile("steppe_[a-z_]+")
                 .matcher(Files.readString(ProcessSandbox.ROOT.resolve(file)))

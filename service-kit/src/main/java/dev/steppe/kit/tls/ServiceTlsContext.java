@@ -2,19 +2,24 @@ package dev.steppe.kit.tls;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.steppe.kit.monitoring.GaugeSource;
 import dev.steppe.model.protocol.ServiceRole;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.web.server.ConfigurableWebServerFactory;
 import org.springframework.boot.web.server.Ssl;
 
 /** One service's TLS, for the port that it serves and the calls that it makes. Every service has one as a bean. */
-public final class ServiceTlsContext implements AutoCloseable {
+public final class ServiceTlsContext implements GaugeSource, AutoCloseable {
+    public static final String EXPIRY_GAUGE = "steppe.tls.expiry.timestamp.seconds";
+
     private static final Duration REFRESH = Duration.ofSeconds(1);
 
     private final @Nullable ServiceRole role;
@@ -68,6 +73,23 @@ public final class ServiceTlsContext implements AutoCloseable {
     /** The filter that checks client certificates, if this service requires them. */
     public Optional<ClientCertificateRoleFilter> peerFilter() {
         return isMutual() ? Optional.of(new ClientCertificateRoleFilter(requireNonNull(role))) : Optional.empty();
+    }
+
+    /** A certificate that this service does not have reads 0. */
+    @Override
+    public void read(Sink sink) {
+        readExpiry(sink, "role", inCluster, TlsIdentity::expiry);
+        readExpiry(sink, "authority", inCluster, TlsIdentity::authorityExpiry);
+        readExpiry(sink, "public", Objects.equals(served, inCluster) ? null : served, TlsIdentity::expiry);
+    }
+
+    private static void readExpiry(
+            Sink sink,
+            String certificate,
+            @Nullable CertificateFileWatcher files,
+            Function<TlsIdentity, Instant> expiry) {
+        Instant when = files == null ? Instant.EPOCH : expiry.apply(files.current());
+        sink.gauge(EXPIRY_GAUGE, (double) when.getEpochSecond(), "certificate", certificate);
     }
 
     @Override

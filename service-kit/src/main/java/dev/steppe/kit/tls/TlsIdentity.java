@@ -7,9 +7,12 @@ import java.security.GeneralSecurityException;
 import java.security.PrivateKey;
 import java.security.Signature;
 import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.X509TrustManager;
@@ -19,9 +22,10 @@ import org.springframework.boot.ssl.pem.PemSslStore;
 import org.springframework.boot.ssl.pem.PemSslStoreBundle;
 
 /** A validated certificate and key. A cluster identity also has a TLS context for calling each role. */
-record TlsIdentity(SslBundle bundle, Map<ServiceRole, SSLContext> towards) {
+record TlsIdentity(SslBundle bundle, Map<ServiceRole, SSLContext> towards, Instant expiry, Instant authorityExpiry) {
     static TlsIdentity forUsers(String certificate, String key) throws GeneralSecurityException {
-        return new TlsIdentity(SslBundle.of(new PemSslStoreBundle(keyPair(certificate, key), null)), Map.of());
+        PemSslStore own = keyPair(certificate, key);
+        return new TlsIdentity(SslBundle.of(new PemSslStoreBundle(own, null)), Map.of(), expiryOf(own), Instant.EPOCH);
     }
 
     static TlsIdentity ofRole(ServiceRole role, String certificate, String key, String authorities)
@@ -42,7 +46,20 @@ record TlsIdentity(SslBundle bundle, Map<ServiceRole, SSLContext> towards) {
                     null);
             towards.put(peer, context);
         }
-        return new TlsIdentity(bundle, towards);
+        // While one authority replaces another both are trusted, and only the one that signed this chain matters.
+        Instant authorityExpiry = Stream.of(trusted.getAcceptedIssuers())
+                .filter(it -> it.getSubjectX500Principal().equals(chain[chain.length - 1].getIssuerX500Principal()))
+                .map(it -> it.getNotAfter().toInstant())
+                .max(Comparator.naturalOrder())
+                .orElse(Instant.EPOCH);
+        return new TlsIdentity(bundle, towards, expiryOf(own), authorityExpiry);
+    }
+
+    private static Instant expiryOf(PemSslStore chain) {
+        return requireNonNull(chain.certificates()).stream()
+                .map(it -> it.getNotAfter().toInstant())
+                .min(Comparator.naturalOrder())
+                .orElseThrow();
     }
 
     /** The two files are replaced one after the other, so for a moment they do not belong together. */

@@ -57,6 +57,7 @@ final class NodeGauges implements GaugeSource {
                         .reduce(Amount.ZERO, Amount::plus));
         readHost(sink);
         active.forEach(allocation -> readTasks(allocation, sink));
+        allocations.ended().forEach(allocation -> readTasks(allocation, sink));
     }
 
     private void readHost(Sink sink) {
@@ -83,12 +84,17 @@ final class NodeGauges implements GaugeSource {
                 "group", allocation.assignment().group().name(),
                 "task", task.task().name()
             };
-            taskStats.read(task, Instant.now()).ifPresent(usage -> {
-                sink.gauge("steppe.task.running", 1, labels);
-                sink.gauge("steppe.task.cpu.mhz", usage.cpuStats().totalTicks(), labels);
-                sink.gauge(
-                        "steppe.task.memory.bytes", (double) usage.memoryStats().rss(), labels);
-            });
+            // A task that does not run reads 0 for as long as the node keeps its allocation.
+            var usage = taskStats.read(task, Instant.now());
+            sink.gauge("steppe.task.running", usage.isPresent() ? 1 : 0, labels);
+            sink.gauge(
+                    "steppe.task.cpu.mhz",
+                    usage.map(it -> it.cpuStats().totalTicks()).orElse(0.0),
+                    labels);
+            sink.gauge(
+                    "steppe.task.memory.bytes",
+                    usage.map(it -> (double) it.memoryStats().rss()).orElse(0.0),
+                    labels);
         }
     }
 }

@@ -122,6 +122,11 @@ public final class AllocationManager implements AutoCloseable {
                 .toList();
     }
 
+    /** The allocations that have ended and are not yet collected. */
+    public List<ManagedAllocation> ended() {
+        return byId.values().stream().filter(ManagedAllocation::hasEnded).toList();
+    }
+
     /** The {@code AllocModifyIndex} of each allocation as last pulled, or 0 after {@link #resetModifyIndexes}. */
     public Map<String, Long> modifyIndexes() {
         return byId.values().stream()

@@ -3,6 +3,7 @@ package dev.steppe.scheduler.replication.monitoring;
 import dev.steppe.kit.monitoring.GaugeSource;
 import dev.steppe.kit.monitoring.MetricsController;
 import dev.steppe.model.json.Json;
+import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.scheduler.store.schema.allocation.NodeResourceUsage;
@@ -49,14 +50,15 @@ final class ClusterGauges implements GaugeSource {
             sink.gauge("steppe.cluster.nodes", 0, "status", Json.name(status));
         }
         sink.gauge("steppe.cluster.allocations", 0);
+        sink.amount("steppe.cluster.capacity", Amount.ZERO, "pool", "default");
+        sink.amount("steppe.cluster.allocated", Amount.ZERO, "pool", "default");
         for (Node node : state.nodes().all()) {
             NodeResourceUsage usage = state.allocations().usageOf(node.id());
             sink.gauge("steppe.cluster.nodes", 1, "status", Json.name(node.status()));
             sink.gauge("steppe.cluster.allocations", usage.allocations());
-            if (node.status() == NodeStatus.READY) {
-                sink.amount("steppe.cluster.capacity", node.capacity(), "pool", node.nodePool());
-                sink.amount("steppe.cluster.allocated", usage.used(), "pool", node.nodePool());
-            }
+            boolean ready = node.status() == NodeStatus.READY;
+            sink.amount("steppe.cluster.capacity", ready ? node.capacity() : Amount.ZERO, "pool", node.nodePool());
+            sink.amount("steppe.cluster.allocated", ready ? usage.used() : Amount.ZERO, "pool", node.nodePool());
         }
     }
 }

@@ -7,6 +7,7 @@ import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.allocation.Health;
+import dev.steppe.model.allocation.TaskState;
 import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
@@ -100,6 +101,15 @@ public record Allocation(
     /** Whether the allocation should run and has not ended. Exactly these allocations hold resources. */
     public boolean live() {
         return desired == DesiredStatus.RUN && !status().ended();
+    }
+
+    public boolean hasRestarted() {
+        for (TaskState task : report.taskStates().values()) {
+            if (task.restarts() > 0) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Whether the allocation was told to stop, and its tasks may still run. */

@@ -29,6 +29,9 @@ public record AllocationTable(TableRows<String, Allocation> rows) {
     private static final SecondaryIndex<JobKey, Allocation, Integer> STRAYS =
             SecondaryIndex.on(it -> (it.stray() && !it.status().ended()) ? it.job() : null);
 
+    private static final SecondaryIndex<JobKey, Allocation, Integer> FAILED_OR_RESTARTED =
+            SecondaryIndex.on(it -> (it.status() == ClientStatus.FAILED || it.hasRestarted()) ? it.job() : null);
+
     public static final Table<String, Allocation> TABLE = new Table<>(
             "allocation",
             String.class,
@@ -36,7 +39,7 @@ public record AllocationTable(TableRows<String, Allocation> rows) {
             Allocation::id,
             Allocation::modifyIndex,
             AllocationTable::stamp,
-            List.of(BY_JOB, BY_NODE, STOPPING, WAITING, STRAYS),
+            List.of(BY_JOB, BY_NODE, STOPPING, WAITING, STRAYS, FAILED_OR_RESTARTED),
             it -> new CreationOrderIndex.CreationStamp(it.job().namespace(), it.createIndex()));
 
     public static BlockingQueryWatchScope scopeOfJob(JobKey job) {
@@ -79,6 +82,10 @@ public record AllocationTable(TableRows<String, Allocation> rows) {
     /** The job's stray allocations that have not ended. */
     public Collection<Allocation> straysOf(JobKey job) {
         return rows.in(STRAYS, job);
+    }
+
+    public Collection<Allocation> failedOrRestartedOf(JobKey job) {
+        return rows.in(FAILED_OR_RESTARTED, job);
     }
 
     public Set<JobKey> jobsWithStrays() {
