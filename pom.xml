@@ -45,6 +45,7 @@
     <jqwik.version>1.9.3</jqwik.version>
     <nullaway.version>0.14.4</nullaway.version>
     <palantir-java-format.version>2.103.0</palantir-java-format.version>
+    <ratis.version>3.3.0</ratis.version>
     <re2j.version>1.8</re2j.version>
     <record-builder.version>52</record-builder.version>
     <resilience4j.version>2.4.0</resilience4j.version>
