@@ -83,7 +83,8 @@ class BreadthTest {
             PUT    | /v1/search/fuzzy                     | {'Text': 'a'}                | 400 | at least 2
             GET    | /v1/namespaces?filter=Nam==a         | ``                           | 400 | did you mean "Name"
             GET    | /v1/volumes?type=csi                 | ``                           | 501 | GET "/v1/volumes" is not supported
-            DELETE | /v1/operator/raft/peer               | {}                           | 501 | "/v1/operator/raft/peer"
+            PUT    | /v1/agent/force-leave                | {}                           | 501 | "/v1/agent/force-leave"
+            DELETE | /v1/operator/raft/peer?id=x          | {}                           | 400 | does not use Raft
             """)
     void aRefusalNamesItsCause(String method, String path, String body, String status, String cause) {
         assertThat(call(method, path, body)).startsWith(status).contains(cause);

@@ -26,9 +26,9 @@ public final class UnsupportedRoutes {
         refuse(request, "it is a Nomad Enterprise only endpoint");
     }
 
-    @RequestMapping({"/v1/operator/raft/**", "/v1/operator/autopilot/**", "/v1/agent/join", "/v1/agent/force-leave"})
+    @RequestMapping({"/v1/operator/autopilot/configuration", "/v1/agent/join", "/v1/agent/force-leave"})
     void consensus(HttpServletRequest request) {
-        refuse(request, "schedulers find each other through their journal, not Raft or gossip; see /v1/status/peers");
+        refuse(request, "Steppe has no gossip, and removes no server unasked; add one with `steppe server --join`, and remove one with `steppe operator raft remove-peer`");
     }
 
     @RequestMapping({"/v1/agent/servers", "/v1/agent/schedulers/**", "/v1/operator/keyring/**"})

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.replication.replica;
 
+import dev.steppe.scheduler.store.journal.JournalMembers;
 import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.journal.JournalStatus;
 import dev.steppe.scheduler.store.journal.ReplicaMember;
@@ -17,14 +18,14 @@ import org.slf4j.LoggerFactory;
 final class JournalLossGuard {
     private static final Logger log = LoggerFactory.getLogger(JournalLossGuard.class);
 
-    private final Journal journal;
+    private final JournalMembers journal;
     private final PublishedReplicaState replica;
     private final ReplicaMembershipHeartbeat membership;
     private final JournalLossStateSaver rescuer;
     private String advice = "";
 
     JournalLossGuard(
-            Journal journal,
+            JournalMembers journal,
             PublishedReplicaState replica,
             ReplicaMembershipHeartbeat membership,
             JournalLossStateSaver rescuer) {

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.replication.replica;
 
+import dev.steppe.scheduler.store.journal.JournalLeadership;
 import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.journal.JournalStatus;
 import java.io.IOException;
@@ -19,12 +20,12 @@ final class LeaderElection {
     private static final Duration MISSED_RENEWALS_THRESHOLD = LeaderLeaseRenewer.RENEWAL_INTERVAL.multipliedBy(3);
     private static final int PROBE_MILLIS = 200;
 
-    private final Journal journal;
+    private final JournalLeadership journal;
     private final PublishedReplicaState replica;
     private final Duration term;
     private long ownEpoch;
 
-    LeaderElection(Journal journal, PublishedReplicaState replica, Duration term) {
+    LeaderElection(JournalLeadership journal, PublishedReplicaState replica, Duration term) {
         this.journal = journal;
         this.replica = replica;
         this.term = term;

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.replication.replica;
 
+import dev.steppe.scheduler.store.journal.JournalLeadership;
 import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.journal.JournalException;
 import dev.steppe.scheduler.store.journal.LeaderLease;
@@ -19,20 +20,20 @@ final class LeaderLeaseRenewer implements AutoCloseable {
 
     private static final Logger log = LoggerFactory.getLogger(LeaderLeaseRenewer.class);
 
-    private final Journal journal;
+    private final JournalLeadership journal;
     private final LeaderLease lease;
     private final long trustedNanos;
     private volatile long renewedAt;
     private volatile boolean ended;
 
-    private LeaderLeaseRenewer(Journal journal, LeaderLease lease, Duration term, long askedAt) {
+    private LeaderLeaseRenewer(JournalLeadership journal, LeaderLease lease, Duration term, long askedAt) {
         this.journal = journal;
         this.lease = lease;
         this.trustedNanos = term.toNanos() / 10 * 9; // the journal's clock may run faster than this one
         this.renewedAt = askedAt;
     }
 
-    static Optional<LeaderLeaseRenewer> acquire(Journal journal, String address, Duration term, long displaced) {
+    static Optional<LeaderLeaseRenewer> acquire(JournalLeadership journal, String address, Duration term, long displaced) {
         long askedAt = System.nanoTime();
         Optional<LeaderLeaseRenewer> renewer = journal.acquire(address, term, displaced)
                 .map(lease -> new LeaderLeaseRenewer(journal, lease, term, askedAt));

@@ -18,7 +18,7 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 class ServerStatusController {
     /** Clients compare this with the release that brought each feature, so it is the API's version and not Steppe's. */
-    private static final String API_VERSION = "1.6.3";
+    static final String API_VERSION = "1.6.3";
 
     /** Schedulers belong to a region and to no datacenter, but clients expect one. */
     private static final String DATACENTER = "dc1";
@@ -135,7 +135,7 @@ class ServerStatusController {
         return new Server(name(address) + "." + replica.region(), uri.getHost(), uri.getPort(), "alive", tags);
     }
 
-    private static String name(String address) {
+    static String name(String address) {
         return address.replaceAll("[^\\p{Alnum}]+", "-");
     }
 }

@@ -73,6 +73,10 @@ final class RouteAccessRules {
         add(READ, requiring(READ_NODES), "/v1/agent/members");
         add(READ, requiring(READ_OPERATOR), "/v1/operator/scheduler/configuration", "/v1/steppe/cluster/upgrade");
         add(WRITE, requiring(WRITE_OPERATOR), "/v1/operator/scheduler/configuration", "/v1/steppe/cluster/upgrade");
+        add(READ, requiring(READ_OPERATOR), "/v1/operator/autopilot/health");
+        add(READ, MANAGEMENT, "/v1/operator/raft/configuration");
+        add(DELETE, MANAGEMENT, "/v1/operator/raft/peer");
+        add(WRITE, MANAGEMENT, "/v1/steppe/raft/transfer-leadership");
         add(READ, MANAGEMENT, "/v1/operator/snapshot");
         add(
                 WRITE,

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.store.writer;
 
+import dev.steppe.scheduler.store.journal.JournalLog;
 import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.journal.JournalEntry;
 import dev.steppe.scheduler.store.journal.JournalPosition;
@@ -11,7 +12,7 @@ import java.util.List;
 public final class JournalAppender {
     static final int APPEND_BYTES = 4 << 20;
 
-    private final Journal journal;
+    private final JournalLog journal;
     private final LeaderLease lease;
     private final List<JournalEntry> unsent = new ArrayList<>();
     private int unsentBytes;
@@ -19,7 +20,7 @@ public final class JournalAppender {
     private long committed;
     private long marked;
 
-    public JournalAppender(Journal journal, LeaderLease lease, JournalPosition head) {
+    public JournalAppender(JournalLog journal, LeaderLease lease, JournalPosition head) {
         this.journal = journal;
         this.lease = lease;
         this.tail = head;

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.store.writer;
 
+import dev.steppe.scheduler.store.journal.JournalSnapshots;
 import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.journal.JournalEntry;
 import dev.steppe.scheduler.store.journal.JournalException;
@@ -23,7 +24,7 @@ public final class JournalReplayer {
     }
 
     /** Reads the journal's snapshot. Fails if a newer one replaces it meanwhile. */
-    public static StateAtJournalPosition load(Journal journal, JournalSnapshot snapshot) {
+    public static StateAtJournalPosition load(JournalSnapshots journal, JournalSnapshot snapshot) {
         JournalReplayer replay = new JournalReplayer(new StateAtJournalPosition(ClusterState.EMPTY, "", snapshot.at()));
         for (int number = 0; number < snapshot.chunks(); number++) {
             replay.accept(journal.chunk(number)

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.store.writer;
 
+import dev.steppe.scheduler.store.journal.JournalSnapshots;
 import static java.util.Objects.requireNonNull;
 
 import dev.steppe.scheduler.store.journal.Journal;
@@ -30,13 +31,13 @@ public final class JournalSnapshotCompactor {
 
     private static final Duration RETRY_DELAY = Duration.ofSeconds(15);
 
-    private final Journal journal;
+    private final JournalSnapshots journal;
     private final long minBacklogBytes;
     private final AtomicLong backlog = new AtomicLong();
     private volatile @Nullable JournalSnapshot latest;
     private @Nullable Thread worker;
 
-    public JournalSnapshotCompactor(Journal journal, long minBacklogBytes) {
+    public JournalSnapshotCompactor(JournalSnapshots journal, long minBacklogBytes) {
         this.journal = journal;
         this.minBacklogBytes = minBacklogBytes;
     }

@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.store.journal.sqlite;
 
+import dev.steppe.scheduler.store.journal.InMemoryLeadership;
+import dev.steppe.scheduler.store.journal.InMemoryMembers;
 import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.journal.JournalEntry;
 import dev.steppe.scheduler.store.journal.JournalException;
@@ -33,28 +35,17 @@ import org.jspecify.annotations.Nullable;
 public final class SqliteJournal implements Journal {
     private static final int ENTRIES_PER_READ = 32;
 
-    private record GrantedLease(LeaderLease lease, String address, Duration term, long renewedAt) {
-        Duration sinceRenewal() {
-            return Duration.ofNanos(System.nanoTime() - renewedAt);
-        }
-    }
-
-    private record ListedMember(ReplicaMember member, long until) {}
-
     @FunctionalInterface
     private interface SqlWork {
         void run() throws SQLException;
     }
 
     private final Connection connection;
-    private final Map<String, ListedMember> members = new ConcurrentHashMap<>();
-
-    // The lease has a lock of its own, so that a slow disk cannot keep the leader from renewing it.
-    private final AtomicReference<@Nullable GrantedLease> grant = new AtomicReference<>();
+    private final InMemoryLeadership leadership;
+    private final InMemoryMembers members = new InMemoryMembers();
     private final ReentrantLock lock = new ReentrantLock(true);
     private final Condition appended = lock.newCondition();
 
-    private long epoch;
     private JournalPosition head;
     private @Nullable JournalSnapshot snapshot;
     private @Nullable JournalPosition staged;
@@ -64,38 +55,27 @@ public final class SqliteJournal implements Journal {
         connection = file.connection();
         head = file.head();
         snapshot = file.snapshot();
-        epoch = head.sequence(); // every earlier epoch that wrote took at least one entry
+        leadership = new InMemoryLeadership(head.sequence()); // every earlier epoch that wrote took at least one entry
     }
 
     @Override
     public JournalStatus status() {
-        return locked(() -> new JournalStatus(head, head.sequence(), holder(), snapshot));
+        return locked(() -> new JournalStatus(head, head.sequence(), leadership.holder(), snapshot));
     }
 
     @Override
     public Optional<LeaderLease> acquire(String address, Duration term, long displaced) {
-        return locked(() -> {
-            JournalStatus.LeaseHolder holder = holder();
-            if (holder != null && holder.epoch() != displaced) {
-                return Optional.empty();
-            }
-            LeaderLease lease = new LeaderLease(++epoch, LeaderLease.newToken());
-            grant.set(new GrantedLease(lease, address, term, System.nanoTime()));
-            return Optional.of(lease);
-        });
+        return locked(() -> leadership.acquire(address, term, displaced));
     }
 
     @Override
     public void renew(LeaderLease lease) {
-        GrantedLease held = requireLease(lease);
-        if (!grant.compareAndSet(held, new GrantedLease(lease, held.address(), held.term(), System.nanoTime()))) {
-            requireLease(lease);
-        }
+        leadership.renew(lease);
     }
 
     @Override
     public void release(LeaderLease lease) {
-        grant.updateAndGet(held -> held != null && held.lease().equals(lease) ? null : held);
+        leadership.release(lease);
     }
 
     @Override
@@ -120,7 +100,7 @@ public final class SqliteJournal implements Journal {
 
     @Override
     public void markCommitted(LeaderLease lease, long sequence) {
-        requireLease(lease);
+        leadership.confirm(lease);
     }
 
     @Override
@@ -191,16 +171,12 @@ public final class SqliteJournal implements Journal {
 
     @Override
     public void announce(ReplicaMember member, Duration term) {
-        members.put(member.address(), new ListedMember(member, System.nanoTime() + term.toNanos()));
+        members.announce(member, term);
     }
 
     @Override
     public List<ReplicaMember> members() {
-        return members.values().stream()
-                .filter(listing -> listing.until() - System.nanoTime() > 0)
-                .map(ListedMember::member)
-                .sorted(Comparator.comparing(ReplicaMember::address))
-                .toList();
+        return members.members();
     }
 
     @Override
@@ -215,25 +191,10 @@ public final class SqliteJournal implements Journal {
         }
     }
 
-    private JournalStatus.@Nullable LeaseHolder holder() {
-        GrantedLease held = grant.get();
-        return held == null || held.sinceRenewal().compareTo(held.term()) > 0
-                ? null
-                : new JournalStatus.LeaseHolder(held.address(), held.lease().epoch(), held.sinceRenewal());
-    }
-
-    private GrantedLease requireLease(LeaderLease lease) {
-        GrantedLease held = grant.get();
-        if (held == null || !held.lease().equals(lease)) {
-            throw JournalException.Rejected.fenced();
-        }
-        return held;
-    }
-
     private void write(LeaderLease lease, SqlWork work) {
         lock.lock();
         try {
-            requireLease(lease);
+            leadership.confirm(lease);
             work.run();
         } catch (SQLException e) {
             throw failure(e);
