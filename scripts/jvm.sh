@@ -8,14 +8,19 @@ SERVICE_OPTIONS+=(-Dsun.net.inetaddr.ttl=2 -Dsun.net.inetaddr.negative.ttl=1)
 SERVICE_OPTIONS+=(-XX:FreqInlineSize=50 -XX:InlineSmallCode=500 -XX:MaxInlineLevel=6)
 # Left alone, the collector takes ten times the memory that is in use, to save a few percent of time.
 SERVICE_OPTIONS+=(-Xms32m -XX:GCTimeRatio=4)
+# The protobuf in Ratis uses sun.misc.Unsafe, of which the JVM would warn at each start.
+SERVICE_OPTIONS+=(--sun-misc-unsafe-memory-access=allow)
 SMALL_JVM=(--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms16m)
 
 # run_steppe JAVA LIB COMMAND ARGS...: becomes the JVM, so that signals reach it.
 run_steppe() {
   local java=$1 lib=$2 program=services options=("${SERVICE_OPTIONS[@]}") main own=()
-  case $3 in
+  local command=$3
+  if [[ $3 == server && ${4:--} != -* ]]; then command=cli; fi # such as `server members`
+  case $command in
     dev) main=(dev.steppe.dev.DevApplication) ;;
     fleet) main=(dev.steppe.dev.FleetApplication) ;;
+    server) main=(dev.steppe.dev.ServerApplication) ;;
     scheduler) main=(dev.steppe.scheduler.SchedulerApplication) ;;
     gateway) main=(dev.steppe.gateway.GatewayApplication) ;;
     agent) main=(dev.steppe.agent.AgentApplication) options+=("${SMALL_JVM[@]}") ;;

@@ -8,6 +8,7 @@ import dev.steppe.cli.command.ApiCommand;
 import dev.steppe.cli.deployment.DeploymentCommands;
 import dev.steppe.cli.job.JobCommands;
 import dev.steppe.cli.node.NodeCommands;
+import dev.steppe.cli.raft.RaftCommands;
 import dev.steppe.cli.snapshot.SnapshotCommands;
 import dev.steppe.cli.tls.TlsCommands;
 import dev.steppe.cli.variable.VariableCommands;
@@ -43,6 +44,8 @@ final class CommandTree {
             AclCommands.class,
             "policy",
             SubmitPolicyCommands.class,
+            "raft",
+            RaftCommands.class,
             "tls",
             TlsCommands.class,
             "cluster",

@@ -6,6 +6,7 @@ import dev.steppe.agent.hooks.artifact.ArtifactSettings;
 import dev.steppe.agent.hooks.migration.DiskMigrationSettings;
 import dev.steppe.agent.hooks.secrets.SecretsDirSettings;
 import dev.steppe.agent.node.NodeSettings;
+import dev.steppe.agent.node.ServerListSettings;
 import dev.steppe.agent.runtime.allocation.AllocationSettings;
 import dev.steppe.agent.runtime.memory.MemoryGuardSettings;
 import dev.steppe.agent.workspace.store.AgentStoreSettings;
@@ -24,6 +25,7 @@ public class AgentApplication {
             4648,
             AgentApplication.class,
             NodeSettings.class,
+            ServerListSettings.class,
             AgentStoreSettings.class,
             AllocationSettings.class,
             ProcessDriverSettings.class,

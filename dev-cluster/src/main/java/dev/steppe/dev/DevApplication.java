@@ -75,6 +75,12 @@ public final class DevApplication {
         String summary = "Runs a gateway, a scheduler and agents in one process, and the given jobs on them.\n"
                 + "Ctrl-C stops every task. --port and --bind are the gateway's; the rest stays on loopback.";
         return new CommandLineParser("steppe dev [JOBFILE...] [FLAGS]", summary, types)
-                .without(Set.of("steppe.name", "steppe.schedulers", "steppe.advertise"));
+                .without(Set.of(
+                        "steppe.name",
+                        "steppe.schedulers",
+                        "steppe.advertise",
+                        "steppe.raft-peers",
+                        "steppe.raft-replace",
+                        "steppe.servers"));
     }
 }

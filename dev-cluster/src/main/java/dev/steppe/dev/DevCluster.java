@@ -173,7 +173,7 @@ final class DevCluster implements AutoCloseable {
     }
 
     /** The gateway starts last, so a port that is taken would otherwise show only after tasks have started. */
-    private static void requireFreePort(ServerSettings gatewaySettings) {
+    static void requireFreePort(ServerSettings gatewaySettings) {
         try (ServerSocket probe = new ServerSocket()) {
             probe.bind(new InetSocketAddress(gatewaySettings.bind(), gatewaySettings.port()));
         } catch (IOException e) {

@@ -12,11 +12,11 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
 /** Where the scheduler keeps what must last. */
 @ConfigurationProperties("steppe")
 public record JournalSettings(
-        @Flag("Where the embedded journal and rescued snapshots go.")
+        @Flag("Where the Raft or embedded journal and rescued snapshots go.")
         Path dataDir,
 
         @Flag(
-                "The Redis that holds the journal: redis://HOST:PORT or redis-sentinel://HOST:PORT,HOST:PORT#NAME, with rediss for TLS. Without it the journal is embedded.")
+                "The Redis that holds the journal: redis://HOST:PORT or redis-sentinel://HOST:PORT,HOST:PORT#NAME, with rediss for TLS. Without it or --raft the journal is embedded.")
         @Nullable
         String redis,
 

@@ -5,7 +5,6 @@ import dev.steppe.kit.SpringServiceLauncher;
 import dev.steppe.kit.guard.RequestGuardConfiguration;
 import dev.steppe.kit.guard.RequestGuardSettings;
 import dev.steppe.kit.region.FederationSettings;
-import dev.steppe.kit.settings.StartupException;
 import dev.steppe.kit.trust.SecretSettings;
 import dev.steppe.scheduler.autoscaling.policy.AutoscalerSettings;
 import dev.steppe.scheduler.discovery.variable.VariableSettings;
@@ -17,9 +16,6 @@ import dev.steppe.scheduler.replication.replica.ReplicaSettings;
 import dev.steppe.scheduler.replication.upgrade.UpgradeSettings;
 import dev.steppe.scheduler.security.acl.AclSettings;
 import dev.steppe.scheduler.store.journal.Journal;
-import dev.steppe.scheduler.store.journal.JournalException;
-import dev.steppe.scheduler.store.journal.redis.RedisJournal;
-import dev.steppe.scheduler.store.journal.sqlite.SqliteJournal;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ComponentScan;
 import org.springframework.context.annotation.Configuration;
@@ -35,6 +31,7 @@ public class SchedulerApplication {
             4647,
             SchedulerApplication.class,
             JournalSettings.class,
+            RaftSettings.class,
             ReplicaSettings.class,
             UpgradeSettings.class,
             VariableSettings.class,
@@ -59,13 +56,7 @@ public class SchedulerApplication {
     }
 
     @Bean
-    Journal journal(JournalSettings settings, ReplicaSettings replica, LockedDataDirectory directory) {
-        try {
-            return settings.redisAccess()
-                    .<Journal>map(access -> new RedisJournal(access, replica.region()))
-                    .orElseGet(() -> new SqliteJournal(directory.path()));
-        } catch (JournalException.Unusable e) {
-            throw new StartupException(e.getMessage(), e);
-        }
+    Journal journal(JournalFactory factory, LockedDataDirectory directory) {
+        return factory.open(directory.path());
     }
 }

@@ -18,7 +18,7 @@ public final class AdvertisedAddress implements ApplicationListener<WebServerIni
     private final URI advertised;
     private volatile int port;
 
-    AdvertisedAddress(ServerSettings settings) {
+    public AdvertisedAddress(ServerSettings settings) {
         this.port = settings.port();
         try {
             this.bound = InetAddress.getByName(settings.bind());

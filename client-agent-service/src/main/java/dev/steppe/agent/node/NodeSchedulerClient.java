@@ -4,7 +4,6 @@ import dev.steppe.agent.workspace.store.AgentStore;
 import dev.steppe.kit.client.FailoverSchedulerClient;
 import dev.steppe.kit.client.InternalHttpRequest;
 import dev.steppe.kit.monitoring.GaugeSource;
-import dev.steppe.kit.settings.StartupException;
 import dev.steppe.kit.tls.ServiceTlsContext;
 import dev.steppe.kit.trust.InternalCallAuthHeaders;
 import dev.steppe.kit.trust.SecretSettings;
@@ -14,6 +13,7 @@ import dev.steppe.model.protocol.Assignment;
 import dev.steppe.model.protocol.NodeRegistration;
 import dev.steppe.model.protocol.NodeSession;
 import dev.steppe.model.protocol.ServiceRole;
+import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -32,14 +32,17 @@ public final class NodeSchedulerClient implements GaugeSource, AutoCloseable {
     private final InternalCallAuthHeaders joinCredential;
     private final FailoverSchedulerClient client;
 
-    NodeSchedulerClient(NodeSettings settings, SecretSettings secrets, AgentStore store, ServiceTlsContext tls) {
-        if (settings.schedulers().isEmpty()) {
-            throw new StartupException("--schedulers is empty; give at least one URL, such as http://127.0.0.1:4647");
-        }
+    NodeSchedulerClient(
+            NodeSettings settings,
+            ServerListSettings servers,
+            SecretSettings secrets,
+            AgentStore store,
+            ServiceTlsContext tls) {
+        List<URI> schedulers = servers.schedulers(settings.schedulers());
         this.identity = store.identity();
         this.joinCredential = InternalCallAuthHeaders.joiningAgent(secrets.requireJoinToken());
         this.client = FailoverSchedulerClient.of(
-                settings.schedulers(),
+                schedulers,
                 InternalCallAuthHeaders.node(identity.id(), identity.secret()),
                 tls.towards(ServiceRole.SCHEDULER));
     }

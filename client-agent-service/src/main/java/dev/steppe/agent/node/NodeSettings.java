@@ -11,7 +11,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /** How this node presents itself to the cluster. */
 @ConfigurationProperties("steppe")
 public record NodeSettings(
-        @Flag("The schedulers' URLs.") List<URI> schedulers,
+        @Flag("The schedulers' URLs. Either this or --servers is required.") @DefaultValue
+        List<URI> schedulers,
 
         @Flag("The node's name. The default is the host's.") @Nullable
         String name,

@@ -1,8 +1,8 @@
 package dev.steppe.kit.client;
 
-import java.net.InetSocketAddress;
-import dev.steppe.model.Problems;
 import dev.steppe.kit.settings.StartupException;
+import dev.steppe.model.Problems;
+import java.net.InetSocketAddress;
 import java.net.URI;
 
 /** The ports of a {@code steppe server}, which all follow from its public one. Addresses are {@code host:port}. */
@@ -10,7 +10,8 @@ public final class ServerPorts {
     public static final int DEFAULT_PUBLIC = 4646;
     public static final int PUBLIC_TO_SCHEDULER = 1;
     public static final int SCHEDULER_TO_RAFT = 2;
-    public static final int MAX_PUBLIC = 65_535 - PUBLIC_TO_SCHEDULER - SCHEDULER_TO_RAFT;
+    public static final int MAX_SCHEDULER = 65_535 - SCHEDULER_TO_RAFT;
+    public static final int MAX_PUBLIC = MAX_SCHEDULER - PUBLIC_TO_SCHEDULER;
 
     private ServerPorts() {}
 
@@ -29,7 +30,10 @@ public final class ServerPorts {
     }
 
     public static InetSocketAddress raftOf(String scheduler) {
-        URI uri = URI.create("http://" + scheduler);
-        return new InetSocketAddress(uri.getHost(), uri.getPort() + SCHEDULER_TO_RAFT);
+        return new InetSocketAddress(URI.create("http://" + scheduler).getHost(), raftPortOf(scheduler));
+    }
+
+    public static int raftPortOf(String scheduler) {
+        return URI.create("http://" + scheduler).getPort() + SCHEDULER_TO_RAFT;
     }
 }

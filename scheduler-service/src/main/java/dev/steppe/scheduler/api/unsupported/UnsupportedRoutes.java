@@ -28,7 +28,9 @@ public final class UnsupportedRoutes {
 
     @RequestMapping({"/v1/operator/autopilot/configuration", "/v1/agent/join", "/v1/agent/force-leave"})
     void consensus(HttpServletRequest request) {
-        refuse(request, "Steppe has no gossip, and removes no server unasked; add one with `steppe server --join`, and remove one with `steppe operator raft remove-peer`");
+        refuse(
+                request,
+                "Steppe has no gossip, and removes no server unasked; add one with `steppe server --join`, and remove one with `steppe operator raft remove-peer`");
     }
 
     @RequestMapping({"/v1/agent/servers", "/v1/agent/schedulers/**", "/v1/operator/keyring/**"})

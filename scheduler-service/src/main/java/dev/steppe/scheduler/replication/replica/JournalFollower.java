@@ -51,6 +51,7 @@ final class JournalFollower {
             replayer = new JournalReplayer(replica.checkpoint()); // this replica has led since it last followed
         }
         if (follow(replayer, status, status.committed(), publisher::publish)) {
+            journal.followerLease().ifPresent(lease -> snapshotter.takeIfDue(lease, replica.checkpoint()));
             return true;
         }
         replayer = new JournalReplayer(replica.checkpoint());

@@ -1,7 +1,6 @@
 package dev.steppe.scheduler.replication.replica;
 
 import dev.steppe.scheduler.store.journal.JournalMembers;
-import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.journal.JournalStatus;
 import dev.steppe.scheduler.store.journal.ReplicaMember;
 import java.io.IOException;

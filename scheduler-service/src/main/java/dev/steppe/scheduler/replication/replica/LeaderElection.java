@@ -1,7 +1,6 @@
 package dev.steppe.scheduler.replication.replica;
 
 import dev.steppe.scheduler.store.journal.JournalLeadership;
-import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.journal.JournalStatus;
 import java.io.IOException;
 import java.net.ConnectException;

@@ -38,7 +38,10 @@ final class LeaderForwardingFilter extends HttpFilter implements Ordered {
             throws IOException, ServletException {
         Optional<String> leaderAddress = replica.leader();
         leaderAddress.ifPresent(address -> response.setHeader(FailoverSchedulerClient.LEADER_HEADER, address));
-        if (replica.serves() || isLocal(request, leaderAddress.isPresent())) {
+        if (isLocal(request, leaderAddress.isPresent())) {
+            chain.doFilter(request, response);
+        } else if (replica.serves()) {
+            replica.confirmLeadership();
             chain.doFilter(request, response);
         } else if (leaderAddress.isEmpty() || replica.leads() || HttpProxyRelay.wasForwarded(request)) {
             throw new Refusal(
@@ -63,8 +66,10 @@ final class LeaderForwardingFilter extends HttpFilter implements Ordered {
         if (replica.isStrandedWithAllWrites() && RequestPathClassifier.isRead(request)) {
             return true;
         }
+        // An agent is sent on by a scheduler that knows no leader, which may be cut off from the others or removed.
         return replica.isLoaded()
-                && (AGENT_READ_ROUTES.matcher(path).matches()
+                && (((leaderKnown || replica.isStranded())
+                                && AGENT_READ_ROUTES.matcher(path).matches())
                         || (RequestPathClassifier.isRead(request) && allowsStale(request)));
     }
 

@@ -1,8 +1,7 @@
 package dev.steppe.scheduler.replication.replica;
 
-import dev.steppe.scheduler.store.journal.JournalLeadership;
-import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.journal.JournalException;
+import dev.steppe.scheduler.store.journal.JournalLeadership;
 import dev.steppe.scheduler.store.journal.LeaderLease;
 import java.time.Duration;
 import java.util.Optional;
@@ -33,7 +32,8 @@ final class LeaderLeaseRenewer implements AutoCloseable {
         this.renewedAt = askedAt;
     }
 
-    static Optional<LeaderLeaseRenewer> acquire(JournalLeadership journal, String address, Duration term, long displaced) {
+    static Optional<LeaderLeaseRenewer> acquire(
+            JournalLeadership journal, String address, Duration term, long displaced) {
         long askedAt = System.nanoTime();
         Optional<LeaderLeaseRenewer> renewer = journal.acquire(address, term, displaced)
                 .map(lease -> new LeaderLeaseRenewer(journal, lease, term, askedAt));
@@ -50,6 +50,11 @@ final class LeaderLeaseRenewer implements AutoCloseable {
             ended = true;
         }
         return !ended;
+    }
+
+    /** Throws if another scheduler may be leading already. */
+    void confirm() {
+        journal.confirm(lease);
     }
 
     private void renewUntilEnded() {

@@ -23,9 +23,6 @@ import org.slf4j.LoggerFactory;
 final class LeadershipTermRunner {
     private static final Logger log = LoggerFactory.getLogger(LeadershipTermRunner.class);
 
-    /** Skips past any index that a lost leader may have handed out without any surviving member having seen it. */
-    private static final long RESTORE_INDEX_GAP = 1_000_000;
-
     private final Journal journal;
     private final PublishedReplicaState replica;
     private final JournalFollower follower;
@@ -85,7 +82,7 @@ final class LeadershipTermRunner {
         long highest = journal.members().stream()
                 .mapToLong(ReplicaMember::index)
                 .reduce(replica.state().index(), Math::max);
-        long index = Math.max(highest, backup.index()) + RESTORE_INDEX_GAP;
+        long index = Math.max(highest, backup.index()) + RestoreRequest.INDEX_GAP;
         ClusterState state = backup.replacing().apply(replica.state(), index);
         JournalAppender appender = beginIncarnation(lease, journal.status(), state);
         snapshotter.take(lease, replica.checkpoint());

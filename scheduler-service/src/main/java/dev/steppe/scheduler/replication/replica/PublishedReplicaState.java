@@ -1,6 +1,8 @@
 package dev.steppe.scheduler.replication.replica;
 
+import dev.steppe.model.ErrorCode;
 import dev.steppe.model.Refusal;
+import dev.steppe.scheduler.store.journal.JournalException;
 import dev.steppe.scheduler.store.journal.JournalStatus;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.writer.StateAtJournalPosition;
@@ -100,6 +102,19 @@ public final class PublishedReplicaState implements StateReplica {
     /** Whether this replica leads, and its leadership listeners are ready for requests. */
     boolean serves() {
         return leadershipReady && leads();
+    }
+
+    /** Refuses if this replica may have been succeeded without knowing it, so that its state may be stale. */
+    void confirmLeadership() {
+        LeaderLeaseRenewer renewer = lease;
+        try {
+            if (renewer == null) {
+                throw JournalException.Rejected.fenced();
+            }
+            renewer.confirm();
+        } catch (JournalException e) {
+            throw new Refusal(ErrorCode.NO_LEADER, "No cluster leader: " + e.getMessage());
+        }
     }
 
     boolean isLoaded() {

@@ -1,22 +1,22 @@
 package dev.steppe.scheduler.replication.replica;
 
-import dev.steppe.scheduler.api.ApiRequest;
-import java.time.temporal.ChronoUnit;
-import org.springframework.web.bind.annotation.DeleteMapping;
+import dev.steppe.kit.client.ServerPorts;
 import dev.steppe.model.Durations;
-import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.http.HttpStatus;
-import java.time.Instant;
+import dev.steppe.model.Refusal;
+import dev.steppe.scheduler.api.ApiRequest;
 import dev.steppe.scheduler.store.journal.JournalException;
+import dev.steppe.scheduler.store.journal.VotingGroup;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
-import dev.steppe.model.Refusal;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.DeleteMapping;
+import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestMethod;
-import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.RestController;
-import dev.steppe.kit.client.ServerPorts;
-import dev.steppe.scheduler.store.journal.VotingGroup;
 
 /** Nomad's Raft and autopilot routes. Monitors call the two reads, so those answer on every kind of journal. */
 @RestController
@@ -55,7 +55,8 @@ final class RaftOperatorController {
     RaftConfiguration configuration() {
         return new RaftConfiguration(
                 reporter.report().servers().stream()
-                        .map(server -> new RaftServer(server.id(), name(server), server.address(), leads(server), true, "3"))
+                        .map(server ->
+                                new RaftServer(server.id(), name(server), server.address(), leads(server), true, "3"))
                         .toList(),
                 reporter.group().map(VotingGroup::configurationIndex).orElse(0L));
     }
@@ -94,10 +95,13 @@ final class RaftOperatorController {
         }
     }
 
-    @RequestMapping(path = "/v1/steppe/raft/transfer-leadership", method = {RequestMethod.PUT, RequestMethod.POST})
+    @RequestMapping(
+            path = "/v1/steppe/raft/transfer-leadership",
+            method = {RequestMethod.PUT, RequestMethod.POST})
     TransferredLeadership transferLeadership(ApiRequest query) {
         try {
-            return new TransferredLeadership(group().transferLeadership(selected(query).orElse(null)));
+            return new TransferredLeadership(
+                    group().transferLeadership(selected(query).orElse(null)));
         } catch (JournalException e) {
             throw refusal(e);
         }
@@ -124,8 +128,9 @@ final class RaftOperatorController {
 
     private VotingGroup group() {
         return reporter.group()
-                .orElseThrow(() -> Refusal.invalid(
-                        "this cluster's journal does not use Raft; to remove a scheduler or move the leadership, stop that scheduler"));
+                .orElseThrow(
+                        () -> Refusal.invalid(
+                                "this cluster's journal does not use Raft; to remove a scheduler or move the leadership, stop that scheduler"));
     }
 
     private static Refusal refusal(JournalException failure) {

@@ -9,4 +9,7 @@ import java.util.function.BiFunction;
  * @param index the index at which the backup was taken
  * @param replacing makes the new state from the one that it replaces and the index that it must have
  */
-public record RestoreRequest(long index, BiFunction<ClusterState, Long, ClusterState> replacing) {}
+public record RestoreRequest(long index, BiFunction<ClusterState, Long, ClusterState> replacing) {
+    /** Skips past any index that a lost leader may have handed out without any surviving member having seen it. */
+    public static final long INDEX_GAP = 1_000_000;
+}

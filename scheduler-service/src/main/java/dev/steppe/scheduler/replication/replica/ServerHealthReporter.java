@@ -1,19 +1,20 @@
 package dev.steppe.scheduler.replication.replica;
 
-import org.springframework.stereotype.Component;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.steppe.model.Refusal;
+import dev.steppe.scheduler.store.journal.Journal;
+import dev.steppe.scheduler.store.journal.JournalException;
+import dev.steppe.scheduler.store.journal.VotingGroup;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
-import dev.steppe.scheduler.store.journal.Journal;
-import dev.steppe.scheduler.store.journal.JournalException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.steppe.model.Refusal;
 import java.util.TreeMap;
 import java.util.UUID;
-import dev.steppe.scheduler.store.journal.VotingGroup;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.springframework.stereotype.Component;
 
 /** Says which schedulers are healthy, and how many more may fail, on any kind of journal. */
 @Component
@@ -50,11 +51,13 @@ public final class ServerHealthReporter {
     private List<VotingGroup.Voter> announced() {
         Map<String, VotingGroup.Voter> byAddress = new TreeMap<>();
         try {
-            journal.members().forEach(it -> byAddress.put(it.address(), describe(it.address(), it.index(), it.stranded())));
+            journal.members()
+                    .forEach(it -> byAddress.put(it.address(), describe(it.address(), it.index(), it.stranded())));
         } catch (JournalException e) {
             throw Refusal.unavailable("the members are listed in the journal, and " + e.getMessage());
         }
-        byAddress.put(replica.address(), describe(replica.address(), replica.state().index(), replica.isStranded()));
+        byAddress.put(
+                replica.address(), describe(replica.address(), replica.state().index(), replica.isStranded()));
         return List.copyOf(byAddress.values());
     }
 

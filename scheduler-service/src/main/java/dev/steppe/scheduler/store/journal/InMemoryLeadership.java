@@ -1,8 +1,8 @@
 package dev.steppe.scheduler.store.journal;
 
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The lease of a journal to which only this process can write. It takes no lock that a slow disk could hold. */
 public final class InMemoryLeadership implements JournalLeadership {

@@ -1,10 +1,10 @@
 package dev.steppe.scheduler.store.journal;
 
-import java.util.Comparator;
-import java.util.concurrent.ConcurrentHashMap;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** The members that have announced themselves to this process. */
 public final class InMemoryMembers implements JournalMembers {

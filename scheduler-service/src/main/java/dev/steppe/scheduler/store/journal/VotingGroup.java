@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The servers of a journal that a majority of them must agree to write. Only the Raft journal is one. */
 public interface VotingGroup {
+    int MAX_VOTERS = 9;
+
     /**
      * A server as this one sees it.
      *

@@ -1,8 +1,7 @@
 package dev.steppe.scheduler.store.writer;
 
-import dev.steppe.scheduler.store.journal.JournalLog;
-import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.journal.JournalEntry;
+import dev.steppe.scheduler.store.journal.JournalLog;
 import dev.steppe.scheduler.store.journal.JournalPosition;
 import dev.steppe.scheduler.store.journal.LeaderLease;
 import java.util.ArrayList;

@@ -1,11 +1,10 @@
 package dev.steppe.scheduler.store.writer;
 
-import dev.steppe.scheduler.store.journal.JournalSnapshots;
-import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.journal.JournalEntry;
 import dev.steppe.scheduler.store.journal.JournalException;
 import dev.steppe.scheduler.store.journal.JournalPosition;
 import dev.steppe.scheduler.store.journal.JournalSnapshot;
+import dev.steppe.scheduler.store.journal.JournalSnapshots;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.store.writer.format.AtomicJournalUnit;

@@ -1,13 +1,12 @@
 package dev.steppe.scheduler.store.writer;
 
-import dev.steppe.scheduler.store.journal.JournalSnapshots;
 import static java.util.Objects.requireNonNull;
 
-import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.journal.JournalEntry;
 import dev.steppe.scheduler.store.journal.JournalException;
 import dev.steppe.scheduler.store.journal.JournalPosition;
 import dev.steppe.scheduler.store.journal.JournalSnapshot;
+import dev.steppe.scheduler.store.journal.JournalSnapshots;
 import dev.steppe.scheduler.store.journal.LeaderLease;
 import dev.steppe.scheduler.store.writer.format.JournalEncoder;
 import java.time.Duration;

@@ -1,0 +1,63 @@
+package dev.steppe.scheduler.store.journal.raft;
+
+import dev.steppe.kit.client.ServerPorts;
+import dev.steppe.scheduler.store.journal.JournalException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides which cluster a server without data belongs to. A cluster is founded only when every one of its peers has said
+ * that it has no data either, so servers that lost their disks never start an empty cluster beside the real one. Only the
+ * first peer founds it, and the others learn of it by asking.
+ */
+final class RaftClusterFormation {
+    private RaftClusterFormation() {}
+
+    /** The identity with its cluster. Throws, saying what it waits for, while that cannot be decided. */
+    static RaftIdentity decide(RaftIdentity own, RaftOptions options, RaftPeerMonitor monitor) {
+        for (RaftPeerStatus peer : monitor.answers()) {
+            RaftIdentity other = peer.identity();
+            if (peer.leads() || own.isAmong(other.founders())) {
+                return own.in(other.cluster(), other.founders(), other.supersedes());
+            }
+        }
+        List<RaftMember> founders = new ArrayList<>(List.of(new RaftMember(own.id(), options.address())));
+        List<String> obstacles = new ArrayList<>();
+        for (String address : options.peers()) {
+            if (!address.equals(options.address())) {
+                RaftPeerMonitor.Sighting sighting = monitor.sighting(address).orElse(null);
+                RaftPeerStatus peer =
+                        sighting == null ? null : sighting.answer().orElse(null);
+                if (peer == null) {
+                    obstacles.add(unreachable(address, sighting));
+                } else if (!peer.identity().cluster().isEmpty()) {
+                    obstacles.add(
+                            ServerPorts.publicAddressOf(address)
+                                    + " has data but does not lead; if a majority is lost for good, run `steppe server --recover` there");
+                } else if (!peer.peers().equals(options.peers())) {
+                    obstacles.add(ServerPorts.publicAddressOf(address) + " was started with other --peers");
+                } else {
+                    founders.add(new RaftMember(peer.id(), address));
+                }
+            }
+        }
+        if (obstacles.isEmpty()
+                && (options.peers().isEmpty() || options.peers().getFirst().equals(options.address()))) {
+            return own.in(UUID.randomUUID().toString(), founders, List.of());
+        }
+        throw new JournalException("this server has no data, and waits to form or join a cluster"
+                + (obstacles.isEmpty() ? "" : ": " + String.join("; ", obstacles)));
+    }
+
+    static String unreachable(String address, RaftPeerMonitor.@Nullable Sighting sighting) {
+        IOException failure = sighting == null ? null : sighting.failure();
+        return "%s does not answer on its Raft port, %d%s"
+                .formatted(
+                        ServerPorts.publicAddressOf(address),
+                        ServerPorts.raftPortOf(address),
+                        failure == null ? "" : " (" + RaftTransport.describe(failure) + ")");
+    }
+}
