@@ -9,16 +9,22 @@ import java.net.URI;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 
 /** A TCP relay on loopback that can be cut. While it is, connections open and nothing comes through them. */
 final class CuttableTcpProxy implements AutoCloseable {
-    private final ServerSocket listener =
-            new ServerSocket(ProcessSandbox.freePort(), 50, InetAddress.getLoopbackAddress());
+    private final ServerSocket listener;
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
     private final int target;
-    private volatile boolean cut;
+    private volatile boolean requestsCut;
+    private volatile boolean repliesCut;
 
     CuttableTcpProxy(int target) throws IOException {
+        this(InetAddress.getLoopbackAddress(), ProcessSandbox.freePort(), target);
+    }
+
+    CuttableTcpProxy(InetAddress host, int port, int target) throws IOException {
+        this.listener = new ServerSocket(port, 50, host);
         this.target = target;
         Thread.startVirtualThread(this::accept);
     }
@@ -28,13 +34,25 @@ final class CuttableTcpProxy implements AutoCloseable {
     }
 
     void cut() {
-        cut = true;
+        cutRequests();
+        cutReplies();
+    }
+
+    void cutRequests() {
+        requestsCut = true;
+    }
+
+    void cutReplies() {
+        repliesCut = true;
     }
 
     /** The connections that lost bytes are beyond repair, so they are dropped. */
     void mend() {
-        sockets.forEach(this::drop);
-        cut = false;
+        if (requestsCut || repliesCut) {
+            sockets.forEach(this::drop);
+        }
+        requestsCut = false;
+        repliesCut = false;
     }
 
     private void accept() {
@@ -45,21 +63,21 @@ final class CuttableTcpProxy implements AutoCloseable {
                 sockets.add(near);
                 Socket far = new Socket(InetAddress.getLoopbackAddress(), target);
                 sockets.add(far);
-                carry(near, far);
-                carry(far, near);
+                carry(near, far, () -> requestsCut);
+                carry(far, near, () -> repliesCut);
             } catch (IOException _) {
                 Optional.ofNullable(near).ifPresent(this::drop);
             }
         }
     }
 
-    private void carry(Socket from, Socket to) {
+    private void carry(Socket from, Socket to, BooleanSupplier cut) {
         Thread.startVirtualThread(() -> {
             byte[] buffer = new byte[8192];
             try {
                 to.setTcpNoDelay(true);
                 for (int count; (count = from.getInputStream().read(buffer)) >= 0; ) {
-                    to.getOutputStream().write(buffer, 0, cut ? 0 : count);
+                    to.getOutputStream().write(buffer, 0, cut.getAsBoolean() ? 0 : count);
                 }
             } catch (IOException _) {
                 // Either end may go away at any time.
@@ -82,6 +100,6 @@ final class CuttableTcpProxy implements AutoCloseable {
     @Override
     public void close() throws IOException {
         listener.close();
-        mend();
+        sockets.forEach(this::drop);
     }
 }

@@ -29,7 +29,8 @@ import org.junit.jupiter.api.function.ThrowingConsumer;
  * {@code -Dfaults.seed} shuffles them.
  */
 class FaultTest {
-    private static final String SHORT_SET = "kill-leader,pause-leader,fail-over-redis,wipe-redis";
+    private static final String SHORT_SET = "kill-leader,pause-leader,fail-over-redis,wipe-redis,"
+            + "isolate-leader,deafen-leader,fill-leaders-disk,tear-log,wipe-leader,change-members,lose-majority";
     private static final List<String> CHOSEN =
             List.of(System.getProperty("faults", SHORT_SET).split(",", -1));
     private static final int ROUNDS = Integer.getInteger("faults.rounds", 1);
@@ -51,6 +52,21 @@ class FaultTest {
             new Fault("wipe-redis", FaultInjector::wipeAndRestoreRedis),
             new Fault("fill-redis-memory", FaultInjector::fillRedisMemory),
             new Fault("cut-agent-off", FaultInjector::cutAgentOff));
+    private static final List<Fault> ON_RAFT = List.of(
+            new Fault("kill-leader", FaultInjector::killLeader),
+            new Fault("stop-leader", FaultInjector::stopLeader),
+            new Fault("pause-leader", FaultInjector::pauseLeader),
+            new Fault("kill-follower", FaultInjector::killFollowerMidEvaluation),
+            new Fault("cut-agent-off", FaultInjector::cutAgentOff),
+            new Fault("isolate-leader", RaftFaultInjector.of(RaftFaultInjector::isolateLeader)),
+            new Fault("deafen-leader", RaftFaultInjector.of(RaftFaultInjector::deafenLeader)),
+            new Fault("mute-leader", RaftFaultInjector.of(RaftFaultInjector::muteLeader)),
+            new Fault("split-follower", RaftFaultInjector.of(RaftFaultInjector::splitLeaderFromFollower)),
+            new Fault("fill-leaders-disk", RaftFaultInjector.of(RaftFaultInjector::fillLeadersDisk)),
+            new Fault("tear-log", RaftFaultInjector.of(RaftFaultInjector::killAllAndTearLog)),
+            new Fault("wipe-leader", RaftFaultInjector.of(RaftFaultInjector::wipeLeader)),
+            new Fault("change-members", RaftFaultInjector.of(RaftFaultInjector::changeMembers)),
+            new Fault("lose-majority", RaftFaultInjector.of(RaftFaultInjector::loseMajorityAndRecover)));
     private static final List<Fault> EMBEDDED = List.of(
             new Fault("fill-disk", FaultInjector::fillEmbeddedDisk),
             new Fault("kill-only-scheduler", FaultInjector::killLeader));
@@ -65,7 +81,8 @@ class FaultTest {
         assertThat(CHOSEN)
                 .isSubsetOf(Stream.concat(
                                 Stream.of("all"),
-                                Stream.concat(ON_REDIS.stream(), EMBEDDED.stream())
+                                Stream.of(ON_REDIS, ON_RAFT, EMBEDDED)
+                                        .flatMap(List::stream)
                                         .map(Fault::name))
                         .toList());
     }
@@ -80,6 +97,11 @@ class FaultTest {
     @TestFactory
     Stream<DynamicTest> threeSchedulersOnRedisSurvive() throws Exception {
         return run(ON_REDIS, () -> new FaultTestCluster(sandbox, new RedisSentinelGroup(sandbox)));
+    }
+
+    @TestFactory
+    Stream<DynamicTest> threeRaftServersSurvive() throws Exception {
+        return run(ON_RAFT, () -> new FaultTestCluster(open(new RaftServerGroup(sandbox)), sandbox));
     }
 
     @TestFactory

@@ -22,13 +22,28 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** Schedulers, two gateways and two small agents, each a process. The second agent's network can be cut. */
+/**
+ * Schedulers, gateways and two small agents. The second agent's network can be cut. The last gateway is a process of its
+ * own, which no fault touches.
+ */
 final class FaultTestCluster implements AutoCloseable {
     static final String STEADY_NODE = "node-1";
     static final String CABLED_NODE = "node-2";
     static final int NODE_MEMORY_MB = 160;
 
+    /** With one worker each, followers get a share of the evaluations. Snapshots and trimming happen all the time. */
+    static final List<Object> SCHEDULER_FLAGS = List.of(
+            "--workers",
+            1,
+            "--snapshot-after-kib",
+            512,
+            "--evaluation-nack-timeout",
+            "8s",
+            "--heartbeat-failover-grace",
+            "45s");
+
     private final ProcessSandbox sandbox;
+    private final @Nullable RaftServerGroup raft;
     private final @Nullable RedisSentinelGroup redis;
     private final List<LaunchedServer> schedulers = new CopyOnWriteArrayList<>();
     private final List<LaunchedServer> gateways = new CopyOnWriteArrayList<>();
@@ -38,14 +53,33 @@ final class FaultTestCluster implements AutoCloseable {
     FaultTestCluster(ProcessSandbox sandbox, @Nullable RedisSentinelGroup redis) throws IOException {
         this.sandbox = sandbox;
         this.redis = redis;
+        this.raft = null;
         for (int i = 0; i < (redis == null ? 1 : 3); i++) {
             int port = ProcessSandbox.freePort();
             schedulers.add(scheduler(port));
-            cables.add(new CuttableTcpProxy(port));
         }
-        for (int i = 0; i < 2; i++) {
-            gateways.add(sandbox.gateway(ProcessSandbox.freePort(), addresses()));
+        gateways.add(sandbox.gateway(ProcessSandbox.freePort(), addresses()));
+        startTheRest();
+    }
+
+    /** Three servers, each both a scheduler and a gateway. */
+    FaultTestCluster(RaftServerGroup raft, ProcessSandbox sandbox) throws IOException {
+        this.sandbox = sandbox;
+        this.redis = null;
+        this.raft = raft;
+        for (int server = 0; server < RaftServerGroup.FOUNDERS; server++) {
+            raft.start(server);
+            schedulers.add(raft.scheduler(server));
+            gateways.add(raft.gateway(server));
         }
+        startTheRest();
+    }
+
+    private void startTheRest() throws IOException {
+        for (LaunchedServer scheduler : schedulers) {
+            cables.add(new CuttableTcpProxy(scheduler.uri().getPort()));
+        }
+        gateways.add(sandbox.gateway(ProcessSandbox.freePort(), addresses()));
         sandbox.agent(STEADY_NODE, addresses(), "--memory-mb", NODE_MEMORY_MB);
         sandbox.agent(CABLED_NODE, cables.stream().map(CuttableTcpProxy::uri).toList(), "--memory-mb", NODE_MEMORY_MB);
         awaitWhole();
@@ -53,6 +87,10 @@ final class FaultTestCluster implements AutoCloseable {
 
     RedisSentinelGroup redis() {
         return requireNonNull(redis);
+    }
+
+    RaftServerGroup raft() {
+        return requireNonNull(raft);
     }
 
     List<LaunchedServer> schedulers() {
@@ -91,7 +129,7 @@ final class FaultTestCluster implements AutoCloseable {
     LaunchedServer leader() {
         String address = get("/v1/status/leader").asString();
         return schedulers.stream()
-                .filter(server -> server.uri().getAuthority().equals(address))
+                .filter(server -> address.endsWith(":" + server.uri().getPort()))
                 .findFirst()
                 .orElseThrow();
     }
@@ -114,6 +152,13 @@ final class FaultTestCluster implements AutoCloseable {
 
     /** Starts a scheduler or a gateway again, on its old port and data. */
     void restart(LaunchedServer ended) {
+        if (raft != null) {
+            int server = raft.numberOf(ended);
+            raft.start(server);
+            schedulers.set(server, raft.scheduler(server));
+            gateways.set(server, raft.gateway(server));
+            return;
+        }
         int port = ended.uri().getPort();
         schedulers.replaceAll(server -> server.equals(ended) ? scheduler(port) : server);
         gateways.replaceAll(server -> server.equals(ended) ? sandbox.gateway(port, addresses()) : server);
@@ -125,10 +170,20 @@ final class FaultTestCluster implements AutoCloseable {
         schedulers.forEach(server -> server.process()
                 .await("its health", () -> tryGet(server, "/v1/agent/health").isPresent()));
         gateways.forEach(LaunchedServer::awaitLeader);
+        if (raft != null) {
+            awaitHealthyServers(RaftServerGroup.FOUNDERS);
+        }
         Waits.until(
                 "two ready nodes",
                 () -> get("/v1/nodes").findValuesAsString("Status"),
                 List.of("ready", "ready")::equals);
+    }
+
+    /** The route answers 200 only while every server is healthy. */
+    void awaitHealthyServers(int count) {
+        Waits.until(
+                count + " healthy servers",
+                () -> get("/v1/operator/autopilot/health").path("Servers").size() == count);
     }
 
     private static boolean worksIn(ProcessHandle process, Path directory) {
@@ -144,17 +199,8 @@ final class FaultTestCluster implements AutoCloseable {
         return schedulers.stream().map(LaunchedServer::uri).toList();
     }
 
-    /** With one worker each, followers get a share of the evaluations. Snapshots and trimming happen all the time. */
     private LaunchedServer scheduler(int port) {
-        List<Object> flags = new ArrayList<>(List.of(
-                "--workers",
-                1,
-                "--snapshot-after-kib",
-                512,
-                "--evaluation-nack-timeout",
-                "8s",
-                "--heartbeat-failover-grace",
-                "45s"));
+        List<Object> flags = new ArrayList<>(SCHEDULER_FLAGS);
         if (redis != null) {
             flags.addAll(List.of("--redis", redis.url()));
         }

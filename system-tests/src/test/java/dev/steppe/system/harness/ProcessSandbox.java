@@ -60,6 +60,17 @@ public final class ProcessSandbox implements AutoCloseable {
         }
     }
 
+    /** The first of four free ports in a row, as a server needs. */
+    public static int freeServerPort() {
+        int first = freePort();
+        for (int last = first; last < first + 3; ) {
+            int next = freePort();
+            first = next == last + 1 ? first : next;
+            last = next;
+        }
+        return first;
+    }
+
     public Path path(String name) {
         return directory.resolve(name);
     }
