@@ -29,29 +29,18 @@ import picocli.CommandLine.Model.OptionSpec;
 final class CommandTree {
     static final String COMPLETION = "completion";
 
-    private static final Map<String, Class<?>> GROUPS = new TreeMap<>(Map.of(
-            "job",
-            JobCommands.class,
-            "alloc",
-            AllocationCommands.class,
-            "node",
-            NodeCommands.class,
-            "deployment",
-            DeploymentCommands.class,
-            "var",
-            VariableCommands.class,
-            "acl",
-            AclCommands.class,
-            "policy",
-            SubmitPolicyCommands.class,
-            "raft",
-            RaftCommands.class,
-            "tls",
-            TlsCommands.class,
-            "cluster",
-            ClusterCommands.class,
-            "snapshot",
-            SnapshotCommands.class));
+    private static final Map<String, Class<?>> GROUPS = new TreeMap<>(Map.ofEntries(
+            Map.entry("job", JobCommands.class),
+            Map.entry("alloc", AllocationCommands.class),
+            Map.entry("node", NodeCommands.class),
+            Map.entry("deployment", DeploymentCommands.class),
+            Map.entry("var", VariableCommands.class),
+            Map.entry("acl", AclCommands.class),
+            Map.entry("policy", SubmitPolicyCommands.class),
+            Map.entry("raft", RaftCommands.class),
+            Map.entry("tls", TlsCommands.class),
+            Map.entry("cluster", ClusterCommands.class),
+            Map.entry("snapshot", SnapshotCommands.class)));
 
     private CommandTree() {}
 
