@@ -19,6 +19,10 @@
     </dependency>
     <dependency>
       <groupId>dev.steppe</groupId>
+      <artifactId>gotemplate</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.steppe</groupId>
       <artifactId>jobspec</artifactId>
     </dependency>
     <dependency>

@@ -18,6 +18,10 @@
       <artifactId>shared-model</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.steppe</groupId>
+      <artifactId>jobspec</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-webmvc</artifactId>
     </dependency>

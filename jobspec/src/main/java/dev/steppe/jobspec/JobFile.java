@@ -69,7 +69,7 @@ public final class JobFile {
     }
 
     private static ObjectNode fromHcl(SourceText source, HclDialect dialect, ParseOptions options) {
-        ObjectNode job = HclJobReader.read(source, dialect, options.inputs, options.directory);
+        ObjectNode job = HclJobReader.read(source, dialect, options.inputs, options.onMisspelling, options.directory);
         if (options.canonical) {
             HclJobReader.canonicalize(job);
         }

@@ -4,13 +4,14 @@ import dev.steppe.jobspec.internal.eval.VariableInput;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** How to read a job file. Immutable. Of several values for one variable, the one added last counts. */
 public final class ParseOptions {
     /** No variables, no access to files, and no defaults filled in. */
-    public static final ParseOptions DEFAULT = new ParseOptions(List.of(), null, false, false);
+    public static final ParseOptions DEFAULT = new ParseOptions(List.of(), null, false, false, _ -> {});
 
     private static final String ENVIRONMENT_PREFIX = "NOMAD_VAR_";
 
@@ -18,8 +19,15 @@ public final class ParseOptions {
     final @Nullable Path directory;
     final boolean canonical;
     final boolean hcl1;
+    final Consumer<String> onMisspelling;
 
-    private ParseOptions(List<VariableInput> inputs, @Nullable Path directory, boolean canonical, boolean hcl1) {
+    private ParseOptions(
+            List<VariableInput> inputs,
+            @Nullable Path directory,
+            boolean canonical,
+            boolean hcl1,
+            Consumer<String> onMisspelling) {
+        this.onMisspelling = onMisspelling;
         this.inputs = inputs;
         this.directory = directory;
         this.canonical = canonical;
@@ -28,17 +36,17 @@ public final class ParseOptions {
 
     /** Lets functions read any file, with relative paths starting at {@code start}. Only for the user's own files. */
     public ParseOptions withFileAccess(Path start) {
-        return new ParseOptions(inputs, start, canonical, hcl1);
+        return new ParseOptions(inputs, start, canonical, hcl1, onMisspelling);
     }
 
     /** Whether to fill in every default. */
     public ParseOptions withCanonicalForm(boolean wanted) {
-        return new ParseOptions(inputs, directory, wanted, hcl1);
+        return new ParseOptions(inputs, directory, wanted, hcl1, onMisspelling);
     }
 
     /** Whether strings are plain text, as in HCL1, rather than templates. */
     public ParseOptions withHcl1(boolean wanted) {
-        return new ParseOptions(inputs, directory, canonical, wanted);
+        return new ParseOptions(inputs, directory, canonical, wanted, onMisspelling);
     }
 
     /** Takes each {@code NOMAD_VAR_name} whose variable the job declares. */
@@ -62,7 +70,13 @@ public final class ParseOptions {
         return with(Stream.of(new VariableInput.FromFile(name, text, strict)));
     }
 
+    /** Is told of each value that is passed over although its name is close to that of a variable without one. */
+    public ParseOptions withMisspellingListener(Consumer<String> listener) {
+        return new ParseOptions(inputs, directory, canonical, hcl1, listener);
+    }
+
     private ParseOptions with(Stream<VariableInput> more) {
-        return new ParseOptions(Stream.concat(inputs.stream(), more).toList(), directory, canonical, hcl1);
+        return new ParseOptions(
+                Stream.concat(inputs.stream(), more).toList(), directory, canonical, hcl1, onMisspelling);
     }
 }

@@ -20,7 +20,7 @@ public record ServerSettings(
         @Flag("The HOST or HOST:PORT at which other services reach this one, if not where it listens.") @Nullable
         String advertise,
 
-        @Flag("A YAML or .properties file of settings.") @Nullable
+        @Flag("A YAML or .properties file of settings, or a Nomad agent's file or directory.") @Nullable
         Path config,
 
         @Flag("How much to log: error, warn, info or debug.") @DefaultValue("info")

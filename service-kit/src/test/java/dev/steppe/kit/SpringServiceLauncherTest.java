@@ -61,7 +61,7 @@ class SpringServiceLauncherTest {
 
     @Test
     void anUnknownKeyInTheFileIsWarnedAbout(@TempDir Path directory) throws IOException {
-        String text = "steppe:\n  patiense: 1s\n  dataDir: a\n  peers: [b]\n  meta: {c: d}\nport: 1\n";
+        String text = "steppe:\n  patiense: 1s\n  dataDir: a\n  peers: [b]\n  meta: {c: d}\nprot: 1\n";
         Path file = Files.writeString(directory.resolve("a.yaml"), text);
         SettingsBinder settings = new SettingsBinder("sample", Map.of("steppe.config", file.toString()), Map.of());
 

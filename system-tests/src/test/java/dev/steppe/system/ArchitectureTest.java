@@ -75,7 +75,7 @@ class ArchitectureTest {
             .whereLayer("gotemplate")
             .mayNotAccessAnyLayer()
             .whereLayer("kit")
-            .mayOnlyAccessLayers("model")
+            .mayOnlyAccessLayers("model", "jobspec")
             .whereLayer("scheduler")
             .mayOnlyAccessLayers("model", "jobspec", "kit")
             .whereLayer("agent")
@@ -83,7 +83,7 @@ class ArchitectureTest {
             .whereLayer("gateway")
             .mayOnlyAccessLayers("model", "jobspec", "kit")
             .whereLayer("cli")
-            .mayOnlyAccessLayers("model", "jobspec");
+            .mayOnlyAccessLayers("model", "jobspec", "gotemplate");
 
     /** {@link JobReader} is public, and so stays beside the records that its validators read. */
     @ArchTest

@@ -95,8 +95,11 @@ final class JobFileOptions {
         ObjectNode submission = Json.object();
         ObjectNode flags = submission.putObject("VariableFlags");
         StringJoiner files = new StringJoiner("\n");
-        ParseOptions options =
-                ParseOptions.DEFAULT.withFileAccess(Path.of("")).withHcl1(hcl1).withEnvironment(terminal.environment());
+        ParseOptions options = ParseOptions.DEFAULT
+                .withFileAccess(Path.of(""))
+                .withHcl1(hcl1)
+                .withEnvironment(terminal.environment())
+                .withMisspellingListener(mistake -> terminal.err().println("Warning: " + mistake));
         for (VariableArgument it : assignments) {
             if (it.name().isEmpty()) {
                 String contents = JobFile.text(Path.of(it.value()));

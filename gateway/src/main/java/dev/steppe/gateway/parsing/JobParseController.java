@@ -56,6 +56,9 @@ class JobParseController {
         ParseOptions options = ParseOptions.DEFAULT
                 .withCanonicalForm(request.canonicalize())
                 .withHcl1(request.hcl1())
+                .withMisspellingListener(mistake -> {
+                    throw Refusal.invalid("Variables: " + mistake);
+                })
                 .withVariableFile("Variables", request.variables(), false);
         if (!parseSlots.tryAcquire(QUEUE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)) {
             throw new Refusal(Refusal.Kind.OVERLOADED, "too many job files are being parsed; try again shortly");

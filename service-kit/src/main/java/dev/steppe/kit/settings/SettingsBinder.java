@@ -4,14 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.model.Durations;
 import dev.steppe.model.Problems;
-import dev.steppe.model.Spelling;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -21,19 +19,13 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
-import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.convert.ApplicationConversionService;
-import org.springframework.boot.env.PropertiesPropertySourceLoader;
-import org.springframework.boot.env.PropertySourceLoader;
-import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.convert.ConversionService;
 import org.springframework.core.env.ConfigurableEnvironment;
-import org.springframework.core.env.EnumerablePropertySource;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.env.PropertySource;
 import org.springframework.core.env.StandardEnvironment;
-import org.springframework.core.io.FileSystemResource;
 
 /**
  * The settings of one command: flags first, then the environment, then the configuration file, then defaults. They are
@@ -43,9 +35,7 @@ public final class SettingsBinder {
     private static final ConversionService CONVERSIONS = conversions();
 
     private final ConfigurableEnvironment environment = new StandardEnvironment();
-    private final Iterable<ConfigurationPropertySource> sources;
-    private final Binder binder;
-    private final List<PropertySource<?>> fromFile = new ArrayList<>();
+    private final SettingsFile fromFile;
     private final @Nullable Path file;
 
     /** Without {@code --config}, the file is {@code steppe-NAME.yaml} in the working directory, if there is one. */
@@ -54,14 +44,25 @@ public final class SettingsBinder {
         String named = environment.getProperty("steppe.config");
         Path usual = Path.of("steppe-" + name + ".yaml");
         file = named != null ? Path.of(named) : Files.exists(usual) ? usual : null;
-        if (file != null) {
-            fromFile.addAll(read(file));
-            fromFile.forEach(environment.getPropertySources()::addLast);
-        }
+        fromFile = file == null
+                ? SettingsFile.NONE
+                : SettingsFile.read(file, name, setting -> !text(setting).isEmpty());
+        environment.getPropertySources().addLast(fromFile.values(List.of()));
         environment.getPropertySources().addLast(new MapPropertySource("defaults", Map.copyOf(defaults)));
-        sources = ConfigurationPropertySources.from(environment.getPropertySources());
-        // No placeholders are resolved: a secret may well hold "${".
-        binder = new Binder(sources, null, CONVERSIONS);
+    }
+
+    /** Not all of the file's values can be read without knowing their settings' types, so each binder has its own. */
+    private List<ConfigurationPropertySource> sources(List<SettingDefinition> options) {
+        return environment.getPropertySources().stream()
+                .map(it -> it.getName().equals(SettingsFile.SOURCE_NAME) ? fromFile.values(options) : it)
+                .map(ConfigurationPropertySource::from)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    /** No placeholders are resolved: a secret may well hold "${". */
+    private Binder binder(List<SettingDefinition> options) {
+        return new Binder(sources(options), null, CONVERSIONS);
     }
 
     public ConfigurableEnvironment environment() {
@@ -75,7 +76,9 @@ public final class SettingsBinder {
 
     /** A setting as it was written; empty if it is not set. */
     public String text(String setting) {
-        return requireNonNullElse(binder.bind(setting, String.class).orElse(null), "");
+        SettingDefinition option = new SettingDefinition(setting, String.class, "", "", false);
+        return requireNonNullElse(
+                binder(List.of(option)).bind(setting, String.class).orElse(null), "");
     }
 
     public <T extends Record> T bind(Class<T> type) {
@@ -87,36 +90,23 @@ public final class SettingsBinder {
             }
         }
         try {
-            return binder.bindOrCreate(SettingDefinition.prefixOf(type), type);
+            return binder(options).bindOrCreate(SettingDefinition.prefixOf(type), type);
         } catch (BindException e) {
             throw StartupException.within(e).orElseGet(() -> explain(e, options));
         }
     }
 
-    /** A warning for each key of the file that is none of {@code options}. Not an error: services may share a file. */
+    /**
+     * A warning for each key of the file that is none of {@code options}. Not an error: services may share a file.
+     *
+     * @throws StartupException if one of {@code options} is in the file, but not in a form that is understood
+     */
     public List<String> unknownKeys(List<SettingDefinition> options) {
-        List<String> known = options.stream().map(SettingDefinition::setting).toList();
-        List<ConfigurationPropertyName> roots = Stream.concat(known.stream(), Stream.of("logging"))
-                .map(ConfigurationPropertyName::of)
-                .toList();
-        return fromFile.stream()
-                .flatMap(source -> Stream.of(((EnumerablePropertySource<?>) source).getPropertyNames()))
-                .filter(key -> {
-                    ConfigurationPropertyName name = ConfigurationPropertyName.adapt(key, '.');
-                    return roots.stream().noneMatch(root -> root.equals(name) || root.isAncestorOf(name));
-                })
-                .map(key -> "%s: %s is not a setting of this command, and is ignored%s"
-                        .formatted(
-                                file,
-                                Problems.quote(key),
-                                Spelling.didYouMean(
-                                        key.startsWith(SettingDefinition.PREFIX) ? key : SettingDefinition.PREFIX + key,
-                                        known)))
-                .toList();
+        return fromFile.review(options);
     }
 
     private boolean isSet(SettingDefinition option) {
-        for (ConfigurationPropertySource source : sources) {
+        for (ConfigurationPropertySource source : sources(List.of(option))) {
             for (String name : List.of(option.setting(), option.setting() + "[0]")) {
                 ConfigurationProperty found = source.getConfigurationProperty(ConfigurationPropertyName.of(name));
                 if (found != null) {
@@ -127,12 +117,21 @@ public final class SettingsBinder {
         return false;
     }
 
-    private static StartupException explain(BindException failure, List<SettingDefinition> options) {
+    private StartupException explain(BindException failure, List<SettingDefinition> options) {
         ConfigurationProperty property = failure.getProperty();
         for (SettingDefinition option : options) {
-            if (property != null && failure.getName().toString().startsWith(option.setting())) {
-                return new StartupException("%s (or %s) must be %s, but is %s"
+            ConfigurationPropertyName name = ConfigurationPropertyName.of(option.setting());
+            if (property != null && (name.equals(failure.getName()) || name.isAncestorOf(failure.getName()))) {
+                ConfigurationPropertySource source = property.getSource();
+                boolean inFile = source != null
+                        && source.getUnderlyingSource() instanceof PropertySource<?> underlying
+                        && underlying.getName().equals(SettingsFile.SOURCE_NAME);
+                return new StartupException("%s%s (or %s) must be %s, but is %s"
                         .formatted(
+                                fromFile.placeOf(option)
+                                        .filter(_ -> inFile)
+                                        .map(it -> it + ": ")
+                                        .orElse(""),
                                 option.flag(),
                                 option.variable(),
                                 option.expectation(),
@@ -140,21 +139,6 @@ public final class SettingsBinder {
             }
         }
         return new StartupException("invalid settings: " + firstLine(failure), failure);
-    }
-
-    private static List<PropertySource<?>> read(Path file) {
-        if (!Files.isRegularFile(file)) {
-            throw new StartupException("the configuration file " + Problems.quote(file) + " does not exist");
-        }
-        PropertySourceLoader loader = file.toString().endsWith(".properties")
-                ? new PropertiesPropertySourceLoader()
-                : new YamlPropertySourceLoader();
-        try {
-            return loader.load(file.toString(), new FileSystemResource(file));
-        } catch (IOException | RuntimeException e) {
-            throw new StartupException(
-                    "cannot read the configuration file " + Problems.quote(file) + ": " + firstLine(e), e);
-        }
     }
 
     private static String firstLine(Throwable failure) {

@@ -16,11 +16,15 @@ import dev.steppe.jobspec.internal.value.JsonValueConverter;
 import dev.steppe.jobspec.internal.value.NumberValue;
 import dev.steppe.jobspec.internal.value.TypeConstraint;
 import dev.steppe.model.Problems;
+import dev.steppe.model.Spelling;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -38,13 +42,16 @@ public final class InputVariables {
     private final ExpressionEvaluator evaluator;
     private final Map<String, Declared> declared = new LinkedHashMap<>();
     private final Map<String, HclValue> values = new HashMap<>();
+    private final Set<String> assigned = new HashSet<>();
+    private final Set<String> undeclared = new TreeSet<>();
 
     private InputVariables(ExpressionEvaluator evaluator) {
         this.evaluator = evaluator;
     }
 
     /** Returns a scope that holds {@code var}. Of several inputs for one variable, the last counts. */
-    public static EvaluationScope bind(HclBody file, List<VariableInput> inputs, ExpressionEvaluator evaluator) {
+    public static EvaluationScope bind(
+            HclBody file, List<VariableInput> inputs, Consumer<String> onMisspelling, ExpressionEvaluator evaluator) {
         InputVariables variables = new InputVariables(evaluator);
         file.blocks("variable", 1).forEach(variables::declare);
         for (HclBody.Block block : file.blocks("variables", 0)) {
@@ -54,6 +61,7 @@ public final class InputVariables {
                             variables.declare(attribute.name(), attribute.span(), null, attribute.value(), List.of()));
         }
         inputs.forEach(variables::assign);
+        variables.reportMisspellings(onMisspelling);
         variables.requireAllSet();
         Map<String, HclValue> values = variables.values;
         EvaluationScope scope =
@@ -124,8 +132,7 @@ public final class InputVariables {
             Declared variable = declared.get(input.name());
             boolean expression = variable != null && variable.collection();
             HclValue value = expression
-                    ? evaluator.evaluate(
-                            HclParser.parseExpression(new SourceText(input.origin(), input.text())), NOTHING_DECLARED)
+                    ? evaluateInput(HclParser.parseExpression(new SourceText(input.origin(), input.text())))
                     : HclValue.of(input.text());
             set(input.name(), value, input);
         } catch (HclError e) {
@@ -141,7 +148,7 @@ public final class InputVariables {
         for (HclBody.Attribute attribute :
                 HclParser.parseFile(source, HclDialect.HCL2).attributes()) {
             try {
-                set(attribute.name(), evaluator.evaluate(attribute.value(), NOTHING_DECLARED), input);
+                set(attribute.name(), evaluateInput(attribute.value()), input);
             } catch (HclError e) {
                 throw e.at(attribute.span());
             }
@@ -154,12 +161,34 @@ public final class InputVariables {
             if (input.mustBeDeclared()) {
                 throw HclError.unknown("the job declares no variable", name, declared.keySet());
             }
+            undeclared.add(name);
             return;
         }
+        assigned.add(name);
         try {
             values.put(name, evaluator.chargeForResult(variable.type().convert(value)));
         } catch (HclError e) {
             throw e.in("the variable " + Problems.quote(name));
+        }
+    }
+
+    private HclValue evaluateInput(HclExpression value) {
+        HclValue result = evaluator.evaluate(value, NOTHING_DECLARED);
+        BareWords.refuse(value);
+        return result;
+    }
+
+    /** Inputs may be shared among jobs, so an undeclared name counts only if it is close to one that got no value. */
+    private void reportMisspellings(Consumer<String> onMisspelling) {
+        List<String> unassigned = declared.keySet().stream()
+                .filter(name -> !assigned.contains(name))
+                .toList();
+        for (String name : undeclared) {
+            evaluator.budget().chargeRead((long) HclLimits.ITEM_SIZE * unassigned.size());
+            String guess = Spelling.didYouMean(name, unassigned);
+            if (!guess.isEmpty()) {
+                onMisspelling.accept("the job declares no variable " + Problems.quote(name) + guess);
+            }
         }
     }
 

@@ -17,6 +17,7 @@ import dev.steppe.model.job.JobDefaults;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -28,7 +29,11 @@ public final class HclJobReader {
     private HclJobReader() {}
 
     public static ObjectNode read(
-            SourceText source, HclDialect dialect, List<VariableInput> inputs, @Nullable Path directory) {
+            SourceText source,
+            HclDialect dialect,
+            List<VariableInput> inputs,
+            Consumer<String> onMisspelling,
+            @Nullable Path directory) {
         HclBody file = HclParser.parseFile(source, dialect);
         file.allowOnly("a job file", TOP_LEVEL);
         List<HclBody.Block> jobs = file.blocks("job", 1);
@@ -39,7 +44,8 @@ public final class HclJobReader {
             throw HclError.of(jobs.get(1).span(), "a file holds one job; move this one to a file of its own");
         }
         ExpressionEvaluator evaluator = new ExpressionEvaluator(directory);
-        EvaluationScope scope = LocalValues.bind(file, evaluator, InputVariables.bind(file, inputs, evaluator));
+        EvaluationScope scope =
+                LocalValues.bind(file, evaluator, InputVariables.bind(file, inputs, onMisspelling, evaluator));
         ObjectNode job = BlockDecoder.decode(jobs.getFirst(), JobStanzas.JOB, scope, evaluator);
         chargeForOutput(job, new EvaluationBudget());
         return job;
