@@ -6,20 +6,26 @@ import dev.steppe.cli.allocation.AllocationCommands;
 import dev.steppe.cli.cluster.ClusterCommands;
 import dev.steppe.cli.command.ApiCommand;
 import dev.steppe.cli.deployment.DeploymentCommands;
+import dev.steppe.cli.evaluation.EvaluationCommands;
 import dev.steppe.cli.job.JobCommands;
+import dev.steppe.cli.namespace.NamespaceCommands;
 import dev.steppe.cli.node.NodeCommands;
+import dev.steppe.cli.operator.ConsoleCommand;
+import dev.steppe.cli.operator.OperatorCommands;
+import dev.steppe.cli.operator.ServerCommands;
+import dev.steppe.cli.operator.SystemCommands;
 import dev.steppe.cli.raft.RaftCommands;
+import dev.steppe.cli.scaling.ScalingCommands;
+import dev.steppe.cli.service.ServiceCommands;
 import dev.steppe.cli.snapshot.SnapshotCommands;
 import dev.steppe.cli.tls.TlsCommands;
 import dev.steppe.cli.variable.VariableCommands;
 import dev.steppe.cli.whatif.WhatIfCommand;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
-import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -29,18 +35,26 @@ import picocli.CommandLine.Model.OptionSpec;
 final class CommandTree {
     static final String COMPLETION = "completion";
 
-    private static final Map<String, Class<?>> GROUPS = new TreeMap<>(Map.ofEntries(
-            Map.entry("job", JobCommands.class),
-            Map.entry("alloc", AllocationCommands.class),
-            Map.entry("node", NodeCommands.class),
-            Map.entry("deployment", DeploymentCommands.class),
-            Map.entry("var", VariableCommands.class),
-            Map.entry("acl", AclCommands.class),
-            Map.entry("policy", SubmitPolicyCommands.class),
-            Map.entry("raft", RaftCommands.class),
-            Map.entry("tls", TlsCommands.class),
-            Map.entry("cluster", ClusterCommands.class),
-            Map.entry("snapshot", SnapshotCommands.class)));
+    private static final List<Class<?>> GROUPS = List.of(
+            JobCommands.class,
+            AllocationCommands.class,
+            NodeCommands.class,
+            DeploymentCommands.class,
+            VariableCommands.class,
+            AclCommands.class,
+            SubmitPolicyCommands.class,
+            RaftCommands.class,
+            TlsCommands.class,
+            ClusterCommands.class,
+            SnapshotCommands.class,
+            NamespaceCommands.class,
+            ServiceCommands.class,
+            EvaluationCommands.class,
+            ScalingCommands.class,
+            ServerCommands.class,
+            SystemCommands.class,
+            OperatorCommands.class,
+            ConsoleCommand.class);
 
     private CommandTree() {}
 
@@ -52,30 +66,49 @@ final class CommandTree {
             words.add("-help");
         }
         switch (words.isEmpty() ? "" : words.getFirst()) {
-            case "run", "plan", "validate", "status", "stop" -> words.addFirst("job");
-            case "logs", "exec" -> words.addFirst("alloc");
+            case "run", "plan", "validate", "status", "stop", "init", "inspect" -> words.addFirst("job");
+            case "logs", "exec", "fs" -> words.addFirst("alloc");
             case "-version", "--version", "-v" -> words.set(0, "version");
             case "sentinel" -> words.set(0, "policy");
-            case "operator" -> words.removeFirst();
+
+            case "operator" -> {
+                if (words.size() > 1 && named(GROUPS, words.get(1)).isPresent()) {
+                    words.removeFirst();
+                }
+            }
             default -> {}
         }
         return words;
     }
 
+    /** A command, and the words that follow its name. */
+    record Leaf(CommandLine command, List<String> arguments) {}
+
     /**
-     * Builds only the command that the first two words name, because reading the annotations of all commands takes a
-     * fifth of a second.
+     * Builds only the command that the first words name, because reading the annotations of all commands takes a fifth of
+     * a second.
      */
-    static Optional<CommandLine> leaf(List<String> words) {
-        Class<?> group = words.size() < 2 ? null : GROUPS.get(words.getFirst());
-        if (group == null) {
-            return Optional.empty();
+    static Optional<Leaf> leaf(List<String> words) {
+        List<Class<?>> choices = GROUPS;
+        for (int at = 0; at < words.size(); at++) {
+            Class<?> type = named(choices, words.get(at)).orElse(null);
+            if (type == null) {
+                break;
+            }
+            choices = List.of(type.getAnnotation(Command.class).subcommands());
+            if (choices.isEmpty()) {
+                String name = "steppe " + String.join(" ", words.subList(0, at + 1));
+                return Optional.of(new Leaf(
+                        configured(new CommandLine(type)).setCommandName(name), words.subList(at + 1, words.size())));
+            }
         }
-        return Stream.of(group.getAnnotation(Command.class).subcommands())
-                .filter(type -> isNamed(type.getAnnotation(Command.class), words.get(1)))
-                .findFirst()
-                .map(type -> configured(new CommandLine(type))
-                        .setCommandName("steppe " + words.get(0) + " " + words.get(1)));
+        return Optional.empty();
+    }
+
+    private static Optional<Class<?>> named(List<Class<?>> choices, String word) {
+        return choices.stream()
+                .filter(type -> isNamed(type.getAnnotation(Command.class), word))
+                .findFirst();
     }
 
     private static boolean isNamed(Command command, String word) {
@@ -87,14 +120,17 @@ final class CommandTree {
         CommandSpec spec = CommandSpec.create().name("steppe");
         spec.usageMessage().description("Talks to a Steppe cluster.");
         CommandLine root = new CommandLine(spec);
-        GROUPS.values().forEach(root::addSubcommand);
+        GROUPS.stream()
+                .sorted(Comparator.comparing(
+                        type -> type.getAnnotation(Command.class).name()))
+                .forEach(root::addSubcommand);
         root.addSubcommand(WhatIfCommand.class).addSubcommand(VersionCommand.class);
         CommandSpec completion = CommandSpec.create();
         completion.usageMessage().description("Print completion for bash and zsh: source <(steppe completion)");
         return configured(root.addSubcommand(COMPLETION, completion));
     }
 
-    private static CommandLine configured(CommandLine root) {
+    static CommandLine configured(CommandLine root) {
         addHelp(root);
         return root.setExpandAtFiles(false)
                 .setPosixClusteredShortOptionsAllowed(false)
@@ -110,16 +146,22 @@ final class CommandTree {
                 .usageHelp(true)
                 .hidden(true)
                 .build());
+        if (command.getCommand() instanceof ApiCommand api
+                && !api.printsStream()
+                && !spec.optionsMap().containsKey("-t")) {
+            spec.addMixin("template", CommandSpec.forAnnotatedObject(api.templateOption()));
+        }
         spec.usageMessage().abbreviateSynopsis(true).sortOptions(false);
         new HashSet<>(command.getSubcommands().values()).forEach(CommandTree::addHelp);
     }
 
     /**
-     * As in every Go program, {@code --flag} means {@code -flag}. Where a remote command follows, options end at the
-     * first other word.
+     * As in every Go program, {@code --flag} means {@code -flag}. Where a remote command follows, options end at its
+     * first word, which is the second argument.
      */
     static String[] arguments(CommandLine command, List<String> given) {
         List<String> words = new ArrayList<>(given);
+        int positionals = 0;
         for (int at = 0; at < words.size() && !words.get(at).equals("--"); at++) {
             String single = words.get(at).startsWith("--") ? words.get(at).substring(1) : words.get(at);
             OptionSpec option = command.getCommandSpec().optionsMap().get(single.split("=", 2)[0]);
@@ -128,7 +170,8 @@ final class CommandTree {
                 at += option.arity().min() > 0 && !single.contains("=") ? 1 : 0;
             } else if (!single.startsWith("-")
                     && command.getCommand() instanceof ApiCommand api
-                    && api.takesRemoteCommand()) {
+                    && api.takesRemoteCommand()
+                    && ++positionals == 2) {
                 words.add(at, "--");
                 break;
             }

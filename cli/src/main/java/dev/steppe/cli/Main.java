@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
-import java.util.Optional;
 import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
@@ -41,13 +40,21 @@ public final class Main {
     /** Returns the exit code. */
     public static int run(Terminal terminal, String... args) {
         List<String> words = CommandTree.canonical(List.of(args));
-        Optional<CommandLine> leaf = CommandTree.leaf(words);
-        CommandLine command = leaf.orElseGet(CommandTree::whole);
-        List<String> rest = leaf.isPresent() ? words.subList(2, words.size()) : words;
+        if (!words.isEmpty() && words.getFirst().equals(NameCompletion.COMMAND)) {
+            return NameCompletion.print(terminal, words.subList(1, words.size()));
+        }
+        CommandTree.Leaf leaf =
+                CommandTree.leaf(words).orElseGet(() -> new CommandTree.Leaf(CommandTree.whole(), words));
+        CommandLine command = leaf.command();
         int failed = command.getCommandSpec().exitCodeOnExecutionException();
         TerminalPrinter errors = new TerminalPrinter(terminal.err(), terminal.wantsColour(), false);
         try {
-            ParseResult parsed = command.parseArgs(CommandTree.arguments(command, rest));
+            if (words.stream().anyMatch(word -> word.indexOf('\uFFFD') >= 0)) {
+                // The JVM has already replaced the bytes, so going on would store other text than was typed.
+                throw new CommandFailedException("an argument is not valid " + System.getProperty("sun.jnu.encoding")
+                        + " text; pass UTF-8, with LC_ALL=C.UTF-8");
+            }
+            ParseResult parsed = command.parseArgs(CommandTree.arguments(command, leaf.arguments()));
             return execute(parsed.asCommandLineList().getLast(), terminal);
         } catch (ParameterException e) {
             errors.line(TextColour.RED, "Error: " + describe(e));
@@ -66,7 +73,7 @@ public final class Main {
                 return runnable.execute(terminal);
             }
             if (command.getCommandName().equals(CommandTree.COMPLETION)) {
-                terminal.out().print(AutoComplete.bash("steppe", CommandTree.whole()));
+                terminal.out().print(AutoComplete.bash("steppe", CommandTree.whole()) + NameCompletion.SCRIPT);
                 return ExitCode.OK;
             }
         }

@@ -40,6 +40,7 @@ final class Rehearsal {
             "job status",
             "job status a",
             "job status -json a",
+            "job status -t {{.|len}}",
             "job run -",
             "job plan -",
             "job scale a +1",

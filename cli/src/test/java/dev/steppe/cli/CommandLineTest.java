@@ -3,16 +3,19 @@ package dev.steppe.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.steppe.cli.ScriptedGateway.Result;
+import dev.steppe.cli.command.ApiCommand;
 import dev.steppe.model.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import picocli.CommandLine;
 
 class CommandLineTest {
     private static final String JOBS = "[{'ID':'a\\u001b[2Jb','Status':'running'}]";
@@ -136,5 +139,57 @@ class CommandLineTest {
         gateway.terminal = true;
         gateway.input = "y\n";
         assertThat(gateway.run("job", "stop", "w").out()).contains("Stopped job \"web\"");
+    }
+
+    @Test
+    void completionAsksTheClusterThatTheLineNamesForTheRightKindOfName() {
+        gateway.on("GET /v1/jobs", 200, "[{'ID':'web'},{'ID':'db'}]")
+                .on("GET /v1/nodes", 200, "[{'ID':'1f','Name':'node-1'}]");
+        gateway.on("GET /v1/allocations", 200, "[{'ID':'9c','Name':'web.g[0]'}]");
+        assertThat(completed("w", "stop --namespace=team w")).isEqualTo("web\n");
+        assertThat(gateway.requests.getFirst().line()).contains("namespace=team");
+        assertThat(completed("", "node drain -deadline 1h")).isEqualTo("node-1\n");
+        assertThat(completed("1", "node meta read -node-id 1")).isEqualTo("1f\n");
+        assertThat(completed("", "alloc logs -f")).isEqualTo("9c\n");
+        assertThat(completed("d", "alloc exec -job d")).isEqualTo("db\n");
+        assertThat(completed("", "job scale web") + completed("", "job") + completed("", "job run"))
+                .isEmpty();
+    }
+
+    @Test
+    void everyCommandWithAResultTakesATemplate() {
+        gateway.on("GET /v1/jobs", 200, "[{'ID':'web','ModifyIndex':12345678,'Stop':false}]");
+        assertThat(gateway.run("job", "status", "-t", "{{range .}}{{.ID}} {{.ModifyIndex}} {{.Stop}}{{end}}")
+                        .out())
+                .isEqualTo("web 12345678 false\n");
+        assertThat(withoutTemplate(CommandTree.whole())).containsOnly("steppe alloc logs");
+    }
+
+    @Test
+    void anArgumentThatWasNotValidTextIsRefused() {
+        assertThat(gateway.run("var", "put", "p", "city=Troms\uFFFD").err()).contains("pass UTF-8");
+        assertThat(gateway.requests).isEmpty();
+    }
+
+    @Test
+    void theExamplesThatInitWritesAreValidAndReplaceNothing(@TempDir Path directory) {
+        gateway.close();
+        String file = directory.resolve("example.hcl").toString();
+        assertThat(gateway.run("job", "init", file, "-short").exit()).isZero();
+        assertThat(gateway.run("job", "validate", file).exit()).isZero();
+        assertThat(gateway.run("node", "pool", "init", file).err()).contains("already exists");
+    }
+
+    private String completed(String word, String line) {
+        return gateway.run(("__complete " + word + " steppe " + line).split(" ", -1))
+                .out();
+    }
+
+    private static Stream<String> withoutTemplate(CommandLine command) {
+        boolean lacks = command.getCommand() instanceof ApiCommand
+                && !command.getCommandSpec().optionsMap().containsKey("-t");
+        return lacks
+                ? Stream.of(command.getCommandSpec().qualifiedName())
+                : command.getSubcommands().values().stream().flatMap(CommandLineTest::withoutTemplate);
     }
 }

@@ -1,5 +1,7 @@
 package dev.steppe.gotemplate;
 
+import org.jspecify.annotations.Nullable;
+
 /** A parsed template. It can be rendered any number of times. */
 public final class GoTemplate {
     private final TemplateParser.Parsed parsed;
@@ -16,6 +18,11 @@ public final class GoTemplate {
         return new GoTemplate(
                 TemplateParser.parse(TemplateLexer.tokens(source, leftDelimiter, rightDelimiter), functions),
                 functions);
+    }
+
+    /** Renders with {@code data} as the dot: maps, lists, strings, booleans, longs and doubles. */
+    public String renderWith(@Nullable Object data) {
+        return new TemplateInterpreter(parsed.definitions(), functions, false).render(parsed.body(), data);
     }
 
     public String render(boolean failOnMissingKey) {

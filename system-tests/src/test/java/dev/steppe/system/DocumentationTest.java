@@ -62,6 +62,18 @@ class DocumentationTest {
                         .toList());
     }
 
+    @Test
+    void theManualNeverAsksForTheNomadCommand() {
+        Pattern invocation = Pattern.compile("(?m)(^|[`|(&$] ?)nomad [a-z]+.*");
+        assertThat(endingIn(".md")
+                        .filter(page -> page.startsWith(ROOT.resolve("docs")) || page.endsWith("README.md"))
+                        .flatMap(page -> invocation
+                                .matcher(read(page))
+                                .results()
+                                .map(it -> ROOT.relativize(page) + ": " + it.group())))
+                .isEmpty();
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"docs/architecture.md", "CONTRIBUTING.md", "docs/testing.md"})
     void everyClassAndMemberThatIsNamedExists(String page) {

@@ -29,9 +29,8 @@ public final class AclCommands {
 
         @Override
         protected int run(CommandContext context) throws IOException {
-            String secret = file == null
-                    ? ""
-                    : AclAndPolicyCommandSupport.readFile(context, file).strip();
+            String secret =
+                    file == null ? "" : context.terminal().readText(file).strip();
             return AclTokenCommands.showNew(
                     context,
                     context.client()

@@ -49,14 +49,14 @@ final class AclPolicyCommands {
             String namespace = context.client().namespace();
             ObjectNode policy = Json.object()
                     .put("Description", description)
-                    .put("Rules", AclAndPolicyCommandSupport.readFile(context, file));
+                    .put("Rules", context.terminal().readText(file));
             policy.putObject("JobACL")
                     .put("Namespace", namespace.isEmpty() ? JobKey.DEFAULT_NAMESPACE : namespace)
                     .put("JobID", job)
                     .put("Group", group)
                     .put("Task", task);
-            return AclAndPolicyCommandSupport.done(
-                    context, context.client().put(ApiPath.of(POLICY_PATH, name), policy), "Stored ACL policy " + name);
+            return context.showDone(
+                    context.client().put(ApiPath.of(POLICY_PATH, name), policy), "Stored ACL policy " + name);
         }
     }
 
@@ -89,8 +89,8 @@ final class AclPolicyCommands {
 
         @Override
         protected int run(CommandContext context) {
-            return AclAndPolicyCommandSupport.done(
-                    context, context.client().delete(ApiPath.of(POLICY_PATH, name)), "Deleted ACL policy " + name);
+            return context.showDone(
+                    context.client().delete(ApiPath.of(POLICY_PATH, name)), "Deleted ACL policy " + name);
         }
     }
 

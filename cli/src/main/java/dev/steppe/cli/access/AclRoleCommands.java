@@ -100,10 +100,8 @@ final class AclRoleCommands {
 
         @Override
         protected int run(CommandContext context) {
-            return AclAndPolicyCommandSupport.done(
-                    context,
-                    context.client().delete(ApiPath.to(ROLE_PATH, find(context, role))),
-                    "Deleted role " + role);
+            return context.showDone(
+                    context.client().delete(ApiPath.to(ROLE_PATH, find(context, role))), "Deleted role " + role);
         }
     }
 

@@ -137,8 +137,7 @@ final class AclTokenCommands {
 
         @Override
         protected int run(CommandContext context) {
-            return AclAndPolicyCommandSupport.done(
-                    context, context.client().delete(ApiPath.of(TOKEN_PATH, id)), "Deleted token " + id);
+            return context.showDone(context.client().delete(ApiPath.of(TOKEN_PATH, id)), "Deleted token " + id);
         }
     }
 

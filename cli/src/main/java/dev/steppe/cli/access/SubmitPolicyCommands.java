@@ -46,11 +46,9 @@ public final class SubmitPolicyCommands {
                     .put("Description", description)
                     .put("Scope", scope)
                     .put("EnforcementLevel", level)
-                    .put("Policy", AclAndPolicyCommandSupport.readFile(context, file));
-            return AclAndPolicyCommandSupport.done(
-                    context,
-                    context.client().put(ApiPath.of(POLICY_PATH, name), policy),
-                    "Stored " + level + " policy " + name);
+                    .put("Policy", context.terminal().readText(file));
+            return context.showDone(
+                    context.client().put(ApiPath.of(POLICY_PATH, name), policy), "Stored " + level + " policy " + name);
         }
     }
 
@@ -80,8 +78,7 @@ public final class SubmitPolicyCommands {
 
         @Override
         protected int run(CommandContext context) {
-            return AclAndPolicyCommandSupport.done(
-                    context, context.client().delete(ApiPath.of(POLICY_PATH, name)), "Deleted policy " + name);
+            return context.showDone(context.client().delete(ApiPath.of(POLICY_PATH, name)), "Deleted policy " + name);
         }
     }
 

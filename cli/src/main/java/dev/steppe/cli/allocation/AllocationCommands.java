@@ -11,6 +11,9 @@ import picocli.CommandLine.Command;
             AllocationLogsCommand.class,
             AllocationExecCommand.class,
             AllocationRestartCommand.class,
-            AllocationStopCommand.class
+            AllocationStopCommand.class,
+            AllocationFilesCommand.class,
+            AllocationSignalCommand.class,
+            AllocationChecksCommand.class
         })
 public final class AllocationCommands {}

@@ -1,7 +1,5 @@
 package dev.steppe.cli.allocation;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.steppe.cli.command.ApiCommand;
 import dev.steppe.cli.command.CommandContext;
 import dev.steppe.cli.command.ExitCode;
@@ -13,7 +11,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -23,7 +20,6 @@ import tools.jackson.databind.JsonNode;
 
 @Command(name = "logs", description = "Print a task's output.")
 final class AllocationLogsCommand extends ApiCommand {
-    private static final int DEFAULT_LINES = 10;
 
     @Parameters(index = "0", paramLabel = "ALLOCATION", description = "An allocation's ID, or the start of it.")
     private String id = "";
@@ -43,22 +39,17 @@ final class AllocationLogsCommand extends ApiCommand {
     @Option(names = "-f", description = "Keep printing as more is written; both streams, unless one is named.")
     private boolean follow;
 
-    @Option(
-            names = "-tail",
-            description = "Begin near the end: with the last 10 lines, unless -n or -c says otherwise.")
-    private boolean tail;
+    @Mixin
+    private TailOptions tail = new TailOptions();
 
-    @Option(names = "-n", paramLabel = "<lines>", description = "Begin with the last so many lines.")
-    private @Nullable Integer lines;
-
-    @Option(names = "-c", paramLabel = "<bytes>", description = "Begin with the last so many bytes.")
-    private @Nullable Long bytes;
+    @Override
+    public boolean printsStream() {
+        return true;
+    }
 
     @Override
     protected int run(CommandContext context) {
-        if ((lines != null && (bytes != null || lines < 0)) || (bytes != null && bytes < 0)) {
-            throw new CommandFailedException("give either -n or -c, with a number that is not negative");
-        }
+        tail.validate();
         JsonNode allocation = taskSelection.allocation(context, id);
         String task = taskSelection.task(allocation, taskArgument);
         boolean both = stdout == stderr && (follow || stdout);
@@ -69,7 +60,7 @@ final class AllocationLogsCommand extends ApiCommand {
             PrintStream out = both && !context.json()
                     ? log.destination(context.terminal())
                     : context.terminal().out();
-            Runnable copy = () -> print(log, chunk -> write(context, log, chunk, out));
+            Runnable copy = () -> tail.read(log.file(), follow, chunk -> write(context, log, chunk, out));
             copies.add(CompletableFuture.runAsync(copy, Thread.ofVirtual()::start));
         }
         try {
@@ -83,19 +74,6 @@ final class AllocationLogsCommand extends ApiCommand {
             throw e.getCause() instanceof CommandFailedException failure ? failure : e;
         }
         return ExitCode.OK;
-    }
-
-    private void print(TaskLogStream log, Predicate<byte[]> sink) {
-        if (bytes != null || !(tail || lines != null)) {
-            log.read(requireNonNullElse(bytes, TaskLogStream.FROM_START), follow, sink);
-            return;
-        }
-        byte[] end = log.lastLines(requireNonNullElse(lines, DEFAULT_LINES));
-        if (follow) {
-            log.read(end.length, true, sink);
-        } else {
-            boolean _ = sink.test(end);
-        }
     }
 
     /** Returns false once nobody reads the output any more, as after {@code | head}. */

@@ -91,7 +91,7 @@ final class AllocationStatusCommand extends ApiCommand {
             context.printer()
                     .section(
                             "Checks",
-                            new TextTable().keys("Service", "Check", "Status", "Output"),
+                            StatusTables.checks(),
                             JsonTableRows.of(
                                     context.client().get(ApiPath.to("client/allocation/{}/checks", allocation))));
         } catch (ApiRequestException error) {

@@ -169,7 +169,7 @@ public record ApiClient(String address, String token, String namespace, String r
             if (!token.isEmpty()) {
                 connection.setRequestProperty(TOKEN_HEADER, token);
             }
-            if (method.equals("PUT")) {
+            if (method.equals("PUT") || length > 0) {
                 connection.setDoOutput(true);
                 connection.setFixedLengthStreamingMode(length); // which also keeps the JDK from sending it twice
             }

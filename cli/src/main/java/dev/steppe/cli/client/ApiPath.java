@@ -13,7 +13,16 @@ import tools.jackson.databind.JsonNode;
 public record ApiPath(String path, Map<String, String> query) {
     /** Each {@code {}} in the pattern takes the next name. */
     public static ApiPath of(String pattern, String... names) {
-        String path = "/v1/" + pattern;
+        return fill("/v1/" + pattern, names);
+    }
+
+    /** The same for a page of the console. */
+    public static ApiPath ofConsole(String pattern, String... names) {
+        return fill("/ui/" + pattern, names);
+    }
+
+    private static ApiPath fill(String pattern, String... names) {
+        String path = pattern;
         for (String name : names) {
             int at = path.indexOf("{}");
             path = path.substring(0, at) + escape(name) + path.substring(at + 2);

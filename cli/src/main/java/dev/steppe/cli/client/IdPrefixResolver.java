@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import tools.jackson.databind.JsonNode;
 
-/** Finds the job, allocation, deployment or node that a user means by an ID, an ID prefix or a node's name. */
+/** Finds the job, node or other object that a user means by an ID, an ID prefix or a node's name. */
 public record IdPrefixResolver(ApiClient client) {
     private static final int MAX_LISTED = 10;
     private static final String EVERY_NAMESPACE = "*";
@@ -43,6 +43,30 @@ public record IdPrefixResolver(ApiClient client) {
         return byPrefix("deployment", prefix);
     }
 
+    public JsonNode evaluation(String prefix) {
+        return byPrefix("evaluation", prefix);
+    }
+
+    public JsonNode scalingPolicy(String prefix) {
+        return byPrefix("scaling policy", "scaling/policies", "scaling/policy/{}", prefix);
+    }
+
+    public JsonNode namespace(String prefix) {
+        return byName("namespace", "namespace", prefix);
+    }
+
+    public JsonNode nodePool(String prefix) {
+        return byName("node pool", "node/pool", prefix);
+    }
+
+    private JsonNode byName(String kind, String route, String prefix) {
+        requireText(prefix, kind);
+        return only(
+                kind,
+                prefix,
+                JsonTableRows.of(client.get(ApiPath.of(route + "s").with("prefix", prefix))));
+    }
+
     /** The newest running allocation of a job or, if none runs, its newest. */
     public JsonNode allocationOfJob(String given) {
         List<JsonNode> all = JsonTableRows.newestFirst(client.get(ApiPath.to("job/{}/allocations", job(given))));
@@ -66,13 +90,21 @@ public record IdPrefixResolver(ApiClient client) {
         return client.get(ApiPath.to("node/{}", only("node", given, matches)));
     }
 
-    /** These IDs are unique across namespaces, so all are searched unless the user named one. */
     private JsonNode byPrefix(String kind, String prefix) {
+        return byPrefix(kind, kind + "s", kind + "/{}", prefix);
+    }
+
+    /** These IDs are unique across namespaces, so all are searched unless the user named one. */
+    private JsonNode byPrefix(String kind, String listRoute, String route, String prefix) {
         requireText(prefix, kind);
-        ApiPath list = ApiPath.of(kind + "s")
+        ApiPath list = ApiPath.of(listRoute)
                 .with("prefix", prefix)
                 .with("namespace", client.namespace().isEmpty() ? EVERY_NAMESPACE : "");
-        return client.get(ApiPath.to(kind + "/{}", only(kind, prefix, JsonTableRows.of(client.get(list)))));
+        return client.get(ApiPath.to(route, only(kind, prefix, JsonTableRows.of(client.get(list)))));
+    }
+
+    private static String idOrName(JsonNode object) {
+        return text(object, object.has("ID") ? "ID" : "Name");
     }
 
     private static void requireText(String given, String kind) {
@@ -83,7 +115,7 @@ public record IdPrefixResolver(ApiClient client) {
 
     private static JsonNode only(String kind, String given, List<JsonNode> matches) {
         List<JsonNode> exact =
-                matches.stream().filter(it -> text(it, "ID").equals(given)).toList();
+                matches.stream().filter(it -> idOrName(it).equals(given)).toList();
         if (exact.size() == 1 || matches.size() == 1) {
             return (exact.isEmpty() ? matches : exact).getFirst();
         }
@@ -92,7 +124,7 @@ public record IdPrefixResolver(ApiClient client) {
         }
         String some = matches.stream()
                 .limit(MAX_LISTED)
-                .map(it -> "\n  " + (text(it, "ID") + "  " + text(it, "Namespace")).strip())
+                .map(it -> "\n  " + (idOrName(it) + "  " + text(it, "Namespace")).strip())
                 .collect(Collectors.joining());
         throw new CommandFailedException(
                 "%s matches %d %ss:%s".formatted(Problems.quote(given), matches.size(), kind, some));

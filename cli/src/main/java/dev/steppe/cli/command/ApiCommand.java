@@ -53,8 +53,33 @@ public abstract class ApiCommand implements CliCommand {
                     "The gateway's CA, as a PEM file or a directory of them. Default: STEPPE_CACERT or NOMAD_CACERT.")
     private @Nullable String authorities;
 
+    private final TemplateOption templateOption = new TemplateOption();
+
+    /** Apart from the other options, because {@code alloc exec} has a {@code -t} of its own. */
+    private static final class TemplateOption {
+        @Option(
+                names = "-t",
+                order = GENERAL,
+                paramLabel = "<template>",
+                description = "Print the JSON through a Go template.")
+        @Nullable
+        String source;
+    }
+
+    /** The picocli mixin that adds {@code -t}. */
+    public final Object templateOption() {
+        return templateOption;
+    }
+
+    /** Whether the command prints a stream of bytes, and so has no one result to give to a template. */
+    public boolean printsStream() {
+        return takesRemoteCommand();
+    }
+
     @Override
     public final int execute(Terminal terminal) throws IOException {
+        OutputTemplate template = templateOption.source == null ? null : new OutputTemplate(templateOption.source);
+        boolean structured = json || template != null;
         Optional<String> trusted = setting(authorities, terminal, "CACERT").or(() -> terminal.setting("CAPATH"));
         if (trusted.isPresent()) {
             SSLContext.setDefault(CaCertificateLoader.in(Path.of(trusted.get())));
@@ -66,8 +91,8 @@ public abstract class ApiCommand implements CliCommand {
                 setting(region, terminal, "REGION").orElse(""));
         boolean colour = !noColour && (forceColour || terminal.wantsColour());
         TerminalPrinter printer = new TerminalPrinter(
-                json || reservesStdoutForTasks() ? terminal.err() : terminal.out(), colour, verbose);
-        return run(new CommandContext(client, terminal, printer, json));
+                structured || reservesStdoutForTasks() ? terminal.err() : terminal.out(), colour, verbose);
+        return run(new CommandContext(client, terminal, printer, structured, template));
     }
 
     protected abstract int run(CommandContext context) throws IOException;

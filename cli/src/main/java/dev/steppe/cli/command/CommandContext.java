@@ -3,21 +3,38 @@ package dev.steppe.cli.command;
 import dev.steppe.cli.client.ApiClient;
 import dev.steppe.cli.client.IdPrefixResolver;
 import dev.steppe.cli.terminal.CommandFailedException;
+import dev.steppe.cli.terminal.JsonTableRows;
 import dev.steppe.cli.terminal.Terminal;
 import dev.steppe.cli.terminal.TerminalPrinter;
 import dev.steppe.cli.terminal.TextColour;
+import dev.steppe.cli.terminal.TextTable;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
  * What one run of a command works with. With {@code -json}, {@code printer} writes to standard error, so that standard
- * output holds only JSON.
+ * output holds only JSON. A {@code template} counts as {@code -json}, and is shown in the place of that JSON.
  */
-public record CommandContext(ApiClient client, Terminal terminal, TerminalPrinter printer, boolean json) {
+public record CommandContext(
+        ApiClient client,
+        Terminal terminal,
+        TerminalPrinter printer,
+        boolean json,
+        @Nullable OutputTemplate template) {
     /** The same context, with its requests going to another region. */
     public CommandContext inRegion(String region) {
         return new CommandContext(
-                new ApiClient(client.address(), client.token(), client.namespace(), region), terminal, printer, json);
+                new ApiClient(client.address(), client.token(), client.namespace(), region),
+                terminal,
+                printer,
+                json,
+                template);
+    }
+
+    /** The same context, for a step whose own reply is not the command's result. */
+    public CommandContext withoutJson() {
+        return new CommandContext(client, terminal, printer, false, null);
     }
 
     public IdPrefixResolver resolver() {
@@ -34,8 +51,22 @@ public record CommandContext(ApiClient client, Terminal terminal, TerminalPrinte
         return ExitCode.OK;
     }
 
+    /** Shows a list as a table. */
+    public int showList(JsonNode list, TextTable table) {
+        return show(list, () -> printer.table(table, JsonTableRows.of(list)));
+    }
+
+    /** Shows the reply to a write as one line. */
+    public int showDone(JsonNode reply, String line) {
+        return show(reply, () -> printer.line(line));
+    }
+
     public void printJson(JsonNode result) {
-        new TerminalPrinter(terminal.out(), false, false).json(result);
+        if (template == null) {
+            new TerminalPrinter(terminal.out(), false, false).json(result);
+        } else {
+            terminal.out().println(template.render(result));
+        }
     }
 
     public void warn(String warnings) {

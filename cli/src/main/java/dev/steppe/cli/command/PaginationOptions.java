@@ -3,6 +3,7 @@ package dev.steppe.cli.command;
 import dev.steppe.cli.client.ApiClient;
 import dev.steppe.cli.client.ApiPath;
 import dev.steppe.cli.terminal.JsonTableRows;
+import dev.steppe.cli.terminal.TextTable;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -31,5 +32,9 @@ public final class PaginationOptions {
             context.warn("There are more; add -page-token " + page.nextToken());
         }
         return ExitCode.OK;
+    }
+
+    public int list(CommandContext context, ApiPath route, TextTable table) {
+        return list(context, route, rows -> context.printer().table(table, rows));
     }
 }

@@ -5,6 +5,13 @@ import picocli.CommandLine.Command;
 /** The {@code steppe deployment} commands. */
 @Command(
         name = "deployment",
-        description = "Follow, promote and fail deployments.",
-        subcommands = {DeploymentStatusCommand.class, DeploymentPromoteCommand.class, DeploymentFailCommand.class})
+        description = "Follow, promote, pause and fail deployments.",
+        subcommands = {
+            DeploymentStatusCommand.class,
+            DeploymentPromoteCommand.class,
+            DeploymentFailCommand.class,
+            DeploymentPauseCommand.class,
+            DeploymentResumeCommand.class,
+            DeploymentUnblockCommand.class
+        })
 public final class DeploymentCommands {}

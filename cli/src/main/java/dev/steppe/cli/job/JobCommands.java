@@ -17,6 +17,14 @@ import picocli.CommandLine.Command;
             JobScaleCommand.class,
             JobHistoryCommand.class,
             JobRevertCommand.class,
-            JobDispatchCommand.class
+            JobDispatchCommand.class,
+            JobRestartCommand.class,
+            JobInitCommand.class,
+            JobInspectCommand.class,
+            JobAllocationsCommand.class,
+            JobDeploymentsCommand.class,
+            JobScalingEventsCommand.class,
+            JobEvaluateCommand.class,
+            JobPeriodicCommands.class
         })
 public final class JobCommands {}

@@ -135,13 +135,7 @@ final class JobStatusCommand extends ApiCommand {
                 JsonTableRows.named(status.at("/Summary/Summary")));
         List<JsonNode> evaluations = JsonTableRows.newestFirst(status.path("Evaluations"));
         if (withEvaluations || printer.verbose()) {
-            TextTable table = new TextTable()
-                    .add("ID", it -> printer.id(it.path("ID")))
-                    .keys("Priority")
-                    .add("Triggered By", "TriggeredBy")
-                    .keys("Status")
-                    .add("Created", it -> printer.time(it.path("CreateTime")));
-            printer.section("Evaluations", table, evaluations);
+            printer.section("Evaluations", StatusTables.evaluations(printer), evaluations);
         }
         if (evaluations.stream().anyMatch(it -> text(it, "Status").equals("blocked"))) {
             evaluations.stream()

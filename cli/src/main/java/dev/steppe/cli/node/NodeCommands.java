@@ -6,5 +6,11 @@ import picocli.CommandLine.Command;
 @Command(
         name = "node",
         description = "Inspect and drain nodes.",
-        subcommands = {NodeStatusCommand.class, NodeDrainCommand.class, NodeEligibilityCommand.class})
+        subcommands = {
+            NodeStatusCommand.class,
+            NodeDrainCommand.class,
+            NodeEligibilityCommand.class,
+            NodePoolCommands.class,
+            NodeMetaCommands.class
+        })
 public final class NodeCommands {}

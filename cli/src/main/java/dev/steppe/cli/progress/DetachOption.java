@@ -71,6 +71,11 @@ public final class DetachOption {
         return afterEvaluation(context, reply, _ -> false, _ -> ExitCode.OK);
     }
 
+    /** The same, but it fails if something could not be placed. */
+    public int followPlacement(CommandContext context, JsonNode reply) {
+        return afterEvaluation(context, reply, _ -> true, _ -> ExitCode.OK);
+    }
+
     /** @param job the job as it was before the stop */
     public int followStop(CommandContext context, JsonNode reply, JsonNode job, boolean everyRegion) {
         List<String> regions = MultiregionRolloutMonitor.regionsOf(job.path("Multiregion"));

@@ -63,7 +63,7 @@ record FailedTaskPrinter(CommandContext context, boolean withLogs) {
 
     private void lastLines(TaskLogStream log) {
         try {
-            String lines = new String(log.lastLines(LINES), StandardCharsets.UTF_8);
+            String lines = new String(log.file().lastLines(LINES), StandardCharsets.UTF_8);
             if (!lines.isBlank()) {
                 context.printer().heading("Last lines of its " + log.stream());
                 lines.lines().forEach(line -> context.printer().line("  " + line));

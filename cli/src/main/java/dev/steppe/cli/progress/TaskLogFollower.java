@@ -2,6 +2,7 @@ package dev.steppe.cli.progress;
 
 import dev.steppe.cli.client.BlockingQueryWatcher;
 import dev.steppe.cli.command.CommandContext;
+import dev.steppe.cli.logs.RemoteFile;
 import dev.steppe.cli.logs.TaskLogStream;
 import dev.steppe.cli.terminal.CommandFailedException;
 import java.io.ByteArrayOutputStream;
@@ -28,7 +29,7 @@ final class TaskLogFollower {
         this.prefix = prefix.getBytes(StandardCharsets.UTF_8);
         this.thread = Thread.ofVirtual().unstarted(() -> {
             try {
-                log.read(TaskLogStream.FROM_START, follow, this::accept);
+                log.file().read(RemoteFile.FROM_START, follow, this::accept);
             } catch (CommandFailedException failure) {
                 context.warn(failure.getMessage());
             } finally {

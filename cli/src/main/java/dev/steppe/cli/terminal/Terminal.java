@@ -1,5 +1,6 @@
 package dev.steppe.cli.terminal;
 
+import dev.steppe.jobspec.JobFile;
 import dev.steppe.model.Limits;
 import java.io.Console;
 import java.io.FileDescriptor;
@@ -8,8 +9,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -52,6 +55,20 @@ public record Terminal(
                 throw new CommandFailedException(file + " is larger than any request may be");
             }
             return bytes;
+        }
+    }
+
+    /** The text of a file, or of standard input for "-". */
+    public String readText(String file) throws IOException {
+        return file.equals("-") ? JobFile.text("<stdin>", in) : JobFile.text(Path.of(file));
+    }
+
+    /** Writes a new file, and never replaces one. */
+    public void create(String file, String text) throws IOException {
+        try {
+            Files.writeString(Path.of(file), text, StandardOpenOption.CREATE_NEW);
+        } catch (FileAlreadyExistsException _) {
+            throw new CommandFailedException(file + " already exists; name another file");
         }
     }
 

@@ -64,6 +64,14 @@ public record TerminalPrinter(PrintStream stream, boolean colour, boolean verbos
         fields(table, object);
     }
 
+    /** The same under a heading, unless there are none. */
+    public void entries(String heading, JsonNode object) {
+        if (!object.isEmpty()) {
+            heading(heading);
+            entries(object);
+        }
+    }
+
     public void section(String heading, TextTable table, List<JsonNode> items) {
         if (!items.isEmpty()) {
             heading(heading);

@@ -8,11 +8,9 @@ import dev.steppe.cli.command.CommandContext;
 import dev.steppe.cli.terminal.CommandFailedException;
 import dev.steppe.cli.terminal.JsonTableRows;
 import dev.steppe.cli.terminal.Terminal;
-import dev.steppe.jobspec.JobFile;
 import dev.steppe.jobspec.VariableFile;
 import dev.steppe.model.json.Json;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -115,8 +113,6 @@ final class VariablePutCommand extends ApiCommand {
     }
 
     private static String read(Terminal terminal, String reference) throws IOException {
-        return reference.equals("-")
-                ? JobFile.text("<stdin>", terminal.in())
-                : JobFile.text(Path.of(reference.substring(1)));
+        return terminal.readText(reference.equals("-") ? reference : reference.substring(1));
     }
 }

@@ -26,6 +26,19 @@ public final class StatusTables {
                 .add("Modified", it -> printer.time(it.path("ModifyTime")));
     }
 
+    public static TextTable evaluations(TerminalPrinter printer) {
+        return new TextTable()
+                .add("ID", it -> printer.id(it.path("ID")))
+                .keys("Priority")
+                .add("Triggered By", "TriggeredBy")
+                .keys("Status")
+                .add("Created", it -> printer.time(it.path("CreateTime")));
+    }
+
+    public static TextTable checks() {
+        return new TextTable().keys("Service", "Check", "Status", "Output");
+    }
+
     public static TextTable taskEvents(TerminalPrinter printer) {
         return new TextTable()
                 .add("Time", it -> printer.time(it.path("Time")))

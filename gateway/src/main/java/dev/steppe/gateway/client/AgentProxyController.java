@@ -84,7 +84,7 @@ class AgentProxyController implements AutoCloseable {
     void exec(HttpServletRequest request, HttpServletResponse response) throws IOException {
         if (!WebSocketConnector.isUpgrade(request)) {
             preflightExec(request);
-            throw Refusal.invalid("exec needs a WebSocket; use `nomad alloc exec`, or send the Upgrade header");
+            throw Refusal.invalid("exec needs a WebSocket; use `steppe alloc exec`, or send the Upgrade header");
         }
         Consumer<TextWebSocket> session;
         try {

@@ -304,6 +304,121 @@ class CommandLineTest {
         assertThat(json("var", "list")).isEmpty();
     }
 
+    @Test
+    void namespacesPoolsAndNodesMetadataAreManaged() {
+        assertThat(run(
+                                "name = \"team\"\nmeta { owner = \"me\" }\ncapabilities { disabled_task_drivers = [\"java\"] }",
+                                "namespace",
+                                "apply",
+                                "-")
+                        .exit())
+                .isZero();
+        ok("namespace", "apply", "team", "--description", "Ours");
+        assertThat(ok("namespace", "status", "te")).contains("Ours", "owner = me", "java");
+        assertThat(ok("namespace", "list", "-t", "{{range .}}{{.Name}} {{end}}"))
+                .isEqualTo("default team \n");
+        ok("namespace", "delete", "team");
+        assertThat(run("", "namespace", "inspect", "team").err()).contains("not found");
+
+        ok("node", "pool", "init", "-out", "json", sandbox.path("pool.json"));
+        ok("node", "pool", "apply", sandbox.path("pool.json"));
+        assertThat(ok("node", "pool", "info", "ex")).contains("owner = platform");
+        ok("node", "pool", "delete", "example");
+        assertThat(ok("node", "pool", "list")).contains("default").doesNotContain("example");
+        assertThat(ok("node", "pool", "nodes", "default")).contains("node-1", "node-2");
+        assertThat(ok("node", "pool", "jobs", "default")).contains("hello");
+
+        ok("node", "meta", "apply", "a=1", "b=x=y", "-node-id", "node-2");
+        ok("node", "meta", "apply", "-node-id", "node-2", "-unset", "a");
+        assertThat(json("node", "meta", "read", "-json", "-node-id", "node-2").get("Meta"))
+                .hasToString("{\"b\":\"x=y\"}");
+        assertThat(run("", "node", "meta", "read").err()).contains("-node-id");
+    }
+
+    @Test
+    void aJobIsLookedIntoSignalledAndRolled() {
+        String script = "trap 'echo hup' HUP; seq 3 > local/n; while :; do sleep 0.2; done";
+        String more =
+                "count = 2\nscaling { max = 3 }\nnetwork { port \"p\" {} }\nservice { name = \"shop\", port = \"p\", provider = \"nomad\" }\nrestart {";
+        assertThat(run(job("shop", "service", "", script).replace("restart {", more), "job", "run", "-")
+                        .exit())
+                .isZero();
+        String id = ok("job", "allocs", "shop", "-t", "{{(index . 0).ID}}").strip();
+        assertThat(ok("alloc", "fs", id, "main/local")).containsPattern("6 B .* n\n");
+        assertThat(ok("alloc", "fs", id, "main/local/n", "-n", "2")).isEqualTo("2\n3\n");
+        assertThat(ok("alloc", "exec", id, "-task", "main", "/bin/echo", "-task"))
+                .isEqualTo("-task\n");
+        assertThat(json("alloc", "checks", "-json", id)).isEmpty();
+        ok("alloc", "signal", "-s", "SIGHUP", id);
+        Waits.until("the signal", () -> ok("alloc", "logs", id).contains("hup"));
+        assertThat(ok("service", "list")).contains("shop");
+        assertThat(ok("service", "info", "shop")).contains(id.substring(0, 8));
+        assertThat(ok("job", "deployments", "-latest", "shop")).contains("successful");
+        String policy = ok("scaling", "policy", "list", "-job", "shop", "-t", "{{(index . 0).ID}}");
+        assertThat(ok("scaling", "policy", "info", policy.substring(0, 8))).containsPattern("Max += 3");
+        assertThat(run(ok("job", "inspect", "shop"), "job", "plan", "-").exit()).isZero();
+        assertThat(ok("ui", "-show-url", id.substring(0, 8))).isEqualTo(cluster.uri() + "/ui/allocations/" + id + "\n");
+
+        ok("job", "restart", "shop");
+        assertThat(ok("job", "allocs", "shop", "-t", "{{range .}}{{.TaskStates.main.Restarts}}{{end}}"))
+                .isEqualTo("11\n");
+        ok("job", "restart", "shop", "-reschedule", "-batch-size", "100%");
+        assertThat(ok("service", "info", "shop")).doesNotContain(id.substring(0, 8));
+        ok("job", "scale", "-detach", "shop", "1");
+        assertThat(ok("job", "scaling-events", "shop")).containsPattern("main +1 +2 ");
+    }
+
+    @Test
+    void aDeploymentIsPausedAndAPeriodicJobForced() {
+        assertThat(run(
+                                job("held", "service", "", "exec sleep 600")
+                                        .replace("min_healthy_time", "health_check = \"manual\", min_healthy_time"),
+                                "job",
+                                "run",
+                                "-detach",
+                                "-")
+                        .exit())
+                .isZero();
+        String id = Waits.until("a deployment", () -> json("job", "deployments", "-json", "held"), it -> !it.isEmpty())
+                .at("/0/ID")
+                .asString();
+        ok("deployment", "pause", id);
+        assertThat(ok("deployment", "status", id, "-t", "{{.Status}}")).isEqualTo("paused\n");
+        ok("deployment", "resume", "-detach", id);
+        assertThat(ok("deployment", "status", id, "-t", "{{.Status}}")).isEqualTo("running\n");
+        ok("job", "stop", "held");
+
+        assertThat(run(
+                                job("yearly", "batch", "periodic { cron = \"@yearly\" }", "true")
+                                        .replace("dispatch_payload { file = \"input\" }", ""),
+                                "job",
+                                "run",
+                                "-")
+                        .exit())
+                .isZero();
+        assertThat(ok("job", "periodic", "force", "yearly")).contains("Placed yearly/periodic-");
+    }
+
+    @Test
+    @Order(Integer.MAX_VALUE - 2) // it collects the other tests' jobs
+    void anOperatorPausesTheBrokerAndDeletesAnEvaluation() {
+        assertThat(ok("server", "members")).containsPattern("alive +true");
+        ok("operator", "scheduler", "set-config", "-pause-eval-broker=true");
+        String id =
+                json("job", "eval", "hello", "-detach", "-json").get("EvalID").asString();
+        assertThat(ok("eval", "list", "-job", "hello", "-status", "pending")).contains(id.substring(0, 8));
+        assertThat(ok("eval", "status", id)).containsPattern("Status += pending");
+        assertThat(ok("eval", "delete", id)).contains("deleted: 1");
+        assertThat(run("", "operator", "scheduler", "set-config", "-check-index", "1", "-scheduler-algorithm", "spread")
+                        .exit())
+                .isEqualTo(1);
+        ok("operator", "scheduler", "set-config", "-pause-eval-broker=false");
+        assertThat(ok("operator", "scheduler", "get-config"))
+                .containsPattern("Algorithm += binpack")
+                .containsPattern("Broker += false");
+        ok("system", "gc");
+    }
+
     private static String healthyCanary(String release) {
         String index = json("job", "run", "-json", "-detach", "-var", "release=" + release, example("canary"))
                 .get("JobModifyIndex")

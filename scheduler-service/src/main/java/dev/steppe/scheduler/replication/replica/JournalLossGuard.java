@@ -75,10 +75,10 @@ final class JournalLossGuard {
 
     private String save() {
         try {
-            return "Its state is saved in %s: run `nomad operator snapshot restore` on that file, or on another scheduler's if its index is higher"
+            return "Its state is saved in %s: run `steppe snapshot restore` on that file, or on another scheduler's if its index is higher"
                     .formatted(rescuer.save(replica.checkpoint()));
         } catch (IOException | UncheckedIOException e) {
-            return "Its state could not be saved (%s): fetch it with `nomad operator snapshot save -stale`, then restore that file"
+            return "Its state could not be saved (%s): fetch it with `steppe snapshot save -stale`, then restore that file"
                     .formatted(e);
         }
     }

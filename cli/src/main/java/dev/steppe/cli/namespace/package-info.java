@@ -1,0 +1,5 @@
+/** The commands for namespaces. */
+@NullMarked
+package dev.steppe.cli.namespace;
+
+import org.jspecify.annotations.NullMarked;
