@@ -105,6 +105,15 @@ class ArchitectureTest {
             .dependOnClassesThat()
             .resideInAPackage("dev.steppe.jobspec.internal..");
 
+    /** So that a cluster on another journal loads none of it. */
+    @ArchTest
+    static final ArchRule onlyTheRaftJournalUsesRatis = noClasses()
+            .that()
+            .resideOutsideOfPackage(SCHEDULER + ".store.journal.raft")
+            .should()
+            .dependOnClassesThat()
+            .resideInAPackage("org.apache.ratis..");
+
     @ArchTest
     static final ArchRule theModelKeepsItsInternals = noClasses()
             .that()

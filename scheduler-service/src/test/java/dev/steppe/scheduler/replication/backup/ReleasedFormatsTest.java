@@ -6,6 +6,7 @@ import dev.steppe.model.json.Json;
 import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.journal.JournalEntry;
 import dev.steppe.scheduler.store.journal.JournalStatus;
+import dev.steppe.scheduler.store.journal.raft.LocalRaftGroup;
 import dev.steppe.scheduler.store.journal.redis.LocalRedisServer;
 import dev.steppe.scheduler.store.journal.redis.RedisConnectionSettings;
 import dev.steppe.scheduler.store.journal.redis.RedisJournal;
@@ -21,6 +22,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.util.FileSystemUtils;
 import tools.jackson.databind.JsonNode;
 
 /** What any release has stored opens whole. The fixtures of a format never change once it is released. */
@@ -63,6 +65,21 @@ class ReleasedFormatsTest {
     void aBackupOpens(int format) throws IOException {
         try (InputStream backup = fixture(format, "backup.snap")) {
             assertHoldsEveryRow(BackupArchive.read(backup), format);
+        }
+    }
+
+    static IntStream raftFormats() {
+        return IntStream.rangeClosed(1, RaftFixtureWriter.FORMAT);
+    }
+
+    @ParameterizedTest
+    @MethodSource("raftFormats")
+    void aRaftJournalOpens(int format) throws IOException {
+        FileSystemUtils.copyRecursively(Path.of("src/test/resources/formats/raft-" + format), home);
+        try (Journal journal = LocalRaftGroup.lone(home)) {
+            assertThat(journal.status().head())
+                    .isNotEqualTo(journal.status().snapshot().at());
+            assertHoldsEveryRow(replay(journal), 1);
         }
     }
 

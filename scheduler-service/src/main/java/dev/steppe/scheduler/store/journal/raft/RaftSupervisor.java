@@ -32,6 +32,8 @@ final class RaftSupervisor implements AutoCloseable {
     private static final Duration RESTART_DELAY = Duration.ofSeconds(2);
     private static final Duration ASK_TIMEOUT = Duration.ofMillis(300);
 
+    private static final String NOT_RUNNING = "Raft is not running on this server at the moment";
+
     private final RaftOptions options;
     private final RaftTransport transport;
     private final RaftPeerMonitor monitor;
@@ -39,7 +41,7 @@ final class RaftSupervisor implements AutoCloseable {
     private final Thread thread = Thread.ofPlatform().name("raft").daemon().unstarted(this::run);
     private volatile RaftIdentity identity;
     private volatile @Nullable RatisServer server;
-    private volatile String trouble = "Raft is starting";
+    private volatile String trouble = NOT_RUNNING;
     private volatile long suspiciousUntil = System.nanoTime();
     private volatile boolean closed;
     private long admittedAt = System.nanoTime();
@@ -274,6 +276,7 @@ final class RaftSupervisor implements AutoCloseable {
         if (current.machine().isAdmitted()) {
             identity = identity.asAdmitted().write(options.directory());
             admittedAt = System.nanoTime();
+            trouble = NOT_RUNNING;
             return;
         }
         trouble = "this server is joining its cluster";
