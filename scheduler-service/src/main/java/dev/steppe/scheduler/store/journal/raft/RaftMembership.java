@@ -134,12 +134,15 @@ final class RaftMembership implements VotingGroup {
             throw new JournalException.Rejected(
                     "another server answers at " + ServerPorts.publicAddressOf(added.address()));
         }
+        // A server that has replaced another may keep the flag, and later lose its own disk.
+        boolean returning =
+                staying.removeIf(voter -> added != null && voter.address().equals(added.address()));
         if (!change.remove().isEmpty()
-                && !staying.removeIf(voter -> voter.address().equals(change.remove()))) {
+                && !staying.removeIf(voter -> voter.address().equals(change.remove()))
+                && !returning) {
             throw new JournalException.Rejected(
                     ServerPorts.publicAddressOf(change.remove()) + " is not one of the servers");
         }
-        staying.removeIf(voter -> added != null && voter.address().equals(added.address()));
         List<RaftMember> next = new ArrayList<>();
         staying.forEach(voter -> next.add(new RaftMember(voter.id(), voter.address())));
         Optional.ofNullable(added).ifPresent(next::add);

@@ -102,7 +102,8 @@ final class RatisServer implements AutoCloseable {
                 .setGroup(group)
                 .setStateMachine(machine)
                 .setOption(RaftStorage.StartupOption.RECOVER)
-                .setProperties(properties(identity.storage(options.directory()), options.electionTimeout()))
+                .setProperties(properties(
+                        identity.storage(options.directory()), options.electionTimeout(), firstVoters.size() == 1))
                 .setParameters(rpc.parameters())
                 .build();
         try {
@@ -122,7 +123,7 @@ final class RatisServer implements AutoCloseable {
         }
     }
 
-    private RaftProperties properties(Path storage, Duration electionTimeout) {
+    private RaftProperties properties(Path storage, Duration electionTimeout, boolean foundedAlone) {
         RaftProperties properties = new RaftProperties();
         RaftConfigKeys.Rpc.setType(properties, rpc.getRpcType());
         RaftServerConfigKeys.setStorageDir(properties, List.of(storage.toFile()));
@@ -130,9 +131,11 @@ final class RatisServer implements AutoCloseable {
 
         RaftServerConfigKeys.Rpc.setTimeoutMin(properties, millis(electionTimeout.toMillis()));
         RaftServerConfigKeys.Rpc.setTimeoutMax(properties, millis(electionTimeout.toMillis() * 3 / 2));
-        // A lone server starts at once. The pre-vote keeps a restarted one from unseating a leader.
-        RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMin(properties, millis(50));
-        RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMax(properties, millis(200));
+        if (foundedAlone) {
+            // It starts at once. If it has company by now, the pre-vote keeps it from unseating a leader.
+            RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMin(properties, millis(10));
+            RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMax(properties, millis(100));
+        }
         RaftServerConfigKeys.Rpc.setSleepTime(properties, millis(100));
         RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(
                 properties, millis(electionTimeout.toMillis() * 5));
