@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.steppe.agent.testing.AgentTestHarness;
 import dev.steppe.agent.testing.ExecTestClient;
 import dev.steppe.agent.testing.FakeScheduler;
+import dev.steppe.agent.testing.TestAssignments;
 import dev.steppe.kit.client.InternalHttpRequest;
 import dev.steppe.kit.client.InternalHttpResponse;
 import dev.steppe.kit.trust.AgentTicketSigner;
@@ -133,6 +134,22 @@ class ClientRoutesTest {
                     .asString(StandardCharsets.UTF_8)
                     .isEqualTo("last\n");
         }
+    }
+
+    @Test
+    @Timeout(60)
+    void followingALogEndsWithItsTask() throws IOException {
+        String id = rig.run(
+                TestAssignments.batch("", task("echo first; until [ -e local/go ]; do sleep 0.05; done; echo last")),
+                RUNNING);
+        String target = "/v1/client/fs/logs/" + id + "?task=main&type=stdout&plain=true&follow=true";
+
+        try (InternalHttpResponse reply = rig.open(InternalHttpRequest.get(target)
+                .header(AgentTicketSigner.HEADER, AgentTestHarness.ticket("GET", target)))) {
+            Files.createFile(rig.file(id, "main/local/go"));
+            assertThat(reply.body()).hasContent("first\nlast\n");
+        }
+        assertThat(rig.get(target)).isEqualTo("200 first\nlast\n");
     }
 
     @Test

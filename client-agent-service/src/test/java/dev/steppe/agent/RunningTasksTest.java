@@ -237,15 +237,29 @@ class RunningTasksTest {
     @Test
     void logsAreRotatedAtLineEndsWithNothingLost() throws IOException {
         String id = rig.run(
-                batch("", task("main", "seq 1 600000", "'LogConfig': {'MaxFiles': 2, 'MaxFileSizeMB': 1}")), COMPLETE);
+                batch("", task("main", "seq 1 590000", "'LogConfig': {'MaxFiles': 2, 'MaxFileSizeMB': 1}")), COMPLETE);
 
         RotatingLogFiles logs =
                 new AllocationDirectory(rig.file(id, "")).task("main").stdout();
         assertThat(logs.numbers()).containsExactly(2L, 3L);
         assertThat(Files.size(logs.file(2))).isLessThanOrEqualTo(1 << 20);
-        String all = IntStream.rangeClosed(1, 600_000).mapToObj(n -> n + "\n").collect(Collectors.joining());
+        String all = IntStream.rangeClosed(1, 590_000).mapToObj(n -> n + "\n").collect(Collectors.joining());
         assertThat(all.endsWith(Files.readString(logs.file(2)) + Files.readString(logs.file(3))))
                 .isTrue();
+    }
+
+    @Test
+    void aLineThatIsWrittenInPiecesIsNotCutByRotation() throws IOException {
+        String pieces =
+                "perl -e '$| = 1; for (1 .. 2500) { print 1 x 10; select undef, undef, undef, 1e-4; print 2 x 990, $/ }'";
+        String id =
+                rig.run(batch("", task("main", pieces, "'LogConfig': {'MaxFiles': 3, 'MaxFileSizeMB': 1}")), COMPLETE);
+
+        RotatingLogFiles logs =
+                new AllocationDirectory(rig.file(id, "")).task("main").stdout();
+        List<Long> sizes = List.of(Files.size(logs.file(0)), Files.size(logs.file(1)), Files.size(logs.file(2)));
+        assertThat(sizes).allMatch(size -> size % 1001 == 0 && size <= 1 << 20);
+        assertThat(sizes.stream().mapToLong(Long::longValue).sum()).isEqualTo(2500 * 1001);
     }
 
     @Test

@@ -45,11 +45,15 @@ public record RotatingLogFiles(Path directory, String stem) {
     }
 
     private static final class Writer extends OutputStream {
+        /** A file ends with the first line that ends this close to its limit, so only a longer line is ever cut. */
+        private static final int LINE_BYTES = 32 * 1024;
+
         private final RotatingLogFiles files;
         private final LogConfig config;
         private OutputStream out = OutputStream.nullOutputStream();
         private long number;
         private long bytesLeftInFile;
+        private boolean full;
 
         Writer(RotatingLogFiles files, LogConfig config) throws IOException {
             this.files = files;
@@ -65,12 +69,18 @@ public record RotatingLogFiles(Path directory, String stem) {
         @Override
         public void write(byte[] bytes, int offset, int length) throws IOException {
             for (int done = 0; done < length; ) {
-                if (bytesLeftInFile <= 0) {
+                while (full) {
                     open(number + 1);
                 }
-                int part = (int) Math.min(bytesLeftInFile, length - done);
+                int most = (int) Math.min(bytesLeftInFile, length - done);
+                int part = Math.clamp(bytesLeftInFile - LINE_BYTES, 1, most);
+                while (part < most && bytes[offset + done + part - 1] != '\n') {
+                    part++;
+                }
                 out.write(bytes, offset + done, part);
                 bytesLeftInFile -= part;
+                full = bytesLeftInFile == 0
+                        || (bytesLeftInFile <= LINE_BYTES && bytes[offset + done + part - 1] == '\n');
                 done += part;
             }
         }
@@ -87,6 +97,7 @@ public record RotatingLogFiles(Path directory, String stem) {
             out = Files.newOutputStream(
                     file, StandardOpenOption.CREATE, StandardOpenOption.APPEND, LinkOption.NOFOLLOW_LINKS);
             bytesLeftInFile = bytesPerFile(config) - Files.size(file);
+            full = bytesLeftInFile <= LINE_BYTES;
             Files.deleteIfExists(files.file(next - config.maxFiles()));
         }
     }

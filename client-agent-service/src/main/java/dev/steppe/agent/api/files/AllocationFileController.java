@@ -122,7 +122,11 @@ final class AllocationFileController {
             throw new Refusal(
                     Refusal.Kind.NOT_FOUND, "task " + Problems.quote(task) + " has not started, so it has no logs");
         }
-        TaskLogReader reader = new TaskLogReader(files(id), log, new FileStreamResponse(response, plain));
+        TaskLogReader reader = new TaskLogReader(
+                files(id),
+                log,
+                new FileStreamResponse(response, plain),
+                () -> managedTask.storedState().dead());
         withStreamPermit(() -> reader.read(FileOffsetOrigin.parse(origin), offset, follow));
     }
 

@@ -9,22 +9,28 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 
 /** Reads a task's rotated log files as one stream. */
 final class TaskLogReader {
     private final SymlinkSafeDirectory files;
     private final RotatingLogFiles log;
     private final FileStreamResponse out;
+    private final BooleanSupplier taskEnded;
 
     private record LogPosition(long number, long position) {}
 
-    TaskLogReader(SymlinkSafeDirectory files, RotatingLogFiles log, FileStreamResponse out) {
+    TaskLogReader(SymlinkSafeDirectory files, RotatingLogFiles log, FileStreamResponse out, BooleanSupplier taskEnded) {
+        this.taskEnded = taskEnded;
         this.files = files;
         this.log = log;
         this.out = out;
     }
 
-    /** Without {@code follow} it ends with the file that is newest now, so that a busy task cannot keep it going. */
+    /**
+     * With {@code follow} it ends when the task has ended for good. Without, it ends with the file that is newest now,
+     * so that a busy task cannot keep it going.
+     */
     void read(FileOffsetOrigin origin, long offset, boolean follow) throws IOException, InterruptedException {
         LogPosition cursor = locate(origin, offset);
         long last = follow ? Long.MAX_VALUE : log.newest();
@@ -62,15 +68,21 @@ final class TaskLogReader {
     /** Copies one file, and returns whether another may follow it. */
     private boolean readFile(LogPosition cursor, boolean follow) throws IOException, InterruptedException {
         long number = cursor.number();
-        while (!Files.exists(log.file(number)) && log.newest() <= number) {
-            if (!follow || !out.awaitMoreData()) {
+        for (boolean ended = taskEnded.getAsBoolean();
+                !Files.exists(log.file(number)) && log.newest() <= number;
+                ended = taskEnded.getAsBoolean()) {
+            if (!follow || ended || !out.awaitMoreData()) {
                 return false;
             }
         }
         try (SeekableByteChannel file = files.read(name(number)).position(cursor.position())) {
             while (true) {
-                // Asked before the copy: a file that has a successor, or is gone, gets no more bytes.
-                boolean complete = !follow || Files.exists(log.file(number + 1)) || !Files.exists(log.file(number));
+                // Asked before the copy: a file gets no more bytes once it has a successor, is gone, or its task has
+                // ended.
+                boolean complete = !follow
+                        || taskEnded.getAsBoolean()
+                        || Files.exists(log.file(number + 1))
+                        || !Files.exists(log.file(number));
                 out.copy(name(number), file);
                 if (complete) {
                     return Files.exists(log.directory());

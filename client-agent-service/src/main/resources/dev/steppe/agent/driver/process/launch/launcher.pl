@@ -114,11 +114,15 @@ sub run {
 
 # Logs
 
+# A file ends with the first line that ends this close to its limit, so only a longer line is ever cut.
+my $LINE_BYTES = 32768;
+
 sub open_log {
     my ($log) = @_;
     my $flags = O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW;
     sysopen($log->{file}, "$log->{stem}.$log->{number}", $flags, 0644);
     $log->{size} = -s $log->{file} || 0;
+    $log->{full} = $log->{size} >= $log->{limit} - $LINE_BYTES;
     unlink "$log->{stem}." . ($log->{number} - setting('LOG_FILES'));
 }
 
@@ -137,12 +141,15 @@ sub copy_output {
     my $count = sysread $log->{source}, my $bytes, 65536;
     $log->{closed} = 1 if defined $count && !$count;
     while ($log->{limit} && length $bytes) {
+        if ($log->{full}) {
+            $log->{number}++;
+            open_log($log);
+        }
         my $room = $log->{limit} - $log->{size};
-        my $fits = length $bytes <= $room ? length $bytes : $room > 0 ? rindex($bytes, "\n", $room - 1) + 1 : 0;
+        my $line_end = index($bytes, "\n", $room - $LINE_BYTES - 1) + 1;
+        my $fits = $line_end && $line_end < $room ? $line_end : $room;
+        $log->{full} = $fits <= length $bytes;
         $log->{size} += syswrite($log->{file}, substr($bytes, 0, $fits, '')) // 0;
-        last if !length $bytes;
-        $log->{number}++;
-        open_log($log);
     }
     return $count;
 }
