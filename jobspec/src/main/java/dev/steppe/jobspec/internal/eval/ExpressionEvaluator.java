@@ -3,6 +3,7 @@ package dev.steppe.jobspec.internal.eval;
 import dev.steppe.jobspec.internal.source.EvaluationBudget;
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
+import dev.steppe.jobspec.internal.source.ShellSyntax;
 import dev.steppe.jobspec.internal.source.SourceSpan;
 import dev.steppe.jobspec.internal.syntax.HclBinaryOperator;
 import dev.steppe.jobspec.internal.syntax.HclBody;
@@ -101,7 +102,13 @@ public final class ExpressionEvaluator {
             case HclExpression.Variable variable -> variable(variable, scope);
             case HclExpression.Index index ->
                 isRuntimeReference(index, scope) ? asRuntimeReference(index) : index(index, scope);
-            case HclExpression.Interpolation(SourceSpan span, HclExpression inner) -> interpolation(span, inner, scope);
+            case HclExpression.Interpolation(SourceSpan span, HclExpression inner) -> {
+                try {
+                    yield interpolation(span, inner, scope);
+                } catch (HclError e) {
+                    throw ShellSyntax.explainEvaluationError(span, e);
+                }
+            }
             case HclExpression.Template template -> template(template, scope);
             case HclExpression.Not not -> HclValue.of(!evaluate(not.operand(), scope, HclValue::asBool));
             case HclExpression.Binary binary -> binary(binary, scope);

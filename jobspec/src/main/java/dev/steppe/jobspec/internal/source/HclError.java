@@ -53,6 +53,10 @@ public final class HclError extends RuntimeException {
         return span == null ? new HclError(() -> context + ": " + text.get(), null, limit) : this;
     }
 
+    HclError followedBy(String more) {
+        return new HclError(() -> text.get() + more, span, limit);
+    }
+
     public boolean isLimit() {
         return limit;
     }

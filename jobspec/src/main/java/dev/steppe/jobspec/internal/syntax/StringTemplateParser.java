@@ -1,6 +1,7 @@
 package dev.steppe.jobspec.internal.syntax;
 
 import dev.steppe.jobspec.internal.source.HclError;
+import dev.steppe.jobspec.internal.source.ShellSyntax;
 import dev.steppe.jobspec.internal.source.SourceSpan;
 import java.util.HexFormat;
 import java.util.List;
@@ -79,7 +80,13 @@ final class StringTemplateParser {
         char c = lexer.peek(0);
         boolean special = (c == '$' || c == '%') && lexer.dialect != HclDialect.HCL1;
         if (special && lexer.peek(1) == '{') {
-            lexer.nested(true, () -> sequence(template));
+            SourceSpan opening = lexer.spanOf(lexer.position(), 2);
+            ShellSyntax.refuseIfReadAsComment(opening);
+            try {
+                lexer.nested(true, () -> sequence(template));
+            } catch (HclError e) {
+                throw ShellSyntax.explainSyntaxError(opening, e);
+            }
             return;
         }
         boolean doubled = special && lexer.peek(1) == c && lexer.peek(2) == '{';
