@@ -25,9 +25,9 @@
   </licenses>
 
   <modules>
+    <module>gotemplate</module>
     <module>shared-model</module>
     <module>jobspec</module>
-    <module>gotemplate</module>
     <module>service-kit</module>
     <module>scheduler-service</module>
     <module>client-agent-service</module>
@@ -73,6 +73,21 @@
         <groupId>com.google.re2j</groupId>
         <artifactId>re2j</artifactId>
         <version>${re2j.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.github.zafarkhaja</groupId>
+        <artifactId>java-semver</artifactId>
+        <version>0.10.2</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.commons</groupId>
+        <artifactId>commons-text</artifactId>
+        <version>1.15.0</version>
+      </dependency>
+      <dependency>
+        <groupId>org.bouncycastle</groupId>
+        <artifactId>bcpkix-jdk18on</artifactId>
+        <version>1.87</version>
       </dependency>
       <dependency>
         <groupId>com.tngtech.archunit</groupId>

@@ -14,6 +14,10 @@
 
   <dependencies>
     <dependency>
+      <groupId>dev.steppe</groupId>
+      <artifactId>gotemplate</artifactId>
+    </dependency>
+    <dependency>
       <groupId>tools.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
     </dependency>

@@ -1,15 +1,19 @@
 package dev.steppe.gotemplate;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Functions on lists and maps. */
-final class CollectionFunctions {
+public final class CollectionFunctions {
     private CollectionFunctions() {}
 
     static void addTo(FunctionRegistry functions) {
@@ -22,30 +26,12 @@ final class CollectionFunctions {
         functions.add(
                 "containsNotAll", 2, args -> countContained(args) < args.list(0).size());
         functions.add("byTag", 1, CollectionFunctions::byTag);
+        functions.add("byMeta", 2, CollectionFunctions::byMeta);
+        functions.add("mergeMap", 2, args -> merge(args, false));
+        functions.add("mergeMapWithOverride", 2, args -> merge(args, true));
         functions.add("byKey", 1, CollectionFunctions::byKey);
         functions.add("explode", 1, args -> explode(args, pairs(args)));
         functions.add("explodeMap", 1, args -> explode(args, args.map(0)));
-        functions.add("sprig_list", 0, TemplateFunction.ANY, args -> new ArrayList<>(args.from(0)));
-        functions.add(
-                "sprig_first",
-                1,
-                args -> args.list(0).isEmpty() ? null : args.list(0).getFirst());
-        functions.add(
-                "sprig_last",
-                1,
-                args -> args.list(0).isEmpty() ? null : args.list(0).getLast());
-        functions.add(
-                "sprig_default",
-                2,
-                args -> TemplateValueOperations.isTrue(TemplateValueOperations.scalar(args.get(1)))
-                        ? args.get(1)
-                        : args.get(0));
-        functions.add("sprig_uniq", 1, CollectionFunctions::unique);
-        functions.add("sprig_append", 2, args -> {
-            List<@Nullable Object> longer = new ArrayList<>(args.list(0));
-            longer.add(args.get(1));
-            return longer;
-        });
     }
 
     private static boolean contains(FunctionArguments args, int container, @Nullable Object wanted) {
@@ -69,14 +55,59 @@ final class CollectionFunctions {
         return args.list(0).stream().filter(wanted -> contains(args, 1, wanted)).count();
     }
 
-    private static List<@Nullable Object> unique(FunctionArguments args) {
-        List<@Nullable Object> kept = new ArrayList<>();
-        for (Object item : args.list(0)) {
-            if (!contains(args, kept, item)) {
-                kept.add(item);
-            }
+    /** Groups services by the values of some keys of their meta. {@code key|int} pads a number, so that it sorts. */
+    private static GoTypedMap byMeta(FunctionArguments args) {
+        List<String> keys = TextFunctions.split(args, ",", args.text(0));
+        SortedMap<String, List<@Nullable Object>> groups = new TreeMap<>();
+        for (Object service : args.list(1)) {
+            Map<String, ?> meta = TemplateValueOperations.asMap(
+                    TemplateValueOperations.member(service, "ServiceMeta", true, args.host()));
+            args.budget().chargeForItems(keys.size() + args.text(0).length() / 16L);
+            String group = TextFunctions.join(
+                    "_",
+                    keys.stream()
+                            .map(key -> metaValue(requireNonNullElse(meta, Map.of()), key))
+                            .toList());
+            args.budget().chargeForValue(group);
+            groups.computeIfAbsent(group, _ -> new ArrayList<>()).add(service);
         }
-        return kept;
+        return new GoTypedMap(groups, List.of(), Map.of());
+    }
+
+    private static String metaValue(Map<String, ?> meta, String key) {
+        String name = key.replaceFirst("\\|int$", "");
+        String value = Objects.toString(meta.get(name), "");
+        if (!name.equals(key)) {
+            return String.format(Locale.ROOT, "%05d", value.isEmpty() ? 0 : Long.parseLong(value));
+        }
+        return value.isEmpty() ? "_no_" + name + "_" : value;
+    }
+
+    /** Merges the other arguments into the first, and nested maps likewise. An empty value gives way to any other. */
+    public static Map<String, @Nullable Object> merge(FunctionArguments args, boolean overwrites) {
+        for (int i = 1; i < args.size(); i++) {
+            merge(args.mutableMap(0), args.map(i), overwrites, args.budget(), 0);
+        }
+        return args.mutableMap(0);
+    }
+
+    @SuppressWarnings("unchecked") // every map in a template has string keys
+    private static void merge(
+            Map<String, @Nullable Object> into,
+            Map<String, ?> from,
+            boolean overwrites,
+            TemplateRenderBudget budget,
+            int depth) {
+        TemplateRenderBudget.requireDepth(depth);
+        budget.chargeForItems(from.size());
+        new TreeMap<String, @Nullable Object>(from).forEach((key, value) -> {
+            Map<String, ?> nested = TemplateValueOperations.asMap(value);
+            if (nested != null && into.get(key) instanceof TreeMap<?, ?> existing) {
+                merge((Map<String, @Nullable Object>) existing, nested, overwrites, budget, depth + 1);
+            } else if (overwrites || !TemplateValueOperations.isTrue(into.get(key))) {
+                into.put(key, value);
+            }
+        });
     }
 
     private static GoTypedMap byTag(FunctionArguments args) {

@@ -8,16 +8,20 @@ import java.util.Base64;
 import java.util.HexFormat;
 
 /** Functions that turn values into JSON, YAML, Base64, digests and escaped text, and back. */
-final class EncodingFunctions {
+public final class EncodingFunctions {
     private EncodingFunctions() {}
 
     static void addTo(FunctionRegistry functions) {
-        functions.add("toJSON", 1, args -> JsonYamlCodec.json(args.get(0), false, true));
-        functions.add("toJSONPretty", 1, args -> JsonYamlCodec.json(args.get(0), true, true));
-        functions.add("toUnescapedJSON", 1, args -> JsonYamlCodec.json(args.get(0), false, false));
-        functions.add("toUnescapedJSONPretty", 1, args -> JsonYamlCodec.json(args.get(0), true, false));
-        functions.add("toYAML", 1, JsonYamlCodec::yaml);
-        functions.add("parseJSON", 1, JsonYamlCodec::parseJson);
+        functions.add("toJSON", 1, args -> JsonCodec.json(args.get(0), false, true));
+        functions.add("toJSONPretty", 1, args -> JsonCodec.json(args.get(0), true, true));
+        functions.add("toUnescapedJSON", 1, args -> JsonCodec.json(args.get(0), false, false));
+        functions.add("toUnescapedJSONPretty", 1, args -> JsonCodec.json(args.get(0), true, false));
+        functions.add("toYAML", 1, YamlCodec::write);
+        functions.add("parseYAML", 1, YamlCodec::parse);
+        functions.add("toTOML", 1, TomlWriter::write);
+        functions.add("spew_sdump", 0, TemplateFunction.ANY, SpewDumper::dump);
+        functions.alias("spew_sprintf", "printf");
+        functions.add("parseJSON", 1, JsonCodec::parseJson);
         functions.add("base64Encode", 1, args -> Base64.getEncoder().encodeToString(bytes(args)));
         functions.add("base64URLEncode", 1, args -> Base64.getUrlEncoder().encodeToString(bytes(args)));
         functions.add("base64Decode", 1, args -> decode(args, Base64.getDecoder()));
@@ -27,14 +31,12 @@ final class EncodingFunctions {
         functions.add(
                 "urlquery",
                 1,
-                args -> URLEncoder.encode(args.printed(0), StandardCharsets.UTF_8)
+                TemplateFunction.ANY,
+                args -> URLEncoder.encode(printedAll(args), StandardCharsets.UTF_8)
                         .replace("*", "%2A")
                         .replace("%7E", "~"));
-        functions.add("html", 1, EncodingFunctions::html);
-        functions.alias("sprig_toJson", "toJSON");
-        functions.alias("sprig_toPrettyJson", "toJSONPretty");
-        functions.alias("sprig_b64enc", "base64Encode");
-        functions.alias("sprig_b64dec", "base64Decode");
+        functions.add("html", 1, TemplateFunction.ANY, EncodingFunctions::html);
+        functions.add("js", 1, TemplateFunction.ANY, EncodingFunctions::javaScript);
     }
 
     private static byte[] bytes(FunctionArguments args) {
@@ -49,7 +51,7 @@ final class EncodingFunctions {
         }
     }
 
-    private static String digest(String algorithm, FunctionArguments args) {
+    public static String digest(String algorithm, FunctionArguments args) {
         try {
             return HexFormat.of().formatHex(MessageDigest.getInstance(algorithm).digest(bytes(args)));
         } catch (NoSuchAlgorithmException e) {
@@ -59,7 +61,7 @@ final class EncodingFunctions {
 
     private static String html(FunctionArguments args) {
         BoundedStringBuilder out = new BoundedStringBuilder();
-        args.printed(0)
+        printedAll(args)
                 .chars()
                 .forEach(letter -> out.add(
                         switch (letter) {
@@ -70,5 +72,24 @@ final class EncodingFunctions {
                             default -> Character.toString(letter);
                         }));
         return out.toString();
+    }
+
+    private static String javaScript(FunctionArguments args) {
+        BoundedStringBuilder out = new BoundedStringBuilder();
+        printedAll(args)
+                .chars()
+                .forEach(letter -> out.add(
+                        switch (letter) {
+                            case '\\', '\'', '"' -> "\\" + (char) letter;
+                            default ->
+                                Character.isISOControl(letter) || "<>&=\u2028\u2029".indexOf(letter) >= 0
+                                        ? "\\u" + HexFormat.of().withUpperCase().toHexDigits((char) letter)
+                                        : Character.toString(letter);
+                        }));
+        return out.toString();
+    }
+
+    private static String printedAll(FunctionArguments args) {
+        return args.size() == 1 ? args.printed(0) : GoValuePrinter.printAll(args.from(0), false);
     }
 }

@@ -2,6 +2,7 @@ package dev.steppe.gotemplate;
 
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The arguments of one call. Errors name types and never values, since a value may be a secret. */
@@ -46,32 +47,53 @@ public final class FunctionArguments {
         throw typeError(index, "a list");
     }
 
+    /** A map to look things up in, at no charge for its size. A missing value is an empty one. */
+    public Map<String, ?> lookupMap(int index) {
+        Map<String, ?> map = get(index) == null ? Map.of() : TemplateValueOperations.asMap(get(index));
+        if (map == null) {
+            throw typeError(index, "a map");
+        }
+        return map;
+    }
+
+    /** A map that the function may change. */
+    @SuppressWarnings("unchecked") // every map in a template has string keys
+    public Map<String, @Nullable Object> mutableMap(int index) {
+        if (get(index) instanceof TreeMap<?, ?> map) {
+            return (Map<String, @Nullable Object>) map;
+        }
+        throw typeError(index, "a map that the template made");
+    }
+
+    /** Renders another template's text as a part of this rendering's work. */
+    public String renderNested(GoTemplate template, @Nullable Object dot) {
+        return template.render(false, budget(), dot);
+    }
+
     public TemplateException error(String message) {
         return new TemplateException(function + ": " + message);
     }
 
-    Number number(int index) {
+    public Number number(int index) {
         if (get(index) instanceof Number number) {
             return number;
         }
         throw typeError(index, "a number");
     }
 
-    Map<String, ?> map(int index) {
-        Map<String, ?> map = TemplateValueOperations.asMap(get(index));
-        if (map == null) {
-            throw typeError(index, "a map");
-        }
-        budget().charge(map.size());
+    /** A map to go through. */
+    public Map<String, ?> map(int index) {
+        Map<String, ?> map = lookupMap(index);
+        budget().chargeForItems(map.size());
         return map;
     }
 
     /** An argument as {@code print} would show it, or nothing for a missing value. */
-    String printed(int index) {
+    public String printed(int index) {
         return get(index) == null ? "" : GoValuePrinter.print(get(index));
     }
 
-    List<@Nullable Object> from(int index) {
+    public List<@Nullable Object> from(int index) {
         return values.subList(index, values.size());
     }
 
@@ -79,15 +101,15 @@ public final class FunctionArguments {
         return interpreter;
     }
 
-    TemplateLimitsAndHints host() {
+    public TemplateLimitsAndHints host() {
         return interpreter.host();
     }
 
-    TemplateRenderBudget budget() {
+    public TemplateRenderBudget budget() {
         return interpreter.budget();
     }
 
-    TemplateException typeError(int index, String expected) {
+    public TemplateException typeError(int index, String expected) {
         return error("argument %d must be %s, but is %s"
                 .formatted(index + 1, expected, TemplateValueOperations.typeOf(get(index))));
     }

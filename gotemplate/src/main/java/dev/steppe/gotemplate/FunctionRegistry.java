@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The functions that a template may call. */
 public final class FunctionRegistry {
@@ -18,15 +20,26 @@ public final class FunctionRegistry {
         this.host = host;
     }
 
-    /** The standard functions, which compute their results from their arguments alone. */
-    public static FunctionRegistry standard(TemplateLimitsAndHints host) {
+    /** Only the functions of the language itself. */
+    public static FunctionRegistry builtin(TemplateLimitsAndHints host) {
         FunctionRegistry functions = new FunctionRegistry(host);
         BuiltinTemplateFunctions.addTo(functions);
+        return functions;
+    }
+
+    /** Also consul-template's own functions, as far as they need only their arguments and the time. */
+    public static FunctionRegistry standard(TemplateLimitsAndHints host) {
+        FunctionRegistry functions = builtin(host);
         NumberFunctions.addTo(functions);
         TextFunctions.addTo(functions);
         EncodingFunctions.addTo(functions);
         CollectionFunctions.addTo(functions);
+        functions.add("timestamp", 0, 1, GoTime::timestamp);
         return functions;
+    }
+
+    public Set<String> names() {
+        return Stream.concat(byName.keySet().stream(), LAZY.stream()).collect(Collectors.toSet());
     }
 
     public void add(String name, int arguments, TemplateFunction.Body body) {
@@ -37,16 +50,8 @@ public final class FunctionRegistry {
         byName.put(name, new TemplateFunction(min, max, body));
     }
 
-    void alias(String name, String original) {
+    public void alias(String name, String original) {
         byName.put(name, get(original));
-    }
-
-    void requireKnown(String name) {
-        if (!byName.containsKey(name) && !LAZY.contains(name)) {
-            throw new TemplateException(host.whyUnsupported(name)
-                    .orElseGet(() -> "function " + TemplateException.quote(name) + " not defined"
-                            + host.didYouMean(name, byName.keySet())));
-        }
     }
 
     TemplateFunction get(String name) {

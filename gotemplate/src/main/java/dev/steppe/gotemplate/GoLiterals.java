@@ -6,7 +6,7 @@ import java.util.HexFormat;
 import java.util.Locale;
 
 /** Parses and quotes Go's number, character and string literals. */
-final class GoLiterals {
+public final class GoLiterals {
     private static final String ESCAPES = "abfnrtv\\\"'";
     private static final String ESCAPED = "\007\b\f\n\r\t\013\\\"'";
 
@@ -69,7 +69,7 @@ final class GoLiterals {
         return at + 3;
     }
 
-    static String quote(String text) {
+    public static String quote(String text) {
         BoundedStringBuilder quoted = new BoundedStringBuilder();
         quoted.add("\"");
         text.codePoints().forEach(point -> {

@@ -4,14 +4,15 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.re2j.Matcher;
 import com.google.re2j.Pattern;
+import java.util.function.Consumer;
 
 /** Regular expressions as Go has them: RE2's syntax, and time that grows only with the text. */
-final class GoRegexes {
+public final class GoRegexes {
     private static final Pattern REFERENCE = Pattern.compile("\\$(?:(\\$)|\\{(\\w+)\\}|(\\w+))");
 
     private GoRegexes() {}
 
-    static Matcher matcher(FunctionArguments args, String expression, String text) {
+    public static Matcher matcher(FunctionArguments args, String expression, String text) {
         try {
             Pattern pattern = args.host().compileRegex(expression);
             args.budget().charge((long) pattern.programSize() * (text.length() + 20));
@@ -21,21 +22,32 @@ final class GoRegexes {
         }
     }
 
-    static String replaceAll(FunctionArguments args, String expression, String replacement, String text) {
-        Matcher match = matcher(args, expression, text);
+    public static String replaceAll(FunctionArguments args, String expression, String replacement, String text) {
         BoundedStringBuilder out = new BoundedStringBuilder();
-        int at = 0;
-        for (int previousEnd = -1; match.find(); previousEnd = at) {
-            // A failed attempt may have looked at all the rest of the text.
-            args.budget().charge(replacement.length() + (text.length() - at) / 16);
-            out.add(text.substring(at, match.start()));
-            if (match.end() > previousEnd) {
-                expand(replacement, match, out);
-            }
-            at = match.end();
-        }
-        out.add(text.substring(at));
+        int[] at = {0};
+        forEachMatch(args, expression, text, -1, match -> {
+            args.budget().charge(replacement.length());
+            out.add(text.substring(at[0], match.start()));
+            expand(replacement, match, out);
+            at[0] = match.end();
+        });
+        out.add(text.substring(at[0]));
         return out.toString();
+    }
+
+    /** Skips an empty match right after another, as Go does. A negative {@code most} stands for all. */
+    public static void forEachMatch(
+            FunctionArguments args, String expression, String text, long most, Consumer<Matcher> action) {
+        Matcher match = matcher(args, expression, text);
+        long left = most;
+        for (int previousEnd = -1; left != 0 && match.find(); previousEnd = match.end()) {
+            // A failed attempt may have looked at all the rest of the text.
+            args.budget().charge(20 + (text.length() - previousEnd) / 16);
+            if (match.end() > previousEnd) {
+                action.accept(match);
+                left--;
+            }
+        }
     }
 
     private static void expand(String replacement, Matcher match, BoundedStringBuilder out) {

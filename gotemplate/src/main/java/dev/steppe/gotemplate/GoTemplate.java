@@ -1,5 +1,7 @@
 package dev.steppe.gotemplate;
 
+import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A parsed template. It can be rendered any number of times. */
@@ -14,18 +16,51 @@ public final class GoTemplate {
 
     public static GoTemplate parse(
             String source, String leftDelimiter, String rightDelimiter, FunctionRegistry functions) {
-        TemplateRenderBudget.requireLength(source.length());
         return new GoTemplate(
-                TemplateParser.parse(TemplateLexer.tokens(source, leftDelimiter, rightDelimiter), functions),
-                functions);
+                syntaxOf(source, leftDelimiter, rightDelimiter, functions.names(), functions.host()), functions);
+    }
+
+    /** Throws as {@link #parse} would if those were the functions, and loads none of them. */
+    public static void check(
+            String source,
+            String leftDelimiter,
+            String rightDelimiter,
+            Set<String> functionNames,
+            TemplateLimitsAndHints host) {
+        syntaxOf(source, leftDelimiter, rightDelimiter, functionNames, host);
+    }
+
+    private static TemplateParser.Parsed syntaxOf(
+            String source,
+            String leftDelimiter,
+            String rightDelimiter,
+            Set<String> functionNames,
+            TemplateLimitsAndHints host) {
+        TemplateRenderBudget.requireLength(source.length());
+        List<TemplateToken> tokens = TemplateLexer.tokens(
+                source,
+                leftDelimiter.isEmpty() ? "{{" : leftDelimiter,
+                rightDelimiter.isEmpty() ? "}}" : rightDelimiter);
+        return TemplateParser.parse(tokens, name -> {
+            if (!functionNames.contains(name)) {
+                throw new TemplateException(host.whyUnsupported(name)
+                        .orElseGet(() -> "function " + TemplateException.quote(name) + " not defined"
+                                + host.didYouMean(name, functionNames)));
+            }
+        });
     }
 
     /** Renders with {@code data} as the dot: maps, lists, strings, booleans, longs and doubles. */
     public String renderWith(@Nullable Object data) {
-        return new TemplateInterpreter(parsed.definitions(), functions, false).render(parsed.body(), data);
+        return render(false, new TemplateRenderBudget(), data);
     }
 
     public String render(boolean failOnMissingKey) {
-        return new TemplateInterpreter(parsed.definitions(), functions, failOnMissingKey).render(parsed.body(), null);
+        return render(failOnMissingKey, new TemplateRenderBudget(), null);
+    }
+
+    String render(boolean failOnMissingKey, TemplateRenderBudget budget, @Nullable Object dot) {
+        return new TemplateInterpreter(parsed.definitions(), functions, failOnMissingKey, budget)
+                .render(parsed.body(), dot);
     }
 }

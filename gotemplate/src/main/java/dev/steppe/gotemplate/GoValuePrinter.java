@@ -8,10 +8,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Prints values as Go's {@code %v} does. */
-final class GoValuePrinter {
+public final class GoValuePrinter {
     private GoValuePrinter() {}
 
-    static String print(@Nullable Object value) {
+    public static String print(@Nullable Object value) {
         if (value instanceof String text) {
             return text;
         }
@@ -50,7 +50,7 @@ final class GoValuePrinter {
                 Locale.ROOT, "%se%+03d", exact.movePointLeft(exponent).toPlainString(), exponent);
     }
 
-    private static void print(@Nullable Object value, BoundedStringBuilder out, int depth) {
+    public static void print(@Nullable Object value, BoundedStringBuilder out, int depth) {
         TemplateRenderBudget.requireDepth(depth);
         Map<String, ?> map = TemplateValueOperations.asMap(value);
         if (map != null) {

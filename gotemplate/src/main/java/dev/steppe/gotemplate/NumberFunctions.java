@@ -7,8 +7,8 @@ import java.util.function.LongBinaryOperator;
 import java.util.stream.LongStream;
 
 /** Arithmetic and parsing. The last argument is the left operand, so that {@code 5 | subtract 2} is 3. */
-final class NumberFunctions {
-    private static final int MAX_LOOP_LENGTH = 1_000_000;
+public final class NumberFunctions {
+    public static final int MAX_LOOP_LENGTH = 1_000_000;
 
     private NumberFunctions() {}
 
@@ -25,10 +25,6 @@ final class NumberFunctions {
         addParser(functions, "parseFloat", 0.0, Double::parseDouble);
         addParser(functions, "parseBool", false, NumberFunctions::parseBool);
         functions.add("loop", 1, 2, NumberFunctions::loop);
-        functions.add("sprig_int", 1, args -> lenientInteger(args, 0));
-        functions.add("sprig_add", 2, args -> lenientInteger(args, 0) + lenientInteger(args, 1));
-        functions.add("sprig_sub", 2, args -> lenientInteger(args, 0) - lenientInteger(args, 1));
-        functions.add("sprig_mul", 2, args -> lenientInteger(args, 0) * lenientInteger(args, 1));
     }
 
     private static void addOperator(

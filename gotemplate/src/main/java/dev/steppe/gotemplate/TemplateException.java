@@ -6,33 +6,43 @@ public final class TemplateException extends RuntimeException {
 
     private static final long serialVersionUID = 1;
 
-    private final boolean located;
+    private final int line;
 
     public TemplateException(String message) {
-        this(message, false);
+        this(message, 0);
     }
 
-    private TemplateException(String message, boolean located) {
-        super(message, null, false, false);
-        this.located = located;
+    private TemplateException(String reason, int line) {
+        super(reason, null, false, false);
+        this.line = line;
     }
 
     static TemplateException at(int line, String message) {
-        return new TemplateException("line " + line + ": " + message, true);
+        return new TemplateException(message, line);
     }
 
     /** Adds the line, unless a deeper part of the template has given its own. */
-    TemplateException at(int line) {
-        return located ? this : at(line, getMessage());
+    TemplateException at(int where) {
+        return line > 0 ? this : at(where, reason());
+    }
+
+    /** Counts from 1, and is 0 if the fault is in no one line. */
+    public int line() {
+        return line;
+    }
+
+    /** The message without its line. */
+    public String reason() {
+        return String.valueOf(super.getMessage());
     }
 
     @Override
     public String getMessage() {
-        return String.valueOf(super.getMessage());
+        return line > 0 ? "line " + line + ": " + reason() : reason();
     }
 
     /** A template's own text made safe for one line of a message: quoted, escaped and cut to length. */
-    static String quote(Object value) {
+    public static String quote(Object value) {
         String text = value.toString();
         StringBuilder quoted = new StringBuilder("\"");
         text.codePoints()

@@ -1,10 +1,11 @@
 package dev.steppe.gotemplate;
 
+import java.time.DateTimeException;
 import org.jspecify.annotations.Nullable;
 
 /** A function or method, which takes from {@code minArguments} to {@code maxArguments} arguments. */
 public record TemplateFunction(int minArguments, int maxArguments, Body body) {
-    static final int ANY = Integer.MAX_VALUE;
+    public static final int ANY = Integer.MAX_VALUE;
 
     @FunctionalInterface
     public interface Body {
@@ -24,6 +25,11 @@ public record TemplateFunction(int minArguments, int maxArguments, Body body) {
                     : maxArguments == ANY ? "at least " + minArguments : minArguments + " to " + maxArguments;
             throw arguments.error("wrong number of arguments: want " + wanted + ", got " + arguments.size());
         }
-        return body.apply(arguments);
+        try {
+            return body.apply(arguments);
+        } catch (IllegalArgumentException | ArithmeticException | DateTimeException _) {
+            // A library's own message could quote a secret.
+            throw arguments.error("an argument is malformed or out of range");
+        }
     }
 }

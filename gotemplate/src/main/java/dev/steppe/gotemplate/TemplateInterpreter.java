@@ -19,14 +19,18 @@ final class TemplateInterpreter {
     private final Map<String, List<Statement>> definitions;
     private final FunctionRegistry functions;
     private final boolean failOnMissingKey;
-    private final TemplateRenderBudget budget = new TemplateRenderBudget();
+    private final TemplateRenderBudget budget;
     private final Object scratch = TemplateScratchStore.create();
     private VariableScope scope = new VariableScope(null);
     private BoundedStringBuilder out = new BoundedStringBuilder();
     private int depth;
 
     TemplateInterpreter(
-            Map<String, List<Statement>> definitions, FunctionRegistry functions, boolean failOnMissingKey) {
+            Map<String, List<Statement>> definitions,
+            FunctionRegistry functions,
+            boolean failOnMissingKey,
+            TemplateRenderBudget budget) {
+        this.budget = budget;
         this.definitions = definitions;
         this.functions = functions;
         this.failOnMissingKey = failOnMissingKey;

@@ -8,9 +8,12 @@ import dev.steppe.gotemplate.SyntaxTree.Statement;
 import dev.steppe.gotemplate.TemplateToken.Kind;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.SequencedSet;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /**
  * Builds a template's syntax tree. Unknown functions and variables are errors here, even in a branch that is never
@@ -18,22 +21,22 @@ import java.util.Set;
  */
 final class TemplateParser {
     private final List<TemplateToken> tokens;
-    private final FunctionRegistry functions;
+    private final Consumer<String> requireFunction;
     private final Map<String, List<Statement>> definitions = new HashMap<>();
-    private Map<String, Integer> declaredAtDepth = new HashMap<>(Map.of("$", 0));
+    private SequencedSet<String> declared = new LinkedHashSet<>(Set.of("$"));
     private int position;
     private int depth;
     private int loopDepth;
 
     record Parsed(List<Statement> body, Map<String, List<Statement>> definitions) {}
 
-    private TemplateParser(List<TemplateToken> tokens, FunctionRegistry functions) {
+    private TemplateParser(List<TemplateToken> tokens, Consumer<String> requireFunction) {
         this.tokens = tokens;
-        this.functions = functions;
+        this.requireFunction = requireFunction;
     }
 
-    static Parsed parse(List<TemplateToken> tokens, FunctionRegistry functions) {
-        TemplateParser parser = new TemplateParser(tokens, functions);
+    static Parsed parse(List<TemplateToken> tokens, Consumer<String> requireFunction) {
+        TemplateParser parser = new TemplateParser(tokens, requireFunction);
         try {
             List<Statement> body = parser.statements();
             if (parser.peek(0).kind() != Kind.END) {
@@ -81,13 +84,16 @@ final class TemplateParser {
         String word = next().text();
         int isLoop = word.equals("range") ? 1 : 0;
         TemplateRenderBudget.requireDepth(++depth);
+        int declaredOutside = declared.size();
         Pipeline pipeline = pipeline(1 + isLoop);
         expect(Kind.CLOSE);
         loopDepth += isLoop;
         List<Statement> body = statements();
         loopDepth -= isLoop;
         List<Statement> otherwise = otherwise(word, line);
-        declaredAtDepth.values().removeIf(declared -> declared == depth);
+        while (declared.size() > declaredOutside) {
+            declared.removeLast();
+        }
         depth--;
         return isLoop == 1
                 ? new SyntaxTree.Range(line, pipeline, body, otherwise)
@@ -130,16 +136,16 @@ final class TemplateParser {
 
     private void define(String name) {
         int line = expect(Kind.CLOSE).line();
-        Map<String, Integer> outerVariables = declaredAtDepth;
+        SequencedSet<String> outerVariables = declared;
         int outerLoops = loopDepth;
-        declaredAtDepth = new HashMap<>(Map.of("$", 0));
+        declared = new LinkedHashSet<>(Set.of("$"));
         loopDepth = 0;
         TemplateRenderBudget.requireDepth(++depth);
         List<Statement> body = statements();
         end("define", line);
         definitions.put(name, body);
         depth--;
-        declaredAtDepth = outerVariables;
+        declared = outerVariables;
         loopDepth = outerLoops;
     }
 
@@ -177,7 +183,7 @@ final class TemplateParser {
         do {
             commands.add(command());
         } while (accept(Kind.PIPE));
-        variables.forEach(name -> declaredAtDepth.putIfAbsent(name, depth));
+        declared.addAll(variables);
         return new Pipeline(variables, declares, commands);
     }
 
@@ -231,14 +237,14 @@ final class TemplateParser {
             case "true", "false" -> new SyntaxTree.Constant(name.equals("true"));
             case "nil" -> new SyntaxTree.Constant(null);
             default -> {
-                functions.requireKnown(name);
+                requireFunction.accept(name);
                 yield new SyntaxTree.Function(name);
             }
         };
     }
 
     private void requireDeclared(String name) {
-        if (!declaredAtDepth.containsKey(name)) {
+        if (!declared.contains(name)) {
             throw new TemplateException("undefined variable " + TemplateException.quote(name));
         }
     }

@@ -19,12 +19,12 @@ public final class TemplateRenderBudget {
     private long remainingWork = MAX_WORK;
 
     /** Charges for one action, call or item. */
-    void chargeStep() {
+    public void chargeStep() {
         charge(WORK_PER_STEP);
     }
 
     /** Charges for a value that may be kept, which bounds memory as well as time. */
-    void chargeForValue(@Nullable Object value) {
+    public void chargeForValue(@Nullable Object value) {
         switch (value) {
             case String text -> charge(4L * requireLength(text.length()));
             case List<?> list -> charge((long) WORK_PER_STEP * list.size());
@@ -32,21 +32,31 @@ public final class TemplateRenderBudget {
         }
     }
 
-    void charge(long work) {
+    /** Charges for the items of a list or map, before it is made. */
+    public void chargeForItems(long count) {
+        charge(WORK_PER_STEP * Math.min(count, MAX_WORK));
+    }
+
+    /** Charges for work so slow that a rendering can afford it only that many times. */
+    public void chargeShare(int timesPerRendering) {
+        charge(MAX_WORK / (timesPerRendering + 1));
+    }
+
+    public void charge(long work) {
         remainingWork -= work;
         if (remainingWork < 0) {
             throw new TemplateException("the template does too much work; look for a loop or recursion without end");
         }
     }
 
-    static int requireLength(long length) {
+    public static int requireLength(long length) {
         if (length > MAX_TEXT_LENGTH) {
             throw new TemplateException("the text is longer than " + MAX_TEXT_LENGTH + " characters");
         }
         return (int) length;
     }
 
-    static void requireDepth(int depth) {
+    public static void requireDepth(int depth) {
         if (depth > MAX_DEPTH) {
             throw new TemplateException("nested more than " + MAX_DEPTH + " levels deep");
         }

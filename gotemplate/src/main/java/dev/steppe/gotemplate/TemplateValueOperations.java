@@ -9,10 +9,10 @@ import org.jspecify.annotations.Nullable;
  * What templates compute with: null, {@code Boolean}, {@code Long}, {@code Double}, {@code String}, {@code List},
  * {@code SortedMap} with string keys, {@link GoTypedMap} and {@link TemplateStruct}.
  */
-final class TemplateValueOperations {
+public final class TemplateValueOperations {
     private TemplateValueOperations() {}
 
-    static boolean isTrue(@Nullable Object value) {
+    public static boolean isTrue(@Nullable Object value) {
         return switch (value) {
             case null -> false;
             case Boolean truth -> truth;
@@ -26,12 +26,12 @@ final class TemplateValueOperations {
     }
 
     /** The string that a value stands for, or else the value itself. */
-    static @Nullable Object scalar(@Nullable Object value) {
+    public static @Nullable Object scalar(@Nullable Object value) {
         return value instanceof TemplateStruct struct && struct.text() != null ? struct.text() : value;
     }
 
     @SuppressWarnings("unchecked") // every map in a template has string keys
-    static @Nullable Map<String, ?> asMap(@Nullable Object value) {
+    public static @Nullable Map<String, ?> asMap(@Nullable Object value) {
         return value instanceof GoTypedMap typed
                 ? typed.entries()
                 : value instanceof Map<?, ?> map ? (Map<String, ?>) map : null;
@@ -72,7 +72,7 @@ final class TemplateValueOperations {
 
     /** Equality of strings, numbers and truth values. Anything else equals only itself. */
     @SuppressWarnings("ReferenceEquality")
-    static boolean same(@Nullable Object one, @Nullable Object other) {
+    public static boolean same(@Nullable Object one, @Nullable Object other) {
         Object left = scalar(one);
         Object right = scalar(other);
         if (left instanceof Number a && right instanceof Number b) {
@@ -87,7 +87,7 @@ final class TemplateValueOperations {
                 : Double.compare(left.doubleValue(), right.doubleValue());
     }
 
-    static String typeOf(@Nullable Object value) {
+    public static String typeOf(@Nullable Object value) {
         return switch (value) {
             case null -> "nil";
             case Boolean _ -> "bool";
@@ -97,6 +97,15 @@ final class TemplateValueOperations {
             case List<?> _ -> "list";
             case TemplateStruct struct -> struct.type();
             default -> "map";
+        };
+    }
+
+    /** The name that Go would give the type, had the value come from JSON. */
+    public static String goTypeOf(@Nullable Object value) {
+        return switch (value) {
+            case null -> "<nil>";
+            case List<?> _ -> "[]interface {}";
+            default -> asMap(value) == null ? typeOf(value) : "map[string]interface {}";
         };
     }
 }

@@ -1,11 +1,13 @@
 package dev.steppe.gotemplate;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 
 /** Functions on strings. The subject comes last, so that it can be piped in. */
-final class TextFunctions {
+public final class TextFunctions {
     private static final int MAX_PIECES = 500_000;
 
     private TextFunctions() {}
@@ -39,47 +41,49 @@ final class TextFunctions {
                 args -> GoRegexes.matcher(args, args.text(0), args.text(1)).find());
         functions.add(
                 "regexReplaceAll", 3, args -> GoRegexes.replaceAll(args, args.text(0), args.text(1), args.text(2)));
-        addSprig(functions);
+        functions.add("trim", 2, TextFunctions::trim);
+        functions.add("splitToMap", 3, TextFunctions::splitToMap);
     }
 
-    private static void addSprig(FunctionRegistry functions) {
-        functions.alias("sprig_lower", "toLower");
-        functions.alias("sprig_upper", "toUpper");
-        functions.alias("sprig_trim", "trimSpace");
-        functions.alias("sprig_replace", "replaceAll");
-        for (String name : List.of("trimPrefix", "trimSuffix", "join", "regexMatch")) {
-            functions.alias("sprig_" + name, name);
+    private static String trim(FunctionArguments args) {
+        chargeSearch(args, args.text(1), args.text(0));
+        String text = args.text(1);
+        int from = 0;
+        int to = text.length();
+        while (from < to && args.text(0).indexOf(text.codePointAt(from)) >= 0) {
+            from = text.offsetByCodePoints(from, 1);
         }
-        functions.add("sprig_hasPrefix", 2, args -> args.text(1).startsWith(args.text(0)));
-        functions.add("sprig_hasSuffix", 2, args -> args.text(1).endsWith(args.text(0)));
-        functions.add("sprig_contains", 2, args -> contains(args, args.text(1), args.text(0)));
-        functions.add("sprig_quote", 1, args -> GoLiterals.quote(args.printed(0)));
-        functions.add("sprig_nospace", 1, args -> args.text(0).replaceAll("\\s", ""));
-        functions.add("sprig_cat", 0, TemplateFunction.ANY, args -> join(" ", args.from(0)));
-        functions.add("sprig_trunc", 2, args -> truncate(args.text(1), args.integer(0)));
-        functions.add("sprig_repeat", 2, args -> {
-            BoundedStringBuilder out = new BoundedStringBuilder();
-            out.repeat(args.text(1), args.integer(0));
-            return out.toString();
-        });
+        while (from < to && args.text(0).indexOf(text.codePointBefore(to)) >= 0) {
+            to = text.offsetByCodePoints(to, -1);
+        }
+        return text.substring(from, to);
     }
 
-    static boolean contains(FunctionArguments args, String text, String part) {
+    private static GoTypedMap splitToMap(FunctionArguments args) {
+        Map<String, String> pairs = new HashMap<>();
+        for (String item : args.text(2).isBlank()
+                ? List.<String>of()
+                : split(args, args.text(0), args.text(2).strip())) {
+            args.budget().chargeStep();
+            List<String> parts = split(args, args.text(1), item);
+            if (parts.size() > 1) {
+                pairs.put(parts.getFirst(), join(args.text(1), parts.subList(1, parts.size())));
+            }
+        }
+        return GoTypedMap.ofStrings(pairs);
+    }
+
+    public static boolean contains(FunctionArguments args, String text, String part) {
         chargeSearch(args, text, part);
         return text.contains(part);
     }
 
-    private static void chargeSearch(FunctionArguments args, String text, String part) {
+    public static void chargeSearch(FunctionArguments args, String text, String part) {
         args.budget().charge((long) text.length() * part.length() / 16);
     }
 
     private static String withoutSuffix(String text, String suffix) {
         return text.endsWith(suffix) ? text.substring(0, text.length() - suffix.length()) : text;
-    }
-
-    private static String truncate(String text, long length) {
-        int kept = Math.clamp(length, -text.length(), text.length());
-        return kept >= 0 ? text.substring(0, kept) : text.substring(text.length() + kept);
     }
 
     private static String title(String text) {
@@ -92,7 +96,7 @@ final class TextFunctions {
         return new String(letters);
     }
 
-    static List<String> split(FunctionArguments args, String separator, String text) {
+    public static List<String> split(FunctionArguments args, String separator, String text) {
         chargeSearch(args, text, separator);
         List<String> pieces = new ArrayList<>();
         int at = 0;
@@ -119,7 +123,7 @@ final class TextFunctions {
         return end < text.length() ? end : -1;
     }
 
-    private static String join(String separator, List<?> items) {
+    public static String join(String separator, List<?> items) {
         BoundedStringBuilder out = new BoundedStringBuilder();
         for (int i = 0; i < items.size(); i++) {
             out.add(i == 0 ? "" : separator);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.steppe.gotemplate.sprig.SprigFunctions;
 import java.util.Base64;
 import java.util.List;
 import net.jqwik.api.Arbitraries;
@@ -17,8 +18,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class GoTemplateTest {
     private static String render(String source) {
-        return GoTemplate.parse(source, "{{", "}}", FunctionRegistry.standard(new PlainTemplateHost()))
-                .render(false);
+        FunctionRegistry functions = FunctionRegistry.standard(new PlainTemplateHost());
+        SprigFunctions.addTo(functions);
+        return GoTemplate.parse(source, "{{", "}}", functions).render(false);
     }
 
     @ParameterizedTest

@@ -69,7 +69,8 @@ public final class JobFile {
     }
 
     private static ObjectNode fromHcl(SourceText source, HclDialect dialect, ParseOptions options) {
-        ObjectNode job = HclJobReader.read(source, dialect, options.inputs, options.onMisspelling, options.directory);
+        ObjectNode job = HclJobReader.read(
+                source, dialect, options.inputs, options.onMisspelling, options.directory, options.checksTemplates);
         if (options.canonical) {
             HclJobReader.canonicalize(job);
         }

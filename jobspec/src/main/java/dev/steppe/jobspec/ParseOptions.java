@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** How to read a job file. Immutable. Of several values for one variable, the one added last counts. */
 public final class ParseOptions {
     /** No variables, no access to files, and no defaults filled in. */
-    public static final ParseOptions DEFAULT = new ParseOptions(List.of(), null, false, false, _ -> {});
+    public static final ParseOptions DEFAULT = new ParseOptions(List.of(), null, false, false, _ -> {}, false);
 
     private static final String ENVIRONMENT_PREFIX = "NOMAD_VAR_";
 
@@ -20,33 +20,41 @@ public final class ParseOptions {
     final boolean canonical;
     final boolean hcl1;
     final Consumer<String> onMisspelling;
+    final boolean checksTemplates;
 
     private ParseOptions(
             List<VariableInput> inputs,
             @Nullable Path directory,
             boolean canonical,
             boolean hcl1,
-            Consumer<String> onMisspelling) {
+            Consumer<String> onMisspelling,
+            boolean checksTemplates) {
         this.onMisspelling = onMisspelling;
         this.inputs = inputs;
         this.directory = directory;
         this.canonical = canonical;
         this.hcl1 = hcl1;
+        this.checksTemplates = checksTemplates;
     }
 
     /** Lets functions read any file, with relative paths starting at {@code start}. Only for the user's own files. */
     public ParseOptions withFileAccess(Path start) {
-        return new ParseOptions(inputs, start, canonical, hcl1, onMisspelling);
+        return new ParseOptions(inputs, start, canonical, hcl1, onMisspelling, checksTemplates);
     }
 
     /** Whether to fill in every default. */
     public ParseOptions withCanonicalForm(boolean wanted) {
-        return new ParseOptions(inputs, directory, wanted, hcl1, onMisspelling);
+        return new ParseOptions(inputs, directory, wanted, hcl1, onMisspelling, checksTemplates);
     }
 
     /** Whether strings are plain text, as in HCL1, rather than templates. */
     public ParseOptions withHcl1(boolean wanted) {
-        return new ParseOptions(inputs, directory, canonical, wanted, onMisspelling);
+        return new ParseOptions(inputs, directory, canonical, wanted, onMisspelling, checksTemplates);
+    }
+
+    /** Also parses the text of each template, as validation will, to show a mistake at its line in the file. */
+    public ParseOptions withTemplateCheck() {
+        return new ParseOptions(inputs, directory, canonical, hcl1, onMisspelling, true);
     }
 
     /** Takes each {@code NOMAD_VAR_name} whose variable the job declares. */
@@ -72,11 +80,16 @@ public final class ParseOptions {
 
     /** Is told of each value that is passed over although its name is close to that of a variable without one. */
     public ParseOptions withMisspellingListener(Consumer<String> listener) {
-        return new ParseOptions(inputs, directory, canonical, hcl1, listener);
+        return new ParseOptions(inputs, directory, canonical, hcl1, listener, checksTemplates);
     }
 
     private ParseOptions with(Stream<VariableInput> more) {
         return new ParseOptions(
-                Stream.concat(inputs.stream(), more).toList(), directory, canonical, hcl1, onMisspelling);
+                Stream.concat(inputs.stream(), more).toList(),
+                directory,
+                canonical,
+                hcl1,
+                onMisspelling,
+                checksTemplates);
     }
 }

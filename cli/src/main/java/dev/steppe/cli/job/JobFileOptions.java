@@ -116,6 +116,6 @@ final class JobFileOptions {
                 .put("Format", json ? "json" : hcl1 ? "hcl1" : "hcl2")
                 .put("Variables", files.toString());
         boolean kept = text.length() + files.length() <= MAX_SOURCE_LENGTH;
-        return new LoadedJob(JobFile.parse(name, text, options), kept ? submission : Json.object());
+        return new LoadedJob(JobFile.parse(name, text, options.withTemplateCheck()), kept ? submission : Json.object());
     }
 }

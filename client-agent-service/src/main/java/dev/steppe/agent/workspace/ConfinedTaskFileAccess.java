@@ -15,10 +15,13 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +37,8 @@ public final class ConfinedTaskFileAccess implements Closeable {
     public static final String PRIVATE_PREFIX = ".steppe-";
 
     private static final String STAGED = "staged";
+    private static final Pattern SYSTEM_PATH =
+            Pattern.compile("/(?:s?bin|lib(?:32|64)?|usr|opt|etc|nix)/[^\\x00]+|/dev/(?:null|stdout|stderr)");
     private static final FileAttribute<?> OWNER_ONLY =
             PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
 
@@ -103,6 +108,39 @@ public final class ConfinedTaskFileAccess implements Closeable {
         }
     }
 
+    /** A value that differs whenever the file has changed, or has come or gone. */
+    public String changeStamp(Path file) {
+        try {
+            PosixFileAttributes found = safeRoot.stat(root.relativize(file).toString());
+            return found.fileKey() + " " + found.size() + " " + found.lastModifiedTime();
+        } catch (IOException | Refusal _) {
+            return "";
+        }
+    }
+
+    /** Writes into the existing file, for when a rename would hide the change. A reader may see a part of it. */
+    public void overwrite(Path file, byte[] content) throws IOException {
+        safeRoot.overwrite(root.relativize(prepareParent(file)), content);
+    }
+
+    /** Sets the permissions and time of a file or directory, unless it is one of those that every task is given. */
+    public void setAttributes(Path path, int mode, @Nullable FileTime modified) throws IOException {
+        Path location = resolveLinks(path);
+        Path shared = directory.allocation().shared();
+        List<Path> given = List.of(
+                directory.root(),
+                directory.local(),
+                directory.secrets(),
+                directory.tmp(),
+                shared,
+                shared.resolve("data"),
+                shared.resolve("tmp"),
+                directory.allocation().logs());
+        if (!given.contains(location)) {
+            safeRoot.setAttributes(root.relativize(location), mode, modified);
+        }
+    }
+
     /** Replaces the file in one step, and makes the directories above it. Only the nine permission bits are set. */
     public void write(Path file, Access access, Content content) throws IOException {
         Path location = prepareParent(file);
@@ -138,7 +176,8 @@ public final class ConfinedTaskFileAccess implements Closeable {
 
     /**
      * Creates a symbolic link. Its target may start with {@code ..} steps, up to the task's directory, and then only
-     * descend. Any chain of such links stays inside, whatever is unpacked later.
+     * descend. Any chain of such links stays inside, whatever is unpacked later. The target may also be one of the
+     * system's files, such as an interpreter: only the task follows that link, since this class follows none outside.
      */
     public void link(Path link, String target) throws IOException {
         Path location = prepareParent(link);
@@ -147,10 +186,10 @@ public final class ConfinedTaskFileAccess implements Closeable {
                 .filter(step -> !step.isEmpty() && !step.equals("."))
                 .toList();
         long parentSteps = steps.stream().takeWhile(".."::equals).count();
-        if (target.startsWith("/")
-                || target.indexOf('\0') >= 0
-                || parentSteps > depth
-                || steps.lastIndexOf("..") >= parentSteps) {
+        boolean allowed = target.startsWith("/")
+                ? SYSTEM_PATH.matcher(target).matches() && !steps.contains("..")
+                : target.indexOf('\0') < 0 && parentSteps <= depth && steps.lastIndexOf("..") < parentSteps;
+        if (!allowed) {
             throw escapes("the link " + describe(link) + " to " + Problems.quote(target));
         }
         install(location, staged -> Files.createSymbolicLink(staged, Path.of(target)));

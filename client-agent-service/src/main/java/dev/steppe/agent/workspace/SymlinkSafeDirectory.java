@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import java.io.IOException;
+import java.nio.channels.Channels;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileSystemException;
@@ -15,6 +16,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.SecureDirectoryStream;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
@@ -25,6 +27,9 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives the agent access to a directory that tasks can write to, without letting a symbolic link lead outside it. A
@@ -83,6 +88,42 @@ public final class SymlinkSafeDirectory {
         return withParentOf(resolve(path), (parent, name) -> {
             requireRegular(parent, name, path);
             return parent.newByteChannel(name, Set.of(StandardOpenOption.READ, LinkOption.NOFOLLOW_LINKS));
+        });
+    }
+
+    /** Replaces what a regular file holds, so that a bind mount of the file shows it. */
+    void overwrite(Path path, byte[] content) throws IOException {
+        withParentOf(path, (parent, name) -> {
+            requireRegular(parent, name, path.toString());
+            try (SeekableByteChannel file =
+                    parent.newByteChannel(name, Set.of(StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS))) {
+                // The file grows first, so that a full disk leaves it as it was.
+                int shared = (int) Math.min(file.size(), content.length);
+                try {
+                    Channels.newOutputStream(file.position(shared)).write(content, shared, content.length - shared);
+                } catch (IOException e) {
+                    file.truncate(shared);
+                    throw e;
+                }
+                Channels.newOutputStream(file.position(0)).write(content, 0, shared);
+                file.truncate(content.length);
+            }
+            return name;
+        });
+    }
+
+    /** Sets the nine permission bits of a file or directory, and its time if one is given. No link is followed. */
+    void setAttributes(Path path, int mode, @Nullable FileTime modified) throws IOException {
+        Set<PosixFilePermission> permissions = Stream.of(PosixFilePermission.values())
+                .filter(permission -> (mode & (0400 >> permission.ordinal())) != 0)
+                .collect(Collectors.toSet());
+        withParentOf(path, (parent, name) -> {
+            if (attributes(parent, name).isOther()) {
+                throw new FileSystemException(path.toString(), null, "not a file or a directory");
+            }
+            view(parent, name).setTimes(modified, null, null);
+            view(parent, name).setPermissions(permissions);
+            return name;
         });
     }
 

@@ -14,7 +14,8 @@ public final class UnsupportedFunctions {
             case "connect", "caLeaf", "caRoots" -> "it needs Consul Connect; find instances with service";
             case "node", "nodes", "datacenters", "peerings" ->
                 "it reads Consul's nodes; use env \"node.unique.name\" and the like, or a system job's service";
-            case "sockaddr" -> "use env \"attr.unique.network.ip-address\" or env \"NOMAD_IP_<port label>\"";
+            case "spew_dump", "spew_printf" -> "it writes to the agent's log; use spew_sdump or spew_sprintf";
+            case "call" -> "no value in a template is a function";
             case "plugin", "writeToFile" -> "it could reach outside the task; use a prestart task";
             default -> null;
         };

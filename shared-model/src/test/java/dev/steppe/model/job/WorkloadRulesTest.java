@@ -32,7 +32,7 @@ class WorkloadRulesTest {
             'Services': [{'Connect': {'Native': true}}] => Consul Connect is not supported
             'Services': [{'Checks': [{'Type': 'tcp', TIMED}]}] => needs a port
             'Services': [{'PortLabel': 'http', 'Checks': [{'Type': 'tcp'}]}] => at least 1s
-            'Services': [{'PortLabel': 'http', 'Checks': [{'Type': 'grpc', TIMED}]}] => grpc checks are not supported
+            'Services': [{'Checks': [{'Type': 'grpc', TIMED}]}] => needs a port
             'Services': [{'PortLabel': 'http', 'Checks': [{'Type': 'http', 'Path': 'http://a/b', TIMED}]}] => relative path
             'Services': [{'PortLabel': 'http', 'Checks': [{'Type': 'http', 'Path': '/', 'Header': {'A': ['b\\r\\nC: d']}, TIMED}]}] => not a valid HTTP header
             'Services': [{'Checks': [{'Type': 'script', 'Command': 'x', 'OnUpdate': 'ignore', 'CheckRestart': {'Limit': 1}, TIMED}]}] => not compatible
@@ -44,7 +44,16 @@ class WorkloadRulesTest {
             'Templates': [{'EmbeddedTmpl': 'x', 'DestPath': 'a', 'ChangeMode': 'script'}] => needs a command
             'Templates': [{'EmbeddedTmpl': '{{with secret `a`}}{{end}}', 'DestPath': 'a'}] => it reads Vault
             'Templates': [{'EmbeddedTmpl': '[[ range nodes ]]', 'LeftDelim': '[[', 'RightDelim': ']]', 'DestPath': 'a'}] => "nodes" is not supported
-            'Artifacts': [{'GetterSource': 's3::https://a/b'}] => "s3" sources are not supported
+            'Templates': [{'EmbeddedTmpl': 'a\\n{{ if 1 }}', 'DestPath': 'a'}] => EmbeddedTmpl: line 2: this {{if}} has no {{end}}
+            'Templates': [{'EmbeddedTmpl': '{{ env `a` | default 1 }}', 'DestPath': 'a'}] => did you mean "sprig_default"?
+            'Templates': [{'EmbeddedTmpl': '{{ spew_dump 1 }}', 'DestPath': 'a'}] => "spew_dump" is not supported
+            'Driver': 'exec', 'Config': {'command': 'a'}, 'Templates': [{'EmbeddedTmpl': 'x', 'DestPath': 'usr/a'}] => /usr covers it
+            'Driver': 'exec', 'Config': {'command': 'a'}, 'Templates': [{'EmbeddedTmpl': 'x', 'DestPath': '/etc/ld.so.preload'}] => gives up root
+            'Artifacts': [{'GetterSource': 'gcs::https://a/b'}] => "gcs" sources are not supported
+            'Artifacts': [{'GetterSource': 's3::https://a/b/c?aws_profile=p'}] => own credentials are never used
+            'Artifacts': [{'GetterSource': 's3::https://a/b/c', 'GetterOptions': {'aws_access_key_id': 'a'}}] => go together
+            'Artifacts': [{'GetterSource': 'https://a/b', 'GetterOptions': {'aws_access_key_id': 'a'}}] => put s3:: before
+            'Artifacts': [{'GetterSource': 'http://a/b', 'GetterOptions': {'checksum': 'file:/etc/sums'}}] => a checksum file must be at
             'Artifacts': [{'GetterSource': '/a/b'}] => cannot be a file of the node
             'Artifacts': [{'GetterSource': 'http://a/b', 'RelativeDest': '../../x'}] => escapes
             'Artifacts': [{'GetterSource': 'http://a/b', 'GetterOptions': {'checksum': 'md5:00'}}] => 32 hexadecimal digits

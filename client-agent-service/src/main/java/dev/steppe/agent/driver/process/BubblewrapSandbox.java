@@ -117,13 +117,20 @@ final class BubblewrapSandbox {
                 wrapper);
     }
 
-    private List<String> mounts(ProcessLaunchSpec spec, List<Path> extraHostPaths) throws TaskStartException {
+    private List<String> mounts(ProcessLaunchSpec spec, List<Path> extraHostPaths)
+            throws IOException, TaskStartException {
         TaskDirectory directory = spec.directory();
         List<String> arguments =
                 new ArrayList<>(List.of("--bind", directory.root().toString(), "/"));
-        Stream.concat(settings.execPaths().stream(), extraHostPaths.stream())
+        Path ownEtc = directory.root().resolve("etc");
+        for (Path path : Stream.concat(settings.execPaths().stream(), extraHostPaths.stream())
                 .filter(Files::exists)
-                .forEach(path -> arguments.addAll(bind(path, path.toString(), true)));
+                .toList()) {
+            arguments.addAll(
+                    path.equals(SandboxEtcMounts.ETC) && SandboxEtcMounts.areNeeded(ownEtc)
+                            ? SandboxEtcMounts.merge(path, ownEtc)
+                            : bind(path, path.toString(), true));
+        }
         arguments.addAll(
                 bind(directory.allocation().shared(), TaskEnvironmentFactory.TaskPaths.ISOLATED.shared(), false));
         arguments.addAll(bind(launcher.script(), SCRIPT_INSIDE, true));

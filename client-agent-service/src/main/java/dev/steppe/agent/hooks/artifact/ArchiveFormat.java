@@ -103,16 +103,17 @@ enum ArchiveFormat {
     private static void untar(TarHeaderSizeGuard in, ArtifactEntryWriter destination) throws IOException {
         TarArchiveInputStream tar = new TarArchiveInputStream(in);
         for (TarArchiveEntry entry = in.next(tar); entry != null; entry = in.next(tar)) {
+            var attributes = new ArtifactEntryWriter.Attributes(entry.getMode(), entry.getLastModifiedTime());
             if (entry.isDirectory()) {
-                destination.directory(entry.getName());
+                destination.directory(entry.getName(), attributes);
             } else if (entry.isSymbolicLink()) {
                 destination.link(entry.getName(), entry.getLinkName());
             } else if (entry.isLink()) {
-                destination.hardLink(entry.getName(), entry.getMode(), entry.getLinkName());
+                destination.hardLink(entry.getName(), attributes, entry.getLinkName());
             } else if (entry.isFIFO() || entry.isBlockDevice() || entry.isCharacterDevice()) {
                 throw new IOException("the entry " + Problems.quote(entry.getName()) + " is a device or a pipe");
             } else {
-                destination.file(entry.getName(), entry.getMode(), tar);
+                destination.file(entry.getName(), attributes, tar);
             }
         }
     }
@@ -120,15 +121,16 @@ enum ArchiveFormat {
     private static void unzip(Path archive, ArtifactEntryWriter destination) throws IOException {
         try (ZipFile zip = ZipFile.builder().setPath(archive).get()) {
             for (ZipArchiveEntry entry : Collections.list(zip.getEntries())) {
+                var attributes = new ArtifactEntryWriter.Attributes(entry.getUnixMode(), entry.getLastModifiedTime());
                 try (InputStream content = zip.getInputStream(entry)) {
                     if (entry.isDirectory()) {
-                        destination.directory(entry.getName());
+                        destination.directory(entry.getName(), attributes);
                     } else if (entry.isUnixSymlink()) {
                         destination.link(
                                 entry.getName(),
                                 new String(content.readNBytes(MAX_LINK_BYTES), StandardCharsets.UTF_8));
                     } else {
-                        destination.file(entry.getName(), entry.getUnixMode(), content);
+                        destination.file(entry.getName(), attributes, content);
                     }
                 }
             }

@@ -6,20 +6,37 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Takes the entries of an archive or a repository, and puts those of the wanted subdirectory into the task. */
 final class ArtifactEntryWriter {
     private static final int READABLE = 0644;
+    private static final int LISTABLE = 0755;
+    private static final int OWNER_ONLY = 0700;
 
     private final ConfinedTaskFileAccess files;
     private final Path directory;
     private final List<String> subdirectory;
     private final ArtifactSizeLimiter limiter;
+    private final SortedMap<Path, Attributes> directories = new TreeMap<>(Comparator.reverseOrder());
     private boolean found;
     private boolean oneFile;
+
+    /** A mode of 0 means that the archive stores no permissions. */
+    record Attributes(int mode, @Nullable FileTime modified) {
+        static final Attributes NONE = new Attributes(0, null);
+
+        int modeOr(int usual) {
+            return mode == 0 ? usual : mode;
+        }
+    }
 
     ArtifactEntryWriter(ConfinedTaskFileAccess files, Path directory, String subdirectory, ArtifactSizeLimiter limiter)
             throws IOException {
@@ -35,27 +52,28 @@ final class ArtifactEntryWriter {
         return this;
     }
 
-    /** A mode of 0 means that the archive stores no permissions. */
-    void file(String name, int mode, InputStream content) throws IOException {
+    void file(String name, Attributes attributes, InputStream content) throws IOException {
         Path file = countAndResolve(name);
         if (file == null) {
             limiter.copy(content, OutputStream.nullOutputStream());
         } else {
-            files.write(
-                    file,
-                    ConfinedTaskFileAccess.Access.mode(mode == 0 ? READABLE : mode),
-                    out -> limiter.copy(content, out));
+            files.write(file, ConfinedTaskFileAccess.Access.mode(OWNER_ONLY), out -> limiter.copy(content, out));
+            files.setAttributes(file, attributes.modeOr(READABLE), attributes.modified());
         }
     }
 
-    void directory(String name) throws IOException {
+    void directory(String name, Attributes attributes) throws IOException {
         if (oneFile) {
             limiter.addEntry();
             return;
         }
         Path path = countAndResolve(name);
         if (path != null) {
-            files.createDirectories(path);
+            Path created = files.createDirectories(path);
+            // The mode of "./" is that of the packer's temporary directory, and could shut the task out of its files.
+            if (!path.equals(directory)) {
+                directories.put(created, attributes);
+            }
         }
     }
 
@@ -67,7 +85,7 @@ final class ArtifactEntryWriter {
     }
 
     /** A hard link becomes a copy of the earlier entry. */
-    void hardLink(String name, int mode, String target) throws IOException {
+    void hardLink(String name, Attributes attributes, String target) throws IOException {
         if (targetPath(name) == null) {
             limiter.addEntry();
             return;
@@ -77,7 +95,7 @@ final class ArtifactEntryWriter {
             throw new IOException("the hard link " + Problems.quote(name) + " points outside the subdirectory");
         }
         try (InputStream content = files.open(original)) {
-            file(name, mode, content);
+            file(name, attributes, content);
         }
     }
 
@@ -87,6 +105,13 @@ final class ArtifactEntryWriter {
                     subdirectory.isEmpty()
                             ? "it is empty, or not the kind of archive that its name says"
                             : "it has no subdirectory " + Problems.quote(String.join("/", subdirectory)));
+        }
+        // Last, since each new entry changes its directory's time. The agent keeps its rights, to clean up later.
+        for (Map.Entry<Path, Attributes> entry : directories.entrySet()) {
+            files.setAttributes(
+                    entry.getKey(),
+                    entry.getValue().modeOr(LISTABLE) | OWNER_ONLY,
+                    entry.getValue().modified());
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.steppe.agent.hooks.artifact;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.agent.spi.driver.BlockingCallTimeout;
@@ -9,17 +10,22 @@ import dev.steppe.agent.workspace.environment.TaskEnvironment;
 import dev.steppe.model.job.Artifact;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.DigestOutputStream;
+import java.security.MessageDigest;
 import java.util.Map;
 import java.util.TreeMap;
 
 /** Brings one artifact into a task. Nothing is written there until the download is whole and its checksum matches. */
 final class ArtifactFetcher {
     private final ArtifactSettings limits;
+    private final EnvironmentProxySelector proxies;
 
-    ArtifactFetcher(ArtifactSettings limits) {
+    ArtifactFetcher(ArtifactSettings limits, Map<String, String> agentEnvironment) {
         this.limits = limits;
+        this.proxies = new EnvironmentProxySelector(agentEnvironment);
     }
 
     void fetch(Artifact artifact, TaskEnvironment environment, TaskDirectory directory)
@@ -39,31 +45,96 @@ final class ArtifactFetcher {
             throws IOException, InterruptedException {
         try (ConfinedTaskFileAccess files = new ConfinedTaskFileAccess(directory)) {
             Path target = files.locate(environment.interpolate(artifact.relativeDest()));
-            ArchiveFormat format = source.git() ? ArchiveFormat.NONE : ArchiveFormat.of(source);
-            Path download = files.staging().resolve("download");
             if (source.git()) {
                 new GitArtifactCloner(source, files.staging(), limits)
                         .cloneInto(destination(files, target, source.subdirectory()));
                 return target;
             }
-            HttpArtifactDownloader.fetch(
-                    source,
-                    interpolated(artifact.getterHeaders(), environment),
-                    download,
-                    new ArtifactSizeLimiter(limits));
-            if (format.holdsManyFiles() && artifact.getterMode() == Artifact.Mode.FILE) {
+            Map<String, String> headers = interpolated(artifact.getterHeaders(), environment);
+            Path download = files.staging().resolve("download");
+            ArchiveFormat format = ArchiveFormat.of(source);
+            boolean oneFile = artifact.getterMode() == Artifact.Mode.FILE;
+            try (HttpArtifactDownloader http = new HttpArtifactDownloader(proxies)) {
+                boolean mayBePrefix = source.getter() == ParsedArtifactUrl.Getter.S3
+                        && !oneFile
+                        && format == ArchiveFormat.NONE
+                        && source.option("checksum").isEmpty()
+                        && source.option("version").isEmpty();
+                if (mayBePrefix
+                        && S3PrefixCopier.copy(
+                                new S3Client(http, source),
+                                files.staging(),
+                                new ArtifactSizeLimiter(limits),
+                                destination(files, target, source.subdirectory()))) {
+                    return target;
+                }
+                download(http, source, headers, download);
+            }
+            if (format.holdsManyFiles() && oneFile) {
                 format.unpack(download, destination(files, target, "").forOneFile());
             } else if (format.holdsManyFiles()) {
                 format.unpack(download, destination(files, target, source.subdirectory()));
             } else {
-                Path file = artifact.getterMode() == Artifact.Mode.FILE ? target : targetFile(target, format, source);
+                Path file = oneFile ? target : targetFile(target, format, source);
                 try (InputStream raw = Files.newInputStream(download);
                         InputStream content = format.decompress(raw)) {
-                    destination(files, file, "").file("", 0, content);
+                    destination(files, file, "").file("", ArtifactEntryWriter.Attributes.NONE, content);
                 }
             }
             return target;
         }
+    }
+
+    private void download(HttpArtifactDownloader http, ParsedArtifactUrl source, Map<String, String> headers, Path file)
+            throws IOException, InterruptedException {
+        String option = source.option("checksum").strip();
+        ArtifactChecksum checksum = option.isEmpty()
+                ? null
+                : option.startsWith("file:")
+                        ? publishedChecksum(http, source, headers, option.substring("file:".length()))
+                        : ArtifactChecksum.parse(option);
+        MessageDigest digest = checksum == null ? null : checksum.newDigest();
+        try (InputStream in = open(http, source, headers);
+                OutputStream out = Files.newOutputStream(file)) {
+            new ArtifactSizeLimiter(limits).copy(in, digest == null ? out : new DigestOutputStream(out, digest));
+        }
+        if (checksum != null) {
+            checksum.verify(requireNonNull(digest));
+        }
+    }
+
+    /** The artifact's headers and S3 keys serve for the list too, if that is on the same server. */
+    private static ArtifactChecksum publishedChecksum(
+            HttpArtifactDownloader http, ParsedArtifactUrl source, Map<String, String> headers, String address)
+            throws IOException, InterruptedException {
+        try {
+            ParsedArtifactUrl list = ParsedArtifactUrl.parse(address, Map.of());
+            if (list.git()) {
+                throw new IOException("it must be at an http, https or s3 address");
+            }
+            boolean sameServer = HttpArtifactDownloader.sameServer(source.url(), list.url());
+            if (sameServer) {
+                source.options().forEach((name, value) -> {
+                    if (name.startsWith("aws_") || name.equals("region")) {
+                        list.options().putIfAbsent(name, value);
+                    }
+                });
+            }
+            try (InputStream in = open(http, list, sameServer ? headers : Map.of())) {
+                return ArtifactChecksum.find(in, "/" + source.url().getPath());
+            }
+        } catch (IOException e) {
+            throw new IOException("the checksum file: " + e.getMessage(), e);
+        }
+    }
+
+    private static InputStream open(HttpArtifactDownloader http, ParsedArtifactUrl source, Map<String, String> headers)
+            throws IOException, InterruptedException {
+        if (source.getter() != ParsedArtifactUrl.Getter.S3) {
+            return http.open(source.url(), headers);
+        }
+        S3Client store = new S3Client(http, source);
+        return store.open(store.key());
     }
 
     private static Path targetFile(Path directory, ArchiveFormat format, ParsedArtifactUrl source) throws IOException {

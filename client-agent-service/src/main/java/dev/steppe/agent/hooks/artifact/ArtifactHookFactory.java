@@ -20,7 +20,7 @@ final class ArtifactHookFactory implements TaskHookFactory {
     private final ArtifactFetcher fetcher;
 
     ArtifactHookFactory(ArtifactSettings settings) {
-        this.fetcher = new ArtifactFetcher(settings);
+        this.fetcher = new ArtifactFetcher(settings, System.getenv());
     }
 
     @Override

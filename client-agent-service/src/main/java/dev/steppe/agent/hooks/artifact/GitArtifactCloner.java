@@ -89,7 +89,7 @@ final class GitArtifactCloner {
                 .directory(directory.toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(output.toFile());
-        builder.environment().keySet().removeIf(name -> !name.matches("PATH|(?i)(https?|no)_proxy"));
+        builder.environment().keySet().removeIf(name -> !name.matches("PATH|(?i)(https?|all|no)_proxy"));
         builder.environment()
                 .putAll(Map.of(
                         "HOME", home.toString(),
@@ -141,10 +141,11 @@ final class GitArtifactCloner {
                 if (Files.isSymbolicLink(path)) {
                     destination.link(name, Files.readSymbolicLink(path).toString());
                 } else if (Files.isDirectory(path)) {
-                    destination.directory(name);
+                    destination.directory(name, ArtifactEntryWriter.Attributes.NONE);
                 } else {
                     try (InputStream content = Files.newInputStream(path)) {
-                        destination.file(name, (Integer) Files.getAttribute(path, "unix:mode"), content);
+                        int mode = (Integer) Files.getAttribute(path, "unix:mode");
+                        destination.file(name, new ArtifactEntryWriter.Attributes(mode, null), content);
                     }
                 }
             }

@@ -24,13 +24,21 @@ import java.util.regex.Pattern;
  * @param url without the options that are meant for the agent
  * @param subdirectory the only part of an archive or repository to keep, or empty
  */
-record ParsedArtifactUrl(boolean git, URI url, String subdirectory, Map<String, String> options) {
+record ParsedArtifactUrl(Getter getter, URI url, String subdirectory, Map<String, String> options) {
+    enum Getter {
+        HTTP,
+        GIT,
+        S3
+    }
+
     private static final Set<String> AGENT_OPTIONS = Set.of("checksum", "archive", "filename");
     private static final Pattern PARTS =
             Pattern.compile("(?:(\\w+)::)?(\\w+://)?([^?#]*?)(?://([^?#]*))?(?:\\?([^#]*))?(?:#.*)?");
     private static final Pattern SCP_STYLE = Pattern.compile("([\\w.-]+@[\\w.-]+):/?(.*)");
     private static final Pattern GIT_HOST =
             Pattern.compile("((?:github\\.com|gitlab\\.com|bitbucket\\.org)/[^/]+/[^/]+)/?(.*)");
+
+    private static final Pattern S3_HOST = Pattern.compile("(?:[^/:]+\\.)?s3(?:[.-][a-z0-9-]+)?\\.amazonaws\\.com/.*");
 
     static ParsedArtifactUrl parse(String text, Map<String, String> jobOptions) throws IOException {
         Matcher parts = PARTS.matcher(text.strip());
@@ -51,13 +59,19 @@ record ParsedArtifactUrl(boolean git, URI url, String subdirectory, Map<String, 
             address = "https://" + knownHost.group(1);
             subdirectory = subdirectory.isEmpty() ? knownHost.group(2) : subdirectory;
         }
+        boolean s3 = forced.equals("s3");
+        if (!git && (address.startsWith("s3://") || S3_HOST.matcher(address).matches())) {
+            s3 = true;
+            address = "https://" + address.replaceFirst("^s3://", "");
+        }
         Set<String> schemes = git ? Set.of("http", "https", "ssh", "git") : Set.of("http", "https");
-        if (!Set.of("", "git", "http", "https").contains(forced)
+        if (!Set.of("", "git", "http", "https", "s3").contains(forced)
                 || !schemes.contains(address.replaceFirst("://.*", "").toLowerCase(Locale.ROOT))) {
-            throw new IOException("only http, https and git sources are supported");
+            throw new IOException("only http, https, git and s3 sources are supported");
         }
         try {
-            return withOptions(git, address, subdirectory, requireNonNullElse(parts.group(5), ""), jobOptions);
+            Getter getter = git ? Getter.GIT : s3 ? Getter.S3 : Getter.HTTP;
+            return withOptions(getter, address, subdirectory, requireNonNullElse(parts.group(5), ""), jobOptions);
         } catch (URISyntaxException | IllegalArgumentException _) {
             // The parser's message would show any password.
             throw new IOException(
@@ -67,8 +81,8 @@ record ParsedArtifactUrl(boolean git, URI url, String subdirectory, Map<String, 
 
     /** The query is passed on as it was written, since it may be signed. */
     private static ParsedArtifactUrl withOptions(
-            boolean git, String address, String subdirectory, String query, Map<String, String> jobOptions)
-            throws URISyntaxException {
+            Getter getter, String address, String subdirectory, String query, Map<String, String> jobOptions)
+            throws URISyntaxException, IOException {
         List<String> pairs = new ArrayList<>(List.of(query.split("&", -1)));
         pairs.removeIf(String::isEmpty);
         jobOptions.forEach((name, value) -> pairs.add(URLEncoder.encode(name, StandardCharsets.UTF_8) + "="
@@ -77,7 +91,7 @@ record ParsedArtifactUrl(boolean git, URI url, String subdirectory, Map<String, 
         StringJoiner forwardedQuery = new StringJoiner("&", "?", "").setEmptyValue("");
         for (String pair : pairs) {
             String[] nameAndValue = pair.split("=", 2);
-            if (git || AGENT_OPTIONS.contains(nameAndValue[0])) {
+            if (getter != Getter.HTTP || AGENT_OPTIONS.contains(nameAndValue[0])) {
                 options.put(
                         nameAndValue[0],
                         nameAndValue.length == 2 ? URLDecoder.decode(nameAndValue[1], StandardCharsets.UTF_8) : "");
@@ -85,11 +99,18 @@ record ParsedArtifactUrl(boolean git, URI url, String subdirectory, Map<String, 
                 forwardedQuery.add(pair);
             }
         }
+        if (getter == Getter.HTTP && forwardedQuery.toString().matches(".*[?&]aws_(access_key|profile).*")) {
+            throw new IOException("S3 credentials need an S3 source; put s3:: before the URL");
+        }
         URI url = new URI((address + forwardedQuery).replace(" ", "%20"));
         if (url.getHost() == null) {
             throw new URISyntaxException("", "no host");
         }
-        return new ParsedArtifactUrl(git, url, subdirectory, options);
+        return new ParsedArtifactUrl(getter, url, subdirectory, options);
+    }
+
+    boolean git() {
+        return getter == Getter.GIT;
     }
 
     String option(String name) {

@@ -92,11 +92,15 @@ final class HttpCheckProbe {
         return escaped.toString();
     }
 
-    private static Socket secure(ServiceCheck check, ServiceAddress endpoint, Socket socket)
-            throws IOException, GeneralSecurityException {
-        SSLContext context = check.tlsSkipVerify()
+    static SSLContext tlsContext(ServiceCheck check) throws GeneralSecurityException {
+        return check.tlsSkipVerify()
                 ? SSLContexts.custom().loadTrustMaterial((_, _) -> true).build()
                 : SSLContext.getDefault();
+    }
+
+    private static Socket secure(ServiceCheck check, ServiceAddress endpoint, Socket socket)
+            throws IOException, GeneralSecurityException {
+        SSLContext context = tlsContext(check);
         String name = check.tlsServerName().isEmpty() ? endpoint.host() : check.tlsServerName();
         SSLSocket secured = (SSLSocket) context.getSocketFactory().createSocket(socket, name, endpoint.port(), true);
         if (!check.tlsSkipVerify()) {

@@ -31,6 +31,7 @@ record ResolvedHealthCheck(
                 .path(interpolate.apply(given.path()))
                 .header(header)
                 .body(interpolate.apply(given.body()))
+                .grpcService(interpolate.apply(given.grpcService()))
                 .tlsServerName(interpolate.apply(given.tlsServerName()))
                 .taskName(given.taskName().isEmpty() ? service.taskName() : given.taskName())
                 .build();

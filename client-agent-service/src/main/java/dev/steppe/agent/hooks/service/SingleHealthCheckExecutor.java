@@ -35,7 +35,11 @@ final class SingleHealthCheckExecutor {
         }
     }
 
-    private static HealthCheckProbeResult overNetwork(ResolvedHealthCheck resolved) throws IOException {
+    private static HealthCheckProbeResult overNetwork(ResolvedHealthCheck resolved)
+            throws IOException, InterruptedException {
+        if (resolved.check().type().equals("grpc")) {
+            return GrpcCheckProbe.run(resolved.check(), resolved.endpoint());
+        }
         try (Socket socket = new Socket(Proxy.NO_PROXY)) {
             socket.connect(new InetSocketAddress(
                     resolved.endpoint().host(), resolved.endpoint().port()));

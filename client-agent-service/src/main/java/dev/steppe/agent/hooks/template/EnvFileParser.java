@@ -1,6 +1,7 @@
 package dev.steppe.agent.hooks.template;
 
 import dev.steppe.gotemplate.TemplateException;
+import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -15,6 +16,9 @@ final class EnvFileParser {
     }
 
     static Map<String, String> parse(String text) {
+        if (text.indexOf('\0') >= 0 && text.matches("(?s)(\\x{DCFF}\\x{DCFE}|\\x{DCFE}\\x{DCFF}).*")) {
+            throw new TemplateException("the rendered environment is UTF-16; save its source as UTF-8");
+        }
         EnvFileParser file = new EnvFileParser(text + "\n");
         Map<String, String> variables = new LinkedHashMap<>();
         while (file.position < file.text.length()) {
@@ -24,6 +28,8 @@ final class EnvFileParser {
     }
 
     private void line(Map<String, String> variables) {
+        // Editors on Windows start a file with a byte order mark, and a template may join several files.
+        position += text.charAt(position) == '\uFEFF' ? 1 : 0;
         int end = text.indexOf('\n', position);
         String line = text.substring(position, end);
         if (line.isBlank() || line.strip().startsWith("#")) {
@@ -39,6 +45,9 @@ final class EnvFileParser {
         String value = value();
         if (value.indexOf('\0') >= 0) {
             throw error("holds a NUL character");
+        }
+        if (!StandardCharsets.UTF_8.newEncoder().canEncode(value)) {
+            throw error("is not UTF-8; save its source as UTF-8");
         }
         variables.put(name, value);
         position = text.indexOf('\n', position) + 1;

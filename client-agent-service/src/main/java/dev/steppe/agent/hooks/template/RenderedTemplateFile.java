@@ -4,13 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.steppe.gotemplate.LosslessUtf8Codec;
 import dev.steppe.model.job.Template;
-import dev.steppe.model.json.Json;
+import dev.steppe.model.protocol.Lookup;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.time.Instant;
 import java.util.HexFormat;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,7 @@ final class RenderedTemplateFile {
     private final String source;
     private RenderDigests written;
     private @Nullable PendingText pending;
+    private @Nullable TemplateRenderDependencies lastInputs;
 
     /**
      * Digests of a rendering's inputs and output. The file cannot show whether to write again, since a task may edit
@@ -59,14 +61,31 @@ final class RenderedTemplateFile {
         return !written.equals(RenderDigests.NONE);
     }
 
-    void render(TemplateRenderer renderer, TemplateRenderDependencies inputs, Instant now) {
-        String text = renderer.render(template, source, inputs);
+    /** Renders, unless nothing that the template reads has changed, and returns what it reads. */
+    TemplateRenderDependencies refresh(TemplateRenderer renderer, Map<Lookup.Query, Lookup.Answer> known, Instant now) {
+        if (lastInputs == null || !lastInputs.isCurrent(known, renderer)) {
+            lastInputs = new TemplateRenderDependencies(known);
+            render(renderer, lastInputs, now);
+        }
+        return lastInputs;
+    }
+
+    boolean watchesFiles() {
+        return lastInputs != null && lastInputs.watchesFiles();
+    }
+
+    boolean filesChanged(TemplateRenderer renderer) {
+        return lastInputs != null && lastInputs.filesChanged(renderer);
+    }
+
+    private void render(TemplateRenderer renderer, TemplateRenderDependencies inputs, Instant now) {
+        String text = renderer.render(template, source, inputs, exists());
         if (text == null) {
             return;
         }
         String salt = renderer.directory().root().toString();
-        RenderDigests fresh = new RenderDigests(
-                digest(salt, Json.bytes(inputs.answers().values())), digest(salt, LosslessUtf8Codec.encode(text)));
+        RenderDigests fresh =
+                new RenderDigests(digest(salt, inputs.asBytes()), digest(salt, LosslessUtf8Codec.encode(text)));
         if (fresh.inputs().equals(written.inputs()) || fresh.output().equals(written.output())) {
             pending = null;
         } else if (pending == null || !pending.digests().inputs().equals(fresh.inputs())) {

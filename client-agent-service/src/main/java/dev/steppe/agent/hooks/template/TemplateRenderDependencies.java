@@ -1,7 +1,9 @@
 package dev.steppe.agent.hooks.template;
 
+import dev.steppe.gotemplate.LosslessUtf8Codec;
 import dev.steppe.gotemplate.TemplateException;
 import dev.steppe.model.Limits;
+import dev.steppe.model.json.Json;
 import dev.steppe.model.protocol.Lookup;
 import dev.steppe.model.protocol.Lookup.Answer;
 import dev.steppe.model.protocol.Lookup.Query;
@@ -9,14 +11,21 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.commons.codec.digest.DigestUtils;
 
 /**
- * What one rendering reads from the cluster. A query that has no answer yet reads as empty and is noted, so that a pass
+ * What one rendering reads from the cluster and from files. A query that has no answer yet reads as empty and is noted, so that a pass
  * over a template gathers many queries for one call to the scheduler.
  */
 final class TemplateRenderDependencies {
+    private static final int MAX_FILES = 1_000;
+
     private final Map<Query, Answer> known;
     private final Map<Query, Answer> read = new LinkedHashMap<>();
+    private final Map<String, String> fileStamps = new TreeMap<>();
+    private final Map<String, String> fileDigests = new TreeMap<>();
     private final Set<String> missing = new LinkedHashSet<>();
 
     TemplateRenderDependencies(Map<Query, Answer> known) {
@@ -30,6 +39,39 @@ final class TemplateRenderDependencies {
                             .formatted(Lookup.MOST_QUERIES, Limits.NAME_LENGTH));
         }
         return read.computeIfAbsent(new Query(kind, name), query -> known.getOrDefault(query, Answer.EMPTY));
+    }
+
+    /** Notes a file before it is read, so that no change can fall in between. */
+    void watchFile(String path, TemplateRenderer renderer) {
+        fileStamps.computeIfAbsent(path, renderer::changeStamp);
+        if (fileStamps.size() > MAX_FILES) {
+            throw new TemplateException("a template can read at most " + MAX_FILES + " files");
+        }
+    }
+
+    boolean watchesFiles() {
+        return !fileStamps.isEmpty();
+    }
+
+    boolean filesChanged(TemplateRenderer renderer) {
+        return fileStamps.entrySet().stream()
+                .anyMatch(file -> !file.getValue().equals(renderer.changeStamp(file.getKey())));
+    }
+
+    /** Whether a new rendering would read just what this one did. */
+    boolean isCurrent(Map<Query, Answer> newer, TemplateRenderer renderer) {
+        return allAnswered() && newer.entrySet().containsAll(read.entrySet()) && !filesChanged(renderer);
+    }
+
+    /** Notes what a file held. Its stamp would not do for {@link #asBytes}: a file that is only touched has not changed. */
+    void noteContent(String path, String content) {
+        fileDigests.put(path, DigestUtils.sha256Hex(LosslessUtf8Codec.encode(content)));
+    }
+
+    /** All that was read. Agents store a digest of this, so it must stay the same for the same inputs. */
+    byte[] asBytes() {
+        return Json.bytes(Stream.concat(read.values().stream(), fileDigests.values().stream())
+                .toList());
     }
 
     /** Records a missing value that the template cannot be rendered without. */

@@ -14,7 +14,13 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 
 /** Keeps a task's files up to date with one blocking query. While the scheduler is away, the files stay as they are. */
@@ -26,6 +32,7 @@ final class TemplateRenderLoop {
 
     private static final Duration WRITE_RETRY_DELAY = Duration.ofSeconds(2);
 
+    private static final Duration FILE_POLL_INTERVAL = Duration.ofSeconds(1);
     private static final int MAX_PASSES = 50;
 
     private final TaskHookContext task;
@@ -34,7 +41,7 @@ final class TemplateRenderLoop {
     private final TemplateVariableAndServiceFetcher dataSource;
     private final Listener listener;
     private final Set<RenderedTemplateFile> failedWrites = new HashSet<>();
-    private final LastKnownTemplateData known = new LastKnownTemplateData();
+    private final LastKnownTemplateData known;
     private String lastEventMessage = "";
     private TemplateWait lastWait = TemplateWait.VARIABLE;
 
@@ -50,7 +57,9 @@ final class TemplateRenderLoop {
             TemplateRenderer renderer,
             List<RenderedTemplateFile> files,
             TemplateVariableAndServiceFetcher dataSource,
+            LastKnownTemplateData known,
             Listener listener) {
+        this.known = known;
         this.task = task;
         this.renderer = renderer;
         this.files = files;
@@ -65,14 +74,49 @@ final class TemplateRenderLoop {
             if (files.stream().allMatch(RenderedTemplateFile::exists)) {
                 listener.onAllFilesRendered();
             }
-            if (!queries.isEmpty()) {
-                Thread.sleep(MIN_QUERY_INTERVAL);
-                fetch(queries, known.index(), wait);
-            } else if (files.stream().allMatch(file -> file.writeDueAt().isEmpty())) {
-                return;
+            if (files.stream().anyMatch(RenderedTemplateFile::watchesFiles)) {
+                awaitFileOrAnswer(queries, wait);
+            } else if (!queries.isEmpty()
+                    || files.stream().anyMatch(file -> file.writeDueAt().isPresent())) {
+                awaitAnswer(queries, wait);
             } else {
-                Thread.sleep(wait);
+                return;
             }
+        }
+    }
+
+    private void awaitAnswer(Set<Query> queries, Duration wait) throws InterruptedException {
+        Thread.sleep(queries.isEmpty() ? wait : MIN_QUERY_INTERVAL);
+        if (!queries.isEmpty()) {
+            fetch(queries, known.index(), wait);
+        }
+    }
+
+    /** Looks at the files while the query waits on a thread of its own, which has ended by the time this returns. */
+    private void awaitFileOrAnswer(Set<Query> queries, Duration wait) throws InterruptedException {
+        try (ExecutorService thread = Executors.newVirtualThreadPerTaskExecutor()) {
+            Future<?> answer = thread.submit(() -> {
+                awaitAnswer(queries, wait);
+                return true;
+            });
+            try {
+                while (!isDoneSoon(answer) && files.stream().noneMatch(file -> file.filesChanged(renderer))) {
+                    // Each round has waited already.
+                }
+            } finally {
+                answer.cancel(true);
+            }
+        }
+    }
+
+    private static boolean isDoneSoon(Future<?> answer) throws InterruptedException {
+        try {
+            answer.get(FILE_POLL_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+            return true;
+        } catch (TimeoutException _) {
+            return false;
+        } catch (ExecutionException e) {
+            throw new IllegalStateException(e.getCause());
         }
     }
 
@@ -82,9 +126,9 @@ final class TemplateRenderLoop {
             Set<Query> queries = new LinkedHashSet<>();
             Set<String> missing = new LinkedHashSet<>();
             for (RenderedTemplateFile file : files) {
-                TemplateRenderDependencies inputs = new TemplateRenderDependencies(known.byQuery());
+                TemplateRenderDependencies inputs;
                 try {
-                    file.render(renderer, inputs, Instant.now());
+                    inputs = file.refresh(renderer, known.byQuery(), Instant.now());
                 } catch (TemplateException e) {
                     throw failure(file, e);
                 }

@@ -11,26 +11,36 @@ import dev.steppe.gotemplate.GoTemplate;
 import dev.steppe.gotemplate.LosslessUtf8Codec;
 import dev.steppe.gotemplate.TemplateException;
 import dev.steppe.gotemplate.TemplateRenderBudget;
+import dev.steppe.gotemplate.sprig.SprigFunctions;
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.Template;
+import dev.steppe.model.protocol.TemplateDialect;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Renders templates with all that a task may see: its environment, its files, variables and the catalogue. */
 record TemplateRenderer(
-        TaskEnvironment environment, TaskEnvironment hostEnvironment, TaskDirectory directory, String namespace) {
+        TaskEnvironment environment,
+        TaskEnvironment hostEnvironment,
+        TaskDirectory directory,
+        String namespace,
+        TemplateDestinations destinations) {
 
     /**
      * Returns null if the template read a value that is missing or not yet fetched. Errors are then ignored, since the
-     * absent value may be their only cause.
+     * absent value may be their only cause. If the template was {@code renderedBefore}, a file that is gone counts as
+     * missing too.
      */
     @Nullable
-    String render(Template template, String source, TemplateRenderDependencies inputs) {
-        GoTemplate parsed = GoTemplate.parse(source, template.leftDelim(), template.rightDelim(), functions(inputs));
+    String render(Template template, String source, TemplateRenderDependencies inputs, boolean renderedBefore) {
+        GoTemplate parsed = GoTemplate.parse(
+                source, template.leftDelim(), template.rightDelim(), functions(inputs, renderedBefore));
         try {
             String text = parsed.render(template.errMissingKey());
             return isComplete(inputs) ? text : null;
@@ -40,6 +50,26 @@ record TemplateRenderer(
             }
             return null;
         }
+    }
+
+    /** Reads a file that the job names, and says where it was looked for if it is not there. */
+    String readInput(String path) throws IOException {
+        if (changeStamp(path).isEmpty() && locate(path).isPresent()) {
+            throw new IOException(
+                    Problems.quote(path) + " does not exist in the task's directory. A template reads no file "
+                            + "of the host; fetch it with an artifact, or put it in the job with data = file(\"...\")");
+        }
+        return read(path);
+    }
+
+    String changeStamp(String path) {
+        return locate(path)
+                .map(new ConfinedTaskFileAccess(directory)::changeStamp)
+                .orElse("");
+    }
+
+    private Optional<Path> locate(String path) {
+        return TemplateDestinations.locate(directory, hostEnvironment.interpolate(path));
     }
 
     String read(String path) throws IOException {
@@ -70,6 +100,17 @@ record TemplateRenderer(
                 requireNonNullElse(template.gid(), -1));
         try (ConfinedTaskFileAccess files = new ConfinedTaskFileAccess(directory)) {
             Path file = files.locate(hostEnvironment.interpolate(template.destPath()));
+            if (destinations.isMountedAlone(file) && Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
+                try {
+                    files.overwrite(file, LosslessUtf8Codec.encode(text));
+                    return;
+                } catch (AccessDeniedException _) {
+                    // An agent that is not root cannot write to a read-only file, so the mount stays behind until a
+                    // restart.
+                } catch (IOException e) {
+                    throw new WriteFailedException(e);
+                }
+            }
             files.write(file, access, out -> {
                 try {
                     out.write(LosslessUtf8Codec.encode(text));
@@ -84,36 +125,30 @@ record TemplateRenderer(
         return inputs.allAnswered() && inputs.missing().isEmpty();
     }
 
-    private FunctionRegistry functions(TemplateRenderDependencies inputs) {
-        FunctionRegistry functions = FunctionRegistry.standard(new AgentTemplateLimitsAndHints());
+    FunctionRegistry functions(TemplateRenderDependencies inputs, boolean renderedBefore) {
+        FunctionRegistry functions = FunctionRegistry.standard(new TemplateDialect());
+        SprigFunctions.addTo(functions);
         new VariableTemplateFunctions(inputs, namespace).addTo(functions);
         new CatalogTemplateFunctions(inputs).addTo(functions);
-        functions.add("env", 1, args -> environment.lookUp(args.text(0)).orElse(""));
-        functions.add(
-                "envOrDefault", 2, args -> environment.lookUp(args.text(0)).orElse(args.text(1)));
-        functions.add(
-                "mustEnv",
-                1,
-                args -> environment
-                        .lookUp(args.text(0))
-                        .filter(value -> !value.isEmpty())
-                        .orElseThrow(() -> args.error(Problems.quote(args.text(0)) + " is not set")));
-        functions.add("timestamp", 0, 1, TemplateRenderer::timestamp);
-        functions.add("file", 1, args -> {
-            try {
-                return read(args.text(0));
-            } catch (IOException e) {
-                throw args.error(String.valueOf(e.getMessage()));
-            }
-        });
+        NodeTemplateFunctions.addTo(functions, environment);
+        functions.add("file", 1, args -> file(args, inputs, renderedBefore));
         return functions;
     }
 
-    private static String timestamp(FunctionArguments args) {
-        Instant now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
-        if (args.size() == 1 && !args.text(0).equals("unix")) {
-            throw args.error("the only layout is \"unix\"; with none, the time is in RFC 3339");
+    private String file(FunctionArguments args, TemplateRenderDependencies inputs, boolean renderedBefore) {
+        String path = args.text(0);
+        args.budget().chargeShare(10_000);
+        inputs.watchFile(path, this);
+        try {
+            String content = readInput(path);
+            inputs.noteContent(path, content);
+            return content;
+        } catch (IOException e) {
+            if (!renderedBefore && locate(path).filter(destinations::contains).isEmpty()) {
+                throw args.error(String.valueOf(e.getMessage()));
+            }
+            inputs.markMissing("file " + Problems.quote(path));
+            return "";
         }
-        return args.size() == 0 ? now.toString() : String.valueOf(now.getEpochSecond());
     }
 }

@@ -6,6 +6,7 @@ import dev.steppe.agent.spi.hook.TaskHook;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.gotemplate.TemplateException;
 import dev.steppe.model.Problems;
+import dev.steppe.model.job.RestartPolicy;
 import dev.steppe.model.job.Template;
 import java.io.IOException;
 import java.time.Duration;
@@ -32,9 +33,10 @@ final class TemplateRenderingTaskHook implements TaskHook, TemplateRenderLoop.Li
     private final List<Template> templates;
     private final TemplateVariableAndServiceFetcher dataSource;
     private final TemplateChangeModeApplier notifier;
+    private final LastKnownTemplateData known = new LastKnownTemplateData();
     private final Map<Template, Map<String, String>> variables = new ConcurrentHashMap<>();
     /** Completes with an empty value once every file exists, or with the reason why rendering failed. */
-    private final CompletableFuture<Optional<String>> ready = new CompletableFuture<>();
+    private volatile CompletableFuture<Optional<String>> ready = new CompletableFuture<>();
 
     private volatile @Nullable Thread renderThread;
 
@@ -48,8 +50,12 @@ final class TemplateRenderingTaskHook implements TaskHook, TemplateRenderLoop.Li
     @Override
     public void beforeStart() throws TaskStartException, InterruptedException {
         try {
-            if (renderThread == null) {
-                startRenderLoop();
+            RestartPolicy policy = task.task().restartPolicy();
+            if (policy != null && policy.renderTemplates()) {
+                stopRenderLoop();
+                startRenderLoop(true);
+            } else if (renderThread == null) {
+                startRenderLoop(false);
             }
             boolean hasFiles = templates.stream()
                     .allMatch(template -> task.hookState(keyOf(template)).isPresent());
@@ -71,7 +77,7 @@ final class TemplateRenderingTaskHook implements TaskHook, TemplateRenderLoop.Li
     public void adopted() {
         notifier.starting();
         try {
-            startRenderLoop();
+            startRenderLoop(false);
         } catch (IOException e) {
             task.emitEvent("Template", "Templates stay as they are until the task restarts: " + e.getMessage());
         }
@@ -119,19 +125,32 @@ final class TemplateRenderingTaskHook implements TaskHook, TemplateRenderLoop.Li
         ready.complete(Optional.empty());
     }
 
-    private void startRenderLoop() throws IOException {
+    private void stopRenderLoop() throws InterruptedException {
+        Thread running = renderThread;
+        if (running != null) {
+            running.interrupt();
+            running.join();
+            ready = new CompletableFuture<>();
+        }
+    }
+
+    /** With {@code rewritesAll}, every file is written even if its inputs are the same, since the task may have edited it. */
+    private void startRenderLoop(boolean rewritesAll) throws IOException {
         // Templates do not see the variables that templates set, which would differ from one rendering to the next.
         variables.clear();
         String namespace = task.group().assignment().job().namespace();
-        TemplateRenderer renderer =
-                new TemplateRenderer(task.environment(), task.hostEnvironment(), task.directory(), namespace);
+        TemplateRenderer renderer = new TemplateRenderer(
+                task.environment(), task.hostEnvironment(), task.directory(), namespace, TemplateDestinations.of(task));
         List<RenderedTemplateFile> files = new ArrayList<>();
         for (Template template : templates) {
-            String source =
-                    template.sourcePath().isEmpty() ? template.embeddedTmpl() : renderer.read(template.sourcePath());
-            files.add(new RenderedTemplateFile(template, source, restore(template, renderer)));
+            String source = template.sourcePath().isEmpty()
+                    ? template.embeddedTmpl()
+                    : renderer.readInput(template.sourcePath());
+            RenderedTemplateFile.RenderDigests saved = restore(template, renderer);
+            files.add(new RenderedTemplateFile(
+                    template, source, rewritesAll ? RenderedTemplateFile.RenderDigests.NONE : saved));
         }
-        TemplateRenderLoop renderLoop = new TemplateRenderLoop(task, renderer, files, dataSource, this);
+        TemplateRenderLoop renderLoop = new TemplateRenderLoop(task, renderer, files, dataSource, known, this);
         renderThread = Thread.ofVirtual().name("templates").start(() -> run(renderLoop));
     }
 

@@ -377,4 +377,26 @@ class DockerDriverTest {
                     List::isEmpty);
         }
     }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "'volumes': ['local/out:/site:ro']",
+                "'mount': [{'type': 'bind', 'source': './local/out', 'target': '/site'}]"
+            })
+    void aRenderedFileThatIsMountedAloneFollowsItsTemplate(String config) {
+        rig.scheduler().catalog().put("site", Map.of("value", "first"));
+        String template = "'Templates': [{'EmbeddedTmpl': '[{{ key `site` }}]', 'DestPath': 'local/out', 'Splay': 0,"
+                + " 'ChangeMode': 'signal', 'ChangeSignal': 'SIGHUP'}]";
+        String id = rig.run(
+                TestAssignments.service("", task("main", "trap 'cat /site; echo' HUP; " + IDLE, config, template)),
+                ClientStatus.RUNNING);
+        rig.output(id, "ready");
+
+        rig.scheduler().catalog().put("site", Map.of("value", "much longer"));
+        rig.output(id, "]\n");
+        rig.scheduler().catalog().put("site", Map.of("value", "short"));
+
+        assertThat(rig.output(id, "[short]")).isEqualTo("ready\n[much longer]\n[short]\n");
+    }
 }

@@ -31,6 +31,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -344,5 +345,32 @@ class BubblewrapSandboxTest {
 
     private static ObjectNode exec(String script, String fields) {
         return TestAssignments.task("main", script, "'Driver': 'exec'").setAll(TestAssignments.object(fields));
+    }
+
+    @Test
+    void templatesUnderEtcAppearAmongTheHostsFilesAndFollowChanges() {
+        rig.scheduler().catalog().put("etc", Map.of("value", "old"));
+        String templates = Stream.of("etc/shop/a.conf", "etc/shop.conf", "etc/ssl/shop.conf")
+                .map(path -> "{'EmbeddedTmpl': '{{ key `etc` }} ', 'ChangeMode': 'noop', 'DestPath': '" + path + "'}")
+                .collect(Collectors.joining(",", "'Templates': [", "]"));
+        String script = "id -un; ls -d /etc/ssl/certs; touch /etc/x || echo read-only;"
+                + " while cat /etc/shop/a.conf /etc/shop.conf /etc/ssl/shop.conf; do echo; sleep 0.1; done";
+
+        String id = rig.run(service("", exec(script, templates)), RUNNING);
+
+        assertThat(rig.output(id, "old old old")).startsWith("nobody\n/etc/ssl/certs\nread-only\n");
+        rig.scheduler().catalog().put("etc", Map.of("value", "newer"));
+        assertThat(rig.output(id, "newer newer newer")).isNotEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"hosts, would replace the node's own", "ld.so.preload, gives up root"})
+    void aTemplateCannotChangeWhatRootReadsInEtc(String name, String cause) {
+        // The variable keeps validation from seeing the name.
+        String fields = "'Env': {'F': '" + name + "'}, 'Templates': [{'EmbeddedTmpl': 'x', 'DestPath': 'etc/${F}'}]";
+
+        String id = rig.run(batch("", exec("true", fields)), FAILED);
+
+        assertThat(rig.state(id, "main").events().toString()).contains("/etc/" + name, cause);
     }
 }

@@ -12,19 +12,27 @@ import dev.steppe.agent.workspace.environment.TaskEnvironment;
 import dev.steppe.model.job.Artifact;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.json.JsonInput;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.FutureTask;
 import java.util.zip.GZIPOutputStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
@@ -46,6 +54,7 @@ class ArtifactFetcherTest {
 
     private final List<String> requests = new CopyOnWriteArrayList<>();
     private ArtifactSettings limits = new ArtifactSettings(1, 200, Duration.ofMinutes(1));
+    private Map<String, String> agentEnvironment = Map.of();
     private HttpServer server;
     private Path served;
     private TaskDirectory task;
@@ -104,7 +113,7 @@ class ArtifactFetcherTest {
         ObjectNode json = TestAssignments.object("'RelativeDest': 'local/'")
                 .put("GetterSource", source)
                 .setAll(TestAssignments.object(fields));
-        new ArtifactFetcher(limits)
+        new ArtifactFetcher(limits, agentEnvironment)
                 .fetch(
                         JsonInput.read(Json.bytes(json), Artifact.class),
                         new TaskEnvironment(Map.of("V", "1"), Map.of()),
@@ -184,6 +193,7 @@ class ArtifactFetcherTest {
                 "../../other/x=1",
                 "HOME/x=1",
                 "l->HOME",
+                "l->/usr/..HOME",
                 "l->../../other",
                 "l->../..",
                 "up->.. l->up/..",
@@ -232,7 +242,7 @@ class ArtifactFetcherTest {
         Path file = Files.writeString(home.resolve("private"), "x");
         for (String source :
                 List.of("" + file, "file://" + file, "git::file://" + home, "git::" + home, "file::" + url("f"))) {
-            assertThatThrownBy(() -> fetch(source, "")).hasMessageContaining("only http, https and git");
+            assertThatThrownBy(() -> fetch(source, "")).hasMessageContaining("only http, https, git and s3");
         }
         assertThatThrownBy(() -> fetch(url("moved?file://" + file), "")).hasMessageContaining("redirects");
     }
@@ -261,5 +271,117 @@ class ArtifactFetcherTest {
         assertThat(ParsedArtifactUrl.parse(text, Map.of()))
                 .extracting(ParsedArtifactUrl::git, ParsedArtifactUrl::url, ParsedArtifactUrl::subdirectory)
                 .containsExactly(true, url, subdirectory);
+    }
+
+    @Test
+    void keepsTheModesOfDirectoriesAndAllTimesButLeavesTheTasksOwnDirectoriesOpen() throws Exception {
+        FileTime time = FileTime.from(Instant.ofEpochSecond(1_600_000_000));
+        try (TarArchiveOutputStream tar = new TarArchiveOutputStream(Files.newOutputStream(served.resolve("a.tar")))) {
+            for (String text : List.of("./ 700", "local/ 700", "spool/ 1777", "keys/ 500", "keys/k 400")) {
+                String[] parts = text.split(" ", 2);
+                TarArchiveEntry entry = new TarArchiveEntry(parts[0]);
+                entry.setMode(Integer.parseInt(parts[1], 8));
+                entry.setLastModifiedTime(time);
+                tar.putArchiveEntry(entry);
+                tar.closeArchiveEntry();
+            }
+        }
+        fetch(url("a.tar"), "'RelativeDest': '.'");
+        for (var expected : Map.of(".", 01777, "local", 0777, "spool", 0777, "keys", 0700, "keys/k", 0400)
+                .entrySet()) {
+            assertThat((Integer) Files.getAttribute(task.root().resolve(expected.getKey()), "unix:mode") & 07777)
+                    .as(expected.getKey())
+                    .isEqualTo(expected.getValue());
+        }
+        assertThat(Files.getLastModifiedTime(task.root().resolve("keys"))).isEqualTo(time);
+        assertThat(Files.getLastModifiedTime(task.root().resolve("keys/k"))).isEqualTo(time);
+    }
+
+    @Test
+    void unpacksALinkToASystemProgramButNeverGoesThroughIt() throws Exception {
+        fetch(
+                tar(
+                        "a.tgz",
+                        "gz",
+                        "bin/python->/usr/bin/python3",
+                        "l->/opt/steppe-none",
+                        "r->/opt/steppe-none",
+                        "r=own"),
+                "");
+        assertThat(Files.readSymbolicLink(task.local().resolve("bin/python"))).hasToString("/usr/bin/python3");
+        assertThat(task.local().resolve("r")).hasContent("own");
+        for (String entry : List.of("l/x=1", "copy=>bin/python")) {
+            String archive = tar("b.tgz", "gz", entry);
+            assertThatThrownBy(() -> fetch(archive, "")).hasMessageContaining("escapes");
+        }
+        assertThat(Path.of("/opt/steppe-none")).doesNotExist();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SUM",
+                "BAD  mac/tool|SUM *./v1/tool|BAD  other",
+                "# note|MD5 (tool) = SUM",
+                "BAD  mytool|SUM  dist/tool\r"
+            })
+    void takesTheChecksumFromAPublishedFile(String list) throws Exception {
+        Files.writeString(Files.createDirectory(served.resolve("v1")).resolve("tool"), "hello");
+        String option = "'GetterOptions': {'checksum': 'file:" + url("SUMS") + "'}";
+        String lines = list.replace('|', '\n');
+        Files.writeString(
+                served.resolve("SUMS"), lines.replace("SUM", "0".repeat(32)).replace("BAD", HELLO_MD5));
+        assertThatThrownBy(() -> fetch(url("v1/tool"), option)).hasMessageContaining("checksums did not match");
+        Files.writeString(served.resolve("SUMS"), HELLO_MD5 + "  other");
+        assertThatThrownBy(() -> fetch(url("v1/tool"), option)).hasMessageContaining("no checksum for \"tool\"");
+        assertThat(task.local()).isEmptyDirectory();
+        Files.writeString(
+                served.resolve("SUMS"), lines.replace("SUM", HELLO_MD5).replace("BAD", "0".repeat(32)));
+        fetch(url("v1/tool"), option);
+        assertThat(task.local().resolve("tool")).hasContent("hello");
+    }
+
+    @Test
+    void goesThroughTheAgentsProxyWithItsPassword() throws Exception {
+        try (ServerSocket proxy = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            String address = "ada:hunter2@127.0.0.1:" + proxy.getLocalPort();
+            agentEnvironment = Map.of("http_proxy", address, "HTTPS_PROXY", "http://" + address);
+            for (String expected : List.of("http GET http://files.invalid/f", "https CONNECT files.invalid:443")) {
+                FutureTask<List<String>> seen = new FutureTask<>(() -> {
+                    try (Socket socket = proxy.accept()) {
+                        List<String> head = new BufferedReader(
+                                        new InputStreamReader(socket.getInputStream(), StandardCharsets.UTF_8))
+                                .lines()
+                                .takeWhile(line -> !line.isEmpty())
+                                .toList();
+                        socket.getOutputStream()
+                                .write("HTTP/1.1 418 No\r\nContent-Length: 0\r\n\r\n".getBytes(StandardCharsets.UTF_8));
+                        return head;
+                    }
+                });
+                Thread.startVirtualThread(seen);
+                String[] parts = expected.split(" ", 2);
+                assertThatThrownBy(() -> fetch(parts[0] + "://files.invalid/f", ""))
+                        .hasMessageContaining("418")
+                        .hasMessageNotContaining("hunter2");
+                assertThat(seen.get()).contains(parts[1] + " HTTP/1.1", "Proxy-Authorization: Basic YWRhOmh1bnRlcjI=");
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "a.test, , true", "localhost, , false", "127.0.0.2, , false", "[::1], , false", "a.test, *, false",
+        "a.test, a.test, false", "b.a.test, a.test, false", "ba.test, a.test, true", "a.test, .a.test, true",
+                "b.a.test, *.a.test, false",
+        "a.test, a.test:80, false", "a.test:81, a.test:80, true", "10.1.2.3, 10.0.0.0/8, false",
+                "11.1.2.3, 10.0.0.0/8, true"
+    })
+    void leavesTheProxyOutForLoopbackAndWhatNoProxyLists(String host, String exempt, boolean proxied)
+            throws IOException {
+        var selector = new EnvironmentProxySelector(
+                Map.of("HTTP_PROXY", "proxy.test:3128", "no_proxy", "x.test, " + Objects.toString(exempt, "")));
+        assertThat(selector.proxyFor(URI.create("http://" + host + "/f")).isPresent())
+                .isEqualTo(proxied);
     }
 }

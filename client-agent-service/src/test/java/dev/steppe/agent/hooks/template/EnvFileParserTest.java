@@ -3,6 +3,8 @@ package dev.steppe.agent.hooks.template;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.steppe.gotemplate.LosslessUtf8Codec;
+import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,5 +32,16 @@ class EnvFileParserTest {
         assertThatThrownBy(() -> EnvFileParser.parse("OK=1\n" + line))
                 .hasMessageContaining("line 2")
                 .hasMessageNotContaining("hunter2");
+    }
+
+    @Test
+    void dropsAByteOrderMarkAndNamesAnyOtherEncoding() {
+        assertThat(EnvFileParser.parse("\uFEFFA=1\r\n\uFEFF# second file\r\nB=é"))
+                .isEqualTo(Map.of("A", "1", "B", "é"));
+        assertThatThrownBy(() -> EnvFileParser.parse(LosslessUtf8Codec.decode("A=1".getBytes(StandardCharsets.UTF_16))))
+                .hasMessageContaining("is UTF-16");
+        assertThatThrownBy(() ->
+                        EnvFileParser.parse(LosslessUtf8Codec.decode("A=é".getBytes(StandardCharsets.ISO_8859_1))))
+                .hasMessageContaining("line 1 of the rendered environment is not UTF-8");
     }
 }

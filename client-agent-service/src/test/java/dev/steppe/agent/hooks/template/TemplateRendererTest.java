@@ -8,12 +8,15 @@ import dev.steppe.agent.workspace.AllocationDirectory;
 import dev.steppe.agent.workspace.environment.TaskEnvironment;
 import dev.steppe.model.catalog.ServiceHealth;
 import dev.steppe.model.job.Template;
+import dev.steppe.model.job.UnsupportedFunctions;
 import dev.steppe.model.json.JsonInput;
 import dev.steppe.model.protocol.Lookup;
+import dev.steppe.model.protocol.TemplateDialect;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -37,15 +40,23 @@ class TemplateRendererTest {
         cluster.add("web", 3, ServiceHealth.PASSING, "v1.2");
     }
 
-    private String render(String source) {
+    private TemplateRenderer renderer() {
         TaskEnvironment environment = new TaskEnvironment(Map.of("A", "a"), Map.of("node.unique.name", "n"));
-        TemplateRenderer renderer =
-                new TemplateRenderer(environment, environment, new AllocationDirectory(root).task("main"), "default");
+        return new TemplateRenderer(
+                environment,
+                environment,
+                new AllocationDirectory(root).task("main"),
+                "default",
+                new TemplateDestinations(Set.of(), Set.of()));
+    }
+
+    private String render(String source) {
+        TemplateRenderer renderer = renderer();
         Template template = JsonInput.read("{}".getBytes(StandardCharsets.UTF_8), Template.class);
         Map<Lookup.Query, Lookup.Answer> known = new HashMap<>();
         while (true) {
             inputs = new TemplateRenderDependencies(known);
-            String text = renderer.render(template, source, inputs);
+            String text = renderer.render(template, source, inputs, false);
             if (inputs.allAnswered()) {
                 return text;
             }
@@ -65,6 +76,9 @@ class TemplateRendererTest {
             {{ range service "web" }}{{ .Address }}:{{ .Port }}/{{ .ServiceMeta.zone }};{{ end }} => 127.0.0.1:1/a;127.0.0.1:3/a;
             {{ len (service "blue.web|any") }} {{ len (service "v1.2.web") }} {{ len (service "web@dc2") }} {{ len (service "web" "critical") }} => 2 1 0 1
             {{ len (nomadService "web") }} {{ len (nomadService 2 "k" "web") }} {{ len (nomadService "none") }} => 3 2 0
+            {{ range $group, $all := service "web" | byMeta "zone,n|int,x" }}{{ $group }}={{ len $all }}{{ end }} => a_00000__no_x_=2
+            {{ sprig_env "A" }} {{ sprig_expandenv "$A${A}[$PATH]" }} {{ sprig_getHostByName "127.0.0.1" }} => a aa[] 127.0.0.1
+            {{ sockaddr `GetAllInterfaces | include "flags" "loopback|up" | attr "string"` }} => 127.0.0.1/8
             {{ range services }}{{ (index (service .Name) 0).Port }}{{ end }} => 1
             {{ range $tag, $all := service "web|any" | byTag }}{{ $tag }}={{ len $all }};{{ end }} => blue=2;v1.2=1;
             """)
@@ -83,5 +97,14 @@ class TemplateRendererTest {
     void readsNeitherAnotherNamespaceNorAFileOutsideTheTask() {
         assertThatThrownBy(() -> render("{{ nomadVar \"app@other\" }}")).hasMessageContaining("its own namespace");
         assertThatThrownBy(() -> render("{{ file \"../other/secrets/key\" }}")).hasMessageContaining("escapes");
+    }
+
+    @Test
+    void validationKnowsExactlyTheFunctionsThatRenderingHas() {
+        assertThat(renderer()
+                        .functions(new TemplateRenderDependencies(Map.of()), false)
+                        .names())
+                .containsExactlyInAnyOrderElementsOf(TemplateDialect.FUNCTIONS)
+                .allMatch(name -> UnsupportedFunctions.reason(name).isEmpty());
     }
 }

@@ -21,6 +21,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.node.ObjectNode;
 
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -167,8 +169,8 @@ class TemplateRenderingTaskHookTest {
 
     @Test
     void failsTheTaskWithTheFileAndLineOfAMistake() {
-        assertThat(failureOf(task("true", "\n{{ nope }}", "")))
-                .contains("Template failed: local/out: line 2: function \"nope\" not defined");
+        assertThat(failureOf(task("true", "\n{{ mustEnv `NOPE` }}", "")))
+                .contains("Template failed: local/out: line 2: mustEnv: \"NOPE\" is not set");
     }
 
     @Test
@@ -198,5 +200,48 @@ class TemplateRenderingTaskHookTest {
                     linked ? ClientStatus.FAILED : ClientStatus.COMPLETE);
             assertThat(rig.read(id, "main/local/out")).isEqualTo(linked ? "" : "3\n");
         }
+    }
+
+    @Test
+    void followsAFileAlongWithAVariableAndOutlivesItsAbsence() throws IOException {
+        set("red");
+        ObjectNode task = task(TestAssignments.IDLE, "{{ file `local/in` }} ", "'ChangeMode': 'noop'");
+        task.withArray("Templates").add(TestAssignments.object("'DestPath': 'local/in', 'EmbeddedTmpl': 'one'"));
+        String id = run(task);
+        assertThat(rig.read(id, "main/local/out")).isEqualTo("one red\n");
+        Files.delete(rig.file(id, "main/local/in"));
+        rig.scheduler().await(id, report -> report.toString().split("Missing: file", -1).length > 2);
+        Files.writeString(rig.file(id, "main/local/in"), "two");
+        until(() -> rig.read(id, "main/local/out"), "two red\n"::equals);
+        set("blue");
+        until(() -> rig.read(id, "main/local/out"), "two blue\n"::equals);
+        assertThat(rig.events(id, "main")).doesNotContain("Killing");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, red", "false, spoiled"})
+    void rendersAgainAtARestartOnlyIfAskedToAndThenWithoutTheScheduler(boolean asked, String second)
+            throws IOException {
+        set("red");
+        ObjectNode task = task("cat local/out; echo spoiled > local/out; echo up; " + TestAssignments.IDLE, "", "");
+        task.putObject("RestartPolicy").put("RenderTemplates", asked);
+        String id = run(task);
+        rig.output(id, "up\n");
+        rig.scheduler().setReachable(false);
+        try {
+            assertThat(rig.call("PUT", "/v1/client/allocation/" + id + "/restart", "{}"))
+                    .startsWith("200");
+            assertThat(rig.output(id, "up\n" + second + "\nup\n")).startsWith("red\n");
+        } finally {
+            rig.scheduler().setReachable(true);
+        }
+    }
+
+    @Test
+    void saysThatASourceIsNotLookedForOnTheHost() throws IOException {
+        Path onHost = Files.writeString(outside.resolveSibling("app.tpl"), "x");
+        assertThat(failureOf(TestAssignments.task(
+                        "main", "true", "'Templates': [{'SourcePath': '" + onHost + "', 'DestPath': 'a'}]")))
+                .contains(onHost + "\" does not exist in the task's directory", "no file of the host");
     }
 }

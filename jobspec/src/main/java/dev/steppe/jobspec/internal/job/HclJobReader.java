@@ -33,7 +33,8 @@ public final class HclJobReader {
             HclDialect dialect,
             List<VariableInput> inputs,
             Consumer<String> onMisspelling,
-            @Nullable Path directory) {
+            @Nullable Path directory,
+            boolean checksTemplates) {
         HclBody file = HclParser.parseFile(source, dialect);
         file.allowOnly("a job file", TOP_LEVEL);
         List<HclBody.Block> jobs = file.blocks("job", 1);
@@ -46,7 +47,12 @@ public final class HclJobReader {
         ExpressionEvaluator evaluator = new ExpressionEvaluator(directory);
         EvaluationScope scope =
                 LocalValues.bind(file, evaluator, InputVariables.bind(file, inputs, onMisspelling, evaluator));
-        ObjectNode job = BlockDecoder.decode(jobs.getFirst(), JobStanzas.JOB, scope, evaluator);
+        ObjectNode job = BlockDecoder.decode(
+                jobs.getFirst(),
+                JobStanzas.JOB,
+                scope,
+                evaluator,
+                checksTemplates ? TemplateBlockChecker::check : (_, _) -> {});
         chargeForOutput(job, new EvaluationBudget());
         return job;
     }

@@ -26,17 +26,29 @@ public final class BlockDecoder {
     private static final int BLOCK_SIZE = 16 * HclLimits.ITEM_SIZE;
 
     private final ExpressionEvaluator evaluator;
+    private final BiConsumer<HclBody.Block, ObjectNode> check;
     private final Set<String> errors = new LinkedHashSet<>();
     private int failures;
     private int freeFormDepth;
 
-    private BlockDecoder(ExpressionEvaluator evaluator) {
+    private BlockDecoder(ExpressionEvaluator evaluator, BiConsumer<HclBody.Block, ObjectNode> check) {
+        this.check = check;
         this.evaluator = evaluator;
     }
 
     public static ObjectNode decode(
             HclBody.Block block, StanzaSchema stanza, EvaluationScope scope, ExpressionEvaluator evaluator) {
-        BlockDecoder decoder = new BlockDecoder(evaluator);
+        return decode(block, stanza, scope, evaluator, (_, _) -> {});
+    }
+
+    /** {@code check} is given each block with its JSON, and may throw an {@link HclError}. */
+    public static ObjectNode decode(
+            HclBody.Block block,
+            StanzaSchema stanza,
+            EvaluationScope scope,
+            ExpressionEvaluator evaluator,
+            BiConsumer<HclBody.Block, ObjectNode> check) {
+        BlockDecoder decoder = new BlockDecoder(evaluator, check);
         ObjectNode json = decoder.block(block, stanza, scope);
         if (!decoder.errors.isEmpty()) {
             throw HclError.of(String.join("\n", decoder.errors));
@@ -64,6 +76,7 @@ public final class BlockDecoder {
         if (failures == failedBefore) {
             requireComplete(block, stanza, json);
             stanza.finish(json);
+            check.accept(block, json);
         }
         return json;
     }

@@ -4,8 +4,13 @@ import static dev.steppe.scheduler.testing.SampleData.job;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.steppe.model.Problems;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
+import dev.steppe.model.job.JobReader;
+import dev.steppe.model.job.Template;
+import dev.steppe.model.json.Json;
+import dev.steppe.model.json.JsonInput;
 import dev.steppe.model.scaling.ScalingEvent;
 import dev.steppe.model.scaling.ScalingRequest;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
@@ -103,6 +108,25 @@ class ScaleJobCommandTest {
         cluster.writer.run(new StopJobCommand(SHOP, true, false, 0));
         assertThat(cluster.state().scalingEvents().rows().all()).isEmpty();
         assertThat(cluster.state().scalingPolicies().rows().all()).isEmpty();
+    }
+
+    @Test
+    void aJobThatWasStoredWithABrokenTemplateCanBeScaledAndStopped() {
+        Template broken =
+                JsonInput.read(Json.bytes(Map.of("EmbeddedTmpl", "{{ nope", "DestPath", "a")), Template.class);
+        cluster.register(job("shop", 2)
+                .mapGroups(group ->
+                        group.withTasks(List.of(group.tasks().getFirst().withTemplates(List.of(broken))))));
+        Problems problems = new Problems();
+        JobReader.read(Json.MAPPER.valueToTree(cluster.state().jobs().require(SHOP)), problems);
+        assertThat(problems.errorText()).contains("unclosed action");
+
+        scale(3, 0);
+        cluster.writer.run(new StopJobCommand(SHOP, false, false, 0));
+
+        Job stored = cluster.state().jobs().require(SHOP);
+        assertThat(stored.taskGroups().getFirst().count()).isEqualTo(3);
+        assertThat(stored.stop()).isTrue();
     }
 
     private JobWriteResponse scale(int count, long index) {

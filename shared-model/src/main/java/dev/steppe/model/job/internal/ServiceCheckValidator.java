@@ -16,12 +16,12 @@ final class ServiceCheckValidator {
 
     static void check(Service service, ServiceCheck check, Problems here) {
         switch (check.type().toLowerCase(Locale.ROOT)) {
-            case "tcp" -> requirePort(service, check, here);
+            case "tcp", "grpc" -> requirePort(service, check, here);
             case "http" -> checkHttp(service, check, here);
             case "script" -> checkScript(service, check, here);
-            case "grpc" -> here.at("Type").error("grpc checks are not supported; use a tcp, http or script check");
             default ->
-                here.at("Type").error(Problems.quote(check.type()) + " is not a check type; use http, tcp or script");
+                here.at("Type")
+                        .error(Problems.quote(check.type()) + " is not a check type; use http, tcp, grpc or script");
         }
         here.require(check.interval().toSeconds() >= 1, "Interval", "must be set, and at least 1s");
         here.require(check.timeout().toSeconds() >= 1, "Timeout", "must be set, and at least 1s");

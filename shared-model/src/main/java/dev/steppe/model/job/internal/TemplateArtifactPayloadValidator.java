@@ -6,12 +6,14 @@ import dev.steppe.model.Problems;
 import dev.steppe.model.job.Signals;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.Template;
-import dev.steppe.model.job.UnsupportedFunctions;
+import dev.steppe.model.protocol.SandboxPaths;
+import dev.steppe.model.protocol.TemplateDialect;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** The rules for the files that a task is given: templates, artifacts and a dispatch payload. */
 final class TemplateArtifactPayloadValidator {
@@ -77,8 +79,39 @@ final class TemplateArtifactPayloadValidator {
                             "Max",
                             "cannot be less than min");
         }
-        TemplateFunctionScanner.forEach(
-                template, word -> UnsupportedFunctions.reason(word).ifPresent(here.at("EmbeddedTmpl")::error));
+        TemplateDialect.findMistake(template.embeddedTmpl(), template.leftDelim(), template.rightDelim())
+                .ifPresent(mistake -> here.at("EmbeddedTmpl").error(mistake.getMessage()));
+        checkSourceCanExist(task, template.sourcePath(), here.at("SourcePath"));
+        if (SandboxPaths.applyTo(task.driver())) {
+            checkVisibleInSandbox(template.destPath(), here.at("DestPath"));
+        }
+    }
+
+    /** Only a warning, since another task of the group may put the file there. */
+    private static void checkSourceCanExist(Task task, String source, Problems here) {
+        boolean shared = source.contains("alloc/") || source.contains("${NOMAD_ALLOC_DIR}");
+        boolean looksLikeHostPath = source.matches("(?s)(/(?!local/|secrets/)|~).*");
+        boolean getsNoFiles = task.artifacts().isEmpty() && task.dispatchPayload() == null;
+        if (!source.isEmpty() && !shared && (looksLikeHostPath || getsNoFiles)) {
+            here.warn(Problems.quote(source) + " is looked for in the task's directory, not on the node's or your own "
+                    + "file system; fetch it with an artifact, or put it in the job with data = file(\"...\")");
+        }
+    }
+
+    private static void checkVisibleInSandbox(String destination, Problems here) {
+        List<String> steps = Stream.of(destination.split("/", -1))
+                .filter(step -> !step.isEmpty() && !step.equals("."))
+                .toList();
+        if (steps.size() < 2 || steps.contains("..")) {
+            return;
+        }
+        if (SandboxPaths.isCovered(steps.getFirst())) {
+            here.error("the task would not see this file, since the node's /" + steps.getFirst()
+                    + " covers it; put it under local/");
+        } else if (steps.getFirst().equals("etc") && SandboxPaths.isReservedInEtc(steps.get(1))) {
+            here.error(
+                    Problems.quote(destination) + " would be read before the task gives up root; put it under local/");
+        }
     }
 
     private static void checkChange(Template template, Problems here) {

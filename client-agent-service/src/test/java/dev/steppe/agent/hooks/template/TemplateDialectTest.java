@@ -5,10 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.steppe.gotemplate.FunctionRegistry;
 import dev.steppe.gotemplate.GoTemplate;
 import dev.steppe.gotemplate.TemplateException;
+import dev.steppe.model.protocol.TemplateDialect;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class AgentTemplateLimitsAndHintsTest {
+class TemplateDialectTest {
     @ParameterizedTest
     @CsvSource(delimiterString = " => ", quoteCharacter = '~', textBlock = """
             {{ if false }}{{ toUper "a" }}{{ end }} => function "toUper" not defined; did you mean "toUpper"?
@@ -17,7 +18,7 @@ class AgentTemplateLimitsAndHintsTest {
             {{ parseJSON "{hunter2" }} => the JSON is malformed
             """)
     void saysWhatIsWrongAndWhere(String source, String cause) {
-        FunctionRegistry functions = FunctionRegistry.standard(new AgentTemplateLimitsAndHints());
+        FunctionRegistry functions = FunctionRegistry.standard(new TemplateDialect());
 
         assertThatThrownBy(() ->
                         GoTemplate.parse("\n" + source, "{{", "}}", functions).render(false))

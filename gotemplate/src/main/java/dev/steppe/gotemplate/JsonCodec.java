@@ -6,39 +6,42 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import org.yaml.snakeyaml.DumperOptions;
-import org.yaml.snakeyaml.Yaml;
 import tools.jackson.core.io.JsonStringEncoder;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** JSON and YAML, laid out as Go's encoders do it, so that a rendered file is the same byte for byte. */
-final class JsonYamlCodec {
+/** JSON, laid out as Go's encoder does it, so that a rendered file is the same byte for byte. */
+public final class JsonCodec {
     private final boolean pretty;
     private final boolean escapesHtml;
     private final BoundedStringBuilder out = new BoundedStringBuilder();
 
-    private JsonYamlCodec(boolean pretty, boolean escapesHtml) {
+    private JsonCodec(boolean pretty, boolean escapesHtml) {
         this.pretty = pretty;
         this.escapesHtml = escapesHtml;
     }
 
     static String json(@Nullable Object value, boolean pretty, boolean escapesHtml) {
-        JsonYamlCodec writer = new JsonYamlCodec(pretty, escapesHtml);
+        JsonCodec writer = new JsonCodec(pretty, escapesHtml);
         writer.write(value, 0);
         return writer.out.toString();
     }
 
-    static String yaml(FunctionArguments args) {
-        DumperOptions options = new DumperOptions();
-        options.setDefaultFlowStyle(DumperOptions.FlowStyle.BLOCK);
-        // Going through JSON bounds the size, and leaves no shared value to come out as an anchor.
-        Object plain = JsonMapper.shared().treeToValue(parse(args, json(args.get(0), false, false)), Object.class);
-        return new Yaml(options).dump(plain).strip();
+    /** The value in plain maps and lists. Going through JSON bounds its size, and leaves no part of it shared. */
+    static @Nullable Object plain(FunctionArguments args) {
+        return JsonMapper.shared().treeToValue(parse(args, json(args.get(0), false, false)), Object.class);
     }
 
     static @Nullable Object parseJson(FunctionArguments args) {
-        return fromJson(parse(args, args.text(0)), args.budget());
+        return args.text(0).isEmpty() ? new TreeMap<>() : fromJson(parse(args, args.text(0)), args.budget());
+    }
+
+    /** Gives null for text that is not JSON. */
+    public static @Nullable Object parseJsonLeniently(FunctionArguments args) {
+        return args.host()
+                .parseJson(args.text(0))
+                .map(node -> fromJson(node, args.budget()))
+                .orElse(null);
     }
 
     private static JsonNode parse(FunctionArguments args, String json) {
@@ -69,7 +72,7 @@ final class JsonYamlCodec {
 
     private void write(@Nullable Object given, int depth) {
         TemplateRenderBudget.requireDepth(depth);
-        Object value = TemplateValueOperations.scalar(given);
+        Object value = GoTime.of(given).<Object>map(GoTime::toJson).orElse(TemplateValueOperations.scalar(given));
         Map<String, ?> map =
                 value instanceof TemplateStruct struct ? struct.fields() : TemplateValueOperations.asMap(value);
         if (map != null) {
