@@ -110,6 +110,8 @@ public final class ServerApplication {
         }
         Map<String, String> settings = new HashMap<>(shared);
         settings.put("steppe.port", String.valueOf(server.port() + ServerPorts.PUBLIC_TO_SCHEDULER));
+        // A Nomad agent's file may give the scheduler another address, and with it another default for ACLs.
+        settings.put("steppe.bind", server.bind());
         settings.put("steppe.advertise", own);
         settings.put("steppe.raft", "true");
         settings.put("steppe.raft-peers", String.join(",", peers.isEmpty() ? join : peers));

@@ -1,5 +1,7 @@
 package dev.steppe.kit.settings;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.steppe.jobspec.AgentConfigFile;
 import dev.steppe.jobspec.JobFile;
 import dev.steppe.model.Problems;
@@ -104,6 +106,9 @@ final class NomadAgentConfig {
         files.forEach(config::load);
         config.translateGeneral();
         config.translateAddresses();
+        if (command.equals("server")) {
+            config.translatePeers();
+        }
         config.translateClient();
         config.translateDocker();
         config.unused.values().forEach(config::leaveOut);
@@ -156,6 +161,33 @@ final class NomadAgentConfig {
                                 .collect(Collectors.joining(",")));
             }
         }
+    }
+
+    /** Without its peers, each server of the cluster would start a cluster of its own. */
+    private void translatePeers() {
+        Value expected = unused.get("server.bootstrap_expect");
+        Value peers = unused.getOrDefault("server.server_join.retry_join", unused.get("server.retry_join"));
+        if (setElsewhere.test("steppe.peers") || setElsewhere.test("steppe.join")) {
+            return;
+        }
+        if (expected != null
+                && peers != null
+                && !peers.text().contains("=")
+                && expected.text().equals(String.valueOf(items(peers).count()))) {
+            FileSetting own = settings.get("steppe.port");
+            String port = own == null ? "" : ":" + own.text(); // the file's addresses have the port of Nomad's gossip
+            translate(
+                    peers.name(),
+                    "peers",
+                    list -> items(list)
+                            .map(it -> it.replaceFirst(":\\d+$", "") + port)
+                            .collect(Collectors.joining(",")));
+        } else if (expected == null ? peers != null : !expected.text().equals("1")) {
+            throw new StartupException(
+                    requireNonNull(expected == null ? peers : expected).subject()
+                            + " does not say which servers found the cluster; name them all with --peers, or use --join");
+        }
+        unused.remove("server.bootstrap_expect");
     }
 
     private void translateAddress(String name, String setting) {

@@ -178,6 +178,17 @@ class SettingsFileTest {
                         "a.hcl:22: \"region\" is not a setting of this command, and is ignored");
     }
 
+    @Test
+    void serversFindTheirPeersOrRefuseToStartAlone() throws IOException {
+        String text = "server { bootstrap_expect = 3\n server_join { retry_join = [\"a:4648\", \"b\", \"c\"] } }";
+        Path file = Files.writeString(directory.resolve("server.hcl"), text);
+        Map<String, String> given = Map.of("steppe.config", file.toString());
+        assertThat(new SettingsBinder("server", given, Map.of()).text("steppe.peers"))
+                .isEqualTo("a,b,c");
+        Files.writeString(file, text.replace("3", "5"));
+        assertThatThrownBy(() -> new SettingsBinder("server", given, Map.of())).hasMessageContaining("--peers");
+    }
+
     private Sample read(String name, String text) throws IOException {
         return read(Files.writeString(directory.resolve(name), text));
     }

@@ -339,7 +339,7 @@ class CommandLineTest {
     void aJobIsLookedIntoSignalledAndRolled() {
         String script = "trap 'echo hup' HUP; seq 3 > local/n; while :; do sleep 0.2; done";
         String more =
-                "count = 2\nscaling { max = 3 }\nnetwork { port \"p\" {} }\nservice { name = \"shop\", port = \"p\", provider = \"nomad\" }\nrestart {";
+                "count = 2\nscaling { min = 1, max = 3 }\nnetwork { port \"p\" {} }\nservice { name = \"shop\", port = \"p\", provider = \"nomad\" }\nrestart {";
         assertThat(run(job("shop", "service", "", script).replace("restart {", more), "job", "run", "-")
                         .exit())
                 .isZero();
