@@ -29,10 +29,11 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          fetch-depth: 0 # the upgrade test builds the first release
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: .ci/run lint acceptance
+      - run: .ci/run lint acceptance upgrade
       - name: Run the Java tests
         run: env -u CI ./steppe test # with CI set, a test that finds no Docker fails and is not skipped
 
@@ -46,4 +47,5 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          fetch-depth: 0 # the upgrade test builds the first release
       - run: .ci/run

@@ -9,6 +9,7 @@ import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.agent.spi.hook.TaskHookFactory;
 import dev.steppe.agent.workspace.DirectoryOperations;
 import dev.steppe.agent.workspace.TmpfsMounter;
+import dev.steppe.agent.workspace.store.AgentStore;
 import dev.steppe.model.allocation.TaskState;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -20,16 +21,18 @@ import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 import org.springframework.stereotype.Component;
 
-/** Gives each task a tmpfs before any other hook writes for it. The mount outlives the agent, as the task does. */
+/** Gives each task a tmpfs before any other hook writes for it. The mount outlives the agent, as the task does. An agent of the first release would neither unmount it nor find the templates in it, so mounting waits for feature version 2. */
 @Component
 @Order(Ordered.HIGHEST_PRECEDENCE)
 final class SecretsTmpfsHookFactory implements GroupHookFactory, TaskHookFactory {
     private static final Logger log = LoggerFactory.getLogger(SecretsTmpfsHookFactory.class);
 
     private final int megabytes;
+    private final AgentStore store;
     private final AtomicBoolean warned = new AtomicBoolean();
 
-    SecretsTmpfsHookFactory(SecretsDirSettings settings) {
+    SecretsTmpfsHookFactory(SecretsDirSettings settings, AgentStore store) {
+        this.store = store;
         this.megabytes = settings.secretsDirMb();
     }
 
@@ -85,14 +88,15 @@ final class SecretsTmpfsHookFactory implements GroupHookFactory, TaskHookFactory
                 if (mounted ? hadMount : (!hadMount && !DirectoryOperations.isEmpty(secrets))) {
                     return;
                 }
+                boolean wanted = megabytes > 0 && store.featureVersion() >= 2;
                 if (!mounted) {
                     DirectoryOperations.empty(secrets);
-                    mounted = megabytes > 0 && TmpfsMounter.mount(secrets, megabytes);
+                    mounted = wanted && TmpfsMounter.mount(secrets, megabytes);
                 }
                 if (mounted || hadMount) {
                     SecretsDirResetCounter.advance(task, mounted);
                 }
-                if (!mounted && megabytes > 0 && !warned.getAndSet(true)) {
+                if (!mounted && wanted && !warned.getAndSet(true)) {
                     log.warn("This agent may not mount a tmpfs, so its tasks' secrets/ directories are on disk");
                 }
             }

@@ -66,8 +66,7 @@ public record TaskSupervisorControlDirectory(Path path) {
 
     public Optional<TaskExitResult> exit() {
         return read("exit")
-                .map(String::strip)
-                .filter(text -> text.matches("\\d{1,3} \\d{1,3}( [a-z]+)*"))
+                .filter(text -> text.matches("\\d{1,3} \\d{1,3}"))
                 .map(text -> exitOf(List.of(text.split(" "))));
     }
 
@@ -76,13 +75,13 @@ public record TaskSupervisorControlDirectory(Path path) {
         boolean anyProcessOomKilled = code != 0 && CgroupUsageReader.oomKills(cgroups()) > 0;
         // An earlier release's supervisor saw only bubblewrap's code, and does not say whom the kernel killed.
         boolean mainProcessOomKilled =
-                fields.contains("oom") || (anyProcessOomKilled && code == TaskExitResult.KILLED && !hasIdleProcess());
+                read("oom").isPresent() || (anyProcessOomKilled && code == TaskExitResult.KILLED && !hasIdleProcess());
         TaskExitResult exit = new TaskExitResult(
                 code,
                 Integer.parseInt(fields.get(1)),
                 mainProcessOomKilled,
                 anyProcessOomKilled && !mainProcessOomKilled ? TaskExitResult.CHILD_OUT_OF_MEMORY : "");
-        return fields.contains("shutdown") ? exit.byShutdown() : exit;
+        return read("shutdown").isPresent() ? exit.byShutdown() : exit;
     }
 
     /** Asks the supervisor to send the signal, as only a parent can be sure that a process ID still means its child. */

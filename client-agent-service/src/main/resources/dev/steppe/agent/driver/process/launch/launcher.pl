@@ -230,7 +230,7 @@ sub attend {
 sub record_exit {
     my ($dir, $text) = @_;
     open(my $file, '+<', "$dir/exit.new") or return publish("$dir/exit", $text);
-    return syswrite($file, pack "A$EXIT_BYTES", $text) && close($file) && rename "$dir/exit.new", "$dir/exit";
+    return syswrite($file, $text) && truncate($file, length $text) && close($file) && rename "$dir/exit.new", "$dir/exit";
 }
 
 # As a subreaper, this process inherits every orphan of the task, even one that made itself a daemon.
@@ -279,8 +279,9 @@ sub supervise {
     for my $log (@logs) { 1 while copy_output($log) }
     my $signal = $status & 127;
     my @exit = ($signal ? 128 + $signal : $status >> 8, $signal);
-    push @exit, 'oom' if $out_of_memory;
-    push @exit, 'shutdown' if $told_to_end && time - $told_to_end <= $SHUTDOWN_SECONDS;
+    # An agent of the first release reads two numbers and nothing more. Empty files need no room on a full disk.
+    write_file("$dir/oom", '') if $out_of_memory;
+    write_file("$dir/shutdown", '') if $told_to_end && time - $told_to_end <= $SHUTDOWN_SECONDS;
     sleep 1 until record_exit($dir, "@exit") || !-d $dir;
 }
 
