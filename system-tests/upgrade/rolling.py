@@ -224,6 +224,10 @@ def scenario(cluster: MixedCluster, writer: Writer) -> None:
     step("forward")
     roll(cluster, writer, tasks, cluster.new, leader_first=False)
     assert feature_version(cluster) == 1
+    modern = {"Job": job("modern", kind="system", UI={"Description": "a field that the first release lacks"})}
+    for path in "/v1/jobs", "/v1/job/modern/plan", "/v1/validate/job":
+        said = cluster.request("PUT", path, modern).text
+        assert "UI in the job needs feature version 2" in said and "steppe cluster upgrade" in said, f"{path}: {said}"
     tasks.keep("from-new-agent", "node-1")
     finish = cluster.home / "finish"
     tasks.run("batch", "node-1", task(f"until [ -e {finish} ]; do sleep 0.1; done"), kind="batch")
@@ -248,6 +252,9 @@ def scenario(cluster: MixedCluster, writer: Writer) -> None:
     assert "from 1 to 2" in cluster.steppe("cluster", "upgrade", "-force")
     tasks.keep("after-raise", "node-1")
     tasks.keep("on-old-agent-after-raise", "node-2")
+    cluster.post("/v1/jobs", modern)
+    tasks.reach("modern", "running")
+    assert [it["NodeName"] for it in cluster.get("/v1/job/modern/allocations")] == ["node-1"]
 
     step("the first release is refused")
     follower = next(name for name in SCHEDULERS if name != cluster.leader())

@@ -5,6 +5,7 @@ import dev.steppe.model.Refusal;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobReader;
 import dev.steppe.model.json.Json;
+import dev.steppe.model.node.AgentFeature;
 import dev.steppe.model.version.FeatureVersions;
 import dev.steppe.scheduler.api.ApiRequest;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
@@ -63,8 +64,7 @@ public final class SubmittedJobParserAndValidator {
         query.audit("job", job.id());
         query.authorizeNamespace(job.namespace());
         specChecks.forEach(check -> check.check(job, problems));
-        int version = replica.state().featureVersion();
-        FeatureVersions.firstUseBeyond(version, job).ifPresent(use -> problems.error(use.refusal("the job", version)));
+        checkFeatureVersion(job, problems);
         if (job.multiregion() == null
                 && !job.region().equals(ANY_REGION)
                 && !job.region().equals(replica.region())
@@ -74,6 +74,18 @@ public final class SubmittedJobParserAndValidator {
                             + replica.region());
         }
         return job.withRegion(replica.region());
+    }
+
+    /** The writer would refuse a marked field too, but a validation never reaches it. */
+    private void checkFeatureVersion(Job job, Problems problems) {
+        int version = replica.state().featureVersion();
+        FeatureVersions.firstUseBeyond(version, job).ifPresent(use -> problems.error(use.refusal("the job", version)));
+        for (AgentFeature feature : AgentFeature.values()) {
+            if (version < 2 && job.taskGroups().stream().anyMatch(feature::usedBy)) {
+                problems.error(new FeatureVersions.FeatureUse("", 2)
+                        .refusal("the job's use of " + Json.name(feature), version));
+            }
+        }
     }
 
     /** Every check that needs state, for a job that the caller of {@code query} submits. */

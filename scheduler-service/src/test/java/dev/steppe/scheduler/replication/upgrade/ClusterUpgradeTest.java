@@ -6,16 +6,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.steppe.kit.RunningService;
+import dev.steppe.model.job.Job;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
+import dev.steppe.model.version.SoftwareRelease;
 import dev.steppe.scheduler.replication.replica.InProcessSchedulers;
+import dev.steppe.scheduler.scheduling.place.feasibility.NodeFeasibilityFilters;
 import dev.steppe.scheduler.store.journal.redis.LocalRedisServer;
 import dev.steppe.scheduler.store.schema.node.NodeCredentialTable.NodeCredentialRow;
 import dev.steppe.scheduler.store.writer.StateCommandSubmitter;
 import dev.steppe.scheduler.store.writer.StateReplica;
 import dev.steppe.scheduler.testing.SampleData;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -54,14 +59,21 @@ class ClusterUpgradeTest {
                 .hasMessageContainingAll("Awaited in the node key needs feature version 2", "steppe cluster upgrade");
         assertThat(text(schedulers.send(held, "PUT", SNAPSHOT, ofVersionTwo)))
                 .startsWith("400 the backup needs feature version 2");
+        assertThat(validate(held, "'UI': {'Description': 'x'},", "")).contains("UI in the job needs feature version 2");
+        assertThat(validate(held, "", "'work_dir': '/tmp',")).contains("use of work_dir needs feature version 2");
+        assertThat(validate(held, "", "")).contains("\"Error\":\"\"");
+        assertThat(validate(fresh, "'UI': {'Description': 'x'},", "'work_dir': '/tmp',"))
+                .contains("\"Error\":\"\"");
         byte[] ofVersionOne = schedulers.get(held, SNAPSHOT).body();
-        assertThat(schedulers.send(held, "PUT", SNAPSHOT, ofVersionOne).statusCode()).isEqualTo(200);
+        assertThat(schedulers.send(held, "PUT", SNAPSHOT, ofVersionOne).statusCode())
+                .isEqualTo(200);
         assertThat(version(held)).isEqualTo(1);
         held.close();
 
         assertThat(version(schedulers.start("held"))).isEqualTo(2);
 
-        assertThat(schedulers.send(fresh, "PUT", SNAPSHOT, ofVersionOne).statusCode()).isEqualTo(200);
+        assertThat(schedulers.send(fresh, "PUT", SNAPSHOT, ofVersionOne).statusCode())
+                .isEqualTo(200);
         assertThat(version(fresh)).as("after the restore of an older backup").isEqualTo(2);
     }
 
@@ -102,6 +114,35 @@ class ClusterUpgradeTest {
             eventually().until(() -> version(lone) == 2);
             lone.close();
         }
+    }
+
+    @Test
+    void aJobWithANewFieldIsKeptOffAnOlderAgent() {
+        Job plain = SampleData.job("plain", 1);
+        Job modern = SampleData.job("modern", 1, "'UI': {'Description': 'x'},", "");
+        Node old = oldAgent("old");
+        Node upgraded = old.withAttributes(
+                Map.of(Node.SERVICE_DISCOVERY, "true", Node.RELEASE, SoftwareRelease.CURRENT.text()));
+
+        assertThat(filters(plain).classVeto(old)).isNull();
+        assertThat(filters(modern).classVeto(upgraded)).isNull();
+        assertThat(filters(modern).classVeto(old).reason()).contains("an agent that is new enough");
+        assertThat(filters(modern).migrationVeto(old, 0))
+                .as("an update in place")
+                .isPresent();
+    }
+
+    private static NodeFeasibilityFilters filters(Job job) {
+        return new NodeFeasibilityFilters(job, job.taskGroups().getFirst(), List.of());
+    }
+
+    /** The fields are JSON with single quotes, each followed by a comma. */
+    private String validate(RunningService scheduler, String jobFields, String configFields) {
+        String json = """
+                {'Job': {'ID': 'j', %s 'TaskGroups': [{'Name': 'g', 'Tasks': [
+                  {'Name': 't', 'Driver': 'raw_exec', 'Config': {%s 'command': 'true'}}]}]}}
+                """.formatted(jobFields, configFields).replace('\'', '"');
+        return text(schedulers.send(scheduler, "PUT", "/v1/validate/job", json.getBytes(StandardCharsets.UTF_8)));
     }
 
     private String raise(RunningService scheduler, String query) {

@@ -10,6 +10,7 @@ import dev.steppe.agent.spi.driver.TaskStartException;
 import dev.steppe.agent.workspace.RotatingLogFiles;
 import dev.steppe.agent.workspace.TaskDirectory;
 import dev.steppe.agent.workspace.store.AgentDataDirectory;
+import dev.steppe.agent.workspace.store.AgentStore;
 import dev.steppe.model.job.LogConfig;
 import java.io.IOException;
 import java.io.InputStream;
@@ -26,12 +27,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.context.annotation.DependsOn;
 import org.springframework.stereotype.Component;
 
 /** The Java side of {@code launcher.pl}, which starts every process of a task. That file describes the protocol. */
 @Component
-@DependsOn("agentStore")
 public final class TaskProcessLauncher {
     private static final Logger log = LoggerFactory.getLogger(TaskProcessLauncher.class);
     private static final String SCRIPT = "launcher.pl";
@@ -51,12 +50,14 @@ public final class TaskProcessLauncher {
                 default -> new SystemCalls(0, 0);
             };
 
+    private final AgentStore store;
     private final Path runs;
     private final Path script;
     private final Optional<Path> perl = HostProgramRunner.find("perl");
     private boolean installed;
 
-    TaskProcessLauncher(AgentDataDirectory directory) {
+    TaskProcessLauncher(AgentDataDirectory directory, AgentStore store) {
+        this.store = store;
         this.runs = directory.runs();
         this.script = runs.resolve(SCRIPT);
         try {
@@ -125,6 +126,7 @@ public final class TaskProcessLauncher {
         ProcessBuilder builder = builder(
                 commandLine, "supervise", directoryOf(spec.runId()).path().toString());
         addLogs(builder.environment(), spec);
+        set(builder.environment(), "FIRST_RELEASE_MAY_ADOPT", store.featureVersion() < 2 ? 1 : 0);
         CgroupManager.oomCounter(commandLine.cgroups())
                 .ifPresent(file -> set(builder.environment(), "OOM_COUNTER", file));
         Process supervisor = builder.redirectErrorStream(true).start();

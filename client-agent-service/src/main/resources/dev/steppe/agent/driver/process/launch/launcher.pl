@@ -24,7 +24,8 @@ my $EXIT_BYTES = 32;
 my $SHUTDOWN_SECONDS = 120;
 
 # What holds a sandbox open until its input ends. As process 1 it inherits the task's orphans, and lets them go.
-my $IDLE = '$SIG{CHLD} = "IGNORE"; syswrite STDOUT, "ready\n"; <STDIN>';
+# With an argument, it also has an idle child.
+my $IDLE = '$SIG{CHLD} = "IGNORE"; syswrite STDOUT, "ready\n" if !@ARGV || (fork // die "cannot fork: $!"); <STDIN>';
 
 sub setting {
     my $value = $ENV{"STEPPE_$_[0]"};
@@ -159,7 +160,7 @@ sub copy_output {
 # Returns the idle process, and the pipe that keeps it alive. Children made afterwards are in its PID namespace.
 sub open_sandbox {
     pipe(my $input, my $lifeline) && pipe(my $answer, my $output) or die "cannot make a pipe: $!\n";
-    my @command = (settings('SANDBOX'), $^X, '-e', $IDLE);
+    my @command = (settings('SANDBOX'), $^X, '-e', $IDLE, setting('FIRST_RELEASE_MAY_ADOPT') ? 'with-child' : ());
     my $maker = fork // die "cannot fork: $!\n";
     if (!$maker) {
         open STDIN, '<&', $input;
@@ -249,13 +250,14 @@ sub supervise {
     POSIX::setsid();
     $SIG{$_} = 'IGNORE' for qw(HUP INT TERM PIPE);
     prctl($PR_SET_CHILD_SUBREAPER, 1);
-    my ($control, $child, $idle, $lifeline, $told_to_end, @logs);
+    my ($control, $child, $idle, $idle_child, $lifeline, $told_to_end, @logs);
     eval {
         # A new agent that finds no such file removes the directory, so a supervisor that comes too late starts nothing.
         POSIX::mkfifo("$dir/control", 0600) && sysopen($control, "$dir/control", O_RDWR) && publish("$dir/supervisor", $$)
             && write_file("$dir/exit.new", ' ' x $EXIT_BYTES) or die "cannot write in $dir: $!\n";
         if (setting('SANDBOX_0')) {
             ($idle, $lifeline) = open_sandbox();
+            ($idle_child) = children($idle) if setting('FIRST_RELEASE_MAY_ADOPT');
             publish("$dir/sandbox", $idle) or die "cannot write in $dir: $!\n";
             splice @wrapper, 1, 0, "--target=$idle";
         }
@@ -269,7 +271,8 @@ sub supervise {
     };
     # At the end of a shutdown every process gets SIGTERM. The task has its own, and may take its time.
     $SIG{TERM} = sub { $told_to_end = time };
-    publish("$dir/task", $child);
+    # An agent of the first release enters a sandbox through the parent of this process, so it is given the idle child.
+    publish("$dir/task", $idle_child // $child);
     syswrite STDOUT, "started";
     open $_, '>', '/dev/null' for \*STDOUT, \*STDERR;
 
