@@ -105,3 +105,48 @@ tests:
           - {labels: '{alertname="SteppeCertificateExpiresSoon", instance="days"}', value: 1}
           - {labels: '{alertname="SteppeCertificateExpiresNow", instance="days"}', value: 1}
           - {labels: '{alertname="SteppeServiceIsDown", instance="silent"}', value: 1}
+
+  - name: a lost member is told, and more loudly once none is spare, but a restart or a cluster of one is not
+    interval: 1m
+    input_series:
+      - {series: 'steppe_redundancy_members_expected{instance="a", kind="redis"}', values: 3+0x20}
+      - {series: 'steppe_redundancy_members_healthy{instance="a", kind="redis"}', values: 3 2+0x19}
+      - {series: 'steppe_redundancy_failure_tolerance{instance="a", kind="redis"}', values: 1 0+0x19}
+      - {series: 'steppe_redundancy_members_expected{instance="a", kind="sentinels"}', values: 3+0x20}
+      - {series: 'steppe_redundancy_members_healthy{instance="a", kind="sentinels"}', values: 3 3 2 2 3+0x16}
+      - {series: 'steppe_redundancy_failure_tolerance{instance="a", kind="sentinels"}', values: 1 1 0 0 1+0x16}
+      - {series: 'steppe_redundancy_members_expected{instance="a", kind="schedulers"}', values: 1+0x20}
+      - {series: 'steppe_redundancy_members_healthy{instance="a", kind="schedulers"}', values: 1+0x20}
+      - {series: 'steppe_redundancy_failure_tolerance{instance="a", kind="schedulers"}', values: 0+0x20}
+    promql_expr_test:
+      - expr: count by (alertname, kind) (ALERTS{alertstate="firing", kind!=""})
+        eval_time: 3m
+        exp_samples: [{labels: '{alertname="SteppeRedundancyIsLost", kind="redis"}', value: 1}]
+      - expr: count by (alertname, kind) (ALERTS{alertstate="firing", kind!=""})
+        eval_time: 17m
+        exp_samples:
+          - {labels: '{alertname="SteppeRedundancyIsLost", kind="redis"}', value: 1}
+          - {labels: '{alertname="SteppeCannotSurviveAFailure", kind="redis"}', value: 1}
+
+  - name: Sentinel's own defaults, backups that have stopped and a full disk are told
+    interval: 1m
+    input_series:
+      - {series: 'steppe_sentinel_down_after_seconds{job="defaults"}', values: 30+0x10}
+      - {series: 'steppe_sentinel_failover_timeout_seconds{job="defaults"}', values: 180+0x10}
+      - {series: 'steppe_sentinel_down_after_seconds{job="sound"}', values: 3+0x10}
+      - {series: 'steppe_sentinel_failover_timeout_seconds{job="sound"}', values: 10+0x10}
+      - {series: 'steppe_backup_interval_seconds{job="sound"}', values: 60+0x10}
+      - {series: 'steppe_backup_last_timestamp_seconds{job="sound"}', values: 0+60x10}
+      - {series: 'steppe_backup_interval_seconds{job="stopped"}', values: 60+0x10}
+      - {series: 'steppe_backup_last_timestamp_seconds{job="stopped"}', values: 0 60+0x9}
+      - {series: 'steppe_backup_interval_seconds{job="off"}', values: 0+0x10}
+      - {series: 'steppe_backup_last_timestamp_seconds{job="off"}', values: 0+0x10}
+      - {series: 'steppe_data_disk_free_bytes{job="sound"}', values: 50000000000+0x10}
+      - {series: 'steppe_data_disk_free_bytes{job="full"}', values: 1000000000+0x10}
+    promql_expr_test:
+      - expr: count by (alertname, job) (ALERTS{alertstate="firing", job!=""})
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="SteppeRedisFailoverIsSlow", job="defaults"}', value: 1}
+          - {labels: '{alertname="SteppeBackupIsOverdue", job="stopped"}', value: 1}
+          - {labels: '{alertname="SteppeDiskIsNearlyFull", job="full"}', value: 1}

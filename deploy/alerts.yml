@@ -89,6 +89,50 @@ groups:
           summary: Over 5% of the requests to {{ $labels.instance }} fail or are shed.
           action: Group steppe_http_requests_seconds_count by route and status, then read the log.
 
+      - alert: SteppeRedundancyIsLost
+        expr: max without (instance) (steppe_redundancy_members_expected - steppe_redundancy_members_healthy) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} of the cluster's {{ $labels.kind }} are lost."
+          action: &doctor Run `steppe doctor`, which names the cause and the fix.
+
+      - alert: SteppeCannotSurviveAFailure
+        expr: |
+          min without (instance) (steppe_redundancy_failure_tolerance) == 0
+            and max without (instance) (steppe_redundancy_members_expected - steppe_redundancy_members_healthy) > 0
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: If one more of the cluster's {{ $labels.kind }} fails, nothing can change.
+          action: *doctor
+
+      - alert: SteppeRedisFailoverIsSlow
+        expr: |
+          max without (instance) (steppe_sentinel_down_after_seconds) > 10
+            or max without (instance) (steppe_sentinel_failover_timeout_seconds) > 30
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: With the Sentinels' timeouts, a failover of Redis can stop writes for minutes.
+          action: *doctor
+
+      - alert: SteppeBackupIsOverdue
+        expr: max without (instance) (time() - steppe_backup_last_timestamp_seconds > 2 * (steppe_backup_interval_seconds > 0))
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Two scheduled backups in a row were not taken.
+          action: *doctor
+
+      - alert: SteppeDiskIsNearlyFull
+        expr: steppe_data_disk_free_bytes < 2 * 1024 ^ 3
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has {{ $value | humanize1024 }}B free."
+          action: Free some space under its data directory, or enlarge the disk.
+
       - alert: SteppeServiceIsDown
         expr: up{job=~"steppe.*"} == 0
         for: 2m

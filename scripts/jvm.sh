@@ -12,7 +12,7 @@ SERVICE_OPTIONS+=(-Xms32m -XX:GCTimeRatio=4)
 SERVICE_OPTIONS+=(--sun-misc-unsafe-memory-access=allow)
 SMALL_JVM=(--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms16m)
 
-# run_steppe JAVA LIB COMMAND ARGS...: becomes the JVM, so that signals reach it.
+# run_steppe JAVA LIB COMMAND ARGS...: becomes the JVM, so that signals reach it. ROOT holds deploy/.
 run_steppe() {
   local java=$1 lib=$2 program=services options=("${SERVICE_OPTIONS[@]}") main own=()
   local command=$3
@@ -24,7 +24,7 @@ run_steppe() {
     scheduler) main=(dev.steppe.scheduler.SchedulerApplication) ;;
     gateway) main=(dev.steppe.gateway.GatewayApplication) ;;
     agent) main=(dev.steppe.agent.AgentApplication) options+=("${SMALL_JVM[@]}") ;;
-    *) main=(dev.steppe.cli.Main "$3") program=cli options=("${SMALL_JVM[@]}") ;;
+    *) main=(dev.steppe.cli.Main "$3") program=cli options=("${SMALL_JVM[@]}" "-Dsteppe.home=$ROOT") ;;
   esac
   if [[ -f $lib/$program.aot ]]; then options+=("-XX:AOTCache=$lib/$program.aot" '-Xlog:aot*=off' '-Xlog:cds*=off'); fi
   # The JVM spells file names by the locale, and in the bare one cannot spell a task's name that is not ASCII.

@@ -7,10 +7,11 @@ IMAGE=steppe:local
 lay_out() {
   prepare never
   rm -rf "$1"
-  mkdir -p "$1"/{bin,lib}
+  mkdir -p "$1"/{bin,lib,deploy}
   cp -p "$STAGE"/lib/*.jar "$ROOT/scripts/jvm.sh" "$1/lib/"
   cp -p "$ROOT/deploy/package/steppe" "$1/bin/"
   cp -Rp "$ROOT"/{deploy/systemd,examples,docs,LICENSE,README.md,CONTRIBUTING.md,SECURITY.md} "$1/"
+  cp -Rp "$ROOT"/deploy/{systemd,cluster,alerts.yml,dashboard.json} "$1/deploy/"
   chmod -R a+rX,go-w "$1"
 }
 

@@ -4,6 +4,7 @@ FROM eclipse-temurin:25-jre
 COPY libraries /opt/steppe/lib
 COPY bin healthy /opt/steppe/bin/
 COPY examples /opt/steppe/examples
+COPY deploy /opt/steppe/deploy
 COPY lib /opt/steppe/lib
 
 # The heap follows the container's limit.

@@ -6,6 +6,7 @@ import dev.steppe.cli.allocation.AllocationCommands;
 import dev.steppe.cli.cluster.ClusterCommands;
 import dev.steppe.cli.command.ApiCommand;
 import dev.steppe.cli.deployment.DeploymentCommands;
+import dev.steppe.cli.doctor.DoctorCommand;
 import dev.steppe.cli.evaluation.EvaluationCommands;
 import dev.steppe.cli.job.JobCommands;
 import dev.steppe.cli.namespace.NamespaceCommands;
@@ -124,7 +125,9 @@ final class CommandTree {
                 .sorted(Comparator.comparing(
                         type -> type.getAnnotation(Command.class).name()))
                 .forEach(root::addSubcommand);
-        root.addSubcommand(WhatIfCommand.class).addSubcommand(VersionCommand.class);
+        root.addSubcommand(DoctorCommand.class)
+                .addSubcommand(WhatIfCommand.class)
+                .addSubcommand(VersionCommand.class);
         CommandSpec completion = CommandSpec.create();
         completion.usageMessage().description("Print completion for bash and zsh: source <(steppe completion)");
         return configured(root.addSubcommand(COMPLETION, completion));

@@ -12,9 +12,12 @@ import dev.steppe.scheduler.evaluation.EvaluationBrokerSettings;
 import dev.steppe.scheduler.evaluation.worker.WorkerSettings;
 import dev.steppe.scheduler.fleet.agent.HeartbeatSettings;
 import dev.steppe.scheduler.fleet.gc.RetentionSettings;
+import dev.steppe.scheduler.replication.backup.BackupSettings;
+import dev.steppe.scheduler.replication.replica.RedundancySettings;
 import dev.steppe.scheduler.replication.replica.ReplicaSettings;
 import dev.steppe.scheduler.replication.upgrade.UpgradeSettings;
 import dev.steppe.scheduler.security.acl.AclSettings;
+import dev.steppe.scheduler.security.acl.BootstrapTokenSettings;
 import dev.steppe.scheduler.store.journal.Journal;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ComponentScan;
@@ -39,6 +42,9 @@ public class SchedulerApplication {
             FederationSettings.class,
             RequestGuardSettings.class,
             AclSettings.class,
+            BootstrapTokenSettings.class,
+            BackupSettings.class,
+            RedundancySettings.class,
             WorkerSettings.class,
             EvaluationBrokerSettings.class,
             HeartbeatSettings.class,

@@ -17,8 +17,10 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.UnknownHostException;
 import java.nio.charset.StandardCharsets;
+import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.Optional;
+import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -58,6 +60,13 @@ public record ApiClient(String address, String token, String namespace, String r
 
         public InputStream body() {
             return body;
+        }
+
+        /** The gateway's certificate, if it speaks TLS. */
+        public Optional<X509Certificate> certificate() throws IOException {
+            return connection instanceof HttpsURLConnection secure
+                    ? Optional.of((X509Certificate) secure.getServerCertificates()[0])
+                    : Optional.empty();
         }
 
         public String header(String name) {

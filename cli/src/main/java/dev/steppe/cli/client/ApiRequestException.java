@@ -21,6 +21,10 @@ public final class ApiRequestException extends CommandFailedException {
         this.code = code;
     }
 
+    public int status() {
+        return status;
+    }
+
     public ErrorCode code() {
         return code;
     }

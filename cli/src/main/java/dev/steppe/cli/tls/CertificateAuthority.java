@@ -3,9 +3,11 @@ package dev.steppe.cli.tls;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.cli.terminal.CommandFailedException;
+import dev.steppe.model.Problems;
 import dev.steppe.model.protocol.ServiceRole;
 import java.io.IOException;
 import java.math.BigInteger;
+import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
@@ -20,6 +22,7 @@ import java.util.Collection;
 import java.util.Date;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Stream;
 import javax.security.auth.x500.X500Principal;
 import org.bouncycastle.asn1.x509.BasicConstraints;
@@ -38,7 +41,7 @@ import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 import org.bouncycastle.util.IPAddress;
 
 /** A certificate authority, which signs the certificates of roles. */
-record CertificateAuthority(X509Certificate certificate, PrivateKey key) {
+public record CertificateAuthority(X509Certificate certificate, PrivateKey key) {
     private static final Duration VALIDITY = Duration.ofDays(3_650);
 
     /** A machine whose clock is behind must accept a certificate that was only just made. */
@@ -46,9 +49,13 @@ record CertificateAuthority(X509Certificate certificate, PrivateKey key) {
 
     private static final SecureRandom RANDOM = new SecureRandom();
 
-    record Issued(X509Certificate certificate, PrivateKey key) {}
+    public record Issued(X509Certificate certificate, PrivateKey key) {}
 
-    static CertificateAuthority create() throws IOException {
+    public static CertificateAuthority read(Path certificate, Path key) throws IOException {
+        return new CertificateAuthority(PemFiles.certificate(certificate), PemFiles.key(key));
+    }
+
+    public static CertificateAuthority create() throws IOException {
         try {
             KeyPair keys = newKeys();
             X500Principal name =
@@ -62,8 +69,16 @@ record CertificateAuthority(X509Certificate certificate, PrivateKey key) {
         }
     }
 
-    Issued issue(ServiceRole role, List<String> hosts, Duration validity) throws IOException {
-        GeneralName[] names = Stream.concat(Stream.of(role.dnsName()), hosts.stream())
+    public Issued issue(ServiceRole role, List<String> hosts, Duration validity) throws IOException {
+        return issue(
+                role.dnsName(),
+                Stream.concat(Stream.of(role.dnsName()), hosts.stream()).toList(),
+                validity);
+    }
+
+    /** A certificate that grants a role only if {@code hosts} names one. */
+    public Issued issue(String commonName, List<String> hosts, Duration validity) throws IOException {
+        GeneralName[] names = hosts.stream()
                 .map(name ->
                         new GeneralName(IPAddress.isValid(name) ? GeneralName.iPAddress : GeneralName.dNSName, name))
                 .distinct()
@@ -73,7 +88,7 @@ record CertificateAuthority(X509Certificate certificate, PrivateKey key) {
             KeyPair keys = newKeys();
             X509v3CertificateBuilder builder = builder(
                             certificate.getSubjectX500Principal(),
-                            new X500Principal("CN=" + role.dnsName()),
+                            new X500Principal("CN=" + commonName),
                             keys.getPublic(),
                             validity)
                     .addExtension(Extension.basicConstraints, true, new BasicConstraints(false))
@@ -91,6 +106,16 @@ record CertificateAuthority(X509Certificate certificate, PrivateKey key) {
             throw new CommandFailedException(
                     "cannot sign with ca-key.pem, which must belong to the first certificate in ca.pem: "
                             + e.getMessage());
+        }
+    }
+
+    public static void checkHost(String option, String host) {
+        if (!IPAddress.isValid(host) && !host.matches("(\\*\\.)?[\\p{Alnum}][\\p{Alnum}.-]{0,252}")) {
+            throw new CommandFailedException(
+                    option + " takes a DNS name or an IP address, without a port, but got " + Problems.quote(host));
+        }
+        if (host.toLowerCase(Locale.ROOT).endsWith(".steppe")) {
+            throw new CommandFailedException("names under .steppe stand for roles; choose another " + option);
         }
     }
 

@@ -4,11 +4,14 @@ import dev.steppe.cli.terminal.CommandFailedException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Reader;
-import java.io.Writer;
+import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
@@ -22,18 +25,18 @@ import org.bouncycastle.util.io.pem.PemObject;
 import org.bouncycastle.util.io.pem.PemReader;
 
 /** Reads and writes PEM files. A write is atomic, because a running service may read the file at any moment. */
-final class PemFiles {
+public final class PemFiles {
     private PemFiles() {}
 
     static void write(Path file, X509Certificate certificate) throws IOException {
-        write(file, certificate, "rw-r--r--");
+        replace(file, text(certificate), "rw-r--r--");
     }
 
     static void write(Path file, PrivateKey key) throws IOException {
-        write(file, new PemObject("PRIVATE KEY", key.getEncoded()), "rw-------");
+        replace(file, text(key), "rw-------");
     }
 
-    static X509Certificate certificate(Path file) throws IOException {
+    public static X509Certificate certificate(Path file) throws IOException {
         try (InputStream in = Files.newInputStream(file)) {
             return (X509Certificate) CertificateFactory.getInstance("X.509").generateCertificate(in);
         } catch (GeneralSecurityException _) {
@@ -51,14 +54,40 @@ final class PemFiles {
         }
     }
 
-    private static void write(Path file, Object content, String permissions) throws IOException {
+    public static String text(X509Certificate certificate) throws IOException {
+        return encode(certificate);
+    }
+
+    public static String text(PrivateKey key) throws IOException {
+        return encode(new PemObject("PRIVATE KEY", key.getEncoded()));
+    }
+
+    /** A file that exists keeps its owner, group and permissions, so that the service that read it still can. */
+    public static void replace(Path file, String text, String permissions) throws IOException {
         Path partial =
                 Files.createTempFile(file.toAbsolutePath().getParent(), ".steppe", ".partial"); // for its owner alone
-        try (Writer text = Files.newBufferedWriter(partial);
-                JcaPEMWriter pem = new JcaPEMWriter(text)) {
+        try {
+            Files.writeString(partial, text, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
+            PosixFileAttributeView next = Files.getFileAttributeView(partial, PosixFileAttributeView.class);
+            if (Files.exists(file)) {
+                PosixFileAttributes earlier = Files.readAttributes(file, PosixFileAttributes.class);
+                next.setGroup(earlier.group());
+                next.setOwner(earlier.owner());
+                next.setPermissions(earlier.permissions());
+            } else {
+                next.setPermissions(PosixFilePermissions.fromString(permissions));
+            }
+            Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(partial);
+        }
+    }
+
+    private static String encode(Object content) throws IOException {
+        StringWriter text = new StringWriter();
+        try (JcaPEMWriter pem = new JcaPEMWriter(text)) {
             pem.writeObject(content);
         }
-        Files.setPosixFilePermissions(partial, PosixFilePermissions.fromString(permissions));
-        Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
+        return text.toString();
     }
 }

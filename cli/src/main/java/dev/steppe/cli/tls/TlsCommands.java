@@ -5,6 +5,7 @@ import dev.steppe.model.protocol.ServiceRole;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import picocli.CommandLine.Command;
 
@@ -25,7 +26,11 @@ public final class TlsCommands {
                         directory + " already holds an authority; use `steppe tls renew`, or another -dir");
             }
             CertificateAuthority authority = CertificateAuthority.create();
-            Files.createDirectories(directory);
+            if (!Files.isDirectory(directory)) {
+                // Whatever the umask, a service's user must be able to reach its own files.
+                Files.setPosixFilePermissions(
+                        Files.createDirectories(directory), PosixFilePermissions.fromString("rwxr-xr-x"));
+            }
             PemFiles.write(directory.resolve(AUTHORITY_KEY), authority.key());
             PemFiles.write(directory.resolve(ServiceRole.AUTHORITY_FILE), authority.certificate());
             return authority;
@@ -36,9 +41,8 @@ public final class TlsCommands {
     static final class Renew extends IssueCertificatesCommand {
         @Override
         CertificateAuthority authority(Path directory) throws IOException {
-            return new CertificateAuthority(
-                    PemFiles.certificate(directory.resolve(ServiceRole.AUTHORITY_FILE)),
-                    PemFiles.key(directory.resolve(AUTHORITY_KEY)));
+            return CertificateAuthority.read(
+                    directory.resolve(ServiceRole.AUTHORITY_FILE), directory.resolve(AUTHORITY_KEY));
         }
 
         /** The gateway keeps the names that it has. */

@@ -6,6 +6,7 @@ import dev.steppe.agent.runtime.allocation.ManagedAllocation;
 import dev.steppe.agent.runtime.sync.NodeHeartbeatLoop;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.agent.workspace.store.AgentDataDirectory;
+import dev.steppe.kit.monitoring.DataDiskGauge;
 import dev.steppe.kit.monitoring.GaugeSource;
 import dev.steppe.kit.monitoring.MetricsController;
 import dev.steppe.model.job.Job;
@@ -30,6 +31,7 @@ final class NodeGauges implements GaugeSource {
     private final NodeHeartbeatLoop heartbeats;
     private final TaskStatsCollector taskStats;
     private final HostStatsCollector hostStats;
+    private final DataDiskGauge disk;
 
     NodeGauges(
             AllocationManager allocations,
@@ -41,6 +43,7 @@ final class NodeGauges implements GaugeSource {
         this.node = node;
         this.heartbeats = heartbeats;
         this.taskStats = new TaskStatsCollector((double) cpu.shares() / cpu.cores());
+        this.disk = new DataDiskGauge(directory.allocations());
         this.hostStats = new HostStatsCollector(cpu.shares(), directory.allocations());
     }
 
@@ -55,6 +58,7 @@ final class NodeGauges implements GaugeSource {
                 active.stream()
                         .map(allocation -> allocation.assignment().grant().total())
                         .reduce(Amount.ZERO, Amount::plus));
+        disk.read(sink);
         readHost(sink);
         active.forEach(allocation -> readTasks(allocation, sink));
         allocations.ended().forEach(allocation -> readTasks(allocation, sink));

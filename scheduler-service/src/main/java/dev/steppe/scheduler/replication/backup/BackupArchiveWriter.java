@@ -9,6 +9,12 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.util.zip.Deflater;
@@ -45,6 +51,17 @@ final class BackupArchiveWriter {
         MessageDigest digest = BackupArchive.sha256();
         writeTo(new DigestOutputStream(OutputStream.nullOutputStream(), digest));
         return digest.digest();
+    }
+
+    /** Writes and syncs {@code draft}, then renames it. If that fails, the draft is deleted. */
+    Path save(Path draft, Path target) throws IOException {
+        try (FileChannel file = FileChannel.open(draft, StandardOpenOption.WRITE)) {
+            writeTo(Channels.newOutputStream(file));
+            file.force(true);
+            return Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(draft);
+        }
     }
 
     /** Leaves {@code out} open. */

@@ -5,12 +5,8 @@ import dev.steppe.model.Ids;
 import dev.steppe.scheduler.replication.replica.JournalLossStateSaver;
 import dev.steppe.scheduler.store.writer.StateAtJournalPosition;
 import java.io.IOException;
-import java.nio.channels.Channels;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import org.springframework.stereotype.Component;
 
 /**
@@ -27,17 +23,11 @@ final class JournalLossBackupWriter implements JournalLossStateSaver {
 
     @Override
     public Path save(StateAtJournalPosition checkpoint) throws IOException {
-        Path draft = Files.createTempFile(directory, "rescue", ".partial");
-        try (FileChannel file = FileChannel.open(draft, StandardOpenOption.WRITE)) {
-            new BackupArchiveWriter(checkpoint).writeTo(Channels.newOutputStream(file));
-            file.force(true);
-            String name = "rescue-%s-%d.snap"
-                    .formatted(
-                            Ids.shorten(checkpoint.incarnation()),
-                            checkpoint.state().index());
-            return Files.move(draft, directory.resolve(name), StandardCopyOption.ATOMIC_MOVE);
-        } finally {
-            Files.deleteIfExists(draft);
-        }
+        String name = "rescue-%s-%d.snap"
+                .formatted(
+                        Ids.shorten(checkpoint.incarnation()),
+                        checkpoint.state().index());
+        return new BackupArchiveWriter(checkpoint)
+                .save(Files.createTempFile(directory, "rescue", ".partial"), directory.resolve(name));
     }
 }

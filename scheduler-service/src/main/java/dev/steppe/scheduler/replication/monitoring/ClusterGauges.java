@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.replication.monitoring;
 
+import dev.steppe.kit.LockedDataDirectory;
+import dev.steppe.kit.monitoring.DataDiskGauge;
 import dev.steppe.kit.monitoring.GaugeSource;
 import dev.steppe.kit.monitoring.MetricsController;
 import dev.steppe.model.json.Json;
@@ -21,14 +23,17 @@ import org.springframework.stereotype.Component;
 @Import(MetricsController.class)
 final class ClusterGauges implements GaugeSource {
     private final StateReplica replica;
+    private final DataDiskGauge disk;
 
-    ClusterGauges(StateReplica replica) {
+    ClusterGauges(StateReplica replica, LockedDataDirectory directory) {
+        this.disk = new DataDiskGauge(directory.path());
         this.replica = replica;
     }
 
     @Override
     public void read(Sink sink) {
         ClusterState state = replica.state();
+        disk.read(sink);
         sink.gauge("steppe.scheduler.leader", replica.leads() ? 1 : 0);
         sink.gauge("steppe.journal.index", (double) state.index());
         sink.gauge(

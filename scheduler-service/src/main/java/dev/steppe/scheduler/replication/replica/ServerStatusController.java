@@ -32,8 +32,14 @@ class ServerStatusController {
     private final PublishedReplicaState replica;
     private final ReplicaMembershipHeartbeat membership;
     private final AclMode acl;
+    private final RedundancyMonitor redundancy;
 
-    ServerStatusController(PublishedReplicaState replica, ReplicaMembershipHeartbeat membership, AclMode acl) {
+    ServerStatusController(
+            PublishedReplicaState replica,
+            ReplicaMembershipHeartbeat membership,
+            AclMode acl,
+            RedundancyMonitor redundancy) {
+        this.redundancy = redundancy;
         this.acl = acl;
         this.replica = replica;
         this.membership = membership;
@@ -93,8 +99,9 @@ class ServerStatusController {
                 && replica.leads() == replica.serves()
                 && replica.isLoaded()
                 && !replica.isStranded();
-        String message =
-                ok ? warning().orElse("ok") : replica.trouble().isEmpty() ? "No cluster leader" : replica.trouble();
+        String message = ok
+                ? warning().or(redundancy::warning).orElse("ok")
+                : replica.trouble().isEmpty() ? "No cluster leader" : replica.trouble();
         return ResponseEntity.status(ok ? HttpStatus.OK : HttpStatus.INTERNAL_SERVER_ERROR)
                 .body(Map.of("server", Map.of("ok", ok, "message", message)));
     }

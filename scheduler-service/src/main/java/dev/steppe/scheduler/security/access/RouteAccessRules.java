@@ -77,6 +77,7 @@ final class RouteAccessRules {
         add(READ, MANAGEMENT, "/v1/operator/raft/configuration");
         add(DELETE, MANAGEMENT, "/v1/operator/raft/peer");
         add(WRITE, MANAGEMENT, "/v1/steppe/raft/transfer-leadership");
+        add(READ, requiring(READ_OPERATOR).and(requiring(READ_NODES)), "/v1/steppe/doctor");
         add(READ, MANAGEMENT, "/v1/operator/snapshot");
         add(
                 WRITE,

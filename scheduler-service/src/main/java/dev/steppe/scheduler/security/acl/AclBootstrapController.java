@@ -26,15 +26,20 @@ import org.springframework.web.bind.annotation.RestController;
 /** Creates the first management token. A second bootstrap needs a reset file in the leader's data directory. */
 @RestController
 final class AclBootstrapController {
+    static final String UUID_PATTERN = "\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
+
     private static final String RESET_FILE = "acl-bootstrap-reset";
 
     private final StateCommandSubmitter commands;
     private final LockedDataDirectory directory;
+    private final BootstrapTokenInstaller configuredToken;
 
     @JsonTypeName("BootstrapControllerRequest")
     record BootstrapRequest(String bootstrapSecret) {}
 
-    AclBootstrapController(StateCommandSubmitter commands, LockedDataDirectory directory) {
+    AclBootstrapController(
+            StateCommandSubmitter commands, LockedDataDirectory directory, BootstrapTokenInstaller configuredToken) {
+        this.configuredToken = configuredToken;
         this.commands = commands;
         this.directory = directory;
     }
@@ -44,9 +49,10 @@ final class AclBootstrapController {
             method = {POST, PUT})
     AclTokenView bootstrap(@RequestBody BootstrapRequest request, ApiRequest query) throws IOException {
         String secret = request.bootstrapSecret().isEmpty() ? UUID.randomUUID().toString() : request.bootstrapSecret();
-        if (!secret.matches("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}")) {
+        if (!secret.matches(UUID_PATTERN)) {
             throw Refusal.invalid("invalid acl token: BootstrapSecret must be a UUID, such as from `uuidgen`");
         }
+        configuredToken.install(commands);
         Path reset = directory.path().resolve(RESET_FILE);
         String resetIndex = Files.isRegularFile(reset)
                 ? Files.readString(reset, StandardCharsets.ISO_8859_1).strip()
@@ -58,7 +64,7 @@ final class AclBootstrapController {
         return token;
     }
 
-    private static AclToken createBootstrapToken(Transaction tx, String secretHash, String resetIndex) {
+    static AclToken createBootstrapToken(Transaction tx, String secretHash, String resetIndex) {
         AclBootstrapRecord.in(tx)
                 .filter(done -> !resetIndex.equals(Long.toString(done.index())))
                 .ifPresent(done -> {

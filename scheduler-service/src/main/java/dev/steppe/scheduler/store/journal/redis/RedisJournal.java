@@ -7,6 +7,7 @@ import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.journal.JournalEntry;
 import dev.steppe.scheduler.store.journal.JournalException;
 import dev.steppe.scheduler.store.journal.JournalPosition;
+import dev.steppe.scheduler.store.journal.JournalRedundancy;
 import dev.steppe.scheduler.store.journal.JournalSnapshot;
 import dev.steppe.scheduler.store.journal.JournalStatus;
 import dev.steppe.scheduler.store.journal.LeaderLease;
@@ -17,6 +18,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -157,6 +159,17 @@ public final class RedisJournal implements Journal {
                 .map(member -> Json.MAPPER.readValue(RedisJournalScripts.bytes(member), ReplicaMember.class))
                 .sorted(Comparator.comparing(ReplicaMember::address))
                 .toList();
+    }
+
+    /** Asks Redis and every Sentinel. It throws nothing: what does not answer counts as lost. */
+    public JournalRedundancy redundancy() {
+        int healthy;
+        try {
+            healthy = 1 + call(RedisPrimaryConnections::responsiveReplicas);
+        } catch (JournalException _) {
+            healthy = 0;
+        }
+        return RedisRedundancy.of(healthy, sentinels == null ? Map.of() : sentinels.survey());
     }
 
     @Override

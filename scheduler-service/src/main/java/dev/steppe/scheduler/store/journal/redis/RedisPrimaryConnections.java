@@ -132,6 +132,15 @@ final class RedisPrimaryConnections implements AutoCloseable {
                 "the Redis replicas did not confirm a write within " + CONFIRM_TIMEOUT.toSeconds() + " s");
     }
 
+    /** The replicas that keep up. Redis goes on listing one that is frozen or cut off for a minute, but WAIT leaves it out. */
+    int responsiveReplicas(RedisConnection connection) {
+        int connected = replicas.on(connection);
+        return connected == 0
+                ? 0
+                : await(commands(connection).waitForReplication(connected, SLOW_REPLICA.toMillis()))
+                        .intValue();
+    }
+
     /** A replica may be missing because it has been promoted. Only the Sentinels can tell. */
     private boolean mayProceedWithoutAllReplicas(long confirmed, int connected, BooleanSupplier sentinelsVouch) {
         if (!sentinelsVouch.getAsBoolean()) {

@@ -9,6 +9,7 @@ import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.sentinel.api.StatefulRedisSentinelConnection;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -87,20 +88,28 @@ final class SentinelQuorum implements AutoCloseable {
                 && isMajority(views.stream().filter(SentinelView::up).count());
     }
 
+    /** What each Sentinel, by its address, says of the primary. One that does not answer has no fields. */
+    Map<String, Map<String, String>> survey() {
+        Map<RedisURI, CompletableFuture<Optional<Map<String, String>>>> asked = new LinkedHashMap<>();
+        addresses.forEach(address -> asked.put(address, ask(address)));
+        Map<String, Map<String, String>> answers = new LinkedHashMap<>();
+        asked.forEach((address, answer) -> answers.put(
+                address.getHost() + ":" + address.getPort(), answer.join().orElse(Map.of())));
+        return answers;
+    }
+
     private boolean isMajority(long count) {
         return count > addresses.size() / 2;
     }
 
     private List<SentinelView> ask() {
-        List<CompletableFuture<Optional<SentinelView>>> answers =
-                addresses.stream().map(this::ask).toList();
-        return answers.stream()
-                .map(CompletableFuture::join)
-                .flatMap(Optional::stream)
+        return survey().values().stream()
+                .filter(fields -> !fields.isEmpty())
+                .map(SentinelView::of)
                 .toList();
     }
 
-    private CompletableFuture<Optional<SentinelView>> ask(RedisURI address) {
+    private CompletableFuture<Optional<Map<String, String>>> ask(RedisURI address) {
         var connection = connections.compute(
                 address,
                 (_, known) -> known == null || isBroken(known)
@@ -112,7 +121,7 @@ final class SentinelQuorum implements AutoCloseable {
         }
         return connection
                 .thenCompose(sentinel -> sentinel.async().master(primaryName))
-                .thenApply(fields -> Optional.of(SentinelView.of(fields)))
+                .thenApply(Optional::of)
                 .orTimeout(ANSWER_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                 .exceptionally(failure -> {
                     failedBefore.add(address);
