@@ -14,6 +14,7 @@
 
   <properties>
     <jmh.version>1.37</jmh.version>
+    <nomad-sdk.version>0.11.3.0</nomad-sdk.version>
   </properties>
 
   <dependencies>
@@ -31,6 +32,26 @@
     <dependency>
       <groupId>dev.steppe</groupId>
       <artifactId>cli</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.hashicorp.nomad</groupId>
+      <artifactId>nomad-sdk</artifactId>
+      <version>${nomad-sdk.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <!-- Only its TLS needs this old release, whose classes would hide those that the command uses. -->
+        <exclusion>
+          <groupId>org.bouncycastle</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <!-- The SDK uses a constant that Jackson 2.20 removed. Steppe itself uses Jackson 3. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>2.19.4</version>
       <scope>test</scope>
     </dependency>
     <dependency>
