@@ -5,6 +5,7 @@ import dev.steppe.agent.driver.process.ProcessDriverSettings;
 import dev.steppe.agent.hooks.artifact.ArtifactSettings;
 import dev.steppe.agent.hooks.migration.DiskMigrationSettings;
 import dev.steppe.agent.hooks.secrets.SecretsDirSettings;
+import dev.steppe.agent.node.DirectReadSettings;
 import dev.steppe.agent.node.NodeSettings;
 import dev.steppe.agent.node.ServerListSettings;
 import dev.steppe.agent.runtime.allocation.AllocationSettings;
@@ -26,6 +27,7 @@ public class AgentApplication {
             AgentApplication.class,
             NodeSettings.class,
             ServerListSettings.class,
+            DirectReadSettings.class,
             AgentStoreSettings.class,
             AllocationSettings.class,
             ProcessDriverSettings.class,

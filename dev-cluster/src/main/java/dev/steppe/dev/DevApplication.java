@@ -17,6 +17,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
 
 /** {@code steppe dev}. Beside its own flags it takes those of the three services, and hands them on. */
 public final class DevApplication {
@@ -45,6 +47,12 @@ public final class DevApplication {
                 String.valueOf(
                         AclMode.of(settings.bind(RequestGuardSettings.class), settings.bind(ServerSettings.class))
                                 .on()));
+        // Nomad's nodes always have some metadata of their own, and its clients expect that.
+        if (!Binder.get(settings.environment())
+                .bind("steppe.meta", Bindable.mapOf(String.class, Object.class))
+                .isBound()) {
+            sharedSettings.put("steppe.meta[steppe_dev]", "true");
+        }
         return new DevCluster(
                 settings.bind(DevSettings.class),
                 settings.bind(ServerSettings.class),

@@ -51,6 +51,11 @@ public final class AdvertisedAddress implements ApplicationListener<WebServerIni
         return host() + ":" + (advertised.getPort() > 0 ? advertised.getPort() : port());
     }
 
+    /** Whether this service listens on a loopback address, and tells others to reach it there. */
+    public boolean isLoopback() {
+        return bound.isLoopbackAddress() && host().equals(reachableHost(bound));
+    }
+
     InetAddress bound() {
         return bound;
     }

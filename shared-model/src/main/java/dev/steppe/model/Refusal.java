@@ -41,15 +41,22 @@ public final class Refusal extends RuntimeException {
     }
 
     private final ErrorCode code;
+    private final String summary;
 
     public Refusal(Kind kind, String message) {
         this(ErrorCode.of(kind.status()), message);
     }
 
     public Refusal(ErrorCode code, String message) {
+        this(code, message, message);
+    }
+
+    /** @param summary the reply's body, for an error whose whole text Nomad's clients compare */
+    public Refusal(ErrorCode code, String summary, String message) {
         // A refusal is an answer, not a fault: a stack trace would only cost time.
         super(message, null, false, false);
         this.code = code;
+        this.summary = summary;
     }
 
     public static Refusal invalid(String message) {
@@ -60,9 +67,9 @@ public final class Refusal extends RuntimeException {
         return new Refusal(Kind.FORBIDDEN, message);
     }
 
-    /** Clients look for the words "job not found" and the like. */
+    /** Clients compare the whole reply with "job not found" and the like. */
     public static Refusal notFound(String what, Object name) {
-        return new Refusal(Kind.NOT_FOUND, what + " not found: " + Problems.quote(name));
+        return new Refusal(ErrorCode.NOT_FOUND, what + " not found", what + " not found: " + Problems.quote(name));
     }
 
     public static Refusal conflict(String message) {
@@ -79,6 +86,11 @@ public final class Refusal extends RuntimeException {
 
     public ErrorCode code() {
         return code;
+    }
+
+    /** The body of the reply. Where it is shorter than the message, {@link ErrorDetail} carries that. */
+    public String summary() {
+        return summary;
     }
 
     @Override

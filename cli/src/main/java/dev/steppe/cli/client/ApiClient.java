@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.cli.terminal.CommandFailedException;
 import dev.steppe.model.ErrorCode;
+import dev.steppe.model.ErrorDetail;
 import dev.steppe.model.Problems;
 import dev.steppe.model.json.Json;
 import java.io.ByteArrayInputStream;
@@ -196,7 +197,9 @@ public record ApiClient(String address, String token, String namespace, String r
             return new ApiRequestException(
                     status,
                     ErrorCode.of(status, connection.getHeaderField(ErrorCode.HEADER)),
-                    text.isEmpty() ? "the answer was HTTP status " + status : text);
+                    text.isEmpty()
+                            ? "the answer was HTTP status " + status
+                            : ErrorDetail.messageOf(text, connection.getHeaderField(ErrorDetail.HEADER)));
         }
     }
 

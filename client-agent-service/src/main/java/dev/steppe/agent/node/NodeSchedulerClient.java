@@ -1,8 +1,13 @@
 package dev.steppe.agent.node;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.steppe.agent.workspace.store.AgentStore;
 import dev.steppe.kit.client.FailoverSchedulerClient;
 import dev.steppe.kit.client.InternalHttpRequest;
+import dev.steppe.kit.client.OpenStreamReauthorizer;
+import dev.steppe.kit.guard.AuthorizationRequest;
+import dev.steppe.kit.http.CallerTokenAndAddressHeaders;
 import dev.steppe.kit.monitoring.GaugeSource;
 import dev.steppe.kit.tls.ServiceTlsContext;
 import dev.steppe.kit.trust.InternalCallAuthHeaders;
@@ -13,6 +18,7 @@ import dev.steppe.model.protocol.Assignment;
 import dev.steppe.model.protocol.NodeRegistration;
 import dev.steppe.model.protocol.NodeSession;
 import dev.steppe.model.protocol.ServiceRole;
+import jakarta.servlet.http.HttpServletRequest;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
@@ -78,6 +84,16 @@ public final class NodeSchedulerClient implements GaugeSource, AutoCloseable {
         return client.call(call.idempotent().parkedFor(wait).timeout(TIMEOUT), replyType);
     }
 
+    /**
+     * Refuses a request that a user sent straight to this agent, unless a scheduler finds that their token allows it.
+     * The result watches that token for as long as the reply streams.
+     */
+    public OpenStreamReauthorizer authorize(HttpServletRequest request) {
+        client.send(onBehalfOf(request, "authorize").timeout(TIMEOUT));
+        return new OpenStreamReauthorizer(
+                client, onBehalfOf(request, "authorize/watch").parkedFor(AuthorizationRequest.WATCH_TIME));
+    }
+
     /** Sleeps for a random time, so that nodes do not all retry at once. */
     public static void sleepBeforeRetry() throws InterruptedException {
         Thread.sleep(ThreadLocalRandom.current().nextLong(250, 1_000));
@@ -91,6 +107,14 @@ public final class NodeSchedulerClient implements GaugeSource, AutoCloseable {
     @Override
     public void close() {
         client.close();
+    }
+
+    private InternalHttpRequest onBehalfOf(HttpServletRequest request, String route) {
+        var asked = new AuthorizationRequest(
+                request.getMethod(), request.getRequestURI(), requireNonNullElse(request.getQueryString(), ""));
+        InternalHttpRequest call = InternalHttpRequest.post(path(route), asked).idempotent();
+        CallerTokenAndAddressHeaders.forwardingHeaders(request).forEach(call::header);
+        return call.header(CallerTokenAndAddressHeaders.TOKEN_HEADER, CallerTokenAndAddressHeaders.secret(request));
     }
 
     private String path(String route) {

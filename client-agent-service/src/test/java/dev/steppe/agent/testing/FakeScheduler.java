@@ -215,6 +215,12 @@ public final class FakeScheduler implements AutoCloseable {
 
     private NodeSession session() {
         return new NodeSession(
-                incarnation, index, "global", Duration.ofMillis(200), TICKETS.nodeKey(), FeatureVersions.CURRENT);
+                incarnation,
+                index,
+                "global",
+                Duration.ofMillis(200),
+                TICKETS.nodeKey(),
+                FeatureVersions.CURRENT,
+                "eligible");
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.kit.client.FailoverSchedulerClient;
 import dev.steppe.kit.client.InternalHttpRequest;
+import dev.steppe.kit.client.OpenStreamReauthorizer;
 import dev.steppe.kit.guard.AclMode;
 import dev.steppe.kit.guard.AuthorizationRequest;
 import dev.steppe.kit.http.CallerTokenAndAddressHeaders;

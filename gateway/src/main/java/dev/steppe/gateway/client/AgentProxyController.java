@@ -2,13 +2,13 @@ package dev.steppe.gateway.client;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.steppe.gateway.access.OpenStreamReauthorizer;
 import dev.steppe.gateway.access.SchedulerBackedAuthorizer;
 import dev.steppe.kit.client.FailoverSchedulerClient;
 import dev.steppe.kit.client.HttpConnectionPool;
 import dev.steppe.kit.client.HttpProxyRelay;
 import dev.steppe.kit.client.InternalHttpRequest;
 import dev.steppe.kit.client.InternalHttpResponse;
+import dev.steppe.kit.client.OpenStreamReauthorizer;
 import dev.steppe.kit.http.RequestBodyReader;
 import dev.steppe.kit.socket.TextWebSocket;
 import dev.steppe.kit.socket.WebSocketConnector;

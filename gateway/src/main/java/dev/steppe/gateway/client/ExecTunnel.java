@@ -1,7 +1,7 @@
 package dev.steppe.gateway.client;
 
-import dev.steppe.gateway.access.OpenStreamReauthorizer;
 import dev.steppe.kit.client.InternalHttpRequest;
+import dev.steppe.kit.client.OpenStreamReauthorizer;
 import dev.steppe.kit.socket.TextWebSocket;
 import dev.steppe.kit.socket.WebSocketConnector;
 import dev.steppe.kit.tls.ClientTlsContextSource;

@@ -7,6 +7,7 @@ import dev.steppe.model.json.Json;
 import dev.steppe.scheduler.api.ApiRequest;
 import dev.steppe.scheduler.api.ListFilterExpressions;
 import dev.steppe.scheduler.api.ResumableOrderedRows;
+import dev.steppe.scheduler.api.wire.EvaluationView;
 import dev.steppe.scheduler.store.schema.allocation.EvaluationTable;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.table.BlockingQueryWatchScope;
@@ -30,7 +31,7 @@ final class EvaluationController {
 
     record Count(long count) {}
 
-    record WithRelated(@JsonUnwrapped Evaluation evaluation, List<Evaluation> relatedEvals) {}
+    record WithRelated(@JsonUnwrapped EvaluationView evaluation, List<Evaluation> relatedEvals) {}
 
     record Deletion(List<String> evalIds, String filter) {}
 
@@ -39,13 +40,15 @@ final class EvaluationController {
     }
 
     @GetMapping("/v1/evaluations")
-    Stream<Evaluation> list(ApiRequest query) {
-        return query.page(selected(query), it -> it);
+    Stream<EvaluationView> list(ApiRequest query) {
+        ClusterState state = query.await(BlockingQueryWatchScope.of(EvaluationTable.TABLE));
+        return query.page(selected(state, query), it -> EvaluationView.of(state, it));
     }
 
     @GetMapping("/v1/evaluations/count")
     Count count(ApiRequest query) {
-        ResumableOrderedRows<Evaluation> selected = selected(query);
+        ResumableOrderedRows<Evaluation> selected =
+                selected(query.await(BlockingQueryWatchScope.of(EvaluationTable.TABLE)), query);
         return new Count(selected.walk()
                 .from("", false)
                 .filter(query.throttled(selected.shown()))
@@ -55,17 +58,15 @@ final class EvaluationController {
 
     @GetMapping("/v1/evaluation/{id}")
     Object evaluation(@PathVariable String id, ApiRequest query) {
-        EvaluationTable evaluations = query.await(BlockingQueryWatchScope.of(EvaluationTable.TABLE, id))
-                .evaluations();
-        Evaluation evaluation = evaluations.require(id);
-        return query.flag("related") ? new WithRelated(evaluation, relatedTo(evaluation, evaluations)) : evaluation;
+        ClusterState state = query.await(BlockingQueryWatchScope.of(EvaluationTable.TABLE, id));
+        EvaluationView view = EvaluationView.of(state, state.evaluations().require(id));
+        return query.flag("related") ? new WithRelated(view, relatedTo(view.evaluation(), state.evaluations())) : view;
     }
 
     @GetMapping("/v1/job/{id}/evaluations")
-    Stream<Evaluation> ofJob(@PathVariable String id, ApiRequest query) {
-        return query.scan(query.await(EvaluationTable.scopeOfJob(query.job(id)))
-                .evaluations()
-                .ofJob(query.job(id)));
+    Stream<EvaluationView> ofJob(@PathVariable String id, ApiRequest query) {
+        ClusterState state = query.await(EvaluationTable.scopeOfJob(query.job(id)));
+        return query.scan(state.evaluations().ofJob(query.job(id))).map(it -> EvaluationView.of(state, it));
     }
 
     @DeleteMapping("/v1/evaluations")
@@ -92,9 +93,8 @@ final class EvaluationController {
                 .sum());
     }
 
-    private static ResumableOrderedRows<Evaluation> selected(ApiRequest query) {
-        EvaluationTable evaluations =
-                query.await(BlockingQueryWatchScope.of(EvaluationTable.TABLE)).evaluations();
+    private static ResumableOrderedRows<Evaluation> selected(ClusterState state, ApiRequest query) {
+        EvaluationTable evaluations = state.evaluations();
         String status = query.text("status");
         String job = query.text("job");
         String prefix = query.prefix();

@@ -1,6 +1,8 @@
 package dev.steppe.scheduler.scheduling;
 
+import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.evaluation.PlacementMetrics;
+import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.scheduler.scheduling.reconcile.result.DesiredGroupUpdates;
 import java.util.Map;
 
@@ -16,4 +18,17 @@ public record SchedulingResult(
         Map<String, PlacementMetrics> failures,
         Map<String, Integer> queued,
         String deploymentId,
-        Map<String, DesiredGroupUpdates> updates) {}
+        Map<String, DesiredGroupUpdates> updates) {
+
+    /** The evaluation that waits for room for what {@code evaluation} could not place. */
+    public Evaluation blockedFollowUp(Evaluation evaluation, String id) {
+        return evaluation
+                .followUp(id, Trigger.QUEUED_ALLOCS)
+                .with()
+                .status(Evaluation.Status.BLOCKED)
+                .statusDescription("created to place remaining allocations")
+                .failedTgAllocs(failures)
+                .snapshotIndex(plan.basis().index())
+                .build();
+    }
+}

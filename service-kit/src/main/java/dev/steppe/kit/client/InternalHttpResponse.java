@@ -1,6 +1,7 @@
 package dev.steppe.kit.client;
 
 import dev.steppe.model.ErrorCode;
+import dev.steppe.model.ErrorDetail;
 import dev.steppe.model.Refusal;
 import java.io.IOException;
 import java.io.InputStream;
@@ -67,7 +68,8 @@ public final class InternalHttpResponse implements AutoCloseable {
     public Refusal refusal() {
         ErrorCode code = ErrorCode.of(status(), header(ErrorCode.HEADER));
         try {
-            return new Refusal(code, new String(body().readNBytes(MAX_ERROR_BYTES), StandardCharsets.UTF_8));
+            String text = new String(body().readNBytes(MAX_ERROR_BYTES), StandardCharsets.UTF_8);
+            return new Refusal(code, text, ErrorDetail.messageOf(text, header(ErrorDetail.HEADER)));
         } catch (IOException _) {
             return new Refusal(code, "status " + status());
         }

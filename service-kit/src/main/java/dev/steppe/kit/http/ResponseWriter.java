@@ -1,6 +1,7 @@
 package dev.steppe.kit.http;
 
 import dev.steppe.model.ErrorCode;
+import dev.steppe.model.ErrorDetail;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.json.Json;
 import jakarta.servlet.http.HttpServletRequest;
@@ -10,6 +11,7 @@ import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
+import tools.jackson.databind.json.JsonMapper;
 
 /** Writes replies, for the code that does not simply return one from a controller. */
 public final class ResponseWriter {
@@ -29,10 +31,11 @@ public final class ResponseWriter {
             throttle = null;
         }
         BufferedResponseBodyStream body = new BufferedResponseBodyStream(response, throttle);
+        JsonMapper mapper = RequestPathClassifier.isInternal(request) ? Json.MAPPER : PublicJson.MAPPER;
         if (pretty == null || pretty.equals("false") || pretty.equals("0")) {
-            Json.MAPPER.writeValue(body, value);
+            mapper.writeValue(body, value);
         } else {
-            Json.MAPPER.writerWithDefaultPrettyPrinter().writeValue(body, value);
+            mapper.writerWithDefaultPrettyPrinter().writeValue(body, value);
             body.write('\n');
         }
         body.finish();
@@ -44,7 +47,10 @@ public final class ResponseWriter {
         }
         // A code that came from another service, such as its internal error, may not go with this reply's status.
         int status = refusal.kind().status();
-        text(response, status, ErrorCode.of(status, refusal.code().wireName()), refusal.getMessage());
+        if (!refusal.summary().equals(refusal.getMessage())) {
+            response.setHeader(ErrorDetail.HEADER, ErrorDetail.encode(refusal.getMessage()));
+        }
+        text(response, status, ErrorCode.of(status, refusal.code().wireName()), refusal.summary());
     }
 
     static void text(HttpServletResponse response, int status, String message) throws IOException {

@@ -95,14 +95,17 @@ public final class MetricsRegistry implements AutoCloseable {
         gauges.keySet().forEach(name -> read.put(name, new HashMap<>()));
         gaugeSources
                 .get()
-                .forEach(source -> source.read((name, value, labels) ->
-                        add(read.computeIfAbsent(name, _ -> new HashMap<>()), Tags.of(labels), value)));
+                .forEach(source -> source.read((name, value, labels) -> add(
+                        read.computeIfAbsent(name, _ -> new HashMap<>()),
+                        Tags.of(labels),
+                        value,
+                        MOST_SERIES_PER_READING)));
         read.forEach(this::publish);
     }
 
     /** Beyond the limit, series add up under the value "other", so that totals stay true. */
-    private static void add(Map<Tags, Double> series, Tags labels, double value) {
-        Tags key = series.size() < MOST_SERIES_PER_READING || series.containsKey(labels)
+    static void add(Map<Tags, Double> series, Tags labels, double value, int limit) {
+        Tags key = series.size() < limit || series.containsKey(labels)
                 ? labels
                 : Tags.of(labels.stream()
                         .map(tag -> Tag.of(tag.getKey(), "other"))

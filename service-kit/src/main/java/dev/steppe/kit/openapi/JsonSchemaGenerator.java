@@ -1,13 +1,16 @@
 package dev.steppe.kit.openapi;
 
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonTypeName;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.steppe.kit.http.PublicJson;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.json.UnixNanos;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -71,7 +74,7 @@ final class JsonSchemaGenerator {
         String name = name(type);
         if (!components.has(name)) {
             // The component is added before its properties, because a record may contain itself.
-            addProperties(type, components.putObject(name).put("type", "object").putObject("properties"));
+            addProperties(type, components.putObject(name).put("type", "object").putObject("properties"), List.of());
         }
         return Json.object().put("$ref", "#/components/schemas/" + name);
     }
@@ -89,16 +92,17 @@ final class JsonSchemaGenerator {
         return name;
     }
 
-    private void addProperties(JavaType type, ObjectNode properties) {
+    private void addProperties(JavaType type, ObjectNode properties, List<String> ignored) {
         for (BeanPropertyDefinition property : introspector
                 .introspectForSerialization(type, introspector.introspectClassAnnotations(type))
                 .findProperties()) {
             AnnotatedMember member = property.getAccessor();
-            if (member == null) {
+            if (member == null || ignored.contains(property.getName())) {
                 continue;
             }
             if (member.hasAnnotation(JsonUnwrapped.class)) {
-                addProperties(member.getType(), properties);
+                JsonIgnoreProperties replaced = member.getAnnotation(JsonIgnoreProperties.class);
+                addProperties(member.getType(), properties, replaced == null ? List.of() : List.of(replaced.value()));
             } else if (member.hasAnnotation(UnixNanos.class)) {
                 properties.set(property.getName(), scalar(Duration.class).put("description", "Unix nanoseconds"));
             } else {
@@ -109,7 +113,8 @@ final class JsonSchemaGenerator {
 
     private static ObjectNode orNull(ObjectNode schema, AnnotatedMember member) {
         if (!(member.getAnnotated() instanceof Method getter)
-                || !getter.getAnnotatedReturnType().isAnnotationPresent(Nullable.class)) {
+                || !(getter.getAnnotatedReturnType().isAnnotationPresent(Nullable.class)
+                        || PublicJson.isNullWhenEmpty(member))) {
             return schema;
         }
         ObjectNode nullable = Json.object();

@@ -43,6 +43,9 @@ public record Node(
     /** An attribute that the agents of every release report. */
     public static final String SERVICE_DISCOVERY = "nomad.service_discovery";
 
+    /** The attribute that an agent sets to its address if Nomad's clients can read logs and files there. */
+    public static final String DIRECT_ADDRESS = "unique.advertise.address";
+
     private static final int EVENTS_KEPT = 10;
 
     public enum Eligibility {
@@ -116,8 +119,11 @@ public record Node(
     }
 
     public Node noting(String subsystem, String message, Instant time) {
+        return noting(new Event(subsystem, message, Map.of(), time));
+    }
+
+    public Node noting(Event event) {
         Stream<Event> kept = events.stream().skip(Math.max(0, events.size() + 1 - EVENTS_KEPT));
-        return withEvents(Stream.concat(kept, Stream.of(new Event(subsystem, message, Map.of(), time)))
-                .toList());
+        return withEvents(Stream.concat(kept, Stream.of(event)).toList());
     }
 }

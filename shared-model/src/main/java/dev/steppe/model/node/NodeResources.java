@@ -15,6 +15,9 @@ public record NodeResources(
     public static final int MIN_DYNAMIC_PORT = 20_000;
     public static final int MAX_DYNAMIC_PORT = 32_000;
 
+    /** Steppe does not share out bandwidth, so every network has the speed that Nomad assumes for an unknown one. */
+    public static final int NOMINAL_MEGABITS = 1000;
+
     public record Cpu(
             @JsonProperty("CpuShares") long shares,
             @JsonProperty("TotalCpuCores") int cores,

@@ -9,6 +9,7 @@ import java.time.Duration;
  * @param index of a state that holds all that was decided about this node; a watch below it is stale
  * @param ticketKey with which the agent checks the tickets of requests for its node
  * @param featureVersion the cluster's; 0 from a scheduler of the first release
+ * @param eligibility the node's scheduling eligibility, as a label for its metrics; empty from an older scheduler
  */
 public record NodeSession(
         String incarnation,
@@ -16,9 +17,10 @@ public record NodeSession(
         String region,
         Duration heartbeatInterval,
         String ticketKey,
-        int featureVersion) {
+        int featureVersion,
+        String eligibility) {
     public NodeSession(String incarnation, long index, String region, Duration heartbeatInterval, String ticketKey) {
-        this(incarnation, index, region, heartbeatInterval, ticketKey, 0);
+        this(incarnation, index, region, heartbeatInterval, ticketKey, 0, "");
     }
 
     /** Whether the scheduler has not taken the registration, and wants every allocation that the node holds. */

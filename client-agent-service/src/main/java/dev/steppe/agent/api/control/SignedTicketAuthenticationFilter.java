@@ -1,6 +1,9 @@
 package dev.steppe.agent.api.control;
 
+import dev.steppe.agent.node.DirectReads;
+import dev.steppe.agent.node.NodeSchedulerClient;
 import dev.steppe.agent.runtime.sync.NodeHeartbeatLoop;
+import dev.steppe.kit.client.OpenStreamReauthorizer;
 import dev.steppe.kit.trust.AgentTicketSigner;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.protocol.NodeSession;
@@ -14,12 +17,19 @@ import java.util.Set;
 import org.springframework.stereotype.Component;
 import org.springframework.web.filter.OncePerRequestFilter;
 
-/** Refuses every request that lacks a ticket, signed by a scheduler, for that method and URL. */
+/**
+ * Refuses every request that lacks a ticket, signed by a scheduler, for that method and URL. One of the {@link DirectReads} needs a scheduler's word on its token instead.
+ */
 @Component
 final class SignedTicketAuthenticationFilter extends OncePerRequestFilter {
     private final NodeHeartbeatLoop heartbeats;
+    private final DirectReads directReads;
+    private final NodeSchedulerClient scheduler;
 
-    SignedTicketAuthenticationFilter(NodeHeartbeatLoop heartbeats) {
+    SignedTicketAuthenticationFilter(
+            NodeHeartbeatLoop heartbeats, DirectReads directReads, NodeSchedulerClient scheduler) {
+        this.directReads = directReads;
+        this.scheduler = scheduler;
         this.heartbeats = heartbeats;
     }
 
@@ -32,6 +42,13 @@ final class SignedTicketAuthenticationFilter extends OncePerRequestFilter {
     @Override
     protected void doFilterInternal(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
             throws ServletException, IOException {
+        if (request.getHeader(AgentTicketSigner.HEADER) == null && directReads.serves(request)) {
+            Thread requestThread = Thread.currentThread();
+            try (OpenStreamReauthorizer _ = scheduler.authorize(request).onRevoked(_ -> requestThread.interrupt())) {
+                chain.doFilter(request, response);
+            }
+            return;
+        }
         String key = heartbeats
                 .session()
                 .map(NodeSession::ticketKey)

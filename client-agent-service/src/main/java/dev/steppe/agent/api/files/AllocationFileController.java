@@ -13,7 +13,10 @@ import dev.steppe.model.Refusal;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.Channels;
 import java.nio.channels.SeekableByteChannel;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
@@ -21,6 +24,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Semaphore;
+import java.util.regex.Pattern;
+import org.springframework.http.MediaType;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -34,6 +39,10 @@ import org.springframework.web.bind.annotation.RestController;
 final class AllocationFileController {
     private static final int MAX_ENTRIES = 100_000;
     private static final int MAX_STREAMS = 1_024;
+    private static final int SNIFFED_BYTES = 512;
+
+    /** As the WHATWG's MIME Sniffing standard defines it. */
+    private static final Pattern BINARY_BYTE = Pattern.compile("[\\x00-\\x08\\x0B\\x0E-\\x1A\\x1C-\\x1F]");
 
     private final AllocationManager allocations;
     private final Semaphore streamPermits = new Semaphore(MAX_STREAMS);
@@ -50,14 +59,29 @@ final class AllocationFileController {
     List<FileInfo> list(@PathVariable String id, @RequestParam(defaultValue = "/") String path) throws IOException {
         return files(id).list(path, MAX_ENTRIES).entrySet().stream()
                 .filter(entry -> !ConfinedTaskFileAccess.isPrivate(entry.getKey()))
-                .map(entry -> FileInfo.of(entry.getKey(), entry.getValue()))
+                .map(entry -> FileInfo.of(entry.getKey(), entry.getValue(), ""))
                 .toList();
     }
 
     @GetMapping("/stat/{id}")
     FileInfo stat(@PathVariable String id, @RequestParam(defaultValue = "/") String path) throws IOException {
         var attributes = files(id).stat(path);
-        return FileInfo.of(Objects.toString(Path.of(path).normalize().getFileName(), id), attributes);
+        return FileInfo.of(
+                Objects.toString(Path.of(path).normalize().getFileName(), id),
+                attributes,
+                attributes.isRegularFile() ? contentType(files(id), path) : MediaType.APPLICATION_OCTET_STREAM_VALUE);
+    }
+
+    /** A guess from the first bytes. Clients show a file only if it is text. */
+    private static String contentType(SymlinkSafeDirectory files, String path) throws IOException {
+        try (InputStream file = Channels.newInputStream(files.read(path))) {
+            String head = new String(file.readNBytes(SNIFFED_BYTES), StandardCharsets.ISO_8859_1);
+            return BINARY_BYTE.matcher(head).find()
+                    ? MediaType.APPLICATION_OCTET_STREAM_VALUE
+                    : "text/plain; charset=utf-8";
+        } catch (AccessDeniedException _) {
+            return MediaType.APPLICATION_OCTET_STREAM_VALUE;
+        }
     }
 
     @GetMapping({"/cat/{id}", "/readat/{id}"})

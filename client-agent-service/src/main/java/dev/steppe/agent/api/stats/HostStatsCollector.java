@@ -1,5 +1,6 @@
 package dev.steppe.agent.api.stats;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.steppe.agent.node.HostHardware;
 import dev.steppe.model.json.UnixNanos;
 import java.io.IOException;
@@ -34,7 +35,16 @@ final class HostStatsCollector {
 
     record HostMemory(long total, long available, long used, long free) {}
 
-    record Core(String cpu, double user, double system, double idle, double total) {}
+    /** {@code totalTicks} is in MHz, {@code ticksCount} in millions of cycles since the boot, and the rest in percent. */
+    record Core(
+            String cpu,
+            double user,
+            double system,
+            double idle,
+            double total,
+            double totalPercent,
+            double totalTicks,
+            @JsonIgnore double ticksCount) {}
 
     record Disk(
             String device,
@@ -79,8 +89,19 @@ final class HostStatsCollector {
             long[] spent = ticks[core].clone();
             Arrays.setAll(spent, kind -> spent[kind] - before[kind]);
             double idle = share(spent, TickType.IDLE) + share(spent, TickType.IOWAIT);
+            double mhz = (double) totalMhz / ticks.length;
+            long busyMillis = LongStream.of(ticks[core]).sum()
+                    - ticks[core][TickType.IDLE.getIndex()]
+                    - ticks[core][TickType.IOWAIT.getIndex()];
             read.add(new Core(
-                    "cpu" + core, share(spent, TickType.USER), share(spent, TickType.SYSTEM), idle, 100 - idle));
+                    "cpu" + core,
+                    share(spent, TickType.USER),
+                    share(spent, TickType.SYSTEM),
+                    idle,
+                    100 - idle,
+                    100 - idle,
+                    (100 - idle) / 100 * mhz,
+                    busyMillis / 1000.0 * mhz));
         }
         lastTicks = ticks;
         cores = read;

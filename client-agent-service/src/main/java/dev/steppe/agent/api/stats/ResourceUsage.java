@@ -1,12 +1,15 @@
 package dev.steppe.agent.api.stats;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import java.time.Duration;
 import java.util.List;
 
 /** CPU in percent of one core, and memory in bytes. {@code measured} tells clients which columns to show. */
 record ResourceUsage(
         MemoryUsage memoryStats, @JsonProperty("CpuStats") CpuUsage cpuStats) {
-    static final ResourceUsage NONE = new ResourceUsage(new MemoryUsage(0, 0, 0), new CpuUsage(0, 0, 0));
+    static final ResourceUsage NONE =
+            new ResourceUsage(new MemoryUsage(0, 0, 0), new CpuUsage(0, 0, 0, 0, Duration.ZERO, 0));
 
     record MemoryUsage(long rss, long cache, long swap) {
         @JsonProperty("Measured")
@@ -15,8 +18,14 @@ record ResourceUsage(
         }
     }
 
-    /** {@code totalTicks} is in MHz. */
-    record CpuUsage(double userMode, double systemMode, double totalTicks) {
+    /** {@code totalTicks} is in MHz. The fields after it count from the start of the run, the last in millions of cycles. */
+    record CpuUsage(
+            double userMode,
+            double systemMode,
+            double totalTicks,
+            long throttledPeriods,
+            Duration throttledTime,
+            @JsonIgnore double ticksCount) {
         @JsonProperty("Percent")
         double percent() {
             return userMode + systemMode;
@@ -37,6 +46,9 @@ record ResourceUsage(
                 new CpuUsage(
                         cpuStats.userMode + cpu.userMode,
                         cpuStats.systemMode + cpu.systemMode,
-                        cpuStats.totalTicks + cpu.totalTicks));
+                        cpuStats.totalTicks + cpu.totalTicks,
+                        cpuStats.throttledPeriods + cpu.throttledPeriods,
+                        cpuStats.throttledTime.plus(cpu.throttledTime),
+                        cpuStats.ticksCount + cpu.ticksCount));
     }
 }

@@ -12,6 +12,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RequestParam;
@@ -24,7 +25,10 @@ final class StatsController {
     private final TaskStatsCollector tasks;
     private final HostStatsCollector host;
 
-    record TaskStats(ResourceUsage resourceUsage, @UnixNanos Instant timestamp) {}
+    record TaskStats(
+            ResourceUsage resourceUsage,
+            @Nullable Map<Long, ResourceUsage> pids,
+            @UnixNanos Instant timestamp) {}
 
     record AllocationStats(
             ResourceUsage resourceUsage,
@@ -51,7 +55,8 @@ final class StatsController {
         for (TaskHookContext measured :
                 task.isEmpty() ? allocation.tasks() : List.<TaskHookContext>of(allocation.task(task))) {
             tasks.read(measured, now)
-                    .ifPresent(usage -> byTask.put(measured.task().name(), new TaskStats(usage, now)));
+                    .ifPresent(usage -> byTask.put(
+                            measured.task().name(), new TaskStats(usage, tasks.readProcesses(measured, now), now)));
         }
         ResourceUsage total =
                 byTask.values().stream().map(TaskStats::resourceUsage).reduce(ResourceUsage.NONE, ResourceUsage::plus);

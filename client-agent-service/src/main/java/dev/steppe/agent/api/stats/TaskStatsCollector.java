@@ -10,7 +10,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Measures tasks only when asked, so an idle node does no work. CPU is the mean since the last reading, or the start. */
 final class TaskStatsCollector {
@@ -35,11 +37,23 @@ final class TaskStatsCollector {
         try {
             TaskUsageSample usage = run.usage();
             Instant started = requireNonNullElse(task.state().startedAt(), now);
-            var memory = new ResourceUsage.MemoryUsage(usage.residentBytes(), usage.cacheBytes(), usage.swapBytes());
-            return Optional.of(new ResourceUsage(memory, cpu(run, started, usage, now)));
+            return Optional.of(new ResourceUsage(memory(usage), cpu(run, started, usage, now)));
         } catch (IOException _) {
             return Optional.empty(); // The task has just exited.
         }
+    }
+
+    /** By process ID, or null if the driver cannot tell. CPU is the mean since the task started. */
+    @Nullable
+    Map<Long, ResourceUsage> readProcesses(TaskHookContext task, Instant now) {
+        Duration age = Duration.between(requireNonNullElse(task.state().startedAt(), now), now);
+        Duration span = age.compareTo(MIN_SAMPLE_INTERVAL) < 0 ? MIN_SAMPLE_INTERVAL : age;
+        Map<Long, ResourceUsage> byId = new TreeMap<>();
+        task.running()
+                .ifPresent(run -> run.usageByProcess()
+                        .forEach((id, usage) -> byId.put(
+                                id, new ResourceUsage(memory(usage), meanCpu(TaskUsageSample.NONE, usage, span)))));
+        return byId.isEmpty() ? null : byId;
     }
 
     /** The start of the interval that the task's next reading will cover. Empty when the task is not running. */
@@ -58,11 +72,26 @@ final class TaskStatsCollector {
         if (span.compareTo(MIN_SAMPLE_INTERVAL) < 0) {
             return before.cpu();
         }
-        double user = percent(usage.userCpu().minus(before.usage().userCpu()), span);
-        double system = percent(usage.systemCpu().minus(before.usage().systemCpu()), span);
-        var cpu = new ResourceUsage.CpuUsage(user, system, (user + system) / 100 * mhzPerCore);
+        ResourceUsage.CpuUsage cpu = meanCpu(before.usage(), usage, span);
         lastReadings.put(run, new Reading(now, usage, cpu));
         return cpu;
+    }
+
+    private ResourceUsage.CpuUsage meanCpu(TaskUsageSample from, TaskUsageSample to, Duration span) {
+        double user = percent(to.userCpu().minus(from.userCpu()), span);
+        double system = percent(to.systemCpu().minus(from.systemCpu()), span);
+        double seconds = to.userCpu().plus(to.systemCpu()).toMillis() / 1000.0;
+        return new ResourceUsage.CpuUsage(
+                user,
+                system,
+                (user + system) / 100 * mhzPerCore,
+                to.throttledPeriods(),
+                to.throttledTime(),
+                seconds * mhzPerCore);
+    }
+
+    private static ResourceUsage.MemoryUsage memory(TaskUsageSample usage) {
+        return new ResourceUsage.MemoryUsage(usage.residentBytes(), usage.cacheBytes(), usage.swapBytes());
     }
 
     private static double percent(Duration used, Duration span) {

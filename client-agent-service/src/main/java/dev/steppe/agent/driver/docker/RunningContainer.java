@@ -86,12 +86,15 @@ final class RunningContainer implements RunningTask {
         JsonNode stats = engine.json("/containers/" + name + "/stats?stream=false&one-shot=true");
         JsonNode memory = stats.path("memory_stats").path("stats");
         JsonNode cpu = stats.path("cpu_stats").path("cpu_usage");
+        JsonNode throttling = stats.path("cpu_stats").path("throttling_data");
         return new TaskUsageSample(
                 memory.path("rss").asLong(memory.path("anon").asLong(0)),
                 memory.path("cache").asLong(memory.path("file").asLong(0)),
                 memory.path("swap").asLong(0),
                 Duration.ofNanos(cpu.path("usage_in_usermode").asLong(0)),
-                Duration.ofNanos(cpu.path("usage_in_kernelmode").asLong(0)));
+                Duration.ofNanos(cpu.path("usage_in_kernelmode").asLong(0)),
+                throttling.path("throttled_periods").asLong(0),
+                Duration.ofNanos(throttling.path("throttled_time").asLong(0)));
     }
 
     @Override

@@ -19,6 +19,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -88,9 +90,13 @@ final class DirectChildProcessTask implements RunningTask {
 
     @Override
     public TaskUsageSample usage() {
+        return usageByProcess().values().stream().reduce(TaskUsageSample.NONE, TaskUsageSample::plus);
+    }
+
+    @Override
+    public Map<Long, TaskUsageSample> usageByProcess() {
         return ProcFilesystemReader.tree(process.toHandle()).stream()
-                .map(ProcFilesystemReader::usage)
-                .reduce(TaskUsageSample.NONE, TaskUsageSample::plus);
+                .collect(Collectors.toMap(ProcessHandle::pid, ProcFilesystemReader::usage));
     }
 
     @Override

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A running task whose process is the child of a supervisor. */
@@ -76,10 +77,14 @@ final class SupervisedProcessTask implements RunningTask {
     public TaskUsageSample usage() {
         return CgroupUsageReader.of(
                 runDirectory.cgroups(),
-                () -> runDirectory.supervisor().stream()
-                        .flatMap(ProcessHandle::descendants)
-                        .map(ProcFilesystemReader::usage)
-                        .reduce(TaskUsageSample.NONE, TaskUsageSample::plus));
+                () -> usageByProcess().values().stream().reduce(TaskUsageSample.NONE, TaskUsageSample::plus));
+    }
+
+    @Override
+    public Map<Long, TaskUsageSample> usageByProcess() {
+        return runDirectory.supervisor().stream()
+                .flatMap(ProcessHandle::descendants)
+                .collect(Collectors.toMap(ProcessHandle::pid, ProcFilesystemReader::usage));
     }
 
     @Override

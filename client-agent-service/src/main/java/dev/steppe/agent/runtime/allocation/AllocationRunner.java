@@ -9,7 +9,6 @@ import dev.steppe.agent.runtime.task.TaskLifecycleRole;
 import dev.steppe.agent.spi.driver.TaskStartException;
 import dev.steppe.agent.spi.hook.GroupHook;
 import dev.steppe.model.Ids;
-import dev.steppe.model.Problems;
 import dev.steppe.model.job.EphemeralDisk;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.protocol.Assignment;
@@ -67,6 +66,9 @@ final class AllocationRunner {
             allocation.beginEnding(EndReason.BY_ITSELF);
             if (allocation.storedState().ending() == EndReason.BY_ITSELF) {
                 healthTracker.markUnhealthyIfUndecided();
+            }
+            if (anyTaskMayBeRunning()) {
+                allocation.managedTasks().forEach(ManagedTask::noteStopIfFinished);
             }
             new TaskStopSequence(allocation, stopActionForEndReason(), ManagedTask::isFinished).run(hooks);
             runPoststopTasks();
@@ -183,9 +185,8 @@ final class AllocationRunner {
         Optional<ManagedTask> failed =
                 tasks.stream().filter(task -> task.storedState().failed()).findFirst();
         if (failed.isPresent()) {
-            String message =
-                    "Task's sibling " + Problems.quote(failed.get().task().name()) + " failed";
-            return task -> task.instruct(PendingTaskInstruction.STOP, "Sibling Task Failed", message);
+            String sibling = failed.get().task().name();
+            return task -> task.stopForFailedSibling(sibling);
         }
         return anyTask(task -> task.task().leader() && task.storedState().dead())
                 ? task -> task.instruct(PendingTaskInstruction.STOP, "Leader Task Dead", "Leader Task in Group dead")

@@ -2,6 +2,7 @@ package dev.steppe.agent.runtime.sync;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.steppe.agent.node.DirectReads;
 import dev.steppe.agent.node.LocalNodeDescription;
 import dev.steppe.agent.node.NodeSchedulerClient;
 import dev.steppe.agent.runtime.allocation.AllocationManager;
@@ -56,6 +57,7 @@ public final class NodeHeartbeatLoop {
     private final NodeSchedulerClient scheduler;
     private final LocalNodeDescription node;
     private final AdvertisedAddress address;
+    private final DirectReads directReads;
     private final AgentStore store;
     private final AllocationManager allocations;
     private final Semaphore wakeUp = new Semaphore(0);
@@ -71,11 +73,13 @@ public final class NodeHeartbeatLoop {
             NodeSchedulerClient scheduler,
             LocalNodeDescription node,
             AdvertisedAddress address,
+            DirectReads directReads,
             AgentStore store,
             AllocationManager allocations) {
         this.scheduler = scheduler;
         this.node = node;
         this.address = address;
+        this.directReads = directReads;
         this.store = store;
         this.allocations = allocations;
         this.lastSeen = store.setting(LastSeenClusterIndex.SETTING, LastSeenClusterIndex.class)
@@ -120,7 +124,7 @@ public final class NodeHeartbeatLoop {
     private NodeSession heartbeatOrRegister() throws InterruptedException {
         // Read before the call, because the watch may meanwhile advance the index past the one in the reply.
         LastSeenClusterIndex lastSeenBeforeCall = lastSeen;
-        Node current = node.current().withHttpAddr(address.hostPort());
+        Node current = directReads.advertise(node.current()).withHttpAddr(address.hostPort());
         NodeSession reply = watching && current.equals(registeredNode)
                 ? scheduler.post("heartbeat", Map.of(), NodeSession.class)
                 : register(current, Purpose.JOIN, List.of(), allocations.reports());

@@ -8,6 +8,7 @@ import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.agent.workspace.TaskDirectory;
 import dev.steppe.agent.workspace.environment.TaskEnvironment;
 import dev.steppe.agent.workspace.environment.TaskEnvironmentFactory;
+import dev.steppe.model.allocation.TaskEvent;
 import dev.steppe.model.allocation.TaskState;
 import dev.steppe.model.job.Task;
 import java.time.Duration;
@@ -89,12 +90,28 @@ public final class ManagedTask implements TaskHookContext {
 
     /** Gives the instruction and, if the task accepts it, emits an event that says why. */
     public void instruct(PendingTaskInstruction instruction, String eventType, String message) {
+        instruct(instruction, TaskEventFactory.of(eventType, Instant.now(), message));
+    }
+
+    public void stopForFailedSibling(String sibling) {
+        instruct(PendingTaskInstruction.STOP, TaskEventFactory.siblingFailed(Instant.now(), sibling));
+    }
+
+    private void instruct(PendingTaskInstruction instruction, TaskEvent event) {
         update(
                 stored -> stored.accepts(instruction)
-                        ? stored.withOrder(instruction)
-                                .plusEvent(TaskEventFactory.of(eventType, Instant.now(), message))
+                        ? stored.withOrder(instruction).plusEvent(event)
                         : stored,
                 true);
+    }
+
+    /** Nomad's clients find an allocation's stop among the events of each task, even one that had finished its work. */
+    public void noteStopIfFinished() {
+        update(
+                stored -> stored.dead() && !stored.failed()
+                        ? stored.plusEvent(TaskEventFactory.killingFinished(Instant.now(), task().killTimeout()))
+                        : stored,
+                false);
     }
 
     /** Emits an event without a call to the scheduler, which would only delay the report of the task's start. */

@@ -38,6 +38,16 @@ final class TaskEventFactory {
                 .withDetails(Map.of("kill_timeout", killTimeout));
     }
 
+    static TaskEvent killingFinished(Instant now, Duration timeout) {
+        return of("Killing", now, "The allocation is stopping; this task had already finished")
+                .withDetails(Map.of("kill_timeout", Durations.format(timeout)));
+    }
+
+    static TaskEvent siblingFailed(Instant now, String sibling) {
+        return of("Sibling Task Failed", now, "Task's sibling " + Problems.quote(sibling) + " failed")
+                .withDetails(Map.of("failed_sibling", sibling));
+    }
+
     static TaskEvent restarting(Instant now, Duration delay, String reason) {
         return of("Restarting", now, "Task restarting in " + Durations.format(delay))
                 .withDetails(Map.of(

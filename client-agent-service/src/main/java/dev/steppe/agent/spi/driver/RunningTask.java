@@ -2,6 +2,7 @@ package dev.steppe.agent.spi.driver;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** A run that a driver started or adopted. Any thread may call it. */
@@ -16,6 +17,11 @@ public interface RunningTask {
     void kill() throws IOException;
 
     TaskUsageSample usage() throws IOException;
+
+    /** What each of the run's processes uses, by its ID. Empty if the driver cannot see them. */
+    default Map<Long, TaskUsageSample> usageByProcess() {
+        return Map.of();
+    }
 
     /** Runs a command where the task runs, with its environment and as its user. */
     ExecSession exec(List<String> command, boolean terminal) throws IOException;

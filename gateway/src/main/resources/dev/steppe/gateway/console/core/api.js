@@ -57,7 +57,8 @@ export async function request(path, { query, method = 'GET', body, signal, secre
     throw new ApiError(0, `The gateway does not answer.${outcome}`);
   }
   if (!response.ok) {
-    throw new ApiError(response.status, (await response.text()).trim() || `The gateway answered ${response.status}.`);
+    const detail = decodeURIComponent(response.headers.get('X-Steppe-Error-Detail') ?? '');
+    throw new ApiError(response.status, detail || (await response.text()).trim() || `The gateway answered ${response.status}.`);
   }
   return response;
 }

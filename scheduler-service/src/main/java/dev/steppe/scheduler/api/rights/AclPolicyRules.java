@@ -26,6 +26,7 @@ public record AclPolicyRules(
         @Nullable PolicyLevel plugin) {
 
     private static final String DENY = "deny";
+    private static final AclPolicyRules NONE = parse("");
 
     @JsonTypeName("PolicyRulesBlock")
     public record RuleBlock(
@@ -54,6 +55,60 @@ public record AclPolicyRules(
         } catch (JobFileException e) {
             throw Refusal.invalid("failed to parse the rules: " + e.getMessage());
         }
+    }
+
+    /** The rules as the API shows them: each block also lists the capabilities that its {@code policy} stands for. */
+    public AclPolicyRules expanded() {
+        return new AclPolicyRules(
+                expanded(AclResourceKind.NAMESPACE, namespaces),
+                expanded(AclResourceKind.NODE_POOL, nodePools),
+                expanded(AclResourceKind.HOST_VOLUME, hostVolumes),
+                node,
+                agent,
+                operator,
+                quota,
+                plugin);
+    }
+
+    private static List<RuleBlock> expanded(AclResourceKind kind, List<RuleBlock> blocks) {
+        return blocks.stream()
+                .map(block -> {
+                    Stream<String> implied = block.policy().equals(DENY)
+                            ? Stream.of(DENY)
+                            : AclCapability.ofKind(kind)
+                                    .filter(it -> it.levels().contains(block.policy()))
+                                    .map(AclCapability::policyName);
+                    List<String> all = Stream.concat(block.capabilities().stream(), implied)
+                            .distinct()
+                            .toList();
+                    return new RuleBlock(block.name(), block.policy(), all, block.variables());
+                })
+                .toList();
+    }
+
+    /** Whether the text has no rule at all, as when it is blank or only comments. */
+    public boolean isEmpty() {
+        return equals(NONE);
+    }
+
+    /** Refuses a path that no variable can have. This is no part of {@link #parse}, since stored policies may hold one. */
+    public void refuseUnmatchablePaths() {
+        Problems problems = new Problems();
+        for (RuleBlock block : namespaces) {
+            Paths variables = block.variables();
+            for (PathRule rule : variables == null ? List.<PathRule>of() : variables.paths()) {
+                String path = rule.pathSpec();
+                Problems here =
+                        problems.at("namespace " + Problems.quote(block.name())).at("path " + Problems.quote(path));
+                if (path.startsWith("/")) {
+                    here.error("can match no variable, since none starts with \"/\"; remove the leading slash");
+                } else if (!path.matches("[\\w~/*-]+") || path.contains("//")) {
+                    here.error(
+                            "can match no variable: use letters, digits, \"-\", \"_\" and \"~\", one \"/\" between the parts, and \"*\" for any text");
+                }
+            }
+        }
+        problems.refuseIfAny("invalid rules");
     }
 
     void addTo(MergedAclRules grants, Problems problems) {

@@ -40,6 +40,11 @@ public final class CallerPermissions {
         return Optional.ofNullable(token);
     }
 
+    /** Empty for a caller without an ACL token. */
+    public String accessorId() {
+        return token == null ? "" : token.accessorId();
+    }
+
     /** The names of the token's own policies and of its roles' policies. */
     public List<String> policies() {
         return policies;

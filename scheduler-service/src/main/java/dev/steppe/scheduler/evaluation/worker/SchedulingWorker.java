@@ -72,14 +72,7 @@ public record SchedulingWorker(
         if (evaluation.triggeredBy() == Trigger.QUEUED_ALLOCS) {
             return done.withStatus(Evaluation.Status.BLOCKED).withStatusDescription(evaluation.statusDescription());
         }
-        Evaluation blocked = evaluation
-                .followUp(Ids.next(random), Trigger.QUEUED_ALLOCS)
-                .with()
-                .status(Evaluation.Status.BLOCKED)
-                .statusDescription("created to place remaining allocations")
-                .failedTgAllocs(decision.failures())
-                .snapshotIndex(snapshotIndex)
-                .build();
+        Evaluation blocked = decision.blockedFollowUp(evaluation, Ids.next(random));
         leader.create(WorkerEvaluationWriter.EvaluationWriteRequest.of(blocked, delivery));
         return done.withBlockedEval(blocked.id());
     }

@@ -3,6 +3,7 @@ package dev.steppe.scheduler.fleet.agent;
 import dev.steppe.kit.trust.AgentTicketSigner;
 import dev.steppe.kit.trust.SecretSettings;
 import dev.steppe.model.Refusal;
+import dev.steppe.model.json.Json;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.model.protocol.NodeAllocations;
@@ -83,7 +84,7 @@ final class AgentProtocolController {
             // The node must not become ready, or count as recovered, before its agent has sent the allocations that it
             // holds.
             if (mustRejoin(registration)) {
-                return session(Duration.ZERO, "");
+                return session(Duration.ZERO, "", "");
             }
             boolean wasRecovering = replica.state().nodeCredentials().recovering();
             Node node = commands.run(new RegisterNodeCommand(registration));
@@ -174,16 +175,22 @@ final class AgentProtocolController {
     private NodeSession renewSession(String id) {
         return session(
                 heartbeats.recordHeartbeat(id, clock.instant()),
-                AgentTicketSigner.forNode(clusterSecret, id).nodeKey());
+                AgentTicketSigner.forNode(clusterSecret, id).nodeKey(),
+                replica.state()
+                        .nodes()
+                        .find(id)
+                        .map(node -> Json.name(node.effectiveEligibility()))
+                        .orElse(""));
     }
 
-    private NodeSession session(Duration interval, String ticketKey) {
+    private NodeSession session(Duration interval, String ticketKey, String eligibility) {
         return new NodeSession(
                 replica.incarnation(),
                 replica.state().index(),
                 replica.region(),
                 interval,
                 ticketKey,
-                replica.state().featureVersion());
+                replica.state().featureVersion(),
+                eligibility);
     }
 }

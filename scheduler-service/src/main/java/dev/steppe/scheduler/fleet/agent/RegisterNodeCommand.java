@@ -44,6 +44,7 @@ public record RegisterNodeCommand(NodeRegistration registration) implements Comm
                 ? newNode(reported, tx.now())
                 : SetNodeStatusCommand.withStatus(withNewFingerprint(reported, known), NodeStatus.READY, tx.now());
         node = NodeAvailabilityEvents.withEventIfChanged(known, node, tx.now());
+        node = known == null ? node : NodeAvailabilityEvents.withDriverEvents(known, node, tx.now());
         if (!node.equals(known)) {
             NodeUpdateAndEvaluationWriter.put(tx, node);
         }

@@ -32,8 +32,12 @@ final class DrainController {
             method = {POST, PUT})
     NodeUpdateAndEvaluationWriter.NodeUpdateResponse drain(
             @PathVariable String id, @RequestBody DrainRequest body, ApiRequest query) {
-        NodeUpdateAndEvaluationWriter.NodeUpdateResponse reply =
-                commands.run(new DrainNodeCommand(id, body.drainSpec(), body.markEligible(), body.meta()));
+        NodeUpdateAndEvaluationWriter.NodeUpdateResponse reply = commands.run(new DrainNodeCommand(
+                id,
+                body.drainSpec(),
+                body.markEligible(),
+                body.meta(),
+                query.rights().accessorId()));
         query.setWriteIndex(reply.index());
         return reply;
     }

@@ -22,11 +22,17 @@ import org.jspecify.annotations.Nullable;
  * Starts or changes a node's drain or, without a {@code spec}, cancels it.
  *
  * @param markEligible whether a node that is not left draining takes new work again
+ * @param accessorId of the caller's token, or empty
  */
-public record DrainNodeCommand(String id, @Nullable Spec spec, boolean markEligible, Map<String, String> meta)
+public record DrainNodeCommand(
+        String id, @Nullable Spec spec, boolean markEligible, Map<String, String> meta, String accessorId)
         implements Command<NodeUpdateAndEvaluationWriter.NodeUpdateResponse> {
     static final String SUBSYSTEM = "Drain";
     static final int META_CHARACTERS = 64 * 1024;
+
+    public DrainNodeCommand(String id, @Nullable Spec spec, boolean markEligible, Map<String, String> meta) {
+        this(id, spec, markEligible, meta, "");
+    }
 
     /** A {@code deadline} of 0 means none, and a negative one means at once. */
     @JsonTypeName("DrainNodeSpec")
@@ -55,7 +61,9 @@ public record DrainNodeCommand(String id, @Nullable Spec spec, boolean markEligi
         return changed.equals(node)
                 ? new NodeUpdateAndEvaluationWriter.NodeUpdateResponse(
                         List.of(), 0, node.modifyIndex(), node.modifyIndex())
-                : NodeUpdateAndEvaluationWriter.put(tx, changed);
+                : markEligible
+                        ? NodeUpdateAndEvaluationWriter.putBackInService(tx, changed)
+                        : NodeUpdateAndEvaluationWriter.put(tx, changed);
     }
 
     /**
@@ -72,11 +80,11 @@ public record DrainNodeCommand(String id, @Nullable Spec spec, boolean markEligi
 
     /** The node with its drain over. It stays ineligible. */
     static Node ended(Node node, DrainRecord.Status how, Map<String, String> meta, Instant now) {
-        return node.withDrainStrategy(null).withLastDrain(record(node, how, meta, now));
+        return node.withDrainStrategy(null).withLastDrain(record(node, how, meta, "", now));
     }
 
     private Node draining(Node node, Spec wanted, Instant now) {
-        DrainRecord record = record(node, DrainRecord.Status.DRAINING, meta, now);
+        DrainRecord record = record(node, DrainRecord.Status.DRAINING, meta, accessorId, now);
         Instant forceDeadline =
                 wanted.deadline().isZero() ? null : wanted.deadline().isNegative() ? now : now.plus(wanted.deadline());
         String event = node.drainStrategy() == null ? "Node drain strategy set" : "Node drain strategy updated";
@@ -89,11 +97,12 @@ public record DrainNodeCommand(String id, @Nullable Spec spec, boolean markEligi
                 .noting(SUBSYSTEM, event, now);
     }
 
-    /** A drain in progress keeps its start time, and keeps its metadata unless new metadata is given. */
-    private static DrainRecord record(Node node, DrainRecord.Status status, Map<String, String> meta, Instant now) {
+    /** A drain in progress keeps its start time and accessor, and keeps its metadata unless new metadata is given. */
+    private static DrainRecord record(
+            Node node, DrainRecord.Status status, Map<String, String> meta, String accessorId, Instant now) {
         DrainRecord current = node.drainStrategy() == null ? null : node.lastDrain();
         return current == null
-                ? new DrainRecord(status, now, now, "", meta)
+                ? new DrainRecord(status, now, now, accessorId, meta)
                 : new DrainRecord(
                         status, current.startedAt(), now, current.accessorId(), meta.isEmpty() ? current.meta() : meta);
     }

@@ -3,11 +3,28 @@ package dev.steppe.scheduler.fleet.node;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.node.Node;
 import java.time.Instant;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Tells operators when an agent stops or starts taking new work of its own accord. */
+/** Tells operators when an agent stops or starts taking new work of its own accord, or a driver's health changes. */
 public final class NodeAvailabilityEvents {
+    static final String DRIVER_DETAIL = "driver";
+
     private NodeAvailabilityEvents() {}
+
+    /** The node, with an event for each driver that has become healthy or unhealthy since {@code before}. */
+    public static Node withDriverEvents(Node before, Node node, Instant now) {
+        Node noted = node;
+        for (Map.Entry<String, Node.Driver> driver : node.drivers().entrySet()) {
+            Node.Driver was = before.drivers().get(driver.getKey());
+            if (was != null && was.healthy() != driver.getValue().healthy()) {
+                String message =
+                        "Driver " + driver.getKey() + ": " + driver.getValue().healthDescription();
+                noted = noted.noting(new Node.Event("Driver", message, Map.of(DRIVER_DETAIL, driver.getKey()), now));
+            }
+        }
+        return noted;
+    }
 
     /** The node, with an event added if its agent's reason for taking no work has changed since {@code before}. */
     public static Node withEventIfChanged(@Nullable Node before, Node node, Instant now) {

@@ -53,7 +53,7 @@ final class NodeController {
             method = {POST, PUT})
     NodeUpdateAndEvaluationWriter.NodeUpdateResponse evaluate(@PathVariable String id, ApiRequest query) {
         return write(
-                tx -> NodeUpdateAndEvaluationWriter.evaluate(
+                tx -> NodeUpdateAndEvaluationWriter.evaluateAll(
                         tx, tx.nodes().require(id).id()),
                 query);
     }

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 
 /** Stores a changed node, and evaluates the jobs that the change may concern. */
 public final class NodeUpdateAndEvaluationWriter {
@@ -29,19 +30,34 @@ public final class NodeUpdateAndEvaluationWriter {
         return evaluate(tx, node.id());
     }
 
+    /**
+     * For a node that an operator gives back to the scheduler. As in Nomad, the jobs whose work on it has ended are
+     * evaluated too. Nodes that join and fail by themselves skip those, since a thousand may do so at once.
+     */
+    public static NodeUpdateResponse putBackInService(Transaction tx, Node node) {
+        tx.put(node);
+        return evaluateAll(tx, node.id());
+    }
+
+    static NodeUpdateResponse evaluateAll(Transaction tx, String nodeId) {
+        return evaluate(tx, nodeId, _ -> true);
+    }
+
     /** Evaluates every job that has an unfinished allocation on the node, and every system and sysbatch job. */
     public static NodeUpdateResponse evaluate(Transaction tx, String nodeId) {
+        return evaluate(tx, nodeId, allocation -> !allocation.status().ended());
+    }
+
+    private static NodeUpdateResponse evaluate(Transaction tx, String nodeId, Predicate<Allocation> concerned) {
         Set<JobKey> jobs = new TreeSet<>();
         tx.jobs().onEveryNode().forEach(job -> jobs.add(job.key()));
-        tx.allocations().onNode(nodeId).stream()
-                .filter(allocation -> !allocation.status().ended())
-                .forEach(allocation -> jobs.add(allocation.job()));
+        tx.allocations().onNode(nodeId).stream().filter(concerned).forEach(allocation -> jobs.add(allocation.job()));
         List<String> evalIds = new ArrayList<>();
         for (JobKey key : jobs) {
             tx.jobs()
                     .find(key)
-                    .ifPresent(job ->
-                            evalIds.add(JobEvaluationRequester.request(tx, job, Trigger.NODE_UPDATE, COALESCE_DELAY)
+                    .ifPresent(job -> evalIds.add(
+                            JobEvaluationRequester.request(tx, job, Trigger.NODE_UPDATE, COALESCE_DELAY, nodeId)
                                     .id()));
         }
         long modifyIndex = tx.nodes().find(nodeId).map(Node::modifyIndex).orElse(tx.index());

@@ -1,8 +1,13 @@
 package dev.steppe.scheduler.fleet.node;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonTypeName;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.steppe.model.job.Network;
+import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.DrainRecord;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeResources;
@@ -10,14 +15,36 @@ import dev.steppe.model.node.NodeStatus;
 import dev.steppe.model.node.ReservedResources;
 import dev.steppe.scheduler.api.ApiRequest;
 import dev.steppe.scheduler.api.ResumableOrderedRows;
+import dev.steppe.scheduler.store.schema.node.NodeTable;
 import dev.steppe.scheduler.workload.allocation.AllocatedResourceViews;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Nodes as the API shows them. */
 public final class NodeViews {
+
     private NodeViews() {}
+
+    /** @param updateTime when its health last changed, if an event still tells, or else the node's status did */
+    @JsonTypeName("NodeDriver")
+    public record DriverView(
+            boolean detected,
+            boolean healthy,
+            String healthDescription,
+            Map<String, String> attributes,
+            Instant updateTime) {}
+
+    @JsonTypeName("NodeEvent")
+    public record NodeEventView(@JsonUnwrapped Node.Event event, long createIndex) {}
+
+    /** @param networks the node's addresses in the legacy shape */
+    @JsonTypeName("NodeResources")
+    public record NodeResourcesView(@JsonUnwrapped NodeResources resources, List<Network> networks) {}
 
     /** A node in a list. The last three fields come only when they are asked for. */
     @JsonTypeName("NodeViewsStub")
@@ -33,14 +60,14 @@ public final class NodeViews {
             Node.Eligibility schedulingEligibility,
             NodeStatus status,
             String statusDescription,
-            Map<String, Node.Driver> drivers,
+            Map<String, DriverView> drivers,
             Map<String, Node.HostVolume> hostVolumes,
             @Nullable DrainRecord lastDrain,
             long createIndex,
             long modifyIndex,
 
             @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
-            NodeResources nodeResources,
+            NodeResourcesView nodeResources,
 
             @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
             ReservedResources reservedResources,
@@ -49,19 +76,37 @@ public final class NodeViews {
 
     @JsonTypeName("NodeViewsFull")
     public record NodeView(
-            @JsonUnwrapped Node node,
+            @JsonUnwrapped @JsonIgnoreProperties({"Drivers", "Events", "NodeResources"})
+            Node node,
+
+            Map<String, DriverView> drivers,
+            List<NodeEventView> events,
+            NodeResourcesView nodeResources,
             boolean drain,
             long statusUpdatedAt,
             AllocatedResourceViews.Flat resources,
             AllocatedResourceViews.Flat reserved) {}
 
-    /** The agent's address is left out: it serves only the gateway, and clients that know an address dial it first. */
+    /** Clients that know an agent's address dial it first, so it is shown only if the agent serves them. */
     public static NodeView full(Node node) {
+        String address = node.attributes().getOrDefault(Node.DIRECT_ADDRESS, "");
+        Map<String, String> attributes =
+                address.isEmpty() ? node.attributes() : plus(node.attributes(), "nomad.advertise.address", address);
+        NodeResourcesView resources = resources(node);
+        Amount amount = node.nodeResources().amount();
         return new NodeView(
-                node.withHttpAddr("").withSchedulingEligibility(node.effectiveEligibility()),
+                node.with()
+                        .httpAddr(address)
+                        .attributes(attributes)
+                        .schedulingEligibility(node.effectiveEligibility())
+                        .build(),
+                drivers(node),
+                node.events().stream().map(NodeViews::event).toList(),
+                resources,
                 node.drainStrategy() != null,
                 node.statusChangedAt().getEpochSecond(),
-                AllocatedResourceViews.Flat.of(node.nodeResources().amount()),
+                new AllocatedResourceViews.Flat(
+                        amount.cpu(), 0, amount.memoryMb(), 0, amount.diskMb(), resources.networks()),
                 AllocatedResourceViews.Flat.of(node.reservedResources().amount()));
     }
 
@@ -86,13 +131,68 @@ public final class NodeViews {
                 node.effectiveEligibility(),
                 node.status(),
                 node.statusDescription(),
-                node.drivers(),
+                drivers(node),
                 node.hostVolumes(),
                 node.lastDrain(),
                 node.createIndex(),
                 node.modifyIndex(),
-                resources ? node.nodeResources() : null,
+                resources ? resources(node) : null,
                 resources ? node.reservedResources() : null,
                 os ? Map.of("os.name", attributes.getOrDefault("os.name", "")) : Map.of());
+    }
+
+    private static Map<String, DriverView> drivers(Node node) {
+        Map<String, DriverView> views = new TreeMap<>();
+        node.drivers().forEach((name, driver) -> {
+            Instant updated = node.statusChangedAt();
+            for (Node.Event event : node.events()) {
+                updated = name.equals(event.details().get(NodeAvailabilityEvents.DRIVER_DETAIL))
+                        ? event.timestamp()
+                        : updated;
+            }
+            views.put(
+                    name,
+                    new DriverView(
+                            driver.detected(),
+                            driver.healthy(),
+                            driver.healthDescription(),
+                            driver.detected()
+                                    ? plus(driver.attributes(), "driver." + name, "true")
+                                    : driver.attributes(),
+                            updated));
+        });
+        return views;
+    }
+
+    private static NodeEventView event(Node.Event event) {
+        Map<String, String> details = new TreeMap<>(event.details());
+        long index = Long.parseLong(requireNonNullElse(details.remove(NodeTable.EVENT_INDEX), "0"));
+        return new NodeEventView(new Node.Event(event.subsystem(), event.message(), details, event.timestamp()), index);
+    }
+
+    private static NodeResourcesView resources(Node node) {
+        List<Network> networks = new ArrayList<>();
+        for (NodeResources.NodeNetwork network : node.nodeResources().nodeNetworks()) {
+            for (NodeResources.Address it : network.addresses()) {
+                String cidr = it.address() + (it.family().equals("ipv6") ? "/128" : "/32");
+                networks.add(new Network(
+                        network.mode(),
+                        network.device(),
+                        cidr,
+                        it.address(),
+                        "",
+                        NodeResources.NOMINAL_MEGABITS,
+                        null,
+                        List.of(),
+                        List.of()));
+            }
+        }
+        return new NodeResourcesView(node.nodeResources(), networks);
+    }
+
+    private static Map<String, String> plus(Map<String, String> map, String key, String value) {
+        Map<String, String> extended = new TreeMap<>(map);
+        extended.put(key, value);
+        return extended;
     }
 }

@@ -22,7 +22,9 @@ public record SetNodeEligibilityCommand(String id, Node.Eligibility eligibility)
                     "can not set node's scheduling eligibility to eligible while it is draining; disable the drain first");
         }
         String event = "Node marked as " + Json.name(eligibility) + " for scheduling";
-        return NodeUpdateAndEvaluationWriter.put(
-                tx, node.withSchedulingEligibility(eligibility).noting("Cluster", event, tx.now()));
+        Node changed = node.withSchedulingEligibility(eligibility).noting("Cluster", event, tx.now());
+        return eligibility == Node.Eligibility.ELIGIBLE
+                ? NodeUpdateAndEvaluationWriter.putBackInService(tx, changed)
+                : NodeUpdateAndEvaluationWriter.put(tx, changed);
     }
 }

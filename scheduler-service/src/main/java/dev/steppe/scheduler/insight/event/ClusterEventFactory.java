@@ -5,11 +5,16 @@ import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.deployment.GroupRollout;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.job.JobKey;
+import dev.steppe.model.job.JobStatus;
 import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.api.wire.EvaluationView;
 import dev.steppe.scheduler.fleet.node.NodeViews;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
+import dev.steppe.scheduler.store.schema.allocation.DeploymentTable;
+import dev.steppe.scheduler.store.schema.allocation.EvaluationTable;
 import dev.steppe.scheduler.store.schema.config.NodePool;
+import dev.steppe.scheduler.store.schema.job.JobTable;
 import dev.steppe.scheduler.store.schema.job.JobVersion;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.state.ClusterState;
@@ -21,6 +26,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns row edits into events, with the event types that Nomad's clients know. */
@@ -28,6 +34,7 @@ final class ClusterEventFactory {
     static final String NODE_DRAIN = "NodeDrain";
 
     private static final String PLAN_RESULT = "PlanResult";
+    private static final String DEPLOYMENT_STATUS_UPDATE = "DeploymentStatusUpdate";
     private static final String ALLOCATION_UPDATED = "AllocationUpdated";
     private static final String EVALUATION_UPDATED = "EvaluationUpdated";
 
@@ -38,9 +45,9 @@ final class ClusterEventFactory {
         return new ClusterEvent(EventTopic.NODE_POOL, type, edit.key(), "", List.of(), edit::latest);
     }
 
-    static ClusterEvent ofAcl(EventTopic topic, RowEdit<?, ?> edit, Supplier<Object> subject) {
+    static ClusterEvent ofAcl(EventTopic topic, RowEdit<?, ?> edit, List<String> filterKeys, Supplier<Object> subject) {
         String type = topic.wireName() + (edit.after() == null ? "Deleted" : "Upserted");
-        return new ClusterEvent(topic, type, edit.key().toString(), "", List.of(), subject);
+        return new ClusterEvent(topic, type, edit.key().toString(), "", filterKeys, subject);
     }
 
     static ClusterEvent ofNode(RowEdit<String, Node> edit) {
@@ -53,22 +60,57 @@ final class ClusterEventFactory {
                 () -> NodeViews.full(edit.latest()));
     }
 
-    static ClusterEvent ofJob(RowEdit<JobKey, StoredJob> edit, StateCommit commit) {
-        JobVersion version = edit.latest().current();
-        String type;
-        if (edit.after() == null || version.index() == commit.index()) {
-            type = edit.after() == null || version.stop() ? "JobDeregistered" : "JobRegistered";
-        } else {
-            type = commit.touches(AllocationTable.TABLE) ? ALLOCATION_UPDATED : EVALUATION_UPDATED;
+    /**
+     * An event for each job that changed, and for each dead job whose evaluation ended. Clients wait for the latter to
+     * learn that a stop is complete, though the job's status changed earlier. A job that a failed deployment reverts gets a second event, which says so.
+     */
+    static Stream<ClusterEvent> ofJobs(StateCommit commit) {
+        ClusterState after = commit.after();
+        List<RowEdit<JobKey, StoredJob>> edits = commit.edits(JobTable.TABLE);
+        String cause = edits.isEmpty() ? "" : causeOfJobUpdates(commit);
+        Stream<ClusterEvent> changed = edits.stream().map(edit -> {
+            JobVersion version = edit.latest().current();
+            if (edit.after() == null) {
+                return ofJob("JobDeregistered", edit.latest(), commit.before());
+            }
+            String submission = version.stop() ? "JobDeregistered" : "JobRegistered";
+            return ofJob(version.index() == commit.index() ? submission : cause, edit.latest(), after);
+        });
+        Stream<ClusterEvent> settled = commit.edits(EvaluationTable.TABLE).stream()
+                .filter(edit -> edit.after() != null && edit.latest().ended())
+                .map(edit -> edit.latest().jobKey())
+                .distinct()
+                .flatMap(key -> after.jobs().stored(key).stream())
+                .filter(job -> job.status() == JobStatus.DEAD && job.modifyIndex() != commit.index())
+                .map(job -> ofJob(EVALUATION_UPDATED, job, after));
+        Stream<ClusterEvent> reverted = commit.edits(DeploymentTable.TABLE).stream()
+                .filter(edit -> edit.after() != null && edit.latest().status() == Deployment.Status.FAILED)
+                .flatMap(edit -> after.jobs().stored(edit.latest().jobKey()).stream())
+                .filter(job -> job.current().index() == commit.index())
+                .map(job -> ofJob(DEPLOYMENT_STATUS_UPDATE, job, after));
+        return Stream.concat(changed, Stream.concat(settled, reverted));
+    }
+
+    /** Nomad marks a job stable with the plan that completes its deployment. */
+    private static String causeOfJobUpdates(StateCommit commit) {
+        List<RowEdit<String, Allocation>> allocations = commit.edits(AllocationTable.TABLE);
+        if (allocations.stream()
+                .anyMatch(edit -> typeOf(edit.before(), edit.latest()).equals(PLAN_RESULT))) {
+            return PLAN_RESULT;
         }
-        ClusterState state = edit.after() == null ? commit.before() : commit.after();
+        return !allocations.isEmpty()
+                ? ALLOCATION_UPDATED
+                : commit.touches(DeploymentTable.TABLE) ? PLAN_RESULT : EVALUATION_UPDATED;
+    }
+
+    private static ClusterEvent ofJob(String type, StoredJob job, ClusterState state) {
         return new ClusterEvent(
                 EventTopic.JOB,
                 type,
-                edit.key().id(),
-                edit.key().namespace(),
+                job.key().id(),
+                job.key().namespace(),
                 List.of(),
-                () -> JobViews.full(state, state.jobs().current(edit.latest())));
+                () -> JobViews.full(state, state.jobs().current(job)));
     }
 
     static ClusterEvent ofService(RowEdit<String, ServiceInstance> edit) {
@@ -83,14 +125,14 @@ final class ClusterEventFactory {
                 () -> instance);
     }
 
-    static ClusterEvent ofEvaluation(Evaluation evaluation) {
+    static ClusterEvent ofEvaluation(Evaluation evaluation, ClusterState state) {
         return new ClusterEvent(
                 EventTopic.EVALUATION,
                 EVALUATION_UPDATED,
                 evaluation.id(),
                 evaluation.namespace(),
                 List.of(evaluation.jobId(), evaluation.deploymentId()),
-                () -> evaluation);
+                () -> EvaluationView.of(state, evaluation));
     }
 
     static ClusterEvent ofDeployment(RowEdit<String, Deployment> edit) {
@@ -136,7 +178,7 @@ final class ClusterEventFactory {
             return "DeploymentPromotion";
         }
         if (before.status() != after.status() || !before.statusDescription().equals(after.statusDescription())) {
-            return "DeploymentStatusUpdate";
+            return DEPLOYMENT_STATUS_UPDATE;
         }
         return sum(before, GroupRollout::placedAllocs) != sum(after, GroupRollout::placedAllocs)
                 ? PLAN_RESULT

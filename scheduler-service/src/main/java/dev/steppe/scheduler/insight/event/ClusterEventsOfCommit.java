@@ -27,7 +27,7 @@ final class ClusterEventsOfCommit {
     }
 
     List<SharedEvent> of(EventTopic topic) {
-        if (!commit.touches(topic.table())) {
+        if (!topic.mayHaveEventsIn(commit)) {
             return List.of();
         }
         synchronized (byTopic) {

@@ -31,7 +31,7 @@ final class EventStreamCommitBuffer implements CommitListener {
     @Override
     public synchronized void committed(StateCommit commit) {
         newest = commit.index();
-        if (Stream.of(EventTopic.values()).noneMatch(topic -> commit.touches(topic.table()))) {
+        if (Stream.of(EventTopic.values()).noneMatch(topic -> topic.mayHaveEventsIn(commit))) {
             return;
         }
         TreePMap<Long, ClusterEventsOfCommit> commits =

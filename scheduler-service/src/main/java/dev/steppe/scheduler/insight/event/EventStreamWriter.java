@@ -2,6 +2,7 @@ package dev.steppe.scheduler.insight.event;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.steppe.kit.http.PublicJson;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.json.Json;
 import java.io.IOException;
@@ -153,7 +154,8 @@ final class EventStreamWriter {
                             .encodings()
                             .of(
                                     shared.encoding(),
-                                    () -> Json.bytes(shared.event().at(index))));
+                                    () -> PublicJson.MAPPER.writeValueAsBytes(
+                                            shared.event().at(index))));
                     inLine = true;
                 }
             }

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.insight.event;
 
+import dev.steppe.scheduler.security.acl.AclPolicyView;
 import dev.steppe.scheduler.security.acl.AclTokenView;
 import dev.steppe.scheduler.store.schema.acl.AclPolicyTable;
 import dev.steppe.scheduler.store.schema.acl.AclRoleTable;
@@ -14,6 +15,7 @@ import dev.steppe.scheduler.store.schema.node.NodeTable;
 import dev.steppe.scheduler.store.state.RowEdit;
 import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.store.table.Table;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** What an event is about. Each topic covers the edits of one table. */
@@ -39,7 +41,11 @@ enum EventTopic {
         return wireName;
     }
 
-    Table<?, ?> table() {
+    boolean mayHaveEventsIn(StateCommit commit) {
+        return commit.touches(table()) || (this == JOB && commit.touches(EvaluationTable.TABLE));
+    }
+
+    private Table<?, ?> table() {
         return switch (this) {
             case NODE_POOL -> NodePoolTable.TABLE;
             case NODE -> NodeTable.TABLE;
@@ -49,6 +55,7 @@ enum EventTopic {
             case DEPLOYMENT -> DeploymentTable.TABLE;
             case ALLOCATION -> AllocationTable.TABLE;
             case ACL_TOKEN -> AclTokenTable.TABLE;
+            // As in Nomad's events, only a deleted policy has its rules parsed.
             case ACL_POLICY -> AclPolicyTable.TABLE;
             case ACL_ROLE -> AclRoleTable.TABLE;
         };
@@ -61,14 +68,24 @@ enum EventTopic {
             case ACL_TOKEN ->
                 commit.edits(AclTokenTable.TABLE).stream()
                         .map(edit -> ClusterEventFactory.ofAcl(
-                                this, edit, () -> AclTokenView.of(edit.latest(), commit.after())));
-            case ACL_POLICY, ACL_ROLE ->
-                commit.edits(table()).stream().map(edit -> ClusterEventFactory.ofAcl(this, edit, edit::latest));
+                                this, edit, List.of(), () -> AclTokenView.of(edit.latest(), commit.after())));
+            case ACL_POLICY ->
+                commit.edits(AclPolicyTable.TABLE).stream()
+                        .map(edit -> ClusterEventFactory.ofAcl(
+                                this,
+                                edit,
+                                List.of(),
+                                () -> edit.after() == null ? AclPolicyView.of(edit.latest()) : edit.latest()));
+            case ACL_ROLE ->
+                commit.edits(AclRoleTable.TABLE).stream()
+                        .map(edit -> ClusterEventFactory.ofAcl(
+                                this, edit, List.of(edit.latest().name()), edit::latest));
             case NODE -> commit.edits(NodeTable.TABLE).stream().map(ClusterEventFactory::ofNode);
             case SERVICE -> commit.edits(ServiceCatalogTable.TABLE).stream().map(ClusterEventFactory::ofService);
-            case JOB -> commit.edits(JobTable.TABLE).stream().map(edit -> ClusterEventFactory.ofJob(edit, commit));
+            case JOB -> ClusterEventFactory.ofJobs(commit);
             case EVALUATION ->
-                puts(commit, EvaluationTable.TABLE).map(edit -> ClusterEventFactory.ofEvaluation(edit.latest()));
+                puts(commit, EvaluationTable.TABLE)
+                        .map(edit -> ClusterEventFactory.ofEvaluation(edit.latest(), commit.after()));
             case DEPLOYMENT -> puts(commit, DeploymentTable.TABLE).map(ClusterEventFactory::ofDeployment);
             case ALLOCATION ->
                 puts(commit, AllocationTable.TABLE).map(edit -> ClusterEventFactory.ofAllocation(edit, commit.after()));

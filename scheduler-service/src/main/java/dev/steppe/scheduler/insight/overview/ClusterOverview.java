@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonTypeName;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.job.JobStatus;
+import dev.steppe.scheduler.api.wire.EvaluationView;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import java.util.Comparator;
@@ -23,7 +24,7 @@ import java.util.stream.Stream;
 record ClusterOverview(
         JobCounts jobs,
         Stream<NodeUtilization> nodes,
-        List<Evaluation> waiting,
+        List<EvaluationView> waiting,
         int waitingTotal,
         List<Deployment> rollouts,
         int rolloutsTotal) {
@@ -57,7 +58,10 @@ record ClusterOverview(
                 state.nodes().all().stream()
                         .map(node -> NodeUtilization.of(
                                 state, node, inDetail ? NodeUtilization.workOn(state, node, shows) : null)),
-                waiting.stream().limit(MAX_LISTED).toList(),
+                waiting.stream()
+                        .limit(MAX_LISTED)
+                        .map(it -> EvaluationView.of(state, it))
+                        .toList(),
                 waiting.size(),
                 rollouts.stream().limit(MAX_LISTED).toList(),
                 rollouts.size());

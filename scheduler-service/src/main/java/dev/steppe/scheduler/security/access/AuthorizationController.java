@@ -43,7 +43,7 @@ final class AuthorizationController {
         aclInterceptor.authorize(call, request);
     }
 
-    @PostMapping(AuthorizationRequest.WATCH)
+    @PostMapping({AuthorizationRequest.WATCH, "/internal/v1/node/{id}/authorize/watch"})
     boolean watch(@RequestBody AuthorizationRequest call, HttpServletRequest request) {
         RequestAuthorization authorization = aclInterceptor.authorizationFor(call, request);
         if (authorization.equals(RequestAuthorization.OPEN)) {

@@ -3,9 +3,7 @@ package dev.steppe.scheduler.security.acl;
 import static org.springframework.web.bind.annotation.RequestMethod.POST;
 import static org.springframework.web.bind.annotation.RequestMethod.PUT;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonTypeName;
-import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
@@ -18,6 +16,7 @@ import dev.steppe.scheduler.api.rights.CallerPermissions;
 import dev.steppe.scheduler.store.schema.acl.AclPolicy;
 import dev.steppe.scheduler.store.schema.acl.AclPolicyTable;
 import dev.steppe.scheduler.store.state.ClusterState;
+import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import dev.steppe.scheduler.store.table.BlockingQueryWatchScope;
 import dev.steppe.scheduler.store.writer.StateCommandSubmitter;
 import java.util.Map;
@@ -41,11 +40,6 @@ final class AclPolicyController {
     record AclPolicyListStub(
             String name, String description, AclPolicy.@Nullable Workload jobAcl, long createIndex, long modifyIndex) {}
 
-    @JsonTypeName("AclPolicyControllerFull")
-    record AclPolicyView(
-            @JsonUnwrapped AclPolicy policy,
-            @JsonProperty("RulesJSON") AclPolicyRules parsed) {}
-
     AclPolicyController(StateCommandSubmitter commands) {
         this.commands = commands;
     }
@@ -67,7 +61,7 @@ final class AclPolicyController {
                 .aclPolicies()
                 .find(name)
                 .orElseThrow(() -> Refusal.notFound("ACL policy", name));
-        return new AclPolicyView(policy, AclPolicyRules.parse(policy.rules()));
+        return AclPolicyView.of(policy);
     }
 
     @RequestMapping(
@@ -84,8 +78,15 @@ final class AclPolicyController {
                 "Rules",
                 "is longer than " + MAX_RULES_LENGTH + " characters");
         problems.refuseIfAny("invalid policy");
-        AclPolicyRules.parse(policy.rules());
-        query.setWriteIndex(commands.run(tx -> tx.put(policy)).modifyIndex());
+        AclPolicyRules rules = AclPolicyRules.parse(policy.rules());
+        rules.refuseUnmatchablePaths();
+        query.setWriteIndex(commands.run(tx -> {
+                    if (rules.isEmpty()) {
+                        refuseToEmpty(tx, name);
+                    }
+                    return tx.put(policy);
+                })
+                .modifyIndex());
     }
 
     @DeleteMapping("/v1/acl/policy/{name}")
@@ -97,6 +98,17 @@ final class AclPolicyController {
                     return tx.index();
                 })
                 .orElse(tx.index() - 1)));
+    }
+
+    /** An empty file is far more often a slip, such as a failed download, than a wish to take every right away. */
+    private static void refuseToEmpty(StateTableReadAccess state, String name) {
+        if (state.aclPolicies()
+                .find(name)
+                .filter(old -> !AclPolicyRules.parse(old.rules()).isEmpty())
+                .isPresent()) {
+            throw Refusal.invalid("the new rules are empty, and would replace those of policy " + Problems.quote(name)
+                    + "; check the file, or delete the policy to take its rights away");
+        }
     }
 
     /** Validates a policy's workload binding. Clients send an empty binding to mean none. */

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
@@ -50,6 +51,19 @@ final class AgentTicketController {
         String ticket =
                 AgentTicketSigner.forNode(clusterSecret, node.id()).issue(request.method(), target, clock.instant());
         return new NodeTicket(node.httpAddr(), ticket);
+    }
+
+    /** For a read that a user sent straight to this node's agent. */
+    @PostMapping("/internal/v1/node/{id}/authorize")
+    void authorizeDirectRead(
+            @PathVariable String id,
+            @RequestBody AuthorizationRequest call,
+            ApiRequest query,
+            HttpServletRequest http) {
+        aclInterceptor.authorize(call, http);
+        if (!nodeOf(query.state(), call.path(), id).id().equals(id)) {
+            throw new Refusal(Refusal.Kind.NOT_FOUND, "the allocation is on another node; ask a gateway");
+        }
     }
 
     private static Node nodeOf(ClusterState state, String path, String nodeId) {

@@ -20,6 +20,11 @@ public final class JobEvaluationRequester {
      * @param batchWindow how long a new evaluation waits for further changes with the same trigger
      */
     public static Evaluation request(Transaction tx, Job job, Trigger trigger, Duration batchWindow) {
+        return request(tx, job, trigger, batchWindow, "");
+    }
+
+    /** @param nodeId the node that changed; an evaluation that is reused keeps naming the first such node */
+    public static Evaluation request(Transaction tx, Job job, Trigger trigger, Duration batchWindow, String nodeId) {
         Instant latest = tx.now().plus(batchWindow);
         for (Evaluation open : tx.evaluations().openOf(job.key())) {
             Instant due = requireNonNullElse(open.waitUntil(), latest);
@@ -27,6 +32,8 @@ public final class JobEvaluationRequester {
                 return open.modifyIndex() == tx.index() ? open : tx.put(open);
             }
         }
-        return tx.put(Evaluation.of(tx.newId(), job, trigger).withWaitUntil(batchWindow.isZero() ? null : latest));
+        return tx.put(Evaluation.of(tx.newId(), job, trigger)
+                .withNodeId(nodeId)
+                .withWaitUntil(batchWindow.isZero() ? null : latest));
     }
 }

@@ -11,6 +11,7 @@ import dev.steppe.scheduler.store.schema.allocation.EvaluationTable;
 import dev.steppe.scheduler.store.schema.job.JobSpecRelease;
 import dev.steppe.scheduler.store.schema.job.JobTable;
 import dev.steppe.scheduler.store.schema.job.JobVersion;
+import dev.steppe.scheduler.store.schema.job.ReleaseSubmitter;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import java.util.Iterator;
 import java.util.Map;
@@ -151,6 +152,7 @@ final class JobStatusUpdater {
             unused.remove(allocations.next().release());
         }
         unused.values().forEach(tx::delete);
+        unused.keySet().forEach(release -> ReleaseSubmitter.of(tx, key, release).ifPresent(tx::delete));
     }
 
     private JobSummaryCounter counterOf(JobKey key) {

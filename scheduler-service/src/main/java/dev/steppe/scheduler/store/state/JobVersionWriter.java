@@ -6,8 +6,12 @@ import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.JobStatus;
 import dev.steppe.model.job.ScalingPolicy;
 import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.version.FeatureVersions;
+import dev.steppe.scheduler.store.schema.job.JobSequenceKey;
 import dev.steppe.scheduler.store.schema.job.JobSpecRelease;
 import dev.steppe.scheduler.store.schema.job.JobVersion;
+import dev.steppe.scheduler.store.schema.job.ReleaseSubmitter;
+import dev.steppe.scheduler.store.schema.job.ScalingPolicyTable;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.schema.region.AcceptedRegionRollout;
 import java.util.ArrayList;
@@ -79,6 +83,15 @@ public final class JobVersionWriter {
                 tx,
                 new StoredJob(job.key(), job.type(), job.parentId(), job.launchesChildren(), earlier, status, 0, 0),
                 version);
+    }
+
+    /** Notes who submitted the job's release, if this transaction made one. A cluster at feature version 1 cannot. */
+    public static void noteSubmitter(Transaction tx, JobKey key, String accessorId) {
+        if (!accessorId.isEmpty()
+                && tx.featureVersion() >= FeatureVersions.since(ReleaseSubmitter.class)
+                && tx.jobs().requireStored(key).current().release() == tx.index()) {
+            tx.put(new ReleaseSubmitter(new JobSequenceKey(key, tx.index()), accessorId, tx.index()));
+        }
     }
 
     /** Adds a version that differs in one group's count. It is as stable as the one before: the spec is the same. */
@@ -206,10 +219,11 @@ public final class JobVersionWriter {
             if (wanted == null) {
                 continue;
             }
-            Map<String, String> target = Map.of("Namespace", spec.namespace(), "Job", spec.id(), "Group", group.name());
+            Map<String, String> target = ScalingPolicyTable.targetOf(spec.key(), group.name());
             ScalingPolicy existing = old.remove(target);
             if (existing == null || !existing.spec().equals(wanted.spec())) {
-                tx.put(wanted.withId(existing == null ? tx.newId() : existing.id())
+                tx.put(wanted.withId(
+                                existing == null ? ScalingPolicyTable.idOf(spec.key(), group.name()) : existing.id())
                         .withTarget(target));
             }
         }

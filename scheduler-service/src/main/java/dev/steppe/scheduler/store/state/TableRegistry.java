@@ -20,6 +20,7 @@ import dev.steppe.scheduler.store.schema.job.JobSubmissionTable;
 import dev.steppe.scheduler.store.schema.job.JobSummaryTable;
 import dev.steppe.scheduler.store.schema.job.JobTable;
 import dev.steppe.scheduler.store.schema.job.PeriodicLaunchTable;
+import dev.steppe.scheduler.store.schema.job.ReleaseSubmitter;
 import dev.steppe.scheduler.store.schema.job.ScalingEventTable;
 import dev.steppe.scheduler.store.schema.job.ScalingPolicyTable;
 import dev.steppe.scheduler.store.schema.node.NodeCredentialTable;
@@ -50,6 +51,7 @@ public final class TableRegistry {
             JobTable.TABLE,
             JobSummaryTable.TABLE,
             JobSubmissionTable.TABLE,
+            ReleaseSubmitter.TABLE,
             PeriodicLaunchTable.TABLE,
             ScalingPolicyTable.TABLE,
             ScalingEventTable.TABLE,

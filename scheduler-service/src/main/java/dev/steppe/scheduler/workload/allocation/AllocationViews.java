@@ -7,15 +7,15 @@ import com.fasterxml.jackson.annotation.JsonTypeName;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.DesiredStatus;
-import dev.steppe.model.evaluation.PlacementMetrics;
-import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobType;
 import dev.steppe.model.json.UnixNanos;
 import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.api.wire.PlacementMetricsView;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.allocation.AllocationLineage;
 import dev.steppe.scheduler.store.schema.allocation.DesiredTransition;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
+import dev.steppe.scheduler.workload.job.JobViews;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -63,11 +63,15 @@ public final class AllocationViews {
     @JsonTypeName("AllocationViewsFull")
     public record AllocationView(
             @JsonUnwrapped AllocationListStub stub,
-            @Nullable Job job,
+            JobViews.@Nullable JobView job,
             AllocatedResourceViews.Flat resources,
             AllocatedResourceViews.Flat sharedResources,
             Map<String, AllocatedResourceViews.Flat> taskResources,
-            PlacementMetrics metrics,
+            PlacementMetricsView metrics,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            NetworkStatus networkStatus,
+
             String deploymentId,
             String previousAllocation,
             long allocModifyIndex) {}
@@ -80,6 +84,11 @@ public final class AllocationViews {
             @Nullable Boolean forceReschedule,
             @Nullable Boolean noShutdownDelay) {}
 
+    /** The allocation's own network namespace. Both fields are empty for one that uses the host's network. */
+    public record NetworkStatus(String interfaceName, String address) {
+        static final NetworkStatus HOST = new NetworkStatus("", "");
+    }
+
     public record DeploymentStatus(
             @Nullable Boolean healthy, @Nullable Instant timestamp, boolean canary, long modifyIndex) {}
 
@@ -90,7 +99,7 @@ public final class AllocationViews {
     }
 
     public static AllocationView full(StateTableReadAccess state, Allocation allocation) {
-        return full(state, allocation, state.jobs().of(allocation));
+        return full(state, allocation, JobViews.full(state, state.jobs().of(allocation), allocation.release()));
     }
 
     public static AllocationView withoutJob(StateTableReadAccess state, Allocation allocation) {
@@ -140,7 +149,8 @@ public final class AllocationViews {
                 allocation.modifyTime());
     }
 
-    private static AllocationView full(StateTableReadAccess state, Allocation allocation, @Nullable Job job) {
+    private static AllocationView full(
+            StateTableReadAccess state, Allocation allocation, JobViews.@Nullable JobView job) {
         AllocationListStub stub = stub(state, allocation, true, true);
         AllocatedResourceViews.Allocated allocated = requireNonNull(stub.allocatedResources());
         AllocatedResourceViews.Flat shared = new AllocatedResourceViews.Flat(
@@ -151,7 +161,9 @@ public final class AllocationViews {
                 AllocatedResourceViews.total(allocation.grant(), allocated),
                 shared,
                 AllocatedResourceViews.byTask(allocated),
-                allocation.metrics(),
+                PlacementMetricsView.ofPlacement(
+                        allocation.metrics(), state.evaluations().find(allocation.evalId()), allocation.createTime()),
+                allocation.report().taskStates().isEmpty() ? null : NetworkStatus.HOST,
                 allocation.deploymentId(),
                 allocation.lineage().previousId(),
                 allocation.allocModifyIndex());

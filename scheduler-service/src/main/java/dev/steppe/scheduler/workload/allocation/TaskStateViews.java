@@ -15,6 +15,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Task states as the API shows them. */
 public final class TaskStateViews {
+    private static final Map<String, String> MESSAGE_DETAILS = Map.of(
+            "Task Setup",
+            "message",
+            "Driver",
+            "driver_message",
+            "Driver Failure",
+            "driver_error",
+            "Failed Artifact Download",
+            "download_error",
+            "Setup Failure",
+            "setup_error",
+            "Failed Validation",
+            "validation_error",
+            "Restart Signaled",
+            "restart_reason");
+
     private TaskStateViews() {}
 
     @JsonTypeName("TaskViewsTask")
@@ -42,7 +58,8 @@ public final class TaskStateViews {
             String driverError,
             String downloadError,
             String setupError,
-            String validationError) {}
+            String validationError,
+            String failedSibling) {}
 
     static Map<String, TaskStateView> of(Map<String, TaskState> states) {
         Map<String, TaskStateView> tasks = new TreeMap<>();
@@ -59,7 +76,8 @@ public final class TaskStateViews {
         return tasks;
     }
 
-    private static TaskEventView of(TaskEvent event) {
+    private static TaskEventView of(TaskEvent stored) {
+        TaskEvent event = withMessageAsDetail(stored);
         Map<String, String> details = event.details();
         UnaryOperator<String> messageOf = type -> event.type().equals(type) ? event.displayMessage() : "";
         return new TaskEventView(
@@ -71,6 +89,24 @@ public final class TaskStateViews {
                 messageOf.apply("Driver Failure"),
                 messageOf.apply("Failed Artifact Download"),
                 messageOf.apply("Setup Failure"),
-                messageOf.apply("Failed Validation"));
+                messageOf.apply("Failed Validation"),
+                details.getOrDefault("failed_sibling", ""));
+    }
+
+    /** Nomad repeats the message of these events in a detail. Storing it would make every allocation larger. */
+    private static TaskEvent withMessageAsDetail(TaskEvent event) {
+        String detail = MESSAGE_DETAILS.get(event.type());
+        String text = event.displayMessage();
+        return detail == null || !event.details().isEmpty()
+                ? event
+                : new TaskEvent(
+                        event.type(),
+                        event.time(),
+                        text,
+                        detail.equals("message") ? text : event.message(),
+                        Map.of(detail, text),
+                        event.failsTask(),
+                        event.exitCode(),
+                        event.signal());
     }
 }

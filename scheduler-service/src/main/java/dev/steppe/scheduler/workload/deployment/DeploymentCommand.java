@@ -43,13 +43,14 @@ public sealed interface DeploymentCommand extends Command<DeploymentWriteRespons
     record UnblockCommand(String id) implements DeploymentCommand {
         @Override
         public DeploymentWriteResponse decide(Transaction tx) {
+            DeploymentUpdater updater = DeploymentUpdater.forOperatorAction(tx, id, "unblock");
             Deployment.Status status = tx.deployments().require(id).status();
             if (status != Deployment.Status.BLOCKED) {
                 throw Refusal.invalid(
                         "cannot unblock a deployment that is %s: only a multi-region deployment that is complete here is blocked"
                                 .formatted(Json.name(status)));
             }
-            return DeploymentUpdater.forOperatorAction(tx, id, "unblock").succeed();
+            return updater.succeed();
         }
     }
 
@@ -74,7 +75,7 @@ public sealed interface DeploymentCommand extends Command<DeploymentWriteRespons
     record SetHealthCommand(String id, List<String> healthy, List<String> unhealthy) implements DeploymentCommand {
         @Override
         public DeploymentWriteResponse decide(Transaction tx) {
-            DeploymentUpdater.forOperatorAction(tx, id, "set the health of allocations in");
+            DeploymentUpdater.forOperatorAction(tx, id, "set health of allocations for a");
             if (healthy.isEmpty() && unhealthy.isEmpty()) {
                 throw Refusal.invalid("must specify at least one healthy/unhealthy allocation ID");
             }

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.workload.deployment;
 
+import dev.steppe.model.ErrorCode;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.deployment.Deployment;
@@ -30,20 +31,24 @@ record DeploymentUpdater(Transaction tx, Deployment deployment) {
     static final String OVERDUE = "Failed due to progress deadline";
 
     /**
-     * Refuses a deployment that has ended or been superseded. {@code action} completes "cannot ... a terminal
-     * deployment".
+     * Refuses a deployment that has ended or been superseded. {@code action} completes "can't ... terminal
+     * deployment", a text that clients compare.
      */
     static DeploymentUpdater forOperatorAction(Transaction tx, String id, String action) {
         Deployment deployment = tx.deployments().require(id);
         if (!deployment.active()) {
-            throw Refusal.invalid("cannot %s a terminal deployment: its status is %s"
-                    .formatted(action, Json.name(deployment.status())));
+            throw terminal(action, "its status is " + Json.name(deployment.status()));
         }
         DeploymentNextStep assessment = DeploymentNextStep.of(tx, deployment, tx.now());
         if (assessment.step() == DeploymentNextStep.PlainStep.CANCEL) {
-            throw Refusal.invalid("cannot %s a terminal deployment: its job has changed since".formatted(action));
+            throw terminal(action, "its job has changed since");
         }
         return new DeploymentUpdater(tx, assessment.deployment());
+    }
+
+    private static Refusal terminal(String action, String why) {
+        String summary = "can't " + action + " terminal deployment";
+        return new Refusal(ErrorCode.INVALID, summary, summary + ": " + why);
     }
 
     DeploymentWriteResponse store() {

@@ -5,6 +5,7 @@ import static org.springframework.web.bind.annotation.RequestMethod.PUT;
 
 import com.fasterxml.jackson.annotation.JsonTypeName;
 import dev.steppe.model.Problems;
+import dev.steppe.model.Refusal;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.json.JsonInput;
 import dev.steppe.scheduler.api.ApiRequest;
@@ -44,7 +45,8 @@ final class JobDiffController {
 
     /** Newest first. Each diff leads from the next version in the list to the one at its own position. */
     @JsonTypeName("DiffControllerHistory")
-    record History(List<Job> versions, @Nullable List<JobDiff> diffs, long index) {}
+    record History(
+            List<JobViews.JobView> versions, @Nullable List<JobDiff> diffs, long index) {}
 
     JobDiffController(
             SubmittedJobParserAndValidator validator, InstantSource clock, SchedulerCallLatencyMetrics timers) {
@@ -73,7 +75,8 @@ final class JobDiffController {
     @GetMapping("/v1/job/{id}/versions")
     History versions(@PathVariable String id, ApiRequest query) {
         ClusterState state = query.await(BlockingQueryWatchScope.of(JobTable.TABLE, query.job(id)));
-        StoredJob job = state.jobs().requireStored(query.job(id));
+        StoredJob job =
+                state.jobs().stored(query.job(id)).orElseThrow(() -> Refusal.notFound("job versions", query.job(id)));
         List<Job> versions = job.history().stream()
                 .map(version -> state.jobs().at(job, version))
                 .toList();

@@ -3,9 +3,10 @@ package dev.steppe.scheduler.workload.diff;
 import com.fasterxml.jackson.annotation.JsonTypeName;
 import dev.steppe.model.Problems;
 import dev.steppe.model.evaluation.Evaluation;
-import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
+import dev.steppe.scheduler.api.wire.EvaluationView;
+import dev.steppe.scheduler.api.wire.PlacementMetricsView;
 import dev.steppe.scheduler.scheduling.Scheduler;
 import dev.steppe.scheduler.scheduling.SchedulingResult;
 import dev.steppe.scheduler.scheduling.reconcile.result.DesiredGroupUpdates;
@@ -14,8 +15,11 @@ import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.Transaction;
 import dev.steppe.scheduler.workload.allocation.AllocationViews;
 import dev.steppe.scheduler.workload.job.JobAdmissionCheck;
+import dev.steppe.scheduler.workload.job.RegisterJobCommand;
 import dev.steppe.scheduler.workload.launch.CronSchedule;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.random.RandomGenerator;
@@ -25,7 +29,8 @@ import org.jspecify.annotations.Nullable;
 @JsonTypeName("DryRun")
 record JobPlanDryRun(
         Annotations annotations,
-        @Nullable Map<String, PlacementMetrics> failedTgAllocs,
+        @Nullable Map<String, PlacementMetricsView> failedTgAllocs,
+        @Nullable List<EvaluationView> createdEvals,
         @Nullable JobDiff diff,
         long jobModifyIndex,
         @Nullable Instant nextPeriodicLaunch,
@@ -42,7 +47,8 @@ record JobPlanDryRun(
 
     static JobPlanDryRun of(DryRunRequest request, ClusterState state, Instant now, RandomGenerator random) {
         Job existing = state.jobs().find(request.job().key()).orElse(null);
-        Job submitted = existing == null ? request.job() : request.job().withParentId(existing.parentId());
+        Job submitted =
+                existing == null ? request.job() : RegisterJobCommand.inheritingFrom(existing, request.job(), false);
         Transaction tx = new Transaction(state, now, random);
         // A dry run is allowed even while the cluster rejects job registrations.
         tx.put(tx.schedulerConfig().current().withRejectJobRegistration(false));
@@ -56,11 +62,20 @@ record JobPlanDryRun(
                                 "the job is unchanged, but the deployment of version %d failed, so running it makes a new version and tries again"
                                         .formatted(failed.jobVersion())));
         Evaluation evaluation = tx.evaluate(DeploymentRules.submit(tx, asItWouldRun(job)), Trigger.JOB_REGISTER);
+        long start = System.nanoTime();
         SchedulingResult result = Scheduler.schedule(tx.preview(), evaluation, now, random.nextLong());
+        Map<String, PlacementMetricsView> failures = PlacementMetricsView.ofFailures(
+                result.failures(), job.taskGroups(), Duration.ofNanos(System.nanoTime() - start));
+        List<EvaluationView> created = new ArrayList<>();
+        result.plan().followUps().forEach(it -> created.add(EvaluationView.of(tx, tx.put(it))));
+        if (!failures.isEmpty()) {
+            created.add(new EvaluationView(tx.put(result.blockedFollowUp(evaluation, tx.newId())), failures, 0));
+        }
         long index = state.jobs().modifyIndexOf(job.key());
         return new JobPlanDryRun(
                 new Annotations(result.updates(), JobDiff.orNull(preemptedAllocations(state, result))),
-                result.failures().isEmpty() ? null : result.failures(),
+                failures.isEmpty() ? null : failures,
+                JobDiff.orNull(created),
                 request.withDiff() ? JobDiffer.annotated(existing, job, result.updates()) : null,
                 index,
                 CronSchedule.nextLaunch(job, now).orElse(null),

@@ -2,7 +2,6 @@ package dev.steppe.scheduler.workload.job;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.steppe.model.Refusal;
-import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.JobSubmission;
 import dev.steppe.model.job.JobSummary;
@@ -47,7 +46,7 @@ final class JobReadController {
     }
 
     @GetMapping("/v1/job/{id}")
-    Job job(@PathVariable String id, ApiRequest query) {
+    JobViews.JobView job(@PathVariable String id, ApiRequest query) {
         ClusterState state = LostJobPlaceholderViews.shownIn(
                 query.await(BlockingQueryWatchScope.of(JobTable.TABLE, query.job(id))), query.job(id)::equals);
         return JobViews.full(state, state.jobs().require(query.job(id)));

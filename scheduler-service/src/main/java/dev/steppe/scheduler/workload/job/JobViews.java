@@ -2,12 +2,16 @@ package dev.steppe.scheduler.workload.job;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonTypeName;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.steppe.model.job.Job;
+import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.JobStatus;
 import dev.steppe.model.job.JobSummary;
 import dev.steppe.model.job.JobType;
 import dev.steppe.model.job.ScalingPolicy;
 import dev.steppe.model.json.UnixNanos;
+import dev.steppe.scheduler.store.schema.job.ReleaseSubmitter;
+import dev.steppe.scheduler.store.schema.job.ScalingPolicyTable;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import java.time.Instant;
@@ -16,7 +20,12 @@ import java.util.Map;
 
 /** Jobs as the API shows them. */
 public final class JobViews {
+
     private JobViews() {}
+
+    /** @param nomadTokenId the accessor of the token that first submitted this spec, or empty */
+    @JsonTypeName("Job")
+    public record JobView(@JsonUnwrapped Job job, String nomadTokenId) {}
 
     /** A job in a list. {@code meta} is left out unless it was asked for. */
     @JsonTypeName("JobViewsStub")
@@ -65,8 +74,34 @@ public final class JobViews {
                 withMeta ? job.meta() : Map.of());
     }
 
-    /** The job with its scaling policies' IDs and targets filled in. */
-    public static Job full(StateTableReadAccess state, Job job) {
+    /** A version in the job's history. */
+    public static JobView full(StateTableReadAccess state, Job job) {
+        return full(
+                state,
+                job,
+                state.jobs()
+                        .requireStored(job.key())
+                        .version(job.version())
+                        .orElseThrow()
+                        .release());
+    }
+
+    public static JobView full(StateTableReadAccess state, Job job, long release) {
+        Job shown = withScalingPolicyIds(state, job, release);
+        String submitter = ReleaseSubmitter.of(state, job.key(), release)
+                .or(() -> state.jobs()
+                        .stored(new JobKey(job.namespace(), job.parentId()))
+                        .flatMap(parent -> ReleaseSubmitter.of(
+                                state, parent.key(), parent.current().release())))
+                .map(ReleaseSubmitter::accessorId)
+                .orElse("");
+        return new JobView(ImpliedBlocks.add(shown), submitter);
+    }
+
+    private static Job withScalingPolicyIds(StateTableReadAccess state, Job job, long release) {
+        if (job.taskGroups().stream().allMatch(group -> group.scaling() == null)) {
+            return job;
+        }
         return job.mapGroups(group -> {
             ScalingPolicy own = group.scaling();
             if (own == null) {
@@ -77,7 +112,12 @@ public final class JobViews {
                     .map(stored -> stored.spec().equals(own)
                             ? stored
                             : own.withId(stored.id()).withTarget(stored.target()))
-                    .orElse(own));
+                    .orElseGet(() -> own.with()
+                            .id(ScalingPolicyTable.idOf(job.key(), group.name()))
+                            .target(ScalingPolicyTable.targetOf(job.key(), group.name()))
+                            .createIndex(release)
+                            .modifyIndex(release)
+                            .build()));
         });
     }
 }

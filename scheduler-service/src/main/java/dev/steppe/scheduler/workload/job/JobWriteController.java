@@ -86,7 +86,8 @@ final class JobWriteController {
                 check,
                 request.preserveCounts(),
                 request.evalPriority(),
-                sourceIfWithinLimit(request.submission(), problems));
+                sourceIfWithinLimit(request.submission(), problems),
+                query.rights().accessorId());
         RegisterJobCommand register =
                 new RegisterJobCommand(job, options, validator.admission(query, request.policyOverride()), problems);
         return multiregion.isMultiregion(job, query.state())

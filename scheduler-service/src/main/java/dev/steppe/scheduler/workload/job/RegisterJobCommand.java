@@ -12,6 +12,7 @@ import dev.steppe.model.job.TaskGroup;
 import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
 import dev.steppe.scheduler.store.schema.job.JobSequenceKey;
 import dev.steppe.scheduler.store.schema.job.JobSubmissionTable;
+import dev.steppe.scheduler.store.state.JobVersionWriter;
 import dev.steppe.scheduler.store.state.Transaction;
 import dev.steppe.scheduler.store.writer.Command;
 import java.util.function.Predicate;
@@ -26,8 +27,14 @@ public record RegisterJobCommand(Job job, Options options, JobAdmissionCheck adm
             IndexCheck check,
             boolean preserveCounts,
             int evalPriority,
-            @Nullable JobSubmission submission) {
+            @Nullable JobSubmission submission,
+            String accessorId) {
         public static final Options NONE = new Options(IndexCheck.NONE, false, 0, null);
+
+        /** For a caller without an ACL token. */
+        public Options(IndexCheck check, boolean preserveCounts, int evalPriority, @Nullable JobSubmission submission) {
+            this(check, preserveCounts, evalPriority, submission, "");
+        }
     }
 
     /** Registers a job with no checks but the command's own. */
@@ -46,6 +53,7 @@ public record RegisterJobCommand(Job job, Options options, JobAdmissionCheck adm
         problems.refuseIfAny("invalid job");
 
         Job stored = DeploymentRules.submit(tx, admitted);
+        JobVersionWriter.noteSubmitter(tx, stored.key(), options.accessorId());
         JobSubmission submission = options.submission();
         if (submission != null && stored.jobModifyIndex() == tx.index()) {
             tx.put(new JobSubmissionTable.JobSubmissionRow(
@@ -62,7 +70,8 @@ public record RegisterJobCommand(Job job, Options options, JobAdmissionCheck adm
 
     /** The submitted job, with what it inherits from {@code existing}: the parent and, if asked, the counts. */
     public static Job inheritingFrom(Job existing, Job job, boolean preserveCounts) {
-        return keepingCounts(existing, job.withParentId(existing.parentId()), _ -> preserveCounts);
+        return keepingCounts(
+                existing, ImpliedBlocks.remove(job, existing).withParentId(existing.parentId()), _ -> preserveCounts);
     }
 
     /** The job with the counts that the chosen groups have in {@code existing}. */

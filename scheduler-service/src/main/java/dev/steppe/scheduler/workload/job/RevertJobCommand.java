@@ -9,6 +9,7 @@ import dev.steppe.model.job.JobSubmission;
 import dev.steppe.scheduler.store.schema.job.JobSequenceKey;
 import dev.steppe.scheduler.store.schema.job.JobSubmissionTable;
 import dev.steppe.scheduler.store.schema.job.JobVersion;
+import dev.steppe.scheduler.store.schema.job.ReleaseSubmitter;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.state.JobVersionWriter;
 import dev.steppe.scheduler.store.state.Transaction;
@@ -39,7 +40,7 @@ public record RevertJobCommand(
     }
 
     /**
-     * Makes an earlier version the newest, with its source text. The caller checks the job first and evaluates it
+     * Makes an earlier version the newest, with its source text and submitter. The caller checks the job first and evaluates it
      * afterwards.
      */
     public static Job restore(Transaction tx, Job earlier) {
@@ -47,7 +48,14 @@ public record RevertJobCommand(
                 .find(earlier.key(), earlier.version())
                 .map(JobSubmissionTable.JobSubmissionRow::submission)
                 .orElse(null);
+        String submitter = tx.jobs()
+                .requireStored(earlier.key())
+                .version(earlier.version())
+                .flatMap(it -> ReleaseSubmitter.of(tx, earlier.key(), it.release()))
+                .map(ReleaseSubmitter::accessorId)
+                .orElse("");
         Job stored = JobVersionWriter.resubmit(tx, earlier);
+        JobVersionWriter.noteSubmitter(tx, stored.key(), submitter);
         if (source != null) {
             tx.put(new JobSubmissionTable.JobSubmissionRow(
                     new JobSequenceKey(stored.key(), stored.version()), source, tx.index()));

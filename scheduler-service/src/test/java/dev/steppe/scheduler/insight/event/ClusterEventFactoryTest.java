@@ -49,7 +49,7 @@ class ClusterEventFactoryTest {
         assertThat(told("Job:shop", "Allocation:shop"))
                 .containsExactly(
                         "Job JobRegistered",
-                        "Job AllocationUpdated",
+                        "Job PlanResult",
                         "Allocation PlanResult",
                         "Allocation AllocationUpdated",
                         "Job JobDeregistered");

@@ -3,12 +3,15 @@ package dev.steppe.scheduler.store.schema.job;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.ScalingPolicy;
+import dev.steppe.model.json.Json;
 import dev.steppe.scheduler.store.table.SecondaryIndex;
 import dev.steppe.scheduler.store.table.Table;
 import dev.steppe.scheduler.store.table.TableRows;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.stream.Stream;
 
 /** The policies of each job's current spec, with the IDs that autoscalers know them by. */
@@ -42,6 +45,16 @@ public record ScalingPolicyTable(TableRows<String, ScalingPolicy> rows) {
         return ofJob(job).stream()
                 .filter(policy -> group.equals(policy.target().get("Group")))
                 .findFirst();
+    }
+
+    public static Map<String, String> targetOf(JobKey job, String group) {
+        return Map.of("Namespace", job.namespace(), "Job", job.id(), "Group", group);
+    }
+
+    /** The ID of a new policy. It follows from the target, so an allocation can still show it once its job is purged. */
+    public static String idOf(JobKey job, String group) {
+        return UUID.nameUUIDFromBytes(Json.bytes(List.of(job.namespace(), job.id(), group)))
+                .toString();
     }
 
     public static JobKey jobOf(ScalingPolicy policy) {

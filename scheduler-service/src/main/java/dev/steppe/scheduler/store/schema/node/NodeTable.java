@@ -6,11 +6,17 @@ import dev.steppe.scheduler.store.table.SecondaryIndex;
 import dev.steppe.scheduler.store.table.Table;
 import dev.steppe.scheduler.store.table.TableRows;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 public record NodeTable(TableRows<String, Node> rows) {
+    /** The detail of a node's event that holds the index at which it was stored. */
+    public static final String EVENT_INDEX = "index";
+
     private static final SecondaryIndex<Boolean, Node, Integer> DRAINING =
             SecondaryIndex.on(node -> node.drainStrategy() == null ? null : true);
     private static final SecondaryIndex<String, Node, Integer> BY_CLASS = SecondaryIndex.on(ComputedNodeClass::of);
@@ -23,7 +29,8 @@ public record NodeTable(TableRows<String, Node> rows) {
             Node.class,
             Node::id,
             Node::modifyIndex,
-            (row, before, index, now) -> row.withCreateIndex(before == null ? index : before.createIndex())
+            (row, before, index, now) -> withEventIndexes(row, before, index)
+                    .withCreateIndex(before == null ? index : before.createIndex())
                     .withModifyIndex(index),
             List.of(DRAINING, BY_CLASS, NODE_INDEX));
 
@@ -49,5 +56,20 @@ public record NodeTable(TableRows<String, Node> rows) {
 
     public Collection<Node> draining() {
         return rows.in(DRAINING, true);
+    }
+
+    private static Node withEventIndexes(Node row, @Nullable Node before, long index) {
+        List<Node.Event> known = before == null ? List.of() : before.events();
+        return row.events().equals(known)
+                ? row
+                : row.withEvents(row.events().stream()
+                        .map(event -> known.contains(event) ? event : at(index, event))
+                        .toList());
+    }
+
+    private static Node.Event at(long index, Node.Event event) {
+        Map<String, String> details = new HashMap<>(event.details());
+        details.putIfAbsent(EVENT_INDEX, Long.toString(index));
+        return new Node.Event(event.subsystem(), event.message(), Map.copyOf(details), event.timestamp());
     }
 }

@@ -1,7 +1,5 @@
-package dev.steppe.gateway.access;
+package dev.steppe.kit.client;
 
-import dev.steppe.kit.client.FailoverSchedulerClient;
-import dev.steppe.kit.client.InternalHttpRequest;
 import dev.steppe.model.Refusal;
 import java.time.Duration;
 import java.util.Optional;
@@ -15,7 +13,7 @@ public final class OpenStreamReauthorizer implements AutoCloseable {
     private static final Duration CHECK_INTERVAL = Duration.ofMillis(500);
 
     /**
-     * How long a stream goes on while its checks fail. It is longer than a failover, but finite, because a gateway that
+     * How long a stream goes on while its checks fail. It is longer than a failover, but finite, because a service that
      * reaches no scheduler would never learn that the token was revoked.
      */
     private static final Duration MAX_UNVERIFIED_TIME = Duration.ofSeconds(30);
@@ -25,7 +23,7 @@ public final class OpenStreamReauthorizer implements AutoCloseable {
     private final ReentrantLock lock = new ReentrantLock();
     private volatile boolean closed;
 
-    OpenStreamReauthorizer(FailoverSchedulerClient schedulers, InternalHttpRequest authorizationCall) {
+    public OpenStreamReauthorizer(FailoverSchedulerClient schedulers, InternalHttpRequest authorizationCall) {
         this.schedulers = schedulers;
         this.authorizationCall = authorizationCall;
     }
