@@ -28,6 +28,7 @@
     <module>gotemplate</module>
     <module>shared-model</module>
     <module>jobspec</module>
+    <module>driver-api</module>
     <module>service-kit</module>
     <module>scheduler-service</module>
     <module>client-agent-service</module>
@@ -107,6 +108,11 @@
       <dependency>
         <groupId>dev.steppe</groupId>
         <artifactId>gotemplate</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.steppe</groupId>
+        <artifactId>driver-api</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -23,6 +23,10 @@
     </dependency>
     <dependency>
       <groupId>dev.steppe</groupId>
+      <artifactId>driver-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.steppe</groupId>
       <artifactId>service-kit</artifactId>
     </dependency>
     <dependency>

@@ -16,7 +16,7 @@ import dev.steppe.agent.runtime.allocation.AllocationManager;
 import dev.steppe.agent.testing.AgentTestHarness;
 import dev.steppe.agent.testing.FakeScheduler;
 import dev.steppe.agent.workspace.AllocationDirectory;
-import dev.steppe.agent.workspace.RotatingLogFiles;
+import dev.steppe.driver.RotatingLogFiles;
 import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.allocation.Health;

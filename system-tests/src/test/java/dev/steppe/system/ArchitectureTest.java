@@ -56,6 +56,8 @@ class ArchitectureTest {
             .definedBy("dev.steppe.jobspec..")
             .layer("gotemplate")
             .definedBy("dev.steppe.gotemplate..")
+            .layer("driver-api")
+            .definedBy("dev.steppe.driver..")
             .layer("kit")
             .definedBy("dev.steppe.kit..")
             .layer("scheduler")
@@ -74,12 +76,14 @@ class ArchitectureTest {
             .mayOnlyAccessLayers("model", "gotemplate")
             .whereLayer("gotemplate")
             .mayNotAccessAnyLayer()
+            .whereLayer("driver-api")
+            .mayOnlyAccessLayers("model")
             .whereLayer("kit")
             .mayOnlyAccessLayers("model", "jobspec")
             .whereLayer("scheduler")
             .mayOnlyAccessLayers("model", "jobspec", "kit")
             .whereLayer("agent")
-            .mayOnlyAccessLayers("model", "gotemplate", "kit")
+            .mayOnlyAccessLayers("model", "gotemplate", "driver-api", "kit")
             .whereLayer("gateway")
             .mayOnlyAccessLayers("model", "jobspec", "kit")
             .whereLayer("cli")
@@ -125,7 +129,11 @@ class ArchitectureTest {
     @ArchTest
     static final ArchRule springStaysOutOfThePureAndTheQuick = noClasses()
             .that(resideInAnyPackage(PURE)
-                    .or(resideInAnyPackage("dev.steppe.jobspec..", "dev.steppe.gotemplate..", "dev.steppe.cli..")))
+                    .or(resideInAnyPackage(
+                            "dev.steppe.jobspec..",
+                            "dev.steppe.gotemplate..",
+                            "dev.steppe.driver..",
+                            "dev.steppe.cli..")))
             .should()
             .dependOnClassesThat()
             .resideInAnyPackage("org.springframework..", "jakarta..", "dev.steppe.kit..");

@@ -1,6 +1,6 @@
 package dev.steppe.agent.node;
 
-import dev.steppe.agent.spi.driver.TaskDriver;
+import dev.steppe.driver.TaskDriver;
 import dev.steppe.model.node.Node;
 import java.util.List;
 import java.util.Map;

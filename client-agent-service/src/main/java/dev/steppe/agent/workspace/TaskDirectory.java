@@ -1,20 +1,38 @@
 package dev.steppe.agent.workspace;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.steppe.driver.RotatingLogFiles;
+import dev.steppe.driver.TaskFiles;
 import java.io.IOException;
 import java.nio.file.Path;
 
 /** A task's files, as the host sees them. {@code root()} is its working directory. */
-public record TaskDirectory(AllocationDirectory allocation, String name) {
+public record TaskDirectory(AllocationDirectory allocation, String name) implements TaskFiles {
     public static final String SECRETS = "secrets";
 
+    /** The directory that a driver was told of, with its place in the allocation's. */
+    public static TaskDirectory of(TaskFiles files) {
+        Path root = files.root();
+        return new AllocationDirectory(requireNonNull(root.getParent())).task(String.valueOf(root.getFileName()));
+    }
+
+    @Override
+    public Path shared() {
+        return allocation.shared();
+    }
+
+    @Override
     public Path root() {
         return allocation.root().resolve(name);
     }
 
+    @Override
     public Path local() {
         return root().resolve("local");
     }
 
+    @Override
     public Path secrets() {
         return root().resolve(SECRETS);
     }
@@ -23,10 +41,12 @@ public record TaskDirectory(AllocationDirectory allocation, String name) {
         return root().resolve("tmp");
     }
 
+    @Override
     public RotatingLogFiles stdout() {
         return new RotatingLogFiles(allocation.logs(), name + ".stdout");
     }
 
+    @Override
     public RotatingLogFiles stderr() {
         return new RotatingLogFiles(allocation.logs(), name + ".stderr");
     }

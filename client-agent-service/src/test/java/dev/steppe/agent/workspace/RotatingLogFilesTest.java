@@ -2,6 +2,7 @@ package dev.steppe.agent.workspace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.steppe.driver.RotatingLogFiles;
 import dev.steppe.model.job.LogConfig;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.json.JsonInput;

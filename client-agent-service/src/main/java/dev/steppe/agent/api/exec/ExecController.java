@@ -1,8 +1,8 @@
 package dev.steppe.agent.api.exec;
 
 import dev.steppe.agent.runtime.allocation.AllocationManager;
-import dev.steppe.agent.spi.driver.ExecSession;
-import dev.steppe.agent.spi.driver.RunningTask;
+import dev.steppe.driver.ExecSession;
+import dev.steppe.driver.RunningTask;
 import dev.steppe.kit.socket.TextWebSocket;
 import dev.steppe.kit.socket.WebSocketConnector;
 import dev.steppe.model.Problems;

@@ -1,6 +1,6 @@
 package dev.steppe.agent.api.exec;
 
-import dev.steppe.agent.spi.driver.ExecSession;
+import dev.steppe.driver.ExecSession;
 import dev.steppe.kit.socket.TextWebSocket;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.json.Json;

@@ -1,8 +1,8 @@
 package dev.steppe.agent.api.files;
 
 import dev.steppe.agent.workspace.AllocationDirectory;
-import dev.steppe.agent.workspace.RotatingLogFiles;
 import dev.steppe.agent.workspace.SymlinkSafeDirectory;
+import dev.steppe.driver.RotatingLogFiles;
 import java.io.IOException;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;

@@ -2,9 +2,9 @@ package dev.steppe.agent.api.stats;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.steppe.agent.spi.driver.RunningTask;
-import dev.steppe.agent.spi.driver.TaskUsageSample;
 import dev.steppe.agent.spi.hook.TaskHookContext;
+import dev.steppe.driver.RunningTask;
+import dev.steppe.driver.TaskUsageSample;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;

@@ -11,7 +11,7 @@ import com.github.dockerjava.api.model.Ulimit;
 import dev.steppe.agent.driver.docker.engine.DockerEngineClient;
 import dev.steppe.agent.driver.docker.engine.DockerTaskConfig;
 import dev.steppe.agent.driver.docker.image.DockerImageManager;
-import dev.steppe.agent.spi.driver.TaskLaunchRequest;
+import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
 import dev.steppe.model.allocation.Grant;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.dockerjava.api.command.CreateContainerCmd;
 import dev.steppe.agent.driver.docker.engine.DockerTaskConfig;
-import dev.steppe.agent.workspace.environment.TaskEnvironment;
+import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.protocol.Assignment;
 import java.util.List;

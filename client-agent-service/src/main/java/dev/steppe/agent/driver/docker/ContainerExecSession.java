@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.github.dockerjava.api.command.InspectExecResponse;
 import dev.steppe.agent.driver.docker.engine.DockerEngineClient;
 import dev.steppe.agent.driver.docker.engine.DockerEngineStream;
-import dev.steppe.agent.spi.driver.ExecSession;
+import dev.steppe.driver.ExecSession;
 import dev.steppe.model.json.Json;
 import java.io.IOException;
 import java.io.InputStream;

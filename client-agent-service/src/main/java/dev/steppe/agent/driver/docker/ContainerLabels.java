@@ -1,7 +1,7 @@
 package dev.steppe.agent.driver.docker;
 
-import dev.steppe.agent.spi.driver.TaskLaunchRequest;
-import dev.steppe.agent.workspace.environment.TaskEnvironment;
+import dev.steppe.driver.TaskEnvironment;
+import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.model.protocol.Assignment;
 import java.util.Map;
 import java.util.TreeMap;

@@ -3,8 +3,9 @@ package dev.steppe.agent.driver.docker;
 import dev.steppe.agent.driver.docker.engine.DockerEngineClient;
 import dev.steppe.agent.driver.docker.engine.DockerEngineStream;
 import dev.steppe.agent.driver.docker.engine.DockerTaskConfig;
-import dev.steppe.agent.spi.driver.TaskLaunchRequest;
 import dev.steppe.agent.workspace.ConfinedTaskFileAccess;
+import dev.steppe.agent.workspace.TaskDirectory;
+import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.model.job.LogConfig;
 import java.io.Closeable;
 import java.io.IOException;
@@ -53,7 +54,7 @@ final class ContainerLogCopier implements Closeable {
     }
 
     static Path cursorFileOf(TaskLaunchRequest launch) {
-        return launch.directory()
+        return TaskDirectory.of(launch.directory())
                 .allocation()
                 .root()
                 .resolve(ConfinedTaskFileAccess.PRIVATE_PREFIX + launch.runId() + ".cursor-1");

@@ -12,9 +12,9 @@ import com.github.dockerjava.api.model.MountType;
 import com.github.dockerjava.api.model.TmpfsOptions;
 import com.github.dockerjava.api.model.VolumeOptions;
 import dev.steppe.agent.driver.docker.engine.DockerTaskConfig;
-import dev.steppe.agent.spi.driver.TaskLaunchRequest;
 import dev.steppe.agent.workspace.ConfinedTaskFileAccess;
 import dev.steppe.agent.workspace.TaskDirectory;
+import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.model.Problems;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -35,7 +35,7 @@ final class ContainerMounts {
     }
 
     void addTo(HostConfig hostConfig) {
-        TaskDirectory directory = launch.directory();
+        TaskDirectory directory = TaskDirectory.of(launch.directory());
         List<Mount> mounts = new ArrayList<>(List.of(
                 bind(directory.allocation().shared().toString(), "/alloc"),
                 bind(directory.local().toString(), "/local"),
@@ -162,8 +162,9 @@ final class ContainerMounts {
     /** Links are resolved here, or the engine would follow one that an earlier run left, wherever it leads. */
     private String hostPath(String source) {
         Path given = launch.directory().root().resolve(source).normalize();
-        try (ConfinedTaskFileAccess files = new ConfinedTaskFileAccess(launch.directory())) {
-            if (given.startsWith(launch.directory().allocation().root())) {
+        try (ConfinedTaskFileAccess files = new ConfinedTaskFileAccess(TaskDirectory.of(launch.directory()))) {
+            if (given.startsWith(
+                    TaskDirectory.of(launch.directory()).allocation().root())) {
                 return files.createDirectories(files.locate(given.toString())).toString(); // unless it exists
             }
         } catch (IOException _) {

@@ -6,10 +6,11 @@ import dev.steppe.agent.driver.docker.engine.DockerEngineClient;
 import dev.steppe.agent.driver.docker.engine.DockerSettings;
 import dev.steppe.agent.driver.docker.engine.DockerTaskConfig;
 import dev.steppe.agent.driver.docker.image.DockerImageManager;
-import dev.steppe.agent.spi.driver.RunningTask;
-import dev.steppe.agent.spi.driver.TaskDriver;
-import dev.steppe.agent.spi.driver.TaskLaunchRequest;
-import dev.steppe.agent.spi.driver.TaskStartException;
+import dev.steppe.agent.workspace.TaskDirectory;
+import dev.steppe.driver.RunningTask;
+import dev.steppe.driver.TaskDriver;
+import dev.steppe.driver.TaskLaunchRequest;
+import dev.steppe.driver.TaskStartException;
 import dev.steppe.model.node.Node;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -98,7 +99,7 @@ final class DockerDriver implements TaskDriver {
         try {
             DockerTaskConfig config = new DockerTaskConfig(launch.config());
             policy.check(config); // Refuse before a long pull.
-            images.ensureImage(config, launch.directory(), progress);
+            images.ensureImage(config, TaskDirectory.of(launch.directory()), progress);
             networks.ensureFor(launch);
         } catch (IOException | DockerTaskConfig.InvalidConfigException e) {
             if (Thread.interrupted()) {

@@ -3,7 +3,7 @@ package dev.steppe.agent.driver.process;
 import dev.steppe.agent.driver.process.launch.LauncherScriptCommandLine;
 import dev.steppe.agent.driver.process.launch.ProcessLaunchSpec;
 import dev.steppe.agent.driver.process.launch.TaskProcessLauncher;
-import dev.steppe.agent.spi.driver.TaskStartException;
+import dev.steppe.driver.TaskStartException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -2,8 +2,8 @@ package dev.steppe.agent.driver.process;
 
 import dev.steppe.agent.driver.process.launch.TaskSupervisorControlDirectory;
 import dev.steppe.agent.driver.process.linux.ProcFilesystemReader;
-import dev.steppe.agent.spi.driver.OrphanedTaskReaper;
 import dev.steppe.agent.workspace.store.AgentDataDirectory;
+import dev.steppe.driver.OrphanedTaskReaper;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -4,7 +4,7 @@ import com.pty4j.PtyProcess;
 import com.pty4j.PtyProcessBuilder;
 import com.pty4j.WinSize;
 import dev.steppe.agent.driver.process.linux.ProcFilesystemReader;
-import dev.steppe.agent.spi.driver.ExecSession;
+import dev.steppe.driver.ExecSession;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -1,8 +1,8 @@
 package dev.steppe.agent.driver.process;
 
 import dev.steppe.agent.driver.process.launch.TaskProcessLauncher;
-import dev.steppe.agent.spi.driver.TaskDriver;
 import dev.steppe.agent.workspace.store.AgentDataDirectory;
+import dev.steppe.driver.TaskDriver;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.annotation.Bean;

@@ -1,6 +1,6 @@
 package dev.steppe.agent.driver.process;
 
-import dev.steppe.agent.spi.driver.TaskStartException;
+import dev.steppe.driver.TaskStartException;
 import dev.steppe.model.Problems;
 import dev.steppe.model.protocol.SandboxPaths;
 import java.io.IOException;

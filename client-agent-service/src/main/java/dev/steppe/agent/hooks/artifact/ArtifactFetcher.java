@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.steppe.agent.spi.driver.BlockingCallTimeout;
 import dev.steppe.agent.workspace.ConfinedTaskFileAccess;
 import dev.steppe.agent.workspace.TaskDirectory;
-import dev.steppe.agent.workspace.environment.TaskEnvironment;
+import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.job.Artifact;
 import java.io.IOException;
 import java.io.InputStream;

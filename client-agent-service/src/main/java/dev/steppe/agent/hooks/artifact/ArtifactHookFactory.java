@@ -1,10 +1,10 @@
 package dev.steppe.agent.hooks.artifact;
 
 import dev.steppe.agent.hooks.secrets.SecretsDirResetCounter;
-import dev.steppe.agent.spi.driver.TaskStartException;
 import dev.steppe.agent.spi.hook.TaskHook;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.agent.spi.hook.TaskHookFactory;
+import dev.steppe.driver.TaskStartException;
 import dev.steppe.model.job.Artifact;
 import java.io.IOException;
 import java.util.List;

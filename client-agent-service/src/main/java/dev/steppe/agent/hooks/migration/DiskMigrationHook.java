@@ -3,13 +3,13 @@ package dev.steppe.agent.hooks.migration;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.agent.node.NodeSchedulerClient;
-import dev.steppe.agent.spi.driver.TaskStartException;
 import dev.steppe.agent.spi.hook.GroupHook;
 import dev.steppe.agent.spi.hook.GroupHookContext;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.agent.workspace.AllocationDirectory;
 import dev.steppe.agent.workspace.ConfinedTaskFileAccess;
 import dev.steppe.agent.workspace.DirectoryOperations;
+import dev.steppe.driver.TaskStartException;
 import dev.steppe.kit.client.HttpConnectionPool;
 import dev.steppe.kit.client.InternalHttpRequest;
 import dev.steppe.kit.client.InternalHttpResponse;

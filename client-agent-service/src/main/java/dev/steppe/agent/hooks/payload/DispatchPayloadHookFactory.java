@@ -1,11 +1,11 @@
 package dev.steppe.agent.hooks.payload;
 
-import dev.steppe.agent.spi.driver.TaskStartException;
 import dev.steppe.agent.spi.hook.TaskHook;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.agent.spi.hook.TaskHookFactory;
 import dev.steppe.agent.workspace.ConfinedTaskFileAccess;
 import dev.steppe.agent.workspace.TaskDirectory;
+import dev.steppe.driver.TaskStartException;
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.Task;
 import java.io.IOException;

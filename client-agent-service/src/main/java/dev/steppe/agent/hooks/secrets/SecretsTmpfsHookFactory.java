@@ -1,6 +1,5 @@
 package dev.steppe.agent.hooks.secrets;
 
-import dev.steppe.agent.spi.driver.TaskStartException;
 import dev.steppe.agent.spi.hook.GroupHook;
 import dev.steppe.agent.spi.hook.GroupHookContext;
 import dev.steppe.agent.spi.hook.GroupHookFactory;
@@ -10,6 +9,7 @@ import dev.steppe.agent.spi.hook.TaskHookFactory;
 import dev.steppe.agent.workspace.DirectoryOperations;
 import dev.steppe.agent.workspace.TmpfsMounter;
 import dev.steppe.agent.workspace.store.AgentStore;
+import dev.steppe.driver.TaskStartException;
 import dev.steppe.model.allocation.TaskState;
 import java.io.IOException;
 import java.nio.file.Path;

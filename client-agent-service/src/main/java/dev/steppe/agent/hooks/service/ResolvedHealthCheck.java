@@ -1,6 +1,6 @@
 package dev.steppe.agent.hooks.service;
 
-import dev.steppe.agent.workspace.environment.TaskEnvironment;
+import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.job.Service;
 import dev.steppe.model.job.ServiceCheck;
 import java.util.List;

@@ -1,10 +1,10 @@
 package dev.steppe.agent.hooks.service;
 
-import dev.steppe.agent.spi.driver.RunningTask;
 import dev.steppe.agent.spi.hook.ContainerAddressLookup;
 import dev.steppe.agent.spi.hook.GroupHookContext;
 import dev.steppe.agent.spi.hook.TaskHookContext;
-import dev.steppe.agent.workspace.environment.TaskEnvironment;
+import dev.steppe.driver.RunningTask;
+import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.job.Service;
 import java.util.Comparator;

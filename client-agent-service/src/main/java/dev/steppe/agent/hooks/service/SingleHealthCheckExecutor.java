@@ -3,9 +3,9 @@ package dev.steppe.agent.hooks.service;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.agent.spi.driver.BlockingCallTimeout;
-import dev.steppe.agent.spi.driver.RunningTask;
 import dev.steppe.agent.spi.driver.TaskScriptResult;
 import dev.steppe.agent.spi.hook.TaskHookContext;
+import dev.steppe.driver.RunningTask;
 import dev.steppe.model.catalog.ServiceHealth;
 import dev.steppe.model.job.ServiceCheck;
 import java.io.IOException;

@@ -2,7 +2,7 @@ package dev.steppe.agent.hooks.template;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.steppe.agent.workspace.environment.TaskEnvironment;
+import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.gotemplate.BoundedStringBuilder;
 import dev.steppe.gotemplate.FunctionArguments;
 import dev.steppe.gotemplate.FunctionRegistry;

@@ -2,9 +2,9 @@ package dev.steppe.agent.hooks.template;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.steppe.agent.spi.driver.RunningTask;
 import dev.steppe.agent.spi.driver.TaskScriptResult;
 import dev.steppe.agent.spi.hook.TaskHookContext;
+import dev.steppe.driver.RunningTask;
 import dev.steppe.model.job.Template;
 import java.io.IOException;
 import java.time.Duration;

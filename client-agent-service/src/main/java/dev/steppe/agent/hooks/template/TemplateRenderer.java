@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.agent.workspace.ConfinedTaskFileAccess;
 import dev.steppe.agent.workspace.TaskDirectory;
-import dev.steppe.agent.workspace.environment.TaskEnvironment;
+import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.gotemplate.FunctionArguments;
 import dev.steppe.gotemplate.FunctionRegistry;
 import dev.steppe.gotemplate.GoTemplate;

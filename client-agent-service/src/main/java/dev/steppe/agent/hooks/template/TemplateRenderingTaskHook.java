@@ -1,9 +1,9 @@
 package dev.steppe.agent.hooks.template;
 
 import dev.steppe.agent.hooks.secrets.SecretsDirResetCounter;
-import dev.steppe.agent.spi.driver.TaskStartException;
 import dev.steppe.agent.spi.hook.TaskHook;
 import dev.steppe.agent.spi.hook.TaskHookContext;
+import dev.steppe.driver.TaskStartException;
 import dev.steppe.gotemplate.TemplateException;
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.RestartPolicy;

@@ -2,9 +2,9 @@ package dev.steppe.agent.runtime.memory;
 
 import dev.steppe.agent.node.DriverRegistry;
 import dev.steppe.agent.runtime.allocation.AllocationManager;
-import dev.steppe.agent.spi.driver.RunningTask;
-import dev.steppe.agent.spi.driver.TaskDriver;
 import dev.steppe.agent.spi.hook.TaskHookContext;
+import dev.steppe.driver.RunningTask;
+import dev.steppe.driver.TaskDriver;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

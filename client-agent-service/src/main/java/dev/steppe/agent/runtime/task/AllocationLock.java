@@ -1,6 +1,6 @@
 package dev.steppe.agent.runtime.task;
 
-import dev.steppe.agent.spi.driver.TaskStartException;
+import dev.steppe.driver.TaskStartException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;

@@ -1,6 +1,6 @@
 package dev.steppe.agent.runtime.task;
 
-import dev.steppe.agent.spi.driver.TaskStartException;
+import dev.steppe.driver.TaskStartException;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;

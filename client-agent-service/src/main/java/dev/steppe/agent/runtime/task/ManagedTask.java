@@ -1,13 +1,13 @@
 package dev.steppe.agent.runtime.task;
 
-import dev.steppe.agent.spi.driver.RunningTask;
-import dev.steppe.agent.spi.driver.TaskDriver;
 import dev.steppe.agent.spi.hook.GroupHookContext;
 import dev.steppe.agent.spi.hook.TaskHook;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.agent.workspace.TaskDirectory;
-import dev.steppe.agent.workspace.environment.TaskEnvironment;
 import dev.steppe.agent.workspace.environment.TaskEnvironmentFactory;
+import dev.steppe.driver.RunningTask;
+import dev.steppe.driver.TaskDriver;
+import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.allocation.TaskEvent;
 import dev.steppe.model.allocation.TaskState;
 import dev.steppe.model.job.Task;

@@ -1,6 +1,6 @@
 package dev.steppe.agent.runtime.task;
 
-import dev.steppe.agent.spi.driver.TaskExitResult;
+import dev.steppe.driver.TaskExitResult;
 import dev.steppe.model.Durations;
 import dev.steppe.model.Problems;
 import dev.steppe.model.allocation.TaskEvent;

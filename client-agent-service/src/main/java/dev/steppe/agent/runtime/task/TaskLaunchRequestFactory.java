@@ -2,11 +2,11 @@ package dev.steppe.agent.runtime.task;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.steppe.agent.spi.driver.TaskLaunchRequest;
-import dev.steppe.agent.spi.driver.TaskStartException;
 import dev.steppe.agent.spi.hook.GroupHookContext;
 import dev.steppe.agent.spi.hook.TaskHookContext;
-import dev.steppe.agent.workspace.environment.TaskEnvironment;
+import dev.steppe.driver.TaskEnvironment;
+import dev.steppe.driver.TaskLaunchRequest;
+import dev.steppe.driver.TaskStartException;
 import dev.steppe.model.Ids;
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.Volume;
@@ -17,7 +17,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** Builds the request that a driver gets for one run of a task. */
@@ -30,12 +29,12 @@ final class TaskLaunchRequestFactory {
     }
 
     static TaskLaunchRequest forNewRun(TaskHookContext task, String runId) throws TaskStartException {
-        TaskEnvironment environment = task.environment();
+        TaskLaunchRequest launch = forExistingRun(task, runId);
         List<TaskLaunchRequest.Mount> mounts = new ArrayList<>();
         for (VolumeMount mount : task.task().volumeMounts()) {
-            mounts.add(resolve(mount, task.group(), environment));
+            mounts.add(resolve(mount, task.group(), launch.environment()));
         }
-        return build(task, runId, environment, mounts);
+        return launch.withMounts(mounts);
     }
 
     /**
@@ -43,14 +42,8 @@ final class TaskLaunchRequestFactory {
      * volume.
      */
     static TaskLaunchRequest forExistingRun(TaskHookContext task, String runId) {
-        return build(task, runId, task.environment(), List.of());
-    }
-
-    private static TaskLaunchRequest build(
-            TaskHookContext task, String runId, TaskEnvironment environment, List<TaskLaunchRequest.Mount> mounts) {
-        Map<String, Object> config = environment.interpolate(task.task().config());
-        return new TaskLaunchRequest(
-                runId, task.group().assignment(), task.task(), config, environment, task.directory(), mounts);
+        return TaskLaunchRequest.of(
+                runId, task.group().assignment(), task.task(), task.environment(), task.directory());
     }
 
     private static TaskLaunchRequest.Mount resolve(

@@ -1,7 +1,7 @@
 package dev.steppe.agent.runtime.task;
 
-import dev.steppe.agent.spi.driver.TaskExitResult;
-import dev.steppe.agent.spi.driver.TaskStartException;
+import dev.steppe.driver.TaskExitResult;
+import dev.steppe.driver.TaskStartException;
 import dev.steppe.model.Durations;
 import dev.steppe.model.job.JobType;
 import dev.steppe.model.job.RestartPolicy;

@@ -2,9 +2,9 @@ package dev.steppe.agent.runtime.task;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.steppe.agent.spi.driver.RunningTask;
-import dev.steppe.agent.spi.driver.TaskExitResult;
-import dev.steppe.agent.spi.driver.TaskLaunchRequest;
+import dev.steppe.driver.RunningTask;
+import dev.steppe.driver.TaskExitResult;
+import dev.steppe.driver.TaskLaunchRequest;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Locale;

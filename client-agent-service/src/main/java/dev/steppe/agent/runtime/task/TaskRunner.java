@@ -2,12 +2,12 @@ package dev.steppe.agent.runtime.task;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.steppe.agent.spi.driver.RunningTask;
-import dev.steppe.agent.spi.driver.TaskDriver;
-import dev.steppe.agent.spi.driver.TaskExitResult;
-import dev.steppe.agent.spi.driver.TaskLaunchRequest;
-import dev.steppe.agent.spi.driver.TaskStartException;
 import dev.steppe.agent.spi.hook.TaskHook;
+import dev.steppe.driver.RunningTask;
+import dev.steppe.driver.TaskDriver;
+import dev.steppe.driver.TaskExitResult;
+import dev.steppe.driver.TaskLaunchRequest;
+import dev.steppe.driver.TaskStartException;
 import dev.steppe.model.Durations;
 import dev.steppe.model.Problems;
 import dev.steppe.model.allocation.TaskEvent;
@@ -138,8 +138,12 @@ final class TaskRunner {
         for (TaskHook hook : hooks.requireAll()) {
             hook.beforeStart();
         }
-        launch = TaskLaunchRequestFactory.forNewRun(task, runId);
-        driver.prepare(launch, message -> task.emitEvent("Driver", message));
+        TaskLaunchRequest request = TaskLaunchRequestFactory.forNewRun(task, runId);
+        for (TaskHook hook : hooks.all()) {
+            request = hook.amendLaunch(request);
+        }
+        launch = request;
+        driver.prepare(request, message -> task.emitEvent("Driver", message));
     }
 
     /** Starts the process or container. A semaphore that the whole node shares bounds the concurrent starts. */

@@ -1,5 +1,7 @@
 package dev.steppe.agent.spi.driver;
 
+import dev.steppe.driver.ExecSession;
+import dev.steppe.driver.RunningTask;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -1,4 +1,4 @@
-/** What a driver does for a task, and what it is told. */
+/** How the agent calls a driver with a deadline. The interface itself is in the driver-api module. */
 @NullMarked
 package dev.steppe.agent.spi.driver;
 

@@ -1,6 +1,6 @@
 package dev.steppe.agent.spi.hook;
 
-import dev.steppe.agent.spi.driver.TaskStartException;
+import dev.steppe.driver.TaskStartException;
 
 /**
  * A feature's callbacks in the life cycle of one allocation. The rules of {@link TaskHook} on order and blocking apply.

@@ -1,7 +1,7 @@
 package dev.steppe.agent.spi.hook;
 
 import dev.steppe.agent.workspace.AllocationDirectory;
-import dev.steppe.agent.workspace.environment.TaskEnvironment;
+import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.protocol.Assignment;
 import java.util.List;

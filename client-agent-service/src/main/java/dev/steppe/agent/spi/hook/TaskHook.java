@@ -1,6 +1,7 @@
 package dev.steppe.agent.spi.hook;
 
-import dev.steppe.agent.spi.driver.TaskStartException;
+import dev.steppe.driver.TaskLaunchRequest;
+import dev.steppe.driver.TaskStartException;
 import java.util.Map;
 
 /**
@@ -10,6 +11,11 @@ import java.util.Map;
 public interface TaskHook {
     /** Before every start and restart. The thread is interrupted if the task is stopped meanwhile. */
     default void beforeStart() throws TaskStartException, InterruptedException {}
+
+    /** After every hook's {@link #beforeStart}: adds mounts, devices, a network or a resolver for the driver. */
+    default TaskLaunchRequest amendLaunch(TaskLaunchRequest launch) throws TaskStartException {
+        return launch;
+    }
 
     /** In place of {@link #beforeStart}, when a new agent process takes over a task that was running. */
     default void adopted() {}

@@ -1,8 +1,8 @@
 package dev.steppe.agent.spi.hook;
 
-import dev.steppe.agent.spi.driver.RunningTask;
 import dev.steppe.agent.workspace.TaskDirectory;
-import dev.steppe.agent.workspace.environment.TaskEnvironment;
+import dev.steppe.driver.RunningTask;
+import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.allocation.TaskState;
 import dev.steppe.model.job.Task;
 import java.util.Map;

@@ -3,6 +3,7 @@ package dev.steppe.agent.workspace.environment;
 import static java.util.Objects.requireNonNull;
 
 import dev.steppe.agent.workspace.TaskDirectory;
+import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.Ids;
 import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.job.Job;

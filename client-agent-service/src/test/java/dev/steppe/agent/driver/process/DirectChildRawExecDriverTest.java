@@ -4,13 +4,13 @@ import static dev.steppe.agent.testing.FakeScheduler.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.steppe.agent.driver.process.linux.ProcFilesystemReader;
-import dev.steppe.agent.spi.driver.RunningTask;
-import dev.steppe.agent.spi.driver.TaskDriver;
-import dev.steppe.agent.spi.driver.TaskLaunchRequest;
 import dev.steppe.agent.testing.AgentTestHarness;
 import dev.steppe.agent.testing.TestAssignments;
 import dev.steppe.agent.workspace.AllocationDirectory;
-import dev.steppe.agent.workspace.environment.TaskEnvironment;
+import dev.steppe.driver.RunningTask;
+import dev.steppe.driver.TaskDriver;
+import dev.steppe.driver.TaskEnvironment;
+import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.protocol.Assignment;
 import java.io.IOException;
@@ -64,13 +64,7 @@ class DirectChildRawExecDriverTest {
         files.create(List.of("main"));
         Map<String, String> variables =
                 Map.of("NOMAD_ALLOC_ID", assignment.id(), "NOMAD_TASK_NAME", "main", "PATH", System.getenv("PATH"));
-        return new TaskLaunchRequest(
-                "run",
-                assignment,
-                task,
-                task.config(),
-                new TaskEnvironment(variables, Map.of()),
-                files.task("main"),
-                List.of());
+        return TaskLaunchRequest.of(
+                "run", assignment, task, new TaskEnvironment(variables, Map.of()), files.task("main"));
     }
 }

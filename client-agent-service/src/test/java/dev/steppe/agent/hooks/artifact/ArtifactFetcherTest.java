@@ -8,7 +8,7 @@ import com.sun.net.httpserver.HttpServer;
 import dev.steppe.agent.testing.TestAssignments;
 import dev.steppe.agent.workspace.AllocationDirectory;
 import dev.steppe.agent.workspace.TaskDirectory;
-import dev.steppe.agent.workspace.environment.TaskEnvironment;
+import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.job.Artifact;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.json.JsonInput;

@@ -8,7 +8,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.steppe.agent.driver.process.linux.HostProgramRunner;
 import dev.steppe.agent.workspace.AllocationDirectory;
 import dev.steppe.agent.workspace.TaskDirectory;
-import dev.steppe.agent.workspace.environment.TaskEnvironment;
+import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.job.Artifact;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.json.JsonInput;

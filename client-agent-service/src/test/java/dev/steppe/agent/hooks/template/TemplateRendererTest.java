@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.steppe.agent.testing.FakeCatalog;
 import dev.steppe.agent.workspace.AllocationDirectory;
-import dev.steppe.agent.workspace.environment.TaskEnvironment;
+import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.catalog.ServiceHealth;
 import dev.steppe.model.job.Template;
 import dev.steppe.model.job.UnsupportedFunctions;

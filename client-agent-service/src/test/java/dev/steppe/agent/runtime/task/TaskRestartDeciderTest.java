@@ -3,8 +3,8 @@ package dev.steppe.agent.runtime.task;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.steppe.agent.spi.driver.TaskExitResult;
 import dev.steppe.agent.testing.TestAssignments;
+import dev.steppe.driver.TaskExitResult;
 import dev.steppe.model.job.JobType;
 import dev.steppe.model.job.Task;
 import java.time.Instant;

@@ -1,7 +1,7 @@
 package dev.steppe.agent.driver.process.launch;
 
-import dev.steppe.agent.spi.driver.TaskLaunchRequest;
 import dev.steppe.agent.workspace.TaskDirectory;
+import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.job.LogConfig;
 import java.nio.file.Path;
@@ -25,7 +25,7 @@ public record ProcessLaunchSpec(
                 launch.task().user(),
                 launch.config(),
                 launch.environment().variables(),
-                launch.directory(),
+                TaskDirectory.of(launch.directory()),
                 launch.task().logConfig(),
                 launch.share(),
                 launch.mounts());

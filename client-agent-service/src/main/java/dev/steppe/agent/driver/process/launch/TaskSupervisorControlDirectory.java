@@ -2,8 +2,8 @@ package dev.steppe.agent.driver.process.launch;
 
 import dev.steppe.agent.driver.process.linux.CgroupManager;
 import dev.steppe.agent.driver.process.linux.CgroupUsageReader;
-import dev.steppe.agent.spi.driver.TaskExitResult;
 import dev.steppe.agent.workspace.DirectoryOperations;
+import dev.steppe.driver.TaskExitResult;
 import dev.steppe.model.job.Signals;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -1,6 +1,6 @@
 package dev.steppe.agent.driver.process.linux;
 
-import dev.steppe.agent.spi.driver.TaskUsageSample;
+import dev.steppe.driver.TaskUsageSample;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;

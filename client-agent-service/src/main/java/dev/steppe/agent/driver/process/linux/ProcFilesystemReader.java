@@ -1,7 +1,7 @@
 package dev.steppe.agent.driver.process.linux;
 
-import dev.steppe.agent.spi.driver.TaskLaunchRequest;
-import dev.steppe.agent.spi.driver.TaskUsageSample;
+import dev.steppe.driver.TaskLaunchRequest;
+import dev.steppe.driver.TaskUsageSample;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.steppe.agent.driver.process.launch.TaskSupervisorControlDirectory;
-import dev.steppe.agent.spi.driver.TaskUsageSample;
+import dev.steppe.driver.TaskUsageSample;
 import dev.steppe.model.allocation.Grant;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,4 +1,4 @@
-package dev.steppe.agent.spi.driver;
+package dev.steppe.driver;
 
 import java.time.Duration;
 

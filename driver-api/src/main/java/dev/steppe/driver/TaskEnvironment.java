@@ -1,4 +1,4 @@
-package dev.steppe.agent.workspace.environment;
+package dev.steppe.driver;
 
 import dev.steppe.model.job.VariableReferences;
 import java.util.LinkedHashMap;

@@ -1,4 +1,4 @@
-package dev.steppe.agent.spi.driver;
+package dev.steppe.driver;
 
 import dev.steppe.model.node.Node;
 import java.util.Optional;
@@ -43,7 +43,7 @@ public interface TaskDriver {
     RunningTask start(TaskLaunchRequest launch) throws TaskStartException;
 
     /**
-     * Finds a run of an earlier agent process, whether it is still going or has exited. The launch has no mounts.
+     * Finds a run of an earlier agent process, whether it is still going or has exited. Nothing is prepared for the launch.
      *
      * @return empty if the run never started, or has left no trace
      * @throws TaskStartException if the driver cannot tell; it is asked again while the failure is recoverable

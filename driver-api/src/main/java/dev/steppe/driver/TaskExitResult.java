@@ -1,4 +1,4 @@
-package dev.steppe.agent.spi.driver;
+package dev.steppe.driver;
 
 /**
  * How a run ended. {@code signal} is 0 unless one killed it, and {@code message} says anything unusual.

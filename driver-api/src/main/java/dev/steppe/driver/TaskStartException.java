@@ -1,4 +1,4 @@
-package dev.steppe.agent.spi.driver;
+package dev.steppe.driver;
 
 /** Why a task could not be prepared or started. The message is shown to the job's owner as a task event. */
 public final class TaskStartException extends Exception {

@@ -1,4 +1,4 @@
-package dev.steppe.agent.workspace;
+package dev.steppe.driver;
 
 import dev.steppe.model.job.LogConfig;
 import java.io.IOException;
