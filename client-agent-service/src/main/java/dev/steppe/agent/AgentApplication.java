@@ -1,5 +1,6 @@
 package dev.steppe.agent;
 
+import dev.steppe.agent.consul.http.ConsulApiSettings;
 import dev.steppe.agent.driver.docker.engine.DockerSettings;
 import dev.steppe.agent.driver.process.ProcessDriverSettings;
 import dev.steppe.agent.hooks.artifact.ArtifactSettings;
@@ -36,6 +37,7 @@ public class AgentApplication {
             SecretsDirSettings.class,
             DiskMigrationSettings.class,
             MemoryGuardSettings.class,
+            ConsulApiSettings.class,
             SecretSettings.class);
 
     public static void main(String[] args) {

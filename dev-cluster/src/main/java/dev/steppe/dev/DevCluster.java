@@ -136,7 +136,10 @@ final class DevCluster implements AutoCloseable {
             if (closed) {
                 throw new IllegalStateException("the cluster is stopping");
             }
-            Map<String, String> overrides = Map.of("steppe.name", name, "steppe.schedulers", schedulers);
+            Map<String, String> overrides = new HashMap<>(Map.of("steppe.name", name, "steppe.schedulers", schedulers));
+            if (!agents.isEmpty()) {
+                overrides.put("steppe.consul-port", "0"); // the first agent has the machine's well-known ports
+            }
             agents.add(AgentApplication.SERVICE.start(settings(name, overrides)));
             return agents.getLast();
         }

@@ -51,6 +51,7 @@ class PackageLayersTest {
             runtime: workspace spi node
             hooks:   workspace spi node runtime
             api:     workspace spi node runtime
+            consul:  workspace spi node runtime hooks
             """);
 
     /** Also holds that every package below {@code root} is in a group, and that a group uses only earlier ones. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.steppe.agent.workspace.store.AgentStore;
 import dev.steppe.kit.client.FailoverSchedulerClient;
 import dev.steppe.kit.client.InternalHttpRequest;
+import dev.steppe.kit.client.InternalHttpResponse;
 import dev.steppe.kit.client.OpenStreamReauthorizer;
 import dev.steppe.kit.guard.AuthorizationRequest;
 import dev.steppe.kit.http.CallerTokenAndAddressHeaders;
@@ -92,6 +93,16 @@ public final class NodeSchedulerClient implements GaugeSource, AutoCloseable {
         client.send(onBehalfOf(request, "authorize").timeout(TIMEOUT));
         return new OpenStreamReauthorizer(
                 client, onBehalfOf(request, "authorize/watch").parkedFor(AuthorizationRequest.WATCH_TIME));
+    }
+
+    /** A request to {@code route}, which is already escaped and may have a query, for {@link #open}. */
+    public InternalHttpRequest request(String method, String route) {
+        return InternalHttpRequest.of(method, path(route));
+    }
+
+    /** Returns the reply whatever its status, for passing on. */
+    public InternalHttpResponse open(InternalHttpRequest call) {
+        return client.open(call);
     }
 
     /** Sleeps for a random time, so that nodes do not all retry at once. */

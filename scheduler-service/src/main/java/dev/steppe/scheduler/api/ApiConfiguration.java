@@ -20,7 +20,7 @@ import org.springframework.web.method.support.ModelAndViewContainer;
 import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
-/** Gives controllers their {@link ApiRequest}, and puts the {@link InternalRouteRoleGuard} before them. */
+/** Gives controllers their {@link ApiRequest} or {@link ConsulRequest}, and puts the {@link InternalRouteRoleGuard} before them. */
 @Configuration(proxyBeanMethods = false)
 class ApiConfiguration implements WebMvcConfigurer, HandlerMethodArgumentResolver {
     private final StateReplica replica;
@@ -47,7 +47,7 @@ class ApiConfiguration implements WebMvcConfigurer, HandlerMethodArgumentResolve
 
     @Override
     public boolean supportsParameter(MethodParameter parameter) {
-        return parameter.getParameterType() == ApiRequest.class;
+        return parameter.getParameterType() == ApiRequest.class || parameter.getParameterType() == ConsulRequest.class;
     }
 
     @Override
@@ -66,6 +66,8 @@ class ApiConfiguration implements WebMvcConfigurer, HandlerMethodArgumentResolve
             throw Refusal.invalid(
                     "No path to region " + Problems.quote(region) + "; this cluster's region is " + replica.region());
         }
-        return query;
+        return parameter.getParameterType() == ConsulRequest.class
+                ? new ConsulRequest(query, requireNonNull(call.getNativeRequest(HttpServletRequest.class)))
+                : query;
     }
 }

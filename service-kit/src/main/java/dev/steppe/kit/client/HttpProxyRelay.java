@@ -26,7 +26,7 @@ public final class HttpProxyRelay {
     private static final int BUFFER_BYTES = 8 * 1024;
 
     /** Above the longest wait that a scheduler grants a blocking query. */
-    private static final Duration MAX_PARK_TIME = Duration.ofMinutes(11);
+    public static final Duration MAX_PARK_TIME = Duration.ofMinutes(11);
 
     /** Headers that describe one connection, or that each hop sets anew. Only the first hop checks the origin. */
     private static final Set<String> HOP_BY_HOP_HEADERS = Set.of(
@@ -110,7 +110,8 @@ public final class HttpProxyRelay {
         }
     }
 
-    private static void copyBody(InternalHttpResponse reply, HttpServletResponse response) throws IOException {
+    /** Sends the body alone, for a caller that sets the status and headers itself. */
+    public static void copyBody(InternalHttpResponse reply, HttpServletResponse response) throws IOException {
         long length = reply.length();
         boolean stream = length < 0;
         OutputStream out = response.getOutputStream();

@@ -10,16 +10,20 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
 /** Keeps a web page from using its visitor's browser against a cluster that only the visitor can reach. */
-final class CrossOriginGuard {
+public final class CrossOriginGuard {
     private static final Set<String> FROM_ANOTHER_SITE = Set.of("cross-site", "same-site");
 
     private final Set<String> allowed;
     private final String ownHost;
 
-    CrossOriginGuard(List<String> allowedHosts, String ownHost) {
+    /** On an internal call that passes on a user's request, the Host header that the user sent. */
+    public static final String CALLERS_HOST = "X-Forwarded-Host";
+
+    public CrossOriginGuard(List<String> allowedHosts, String ownHost) {
         this.allowed = allowedHosts.stream().map(CrossOriginGuard::hostOf).collect(Collectors.toUnmodifiableSet());
         this.ownHost = hostOf(ownHost);
     }
@@ -27,8 +31,8 @@ final class CrossOriginGuard {
     /**
      * Prevents DNS rebinding, in which a page points its own host name at this address to share the origin of the API.
      */
-    void refuseUnexpectedHost(HttpServletRequest request) {
-        String host = hostOf(requireNonNullElse(request.getHeader(HttpHeaders.HOST), "localhost"));
+    void refuseUnexpectedHost(@Nullable String header) {
+        String host = hostOf(requireNonNullElse(header, "localhost"));
         boolean local = host.equals("localhost") || host.endsWith(".localhost");
         if (!isAddress(host) && !local && !host.equals(ownHost) && !allowed.contains(host) && !allowed.contains("*")) {
             throw Refusal.forbidden("Permission denied: unexpected Host header " + Problems.quote(host)
@@ -37,7 +41,7 @@ final class CrossOriginGuard {
     }
 
     /** No page can read a reply from another origin, but any page can send a write or open a WebSocket. */
-    void refuseOtherOrigin(HttpServletRequest request) {
+    public void refuseOtherOrigin(HttpServletRequest request) {
         String origin = request.getHeader(HttpHeaders.ORIGIN);
         boolean foreign = origin == null
                 ? FROM_ANOTHER_SITE.contains(requireNonNullElse(request.getHeader("Sec-Fetch-Site"), ""))
@@ -56,7 +60,7 @@ final class CrossOriginGuard {
                         || allowed.contains(hostOf(authority)));
     }
 
-    private static String hostOf(String authority) {
+    public static String hostOf(String authority) {
         int colon = authority.lastIndexOf(':');
         return (colon > authority.lastIndexOf(']') ? authority.substring(0, colon) : authority)
                 .toLowerCase(Locale.ROOT);

@@ -10,6 +10,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import org.springframework.core.Ordered;
+import org.springframework.http.HttpHeaders;
 
 /** Refuses cross-origin requests, unexpected hosts and mismatched ACL modes, and audits each request's outcome. */
 final class OriginCheckAndAuditFilter extends HttpFilter implements Ordered {
@@ -55,9 +56,11 @@ final class OriginCheckAndAuditFilter extends HttpFilter implements Ordered {
         }
         if (!RequestPathClassifier.isInternal(request)) {
             if (!acl.on()) {
-                crossOrigin.refuseUnexpectedHost(request);
+                crossOrigin.refuseUnexpectedHost(request.getHeader(HttpHeaders.HOST));
             }
             crossOrigin.refuseOtherOrigin(request);
+        } else if (!acl.on()) {
+            crossOrigin.refuseUnexpectedHost(request.getHeader(CrossOriginGuard.CALLERS_HOST));
         }
     }
 }

@@ -50,6 +50,17 @@ public final class TomcatServerFactory extends TomcatServletWebServerFactory imp
         FileSystemUtils.deleteRecursively(tempDirectory);
     }
 
+    /** One more plain listener for a running server. Its requests are told from the others by their scheme. */
+    public static Connector connector(String scheme, InetAddress address, int port) {
+        Connector connector = new Connector(CurrentRequestSocket.Protocol.class.getName());
+        connector.setScheme(scheme);
+        connector.setPort(port);
+        connector.setThrowOnFailure(true);
+        ((AbstractHttp11Protocol<?>) connector.getProtocolHandler()).setAddress(address);
+        tune(connector);
+        return connector;
+    }
+
     private static void tune(Connector connector) {
         connector.setEncodedSolidusHandling("passthrough");
         connector.setEncodedReverseSolidusHandling("passthrough");

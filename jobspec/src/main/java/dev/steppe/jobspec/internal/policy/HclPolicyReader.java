@@ -27,6 +27,12 @@ public final class HclPolicyReader {
                     named().block("variables", StanzaSchema.stanza().blockList("path=Paths", PATH)))
             .blockList("node_pool=NodePools", named())
             .blockList("host_volume=HostVolumes", named())
+            .blockList("key=Keys", levelled())
+            .blockList("key_prefix=KeyPrefixes", levelled())
+            .blockList("service=Services", levelled())
+            .blockList("service_prefix=ServicePrefixes", levelled())
+            .blockList("session=Sessions", levelled())
+            .blockList("session_prefix=SessionPrefixes", levelled())
             .block("node", LEVEL)
             .block("agent", LEVEL)
             .block("operator", LEVEL)
@@ -45,6 +51,10 @@ public final class HclPolicyReader {
 
     private static StanzaSchema named() {
         return StanzaSchema.labelled("Name").zeroIfUnset(STRING, "policy").optional(STRING_LIST, "capabilities");
+    }
+
+    private static StanzaSchema levelled() {
+        return StanzaSchema.labelled("Name").required(STRING, "policy");
     }
 
     /** A namespace block without a label is about the default namespace. */

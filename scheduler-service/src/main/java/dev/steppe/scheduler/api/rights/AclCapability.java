@@ -51,7 +51,14 @@ public enum AclCapability {
     READ_AGENT(AclResourceKind.AGENT, "read", "read write"),
     WRITE_AGENT(AclResourceKind.AGENT, "write", "write"),
     READ_OPERATOR(AclResourceKind.OPERATOR, "read", "read write"),
-    WRITE_OPERATOR(AclResourceKind.OPERATOR, "write", "write");
+    WRITE_OPERATOR(AclResourceKind.OPERATOR, "write", "write"),
+
+    READ_KEY(AclResourceKind.KEY, "read", "list read write"),
+    WRITE_KEY(AclResourceKind.KEY, "write", "write"),
+    READ_SERVICE(AclResourceKind.SERVICE, "read", "read write"),
+    WRITE_SERVICE(AclResourceKind.SERVICE, "write", "write"),
+    READ_SESSION(AclResourceKind.SESSION, "read", "read write"),
+    WRITE_SESSION(AclResourceKind.SESSION, "write", "write");
 
     private final AclResourceKind kind;
     private final String policyName;

@@ -1,5 +1,8 @@
 package dev.steppe.scheduler.api.rights;
 
+import static com.fasterxml.jackson.annotation.JsonInclude.Include.NON_EMPTY;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonTypeName;
 import dev.steppe.jobspec.JobFileException;
 import dev.steppe.jobspec.PolicyFile;
@@ -23,7 +26,13 @@ public record AclPolicyRules(
         @Nullable PolicyLevel agent,
         @Nullable PolicyLevel operator,
         @Nullable PolicyLevel quota,
-        @Nullable PolicyLevel plugin) {
+        @Nullable PolicyLevel plugin,
+        @JsonInclude(NON_EMPTY) List<NamedLevel> keys,
+        @JsonInclude(NON_EMPTY) List<NamedLevel> keyPrefixes,
+        @JsonInclude(NON_EMPTY) List<NamedLevel> services,
+        @JsonInclude(NON_EMPTY) List<NamedLevel> servicePrefixes,
+        @JsonInclude(NON_EMPTY) List<NamedLevel> sessions,
+        @JsonInclude(NON_EMPTY) List<NamedLevel> sessionPrefixes) {
 
     private static final String DENY = "deny";
     private static final AclPolicyRules NONE = parse("");
@@ -43,6 +52,15 @@ public record AclPolicyRules(
 
     @JsonTypeName("PolicyRulesLevel")
     public record PolicyLevel(String policy) {}
+
+    @JsonTypeName("PolicyRulesNamedLevel")
+    public record NamedLevel(String name, String policy) {}
+
+    /** Whether there are rules that a scheduler before feature version 2 cannot parse. */
+    public boolean usesConsulRules() {
+        return Stream.of(keys, keyPrefixes, services, servicePrefixes, sessions, sessionPrefixes)
+                .anyMatch(rules -> !rules.isEmpty());
+    }
 
     /** Refuses rules that do not parse, or make no sense. */
     public static AclPolicyRules parse(String text) {
@@ -67,7 +85,13 @@ public record AclPolicyRules(
                 agent,
                 operator,
                 quota,
-                plugin);
+                plugin,
+                keys,
+                keyPrefixes,
+                services,
+                servicePrefixes,
+                sessions,
+                sessionPrefixes);
     }
 
     private static List<RuleBlock> expanded(AclResourceKind kind, List<RuleBlock> blocks) {
@@ -120,6 +144,23 @@ public record AclPolicyRules(
         add(AclResourceKind.OPERATOR, operator, grants, problems);
         add(AclResourceKind.QUOTA, quota, grants, problems);
         add(AclResourceKind.PLUGIN, plugin, grants, problems);
+        add(AclResourceKind.KEY, keys, false, grants, problems);
+        add(AclResourceKind.KEY, keyPrefixes, true, grants, problems);
+        add(AclResourceKind.SERVICE, services, false, grants, problems);
+        add(AclResourceKind.SERVICE, servicePrefixes, true, grants, problems);
+        add(AclResourceKind.SESSION, sessions, false, grants, problems);
+        add(AclResourceKind.SESSION, sessionPrefixes, true, grants, problems);
+    }
+
+    private static void add(
+            AclResourceKind kind, List<NamedLevel> rules, boolean prefix, MergedAclRules grants, Problems problems) {
+        for (NamedLevel rule : rules) {
+            Problems here = problems.at(kind.blockName() + (prefix ? "_prefix " : " ") + Problems.quote(rule.name()));
+            if (rule.name().endsWith("*")) {
+                here.error("a star is no wildcard here; use " + kind.blockName() + "_prefix without it");
+            }
+            grants.addNamed(kind, rule.name(), prefix, ofLevel(kind, rule.policy(), here));
+        }
     }
 
     private static void add(

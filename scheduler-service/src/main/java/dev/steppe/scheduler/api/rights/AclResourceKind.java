@@ -11,9 +11,17 @@ enum AclResourceKind {
     NODE,
     AGENT,
     OPERATOR,
+    /** These three are Consul's: a rule names one exactly, or by a prefix. Sessions go by the name of their node. */
+    KEY,
+    SERVICE,
+    SESSION,
     /** Steppe has neither quotas nor plugins, but policies that mention them are valid. */
     QUOTA,
     PLUGIN;
+
+    boolean goesByPrefix() {
+        return this == KEY || this == SERVICE || this == SESSION;
+    }
 
     /** The block's name in a policy. */
     String blockName() {

@@ -59,7 +59,7 @@ public final class CallerPermissions {
         return has(capability, "");
     }
 
-    /** For a namespace, a node pool or a host volume. */
+    /** For a namespace, a node pool, a host volume, a key, a service, or the sessions of a node. */
     public boolean has(AclCapability capability, String name) {
         return grants == null
                 || grants.capabilitiesFor(capability.resourceKind(), name)
@@ -73,6 +73,19 @@ public final class CallerPermissions {
                 || (!grants.capabilitiesFor(AclResourceKind.NAMESPACE, namespace)
                                 .denied()
                         && has(capability, MergedAclRules.variable(namespace, path)));
+    }
+
+    /** For all keys that start with {@code prefix}, whether or not they exist. */
+    public boolean hasEverywhereUnder(AclCapability capability, String prefix) {
+        return grants == null || grants.everywhereUnder(capability, prefix);
+    }
+
+    /** A service is read by a rule about its name or else, unless that denies it, by read-job in its namespace. */
+    public boolean mayReadService(String namespace, String service) {
+        return grants == null
+                || has(AclCapability.READ_SERVICE, service)
+                || (!grants.capabilitiesFor(AclResourceKind.SERVICE, service).denied()
+                        && has(AclCapability.READ_JOB, namespace));
     }
 
     public boolean hasAnywhere(AclCapability capability) {

@@ -1,11 +1,14 @@
 package dev.steppe.scheduler.api.rights;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNullElseGet;
 
 import java.util.EnumMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** The rules of several policies, merged by label. For each name, only the rule with the closest label applies. */
 final class MergedAclRules {
@@ -13,6 +16,10 @@ final class MergedAclRules {
     private static final String SEPARATOR = "\n";
 
     private final Map<AclResourceKind, SortedMap<String, AclCapabilitySet>> byKind =
+            new EnumMap<>(AclResourceKind.class);
+
+    /** The rules about keys, services and sessions that name a prefix. Those that name one exactly are in byKind. */
+    private final Map<AclResourceKind, SortedMap<String, AclCapabilitySet>> byPrefix =
             new EnumMap<>(AclResourceKind.class);
 
     static String variable(String namespace, String path) {
@@ -23,9 +30,52 @@ final class MergedAclRules {
         byKind.computeIfAbsent(kind, _ -> new TreeMap<>()).merge(label, grant, AclCapabilitySet::plus);
     }
 
+    void addNamed(AclResourceKind kind, String name, boolean prefix, AclCapabilitySet grant) {
+        (prefix ? byPrefix : byKind)
+                .computeIfAbsent(kind, _ -> new TreeMap<>())
+                .merge(folded(kind, name), grant, AclCapabilitySet::plus);
+    }
+
+    /** Whether {@code capability} holds for every name that starts with {@code prefix}. */
+    boolean everywhereUnder(AclCapability capability, String prefix) {
+        AclResourceKind kind = capability.resourceKind();
+        return longestPrefix(kind, prefix).capabilities().contains(capability)
+                && rules(kind)
+                        .filter(rule -> rule.getKey().startsWith(prefix))
+                        .allMatch(rule -> rule.getValue().capabilities().contains(capability));
+    }
+
+    private AclCapabilitySet longestPrefix(AclResourceKind kind, String name) {
+        AclCapabilitySet longest = AclCapabilitySet.NOTHING;
+        // In sorted order, a prefix comes before the longer ones that it begins.
+        for (Map.Entry<String, AclCapabilitySet> rule : prefixed(kind).entrySet()) {
+            if (name.startsWith(rule.getKey())) {
+                longest = rule.getValue();
+            }
+        }
+        return longest;
+    }
+
+    /** The names of services and nodes match in any case. */
+    private static String folded(AclResourceKind kind, String name) {
+        return kind == AclResourceKind.KEY ? name : name.toLowerCase(Locale.ROOT);
+    }
+
+    private Map<String, AclCapabilitySet> prefixed(AclResourceKind kind) {
+        return requireNonNullElse(byPrefix.get(kind), Map.of());
+    }
+
+    private Stream<Map.Entry<String, AclCapabilitySet>> rules(AclResourceKind kind) {
+        return Stream.concat(labelled(kind).entrySet().stream(), prefixed(kind).entrySet().stream());
+    }
+
     /** The rule with the exact label, else the glob that matches the most characters. In a tie, a denial wins. */
     AclCapabilitySet capabilitiesFor(AclResourceKind kind, String name) {
         Map<String, AclCapabilitySet> rules = labelled(kind);
+        if (kind.goesByPrefix()) {
+            String folded = folded(kind, name);
+            return requireNonNullElseGet(rules.get(folded), () -> longestPrefix(kind, folded));
+        }
         AclCapabilitySet closest = rules.get(name);
         if (closest != null) {
             return closest;
@@ -46,8 +96,8 @@ final class MergedAclRules {
     }
 
     boolean anywhere(AclCapability capability) {
-        return labelled(capability.resourceKind()).values().stream()
-                .anyMatch(grant -> grant.capabilities().contains(capability));
+        return rules(capability.resourceKind())
+                .anyMatch(rule -> rule.getValue().capabilities().contains(capability));
     }
 
     boolean anyVariableIn(String namespace) {

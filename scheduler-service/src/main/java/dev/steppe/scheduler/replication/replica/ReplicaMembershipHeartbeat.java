@@ -12,7 +12,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Keeps this replica on the journal's list of members. */
-final class ReplicaMembershipHeartbeat {
+public final class ReplicaMembershipHeartbeat {
     private static final Logger log = LoggerFactory.getLogger(ReplicaMembershipHeartbeat.class);
     private static final Duration INTERVAL = Duration.ofSeconds(1);
     private static final Duration TIME_TO_LIVE = Duration.ofSeconds(10);
@@ -48,7 +48,7 @@ final class ReplicaMembershipHeartbeat {
     }
 
     /** The members' addresses. This replica is always among them. */
-    List<String> addresses() {
+    public List<String> addresses() {
         try {
             return Stream.concat(
                             Stream.of(replica.address()),

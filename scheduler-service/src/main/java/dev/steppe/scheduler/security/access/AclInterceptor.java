@@ -11,6 +11,7 @@ import dev.steppe.kit.trust.InternalCaller;
 import dev.steppe.kit.trust.InternalCallerAuthenticator;
 import dev.steppe.kit.trust.SecretSettings;
 import dev.steppe.model.Refusal;
+import dev.steppe.scheduler.api.ConsulRequest;
 import dev.steppe.scheduler.api.RequestAuthorization;
 import dev.steppe.scheduler.api.rights.AclResolver;
 import dev.steppe.scheduler.api.rights.CallerPermissions;
@@ -61,6 +62,15 @@ public final class AclInterceptor implements WebMvcConfigurer, HandlerIntercepto
     @SuppressWarnings("unchecked") // as Spring documents the attribute
     public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler) {
         String pattern = String.valueOf(request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE));
+        if (pattern.startsWith(ConsulRequest.ROUTES)) {
+            // The agent is checked like any other. Its caller's rights go by key and service, so the controller checks
+            // them.
+            RequestAuditLogDetails.of(request).standsFor(request.getMethod(), ConsulRequest.publicPath(request));
+            request.setAttribute(
+                    RequestAuthorization.class.getName(),
+                    applyRule(request, RoutePermissionRule.FILTERED, Map.of(), Map.of(), false));
+            return true;
+        }
         if (pattern.startsWith("/internal/")) {
             return true; // InternalRouteRoleGuard checks these
         }
