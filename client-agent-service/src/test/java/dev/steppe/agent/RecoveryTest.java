@@ -220,13 +220,17 @@ class RecoveryTest {
     void onlyAGroupThatAsksForItStopsWhenTheNodeIsCutOff() {
         String plain = rig.run(service("", task("echo $$; " + IDLE)), RUNNING);
         String wary = rig.run(service("'StopAfterClientDisconnect': 3000000000", task("echo $$; " + IDLE)), RUNNING);
+        String newer =
+                rig.run(service("'Disconnect': {'StopOnClientAfter': 3000000000}", task("echo $$; " + IDLE)), RUNNING);
         String pid = rig.output(wary, "\n");
+        String newerPid = rig.output(newer, "\n");
 
         scheduler.setReachable(false);
-        until(() -> AgentTestHarness.isAlive(pid), alive -> !alive);
+        until(() -> AgentTestHarness.isAlive(pid) || AgentTestHarness.isAlive(newerPid), alive -> !alive);
         scheduler.setReachable(true);
 
         scheduler.await(wary, LOST);
+        scheduler.await(newer, LOST);
         assertThat(AgentTestHarness.isAlive(rig.output(plain, "\n"))).isTrue();
     }
 }

@@ -6,7 +6,12 @@ import dev.steppe.model.Problems;
 import dev.steppe.model.json.Json;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -106,6 +111,11 @@ class JobReaderTest {
             `` | 'Update': {'AutoPromote': true},     | `` | TaskGroups[0].Update.AutoPromote: needs a canary
             `` | 'Networks': [{'DynamicPorts': [{'Label': 'a'}, {'Label': 'a'}]}], | `` | TaskGroups[0].Networks[0].DynamicPorts[1].Label: port label "a" is defined twice
             `` | `` | 'Resources': {'MemoryMB': 1},   | TaskGroups[0].Tasks[0].Resources.MemoryMB: a task needs at least 10
+            `` | 'Services': [{'Name': '${GROUP_NAME}'}], | `` | TaskGroups[0].Services[0].Name: the job sets no variable "GROUP_NAME" that a group's service can use; did you mean "NOMAD_GROUP_NAME"?
+            `` | 'Services': [{'AddressMode': 'alloc_ipv6'}], | `` | TaskGroups[0].Services[0].AddressMode: alloc_ipv6 is only for
+            `` | 'Disconnect': {}, 'MaxClientDisconnect': 60000000000, | `` | TaskGroups[0].Disconnect: takes the place of
+            `` | `` | 'Actions': [{'Name': 'a'}], | TaskGroups[0].Tasks[0].Actions[0].Command: is missing
+            `` | `` | 'Identities': [{'Name': 'a'}, {'Name': 'a'}], | TaskGroups[0].Tasks[0].Identities[1].Name: needs a name of its own
             `` | `` | 'KillSignal': 'TERM',           | TaskGroups[0].Tasks[0].KillSignal: unknown signal "TERM"; did you mean "SIGTERM"?
             `` | `` | 'Vault': {'Env': true},         | TaskGroups[0].Tasks[0].Vault: Vault is not supported
             """)
@@ -127,5 +137,66 @@ class JobReaderTest {
                   {'Name': 'main', %s 'Driver': 'raw_exec', 'Config': {'command': '/bin/true'}}]}]}
                 """.formatted(inJob, inGroup, inTask);
         return JobReader.read(Json.parse(json.replace('\'', '"').getBytes(StandardCharsets.UTF_8)), problems);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            `` | 'KillTimeout': 30, | TaskGroups[0].Tasks[0].KillTimeout: is 30 nanoseconds; if seconds are meant, write "30s"
+            'Update': {'MinHealthyTime': 10}, | `` | TaskGroups[0].Update.MinHealthyTime: is 10 nanoseconds
+            `` | 'RestartPolicy': {'Attempts': 9999}, | TaskGroups[0].Tasks[0].RestartPolicy: 9999 attempts
+            `` | 'RestartPolicy': {'Interval': 1000000000}, | TaskGroups[0].Tasks[0].RestartPolicy.Interval: must be at least 5s
+            `` | 'Env': {'A': '${B}', 'B': '${A}'}, | TaskGroups[0].Tasks[0].Env: "A" is not filled into "B": they refer to each other in a circle
+            `` | 'Services': [{'Name': '${HOST}', 'Provider': 'nomad'}], | TaskGroups[0].Tasks[0].Services[0].Name: the job sets no variable "HOST"
+            'Disconnect': {'Reconcile': 'keep_original'}, | `` | TaskGroups[0].Disconnect.Reconcile: has no effect without lost_after
+            'Disconnect': {'LostAfter': 60000000000, 'Replace': false}, | `` | TaskGroups[0].Disconnect.LostAfter: has no effect with replace = false
+            """)
+    void whatIsUnlikelyToBeMeantIsOneWarning(String inGroup, String inTask, String expected) {
+        read("", inGroup, inTask);
+
+        assertThat(problems.errors()).isEmpty();
+        assertThat(problems.warnings()).singleElement().asString().startsWith(expected);
+    }
+
+    @Test
+    void aServicesNameMayHoldWhatAnAgentFillsIn() {
+        String service =
+                "'Services': [{'Provider': 'nomad', 'Name': '${JOB}-${NOMAD_ALLOC_INDEX}-${meta.rack}-${NOMAD_META_MY_KEY}%s'}],";
+
+        read(
+                "'Meta': {'my-key': 'a'},",
+                service.formatted(""),
+                "'Env': {'E': 'e'}, " + service.formatted("${E}${NOMAD_TASK_NAME}"));
+
+        assertThat(problems.errorText() + problems.warningText()).isEmpty();
+    }
+
+    @Test
+    void aCheckInheritsFromItsService() {
+        String service =
+                "'Services': [{'OnUpdate': 'ignore_warnings', 'CheckRestart': {'Limit': 4}, 'Checks': [{'Type': 'tcp'}]}],";
+
+        assertThat(read("", service, "")
+                        .taskGroups()
+                        .getFirst()
+                        .services()
+                        .getFirst()
+                        .checks()
+                        .getFirst())
+                .returns(Service.OnUpdate.IGNORE_WARNINGS, ServiceCheck::onUpdate)
+                .returns(4, check -> check.checkRestart().limit());
+    }
+
+    @Test
+    void referencesThatMultiplyOrGoTooDeepStopAtTheirLimits() {
+        for (String pattern : List.of("${V%1$d}${V%1$d}${V%1$d}", "${V%d}")) {
+            Map<String, String> chain = new HashMap<>(Map.of("V5000", "end"));
+            IntStream.range(0, 5_000).forEach(n -> chain.put("V" + n, pattern.formatted(n + 1)));
+            List<String> said = new ArrayList<>();
+
+            Map<String, String> values = VariableReferences.resolve(chain, _ -> Optional.empty(), said::add);
+
+            assertThat(values.values().stream().mapToLong(String::length).sum()).isLessThan(500_000);
+            assertThat(said).anyMatch(it -> it.contains("references can"));
+        }
     }
 }

@@ -122,6 +122,22 @@ class ConsoleTest {
     }
 
     @Test
+    void aJobsDescriptionIsTextAndOnlyItsWebLinksCanBeFollowed() {
+        ObjectNode job = TestJobs.service("described", 0, IDLE);
+        var links = job.putObject("UI").put("Description", "<b>bold</b>").putArray("Links");
+        links.addObject().put("Label", "Docs").put("URL", "https://example.test/docs");
+        links.addObject().put("Label", "Trap").put("URL", "javascript:alert(1)//https://");
+        api.register(job);
+
+        browser.open("/ui/jobs/described");
+
+        assertThat(browser.awaitText("#about", "<b>bold</b>")).contains("Trap: javascript:");
+        assertThat(browser.count("#about a")).isOne();
+        assertThat(browser.count("#about a[href='https://example.test/docs'][rel~=noopener]"))
+                .isOne();
+    }
+
+    @Test
     void aPlanIsNotRunOnceItsJobHasChanged() {
         api.register(TestJobs.service("moving", 0, IDLE));
         browser.open("/ui/run?job=moving");

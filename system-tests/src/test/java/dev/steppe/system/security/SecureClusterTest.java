@@ -198,6 +198,47 @@ class SecureClusterTest {
     }
 
     @Test
+    void anActionIsListedAndRunsOnlyForWhoMayExec() {
+        ObjectNode job = TestJobs.service("tended", 1, "exec sleep 600");
+        job.putObject("UI")
+                .put("Description", "A \u001b[2Jshop")
+                .putArray("Links")
+                .addObject()
+                .put("Label", "Docs")
+                .put("URL", "https://example.test");
+        job.withObject("/TaskGroups/0/Tasks/0")
+                .putArray("Actions")
+                .addObject()
+                .put("Name", "greet")
+                .put("Command", "/bin/sh")
+                .putArray("Args")
+                .add("-c")
+                .add("echo from $NOMAD_TASK_NAME; exit 3");
+        admin.api().register(job);
+        admin.api().awaitAllocations("tended", "running", 1);
+        String reader = admin.tokenThatMay("read-job").secret();
+
+        LaunchedProcess status = cluster.steppe(reader, "job", "status", "tended");
+        LaunchedProcess refused = cluster.steppe(reader, "job", "action", "-job", "tended", "greet");
+        LaunchedProcess allowed = cluster.steppe(
+                admin.tokenThatMay("read-job", "alloc-exec", "alloc-node-exec").secret(),
+                "job",
+                "action",
+                "-job",
+                "tended",
+                "-i=false",
+                "greet");
+
+        assertThat(status.awaitExit()).isZero();
+        assertThat(status.output())
+                .contains("A ?[2Jshop", "Docs   https://example.test", "greet  web    main  /bin/sh");
+        assertThat(refused.awaitExit()).isOne();
+        assertThat(refused.output()).contains("Permission denied", "alloc-exec");
+        assertThat(allowed.awaitExit()).isEqualTo(3);
+        assertThat(allowed.output()).contains("from main");
+    }
+
+    @Test
     void execOnTheNodeNeedsItsOwnCapabilityAndEndsWhenThatIsTakenAway() {
         ManagementTokenClient.Holder holder = admin.tokenThatMay("read-job", "alloc-exec");
         assertThat(holder.api()

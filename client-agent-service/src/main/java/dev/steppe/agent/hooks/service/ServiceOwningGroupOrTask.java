@@ -37,6 +37,12 @@ record ServiceOwningGroupOrTask(
                 .toList();
     }
 
+    /** The node's address cannot stand in for an IPv6 one. The driver fails the group's tasks, and says why. */
+    boolean lacksAddressFor(Service service) {
+        return service.addressMode().equals(Service.ALLOC_IPV6)
+                && networks.ipv6AddressOf(group).isEmpty();
+    }
+
     /** A task or group with no address of its own is found at the node's. */
     ServiceAddress resolveAddress(String addressMode, String label) {
         Optional<Grant.Port> port = group.assignment().grant().ports().stream()

@@ -110,6 +110,9 @@ final class ServiceRegistrationsAndChecks {
         Map<ResolvedHealthCheck, HealthCheckLoop> after = new LinkedHashMap<>();
         List<RegisteredService> desired = new ArrayList<>();
         for (Service service : owner.services()) {
+            if (owner.lacksAddressFor(service)) {
+                continue;
+            }
             TaskEnvironment environment = owner.environment();
             List<HealthCheckLoop> own = IntStream.range(0, service.checks().size())
                     .mapToObj(position -> ResolvedHealthCheck.of(owner, environment, service, position))

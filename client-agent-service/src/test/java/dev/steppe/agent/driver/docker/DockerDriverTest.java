@@ -399,4 +399,30 @@ class DockerDriverTest {
 
         assertThat(rig.output(id, "[short]")).isEqualTo("ready\n[much longer]\n[short]\n");
     }
+
+    @Test
+    void takesARealTimeKillSignal() {
+        ObjectNode task = task("main", "trap 'echo bye; exit' 37; " + IDLE, "", "'KillSignal': 'SIGRTMIN+3'")
+                .put("KillTimeout", 600_000_000_000L);
+        String id = rig.run(TestAssignments.service("", task), ClientStatus.RUNNING);
+        rig.output(id, "ready");
+        rig.scheduler().stop(id);
+        assertThat(rig.output(id, "bye")).isEqualTo("ready\nbye\n");
+    }
+
+    @Test
+    void mountsAHostVolumeWithAnSelinuxLabel(@TempDir Path home) throws IOException {
+        Path shelf = Files.createDirectory(home.resolve("shelf"));
+        try (AgentTestHarness own = new AgentTestHarness(home.resolve("agent"), "--host-volume", "shelf=" + shelf)) {
+            ObjectNode task = task(
+                    "main",
+                    "touch /x/made",
+                    "",
+                    "'VolumeMounts': [{'Volume': 'v', 'Destination': '/x', 'SELinuxLabel': 'Z'}]");
+            own.run(
+                    TestAssignments.batch("'Volumes': {'v': {'Type': 'host', 'Source': 'shelf'}}", task),
+                    ClientStatus.COMPLETE);
+            assertThat(shelf.resolve("made")).exists();
+        }
+    }
 }

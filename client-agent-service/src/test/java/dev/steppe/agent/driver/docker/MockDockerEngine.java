@@ -6,6 +6,7 @@ import dev.steppe.model.json.Json;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -17,10 +18,14 @@ import tools.jackson.databind.JsonNode;
 final class MockDockerEngine implements AutoCloseable {
     final List<JsonNode> logins = new CopyOnWriteArrayList<>();
     final List<JsonNode> created = new CopyOnWriteArrayList<>();
+    final List<String> loaded = new CopyOnWriteArrayList<>();
     volatile String apiVersion = "1.52";
     volatile String loggingDriver = "json-file";
     volatile boolean creates = true;
     volatile boolean starts;
+
+    /** If set, every group's pause container runs, with these addresses. */
+    volatile Map<String, String> sharedNetwork;
 
     private final HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
 
@@ -45,17 +50,37 @@ final class MockDockerEngine implements AutoCloseable {
             case "/info" -> reply(call, 200, Map.of("LoggingDriver", loggingDriver));
             case "/images/here:1/json" -> reply(call, 200, Map.of("Id", "here"));
             case "/images/create" -> {
+                if (call.getRequestURI().getQuery().contains("stalled")) {
+                    return;
+                }
                 String login =
                         Objects.requireNonNullElse(call.getRequestHeaders().getFirst("X-Registry-Auth"), "e30");
                 logins.add(Json.MAPPER.readTree(Base64.getUrlDecoder().decode(login)));
                 reply(call, 200, Map.of("errorDetail", Map.of("message", "no layers")));
+            }
+            case "/images/load" -> {
+                loaded.add(new String(call.getRequestBody().readAllBytes(), StandardCharsets.UTF_8));
+                reply(call, 200, Map.of());
             }
             case "/containers/create" -> {
                 created.add(Json.MAPPER.readTree(call.getRequestBody()));
                 reply(call, creates ? 201 : 403, Map.of("Id", "made", "message", "not a signed image"));
             }
             case "/containers/made/start" -> reply(call, starts ? 200 : 500, Map.of("message", "runc is broken"));
-            default -> reply(call, 404, Map.of("message", "no such thing"));
+            default -> {
+                if (sharedNetwork != null && path.matches("/containers/steppe-network-.*/json")) {
+                    reply(
+                            call,
+                            200,
+                            Map.of(
+                                    "State",
+                                    Map.of("Running", true),
+                                    "NetworkSettings",
+                                    Map.of("Networks", Map.of("bridge", sharedNetwork))));
+                } else {
+                    reply(call, 404, Map.of("message", "no such thing"));
+                }
+            }
         }
     }
 

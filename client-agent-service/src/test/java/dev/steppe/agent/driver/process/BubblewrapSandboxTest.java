@@ -263,6 +263,7 @@ class BubblewrapSandboxTest {
                 "'User': 'root' | --exec-privileged",
                 "'User': 'no-such-user' | no such user",
                 "'Config': {'command': 'true', 'pid_mode': 'host'} | --exec-privileged",
+                "'Config': {'command': 'true', 'ipc_mode': 'host'} | --exec-privileged",
                 "'Config': {'command': 'true', 'cap_add': ['sys_admin']} | --exec-capabilities",
                 "'Config': {'command': 'no-such-thing'} | no-such-thing"
             })
@@ -309,6 +310,32 @@ class BubblewrapSandboxTest {
         String id = rig.run(batch("", exec("", config)), COMPLETE);
 
         assertThat(rig.file(id, "alloc/logs/main.stderr.0")).content().contains("task = main", "user.name = nobody");
+    }
+
+    @Test
+    void aTaskStartsInItsWorkDirWithoutTheCapabilitiesThatItDrops() {
+        String config =
+                "'Config': {'command': 'sh', 'args': ['-c', 'pwd; grep -c CapEff:.0*$ /proc/self/status'], 'work_dir': '/alloc/data', 'cap_drop': ['all']}";
+
+        assertThat(rig.output(rig.run(batch("", exec("", config)), COMPLETE), ""))
+                .isEqualTo("/alloc/data\n1\n");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            'jar_path': 'local/app.jar', 'work_dir': '/alloc' | corrupt jarfile | /local/app.jar
+            'class': 'Main', 'work_dir': '/alloc' | sun.java.command = Main | user.dir = /alloc
+            'class': 'Main', 'class_path': '/local/lib', 'args': ['now'] | sun.java.command = Main now | java.class.path = /local/lib
+            """)
+    void javaIsToldWhatToRunAndWhere(String config, String first, String second) {
+        // The jar is no archive and the class is missing, so the runtime says what it was asked for.
+        String fields =
+                "'Driver': 'java', 'Resources': {'MemoryMB': 256}, 'Templates': [{'DestPath': 'local/app.jar', 'EmbeddedTmpl': 'x'}],"
+                        + " 'Config': {'jvm_options': ['-XshowSettings:properties', '-Xint'], " + config + "}";
+
+        String id = rig.run(batch("", exec("", fields)), FAILED);
+
+        assertThat(rig.file(id, "alloc/logs/main.stderr.0")).content().contains(first, second);
     }
 
     @Test

@@ -31,6 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -194,5 +195,76 @@ class ServiceHookFactoryTest {
                 .contains("healthcheck: check \"flag\" unhealthy");
         assertThat(rig.state(id, "main").restarts()).isEqualTo(1);
         assertThat(catalog.offered(id, "main")).isEmpty();
+    }
+
+    @Test
+    void anInstanceHasItsOwnAddressAndMetaOrThoseOfACanary() {
+        Assignment canary = placed(
+                        ", " + service("'Address': 'shop.test', 'Meta': {'v': 'old'}, 'CanaryMeta': {'v': 'new'}"),
+                        TestAssignments.task(TestAssignments.IDLE))
+                .withCanary(true);
+        String id = rig.run(canary, ClientStatus.RUNNING);
+        assertThat(until(() -> catalog.offered(id, ""), entries -> !entries.isEmpty())
+                        .getFirst())
+                .returns("shop.test", Advertisements.Entry::address)
+                .returns(Map.of("v", "new"), Advertisements.Entry::meta);
+        rig.scheduler().put(canary.withCanary(false));
+        until(() -> catalog.offered(id, "").getFirst().meta(), Map.of("v", "old")::equals);
+    }
+
+    @Test
+    void aCheckMayHaveAPortAndAnAddressModeOfItsOwn() {
+        // Nothing answers at the service's own address and port.
+        String service =
+                ", 'Services': [{'Name': 'shop', 'PortLabel': '1', 'Address': '127.0.0.2', 'Checks': [{'Type': 'tcp', 'PortLabel': 'http', 'AddressMode': 'host', "
+                        + TIMING + "}]}]";
+        awaitHealth(
+                rig.run(placed(service, TestAssignments.task(TestAssignments.IDLE)), ClientStatus.RUNNING),
+                "",
+                ServiceHealth.PASSING);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"'TaskName': 'main', 'Checks': [{", "'Checks': [{'TaskName': 'main', "})
+    void aGroupsScriptCheckRunsInTheTaskThatItOrItsServiceNames(String start) {
+        String check = service(
+                start + "'Type': 'script', 'Command': '/bin/sh', 'Args': ['-c', '[ $NOMAD_TASK_NAME = main ]'], "
+                        + TIMING + "}]");
+        String id = rig.run(
+                TestAssignments.service(
+                        NETWORK + ", " + check,
+                        TestAssignments.task("other", TestAssignments.IDLE, ""),
+                        TestAssignments.task(TestAssignments.IDLE)),
+                ClientStatus.RUNNING);
+        awaitHealth(id, "", ServiceHealth.PASSING);
+    }
+
+    @Test
+    void aCheckHasItsInitialStatusUntilItTimesOut() {
+        String check = service(
+                "'Checks': [{'Type': 'script', 'Command': 'sleep', 'Args': ['600'], 'InitialStatus': 'warning', 'Interval': 1000000000, 'Timeout': %d}]");
+        String waiting = rig.run(
+                placed("", TestAssignments.task("main", TestAssignments.IDLE, check.formatted(600_000_000_000L))),
+                ClientStatus.RUNNING);
+        String timedOut = rig.run(
+                placed("", TestAssignments.task("main", TestAssignments.IDLE, check.formatted(1_000_000_000L))),
+                ClientStatus.RUNNING);
+        awaitHealth(timedOut, "main", ServiceHealth.CRITICAL);
+        awaitHealth(waiting, "main", ServiceHealth.WARNING);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"checks, 1000000000, false", "task_states, 600000000000, true"})
+    void aMigrationWaitsForChecksUntilItsDeadlineUnlessItGoesByTaskStates(
+            String goesBy, long deadline, boolean healthy) {
+        String migrate = ", 'Migrate': {'HealthCheck': '%s', 'MinHealthyTime': 0, 'HealthyDeadline': %d}, "
+                .formatted(goesBy, deadline);
+        String id = rig.scheduler()
+                .put(placed(migrate + httpCheck("/never", ""), TestAssignments.task(TestAssignments.IDLE)));
+        assertThat(rig.scheduler()
+                        .await(id, report -> report.health() != null)
+                        .health()
+                        .healthy())
+                .isEqualTo(healthy);
     }
 }

@@ -8,6 +8,8 @@ import dev.steppe.agent.testing.AgentTestHarness;
 import dev.steppe.agent.testing.FakeCatalog;
 import dev.steppe.agent.testing.TestAssignments;
 import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.model.json.Json;
+import dev.steppe.model.protocol.Assignment;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -243,5 +245,36 @@ class TemplateRenderingTaskHookTest {
         assertThat(failureOf(TestAssignments.task(
                         "main", "true", "'Templates': [{'SourcePath': '" + onHost + "', 'DestPath': 'a'}]")))
                 .contains(onHost + "\" does not exist in the task's directory", "no file of the host");
+    }
+
+    @Test
+    void aRestartWaitsForItsSplayAndAChangeScriptEndsAtItsTimeout() {
+        set("red");
+        String patient = run(task(TestAssignments.IDLE, "", "'Splay': 3000000000000000000"));
+        String slow = run(
+                task(
+                        TestAssignments.IDLE,
+                        "",
+                        "'ChangeMode': 'script', 'ChangeScript': {'Command': 'sleep', 'Args': ['600'], 'Timeout': 500000000, 'FailOnError': true}"));
+        set("blue");
+        until(() -> rig.read(patient, "main/local/out"), "blue\n"::equals);
+        rig.scheduler().await(slow, ClientStatus.FAILED);
+        assertThat(rig.events(patient, "main")).endsWith("Started").containsOnlyOnce("Started");
+    }
+
+    @Test
+    void aChangeWaitsNoLongerThanTheMost() {
+        set("red");
+        // Validation wants the most to be no less than the least, which would need a stream of changes to tell apart.
+        Assignment valid = TestAssignments.service(
+                "",
+                task(
+                        TestAssignments.IDLE,
+                        "",
+                        "'ChangeMode': 'noop', 'Wait': {'Min': 3600000000000, 'Max': 7200000000000}"));
+        String json = Json.MAPPER.writeValueAsString(valid).replace("7200000000000", "1000000");
+        String id = rig.run(Json.MAPPER.readValue(json, Assignment.class), ClientStatus.RUNNING);
+        set("blue");
+        until(() -> rig.read(id, "main/local/out"), "blue\n"::equals);
     }
 }

@@ -11,7 +11,9 @@ import dev.steppe.model.job.Job;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
+import dev.steppe.scheduler.scheduling.place.feasibility.NodeFeasibilityFilters;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeRejectionReason;
+import dev.steppe.scheduler.simulation.TestJobSpec;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.testing.SampleData;
 import java.util.List;
@@ -119,6 +121,30 @@ class HardRulesTest {
         assertThat(site.run(job(3, volume.formatted("'PerAlloc': true"))))
                 .extracting(Allocation::index, Allocation::nodeId)
                 .containsExactly(tuple(1, "c"));
+    }
+
+    @Test
+    void aReadOnlyVolumeIsToldFromAMissingOne() {
+        Job job = job(1, "'Volumes': {'v': {'Name': 'v', 'Type': 'host', 'Source': 'data'}},");
+        NodeFeasibilityFilters filters =
+                new NodeFeasibilityFilters(job, job.taskGroups().getFirst(), List.of());
+
+        assertThat(filters.classVeto(withVolume("a", "data", true)).reason())
+                .isEqualTo("missing write access to the read-only host volume \"data\"");
+        assertThat(filters.classVeto(withVolume("b", "other", true)).reason())
+                .isEqualTo("missing compatible host volumes");
+    }
+
+    @Test
+    void aWorkDirIsNotLeftToAnAgentThatWouldIgnoreIt() {
+        Node released = SampleData.node("released").withAttributes(Map.of(Node.SERVICE_DISCOVERY, "true"));
+        site.with(released);
+        Job job = new TestJobSpec(job(8, ""))
+                .task(task -> task.withConfig(Map.of("command", "a", "work_dir", "/")))
+                .job();
+
+        assertThat(site.countsByNode(job)).isNotEmpty().doesNotContainKey("released");
+        assertThat(site.countsByNode(job(8, ""))).containsKey("released");
     }
 
     @Test

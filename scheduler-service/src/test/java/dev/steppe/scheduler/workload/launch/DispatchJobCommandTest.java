@@ -61,4 +61,17 @@ class DispatchJobCommandTest {
                 .hasMessageContainingAll("75000 > 65536", "IdPrefixTemplate");
         assertThat(writer.state().index()).isEqualTo(index);
     }
+
+    @Test
+    void anOptionalKeyMayBeGivenOrLeftOut() {
+        writer.run(RegisterJobCommand.of(
+                SampleData.job("encode", 1, "'Type': 'batch', 'ParameterizedJob': {'MetaOptional': ['who']},", "")));
+
+        for (Map<String, String> meta : List.of(WHO, Map.<String, String>of())) {
+            String child =
+                    writer.run(new DispatchJobCommand(ENCODE, "", meta, "", "")).dispatchedJobId();
+            assertThat(writer.state().jobs().require(SampleData.key(child)).meta())
+                    .isEqualTo(meta);
+        }
+    }
 }

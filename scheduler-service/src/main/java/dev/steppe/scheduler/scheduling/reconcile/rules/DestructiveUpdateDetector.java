@@ -6,6 +6,7 @@ import dev.steppe.model.job.Job;
 import dev.steppe.model.job.Lifecycle;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Resources;
+import dev.steppe.model.job.Service;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.Template;
@@ -34,6 +35,7 @@ public final class DestructiveUpdateDetector {
             EphemeralDisk disk,
             TaskGroup.Consul consul,
             boolean needsIpv6Address,
+            List<Map<String, Object>> sidecars,
             Map<String, TaskRuntimeSpec> tasks) {
 
         static GroupRuntimeSpec of(Job job, String groupName) {
@@ -48,6 +50,10 @@ public final class DestructiveUpdateDetector {
                     group.ephemeralDisk(),
                     group.consul(),
                     AgentFeature.ALLOC_IPV6.usedBy(group),
+                    group.services().stream()
+                            .map(Service::connect)
+                            .filter(connect -> !connect.isEmpty())
+                            .toList(),
                     tasks);
         }
     }
