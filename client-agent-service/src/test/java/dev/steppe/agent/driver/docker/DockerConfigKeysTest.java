@@ -112,7 +112,8 @@ class DockerConfigKeysTest {
                   {'Volume': 'v', 'Destination': '/b', 'SELinuxLabel': 'Z', 'ReadOnly': true, 'PropagationMode': 'host-to-task'},
                   {'Volume': 'v', 'Destination': '/c', 'SELinuxLabel': 'z'}]""";
         String expected =
-                "'Mounts': [{'Target': '/a', 'BindOptions': {'Propagation': 'rshared'}}], 'Binds': ['%1$s:/b:ro,Z,rslave', '%1$s:/c:rw,z,rprivate']".formatted(shelf);
+                "'Mounts': [{'Target': '/a', 'BindOptions': {'Propagation': 'rshared'}}], 'Binds': ['%1$s:/b:ro,Z,rslave', '%1$s:/c:rw,z,rprivate']"
+                        .formatted(shelf);
 
         assertHolds(requestOf(GROUP, "", mounts).path("HostConfig"), TestAssignments.object(expected));
     }
