@@ -7,7 +7,6 @@ import dev.steppe.kit.guard.RequestGuardSettings;
 import dev.steppe.kit.region.FederationSettings;
 import dev.steppe.kit.trust.SecretSettings;
 import dev.steppe.scheduler.autoscaling.policy.AutoscalerSettings;
-import dev.steppe.scheduler.discovery.variable.VariableSettings;
 import dev.steppe.scheduler.evaluation.EvaluationBrokerSettings;
 import dev.steppe.scheduler.evaluation.worker.WorkerSettings;
 import dev.steppe.scheduler.fleet.agent.HeartbeatSettings;
@@ -18,6 +17,8 @@ import dev.steppe.scheduler.replication.replica.ReplicaSettings;
 import dev.steppe.scheduler.replication.upgrade.UpgradeSettings;
 import dev.steppe.scheduler.security.acl.AclSettings;
 import dev.steppe.scheduler.security.acl.BootstrapTokenSettings;
+import dev.steppe.scheduler.security.identity.IdentitySettings;
+import dev.steppe.scheduler.store.encryption.EncryptionSettings;
 import dev.steppe.scheduler.store.journal.Journal;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ComponentScan;
@@ -37,7 +38,8 @@ public class SchedulerApplication {
             RaftSettings.class,
             ReplicaSettings.class,
             UpgradeSettings.class,
-            VariableSettings.class,
+            EncryptionSettings.class,
+            IdentitySettings.class,
             SecretSettings.class,
             FederationSettings.class,
             RequestGuardSettings.class,

@@ -36,6 +36,7 @@ class PackageLayersTest {
     static final ArchRule theSchedulersStore = layers("dev.steppe.scheduler.store", """
             table:
             journal:
+            encryption:
             schema:  table
             state:   table schema
             writer:  table schema state journal

@@ -12,6 +12,7 @@ import dev.steppe.model.json.Json;
 import dev.steppe.model.protocol.Advertisements;
 import dev.steppe.model.protocol.Assignment;
 import dev.steppe.model.protocol.DiskSources;
+import dev.steppe.model.protocol.IdentityTokenRequest;
 import dev.steppe.model.protocol.Lookup;
 import dev.steppe.model.protocol.NodeAllocations;
 import dev.steppe.model.protocol.NodeRegistration;
@@ -45,6 +46,7 @@ public final class FakeScheduler implements AutoCloseable {
     private final Map<String, Assignment> assignments = new HashMap<>();
     private final Map<String, AllocationReport> reports = new ConcurrentHashMap<>();
     private final List<NodeRegistration> registrations = new CopyOnWriteArrayList<>();
+    private final List<IdentityTokenRequest> signed = new CopyOnWriteArrayList<>();
     private final FakeCatalog catalog = new FakeCatalog();
     private final AtomicInteger refusedLookups = new AtomicInteger();
     private String incarnation = "first";
@@ -108,6 +110,11 @@ public final class FakeScheduler implements AutoCloseable {
 
     public synchronized void setDiskSources(DiskSources.Source... sources) {
         diskSources = new DiskSources(List.of(sources));
+    }
+
+    /** The requests for tokens so far. The Nth got the token {@code jwt-NAME-N}. */
+    public List<IdentityTokenRequest> signed() {
+        return signed;
     }
 
     public FakeCatalog catalog() {
@@ -196,6 +203,10 @@ public final class FakeScheduler implements AutoCloseable {
                         .filter(Objects::nonNull)
                         .toList());
             case "disk-sources" -> diskSources;
+            case "identity" -> {
+                signed.add(Json.MAPPER.readValue(body, IdentityTokenRequest.class));
+                yield new IdentityTokenRequest.Reply("jwt-" + signed.getLast().name() + "-" + signed.size());
+            }
             case "report" -> {
                 reports.putAll(Json.MAPPER.readValue(body, Reports.class).allocations());
                 yield new Reports.Reply(index);

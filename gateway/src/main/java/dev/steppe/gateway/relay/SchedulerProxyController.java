@@ -8,7 +8,7 @@ import java.io.IOException;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Takes every public route that the gateway does not serve itself. Nothing outside {@code /v1} is ever passed on. */
+/** Takes every public route that the gateway does not serve itself. No internal route is ever passed on. */
 @RestController
 class SchedulerProxyController {
     private final FailoverSchedulerClient schedulers;
@@ -17,7 +17,7 @@ class SchedulerProxyController {
         this.schedulers = schedulers;
     }
 
-    @RequestMapping("/v1/**")
+    @RequestMapping({"/v1/**", "/.well-known/*"})
     void relay(HttpServletRequest request, HttpServletResponse response) throws IOException {
         HttpProxyRelay.copy(schedulers.open(HttpProxyRelay.callFor(request)), response);
     }

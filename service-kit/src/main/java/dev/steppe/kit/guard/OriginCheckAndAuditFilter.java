@@ -55,7 +55,8 @@ final class OriginCheckAndAuditFilter extends HttpFilter implements Ordered {
                     + " scheduler has them off; give all schedulers and gateways the same --acl");
         }
         if (!RequestPathClassifier.isInternal(request)) {
-            if (!acl.on()) {
+            // Verifiers fetch the public keys by whatever name they know the cluster.
+            if (!acl.on() && !request.getRequestURI().startsWith("/.well-known/")) {
                 crossOrigin.refuseUnexpectedHost(request.getHeader(HttpHeaders.HOST));
             }
             crossOrigin.refuseOtherOrigin(request);

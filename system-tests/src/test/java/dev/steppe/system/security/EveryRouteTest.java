@@ -24,6 +24,8 @@ class EveryRouteTest {
             "GET /v1/regions",
             "GET /v1/agent/health",
             "GET /v1/metrics",
+            "GET /.well-known/jwks.json",
+            "GET /.well-known/openid-configuration",
             "GET /v1/steppe/openapi.json",
             "PUT /v1/acl/bootstrap",
             "PUT /v1/acl/token/onetime/exchange");
@@ -131,7 +133,8 @@ class EveryRouteTest {
         return service.bean(RequestMappingHandlerMapping.class).getHandlerMethods().keySet().stream()
                 .flatMap(mapping -> mapping.getPatternValues().stream()
                         .filter(pattern -> !service.equals(gateway)
-                                || !Set.of("/v1/**", "/v1/client/**").contains(pattern))
+                                || !Set.of("/v1/**", "/.well-known/*", "/v1/client/**")
+                                        .contains(pattern))
                         .flatMap(pattern -> methodsOf(
                                         mapping.getMethodsCondition().getMethods())
                                 .map(method -> new Route(method, pattern))))

@@ -87,10 +87,7 @@ public final class AclResolver {
         if (allocation.stray()) {
             return (_, _) -> false; // only the node vouches for a stray allocation's job
         }
-        Job job = state.jobs().of(allocation);
-        // A submitter can write any ParentID, but only a launched job's ID starts with it.
-        boolean launched = !job.parentId().isEmpty() && job.id().startsWith(job.parentId() + "/");
-        JobKey owner = new JobKey(job.namespace(), launched ? job.parentId() : job.id());
+        JobKey owner = ownerOf(state.jobs().of(allocation));
         List<String> bound = state.aclPolicies().boundTo(owner).stream()
                 .filter(policy -> requireNonNull(policy.jobAcl()).covers(allocation.group(), task))
                 .map(AclPolicy::name)
@@ -100,6 +97,13 @@ public final class AclResolver {
         String ofGroup = ofJob + "/" + allocation.group();
         List<String> own = List.of(JOBS_PATH, ofJob, ofGroup, ofGroup + "/" + task);
         return (capability, path) -> own.contains(path) || granted.has(capability, owner.namespace(), path);
+    }
+
+    /** The job whose rights and identity this job's tasks have: itself, or the parent that launched it. */
+    public static JobKey ownerOf(Job job) {
+        // A submitter can write any ParentID, but only a launched job's ID starts with it.
+        boolean launched = !job.parentId().isEmpty() && job.id().startsWith(job.parentId() + "/");
+        return new JobKey(job.namespace(), launched ? job.parentId() : job.id());
     }
 
     private MergedAclRules merge(List<String> names, StateTableReadAccess state) {

@@ -176,6 +176,7 @@ final class RouteAccessRules {
     }
 
     private void acls() {
+        add(READ, PUBLIC, "/.well-known/jwks.json", "/.well-known/openid-configuration");
         add(WRITE, PUBLIC, "/v1/acl/bootstrap", "/v1/acl/token/onetime/exchange");
         add(READ, ANY_TOKEN, "/v1/acl/token/self");
         add(WRITE, ANY_TOKEN, "/v1/acl/token/onetime");

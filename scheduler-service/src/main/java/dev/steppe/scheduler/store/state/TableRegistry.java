@@ -5,6 +5,7 @@ import dev.steppe.scheduler.store.schema.acl.AclPolicyTable;
 import dev.steppe.scheduler.store.schema.acl.AclRoleTable;
 import dev.steppe.scheduler.store.schema.acl.AclTokenTable;
 import dev.steppe.scheduler.store.schema.acl.OneTimeToken;
+import dev.steppe.scheduler.store.schema.acl.SigningKey;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
 import dev.steppe.scheduler.store.schema.allocation.DeploymentTable;
 import dev.steppe.scheduler.store.schema.allocation.EvaluationTable;
@@ -44,6 +45,7 @@ public final class TableRegistry {
             AclRoleTable.TABLE,
             AclTokenTable.TABLE,
             OneTimeToken.TABLE,
+            SigningKey.TABLE,
             SubmitPolicy.TABLE,
             NamespaceTable.TABLE,
             NodePoolTable.TABLE,

@@ -7,6 +7,8 @@ import dev.steppe.kit.RunningService;
 import dev.steppe.kit.trust.SecretSettings;
 import dev.steppe.model.json.Json;
 import dev.steppe.scheduler.replication.replica.InProcessSchedulers;
+import dev.steppe.scheduler.store.encryption.EncryptionSettings;
+import dev.steppe.scheduler.store.encryption.StoredSecretCipher;
 import dev.steppe.scheduler.store.schema.discovery.VariableTable;
 import dev.steppe.scheduler.store.writer.StateReplica;
 import java.io.IOException;
@@ -126,8 +128,8 @@ class VariableTest {
 
     @Test
     void readsTheFirstFormatOnlyAtThePathThatItWasWrittenFor() {
-        VariableKeyring keyring =
-                new VariableKeyring(new VariableSettings(null, List.of()), new SecretSettings(OLD_KEY, null));
+        VariableKeyring keyring = new VariableKeyring(
+                new StoredSecretCipher(new EncryptionSettings(null, List.of()), new SecretSettings(OLD_KEY, null)));
         Function<String, VariableTable.EncryptedVariable> at = path -> new VariableTable.EncryptedVariable(
                 "default",
                 path,

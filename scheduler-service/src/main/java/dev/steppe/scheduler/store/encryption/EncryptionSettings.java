@@ -1,4 +1,4 @@
-package dev.steppe.scheduler.discovery.variable;
+package dev.steppe.scheduler.store.encryption;
 
 import dev.steppe.kit.settings.Flag;
 import java.util.List;
@@ -6,9 +6,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
-/** The secrets that encrypt variables. */
+/** The secrets that encrypt variables and signing keys. */
 @ConfigurationProperties("steppe.variable")
-public record VariableSettings(
+public record EncryptionSettings(
         @Flag("The secret that encrypts variables, the same on every scheduler; without it, the cluster secret does.")
         @Nullable
         String key,
@@ -19,6 +19,6 @@ public record VariableSettings(
 
     @Override
     public String toString() {
-        return "VariableSettings[hidden]";
+        return "EncryptionSettings[hidden]";
     }
 }

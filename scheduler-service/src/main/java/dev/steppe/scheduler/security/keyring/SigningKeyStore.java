@@ -1,0 +1,104 @@
+package dev.steppe.scheduler.security.keyring;
+
+import dev.steppe.model.Refusal;
+import dev.steppe.scheduler.store.encryption.StoredSecretCipher;
+import dev.steppe.scheduler.store.schema.acl.SigningKey;
+import dev.steppe.scheduler.store.state.ClusterState;
+import dev.steppe.scheduler.store.state.StateCommit;
+import dev.steppe.scheduler.store.state.Transaction;
+import dev.steppe.scheduler.store.watcher.LeaderWatcher;
+import dev.steppe.scheduler.store.writer.StateCommandSubmitter;
+import java.nio.charset.StandardCharsets;
+import java.time.Instant;
+import java.util.function.Supplier;
+import org.springframework.stereotype.Component;
+
+/**
+ * Keeps signing keys encrypted in the state. A purpose's first key is made when it is first asked for, so a cluster
+ * that signs nothing generates nothing. A new leader encrypts the keys again if its secret has changed.
+ */
+@Component
+public final class SigningKeyStore implements LeaderWatcher {
+    private final StoredSecretCipher cipher;
+    private final StateCommandSubmitter commands;
+    private final Object generating = new Object(); // the watcher's loop holds this object's own monitor
+
+    /** A new key pair: the public half as it will be published, and the private half in any encoding. */
+    public record KeyMaterial(String publicKey, String privateKey) {
+        @Override
+        public String toString() {
+            return "KeyMaterial[hidden]";
+        }
+    }
+
+    public SigningKeyStore(StoredSecretCipher cipher, StateCommandSubmitter commands) {
+        this.cipher = cipher;
+        this.commands = commands;
+    }
+
+    /** The key that signs for this purpose. Only the leader can make the first one. */
+    public SigningKey active(ClusterState state, String purpose, Supplier<KeyMaterial> generator) {
+        return SigningKey.active(state, purpose).orElseGet(() -> createFirst(purpose, generator));
+    }
+
+    /** Makes a new key the active one, and retires the last. The caller decides when retired keys are deleted. */
+    public SigningKey rotate(Transaction tx, String purpose, KeyMaterial material) {
+        SigningKey.active(tx, purpose).ifPresent(last -> tx.put(last.withRetiredAt(tx.now())));
+        SigningKey key =
+                new SigningKey(tx.newId(), purpose, material.publicKey(), "", "", null, tx.now(), tx.index(), 0);
+        return tx.put(encrypted(key, material.privateKey()));
+    }
+
+    public String privateKey(SigningKey key) {
+        String subject = "signing key " + key.id();
+        return cipher.open(subject, key.encryptedWith(), ownerOf(key), key.encryptedPrivateKey())
+                .map(plain -> new String(plain, StandardCharsets.UTF_8))
+                .orElseThrow(() -> Refusal.unavailable(subject + " was altered in storage; rotate it"));
+    }
+
+    @Override
+    public void begin(ClusterState state, Instant now) {}
+
+    @Override
+    public boolean wants(StateCommit commit) {
+        return false;
+    }
+
+    @Override
+    public boolean observe(StateCommit commit) {
+        return false;
+    }
+
+    @Override
+    public Instant act(ClusterState state, Instant now, StateCommandSubmitter writer) {
+        for (SigningKey key : state.rows(SigningKey.TABLE).all()) {
+            if (!key.encryptedWith().equals(cipher.activeId()) && cipher.has(key.encryptedWith())) {
+                writer.run(tx -> tx.rows(SigningKey.TABLE)
+                        .find(key.id())
+                        .map(current -> tx.put(encrypted(current, privateKey(current)))));
+            }
+        }
+        return NEVER;
+    }
+
+    /** One caller at a time, so that a hundred tasks that start together generate one key. */
+    private SigningKey createFirst(String purpose, Supplier<KeyMaterial> generator) {
+        synchronized (generating) {
+            return commands.run(tx -> SigningKey.active(tx, purpose)).orElseGet(() -> {
+                KeyMaterial material = generator.get();
+                return commands.run(
+                        tx -> SigningKey.active(tx, purpose).orElseGet(() -> rotate(tx, purpose, material)));
+            });
+        }
+    }
+
+    private SigningKey encrypted(SigningKey key, String privateKey) {
+        return key.withEncryptedWith(cipher.activeId())
+                .withEncryptedPrivateKey(cipher.seal(ownerOf(key), privateKey.getBytes(StandardCharsets.UTF_8)));
+    }
+
+    /** No namespace holds a space, so this is no variable's owner. */
+    private static String ownerOf(SigningKey key) {
+        return "signing key " + key.id() + " " + key.purpose() + " " + key.publicKey();
+    }
+}
