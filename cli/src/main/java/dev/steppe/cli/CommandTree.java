@@ -9,6 +9,7 @@ import dev.steppe.cli.deployment.DeploymentCommands;
 import dev.steppe.cli.doctor.DoctorCommand;
 import dev.steppe.cli.evaluation.EvaluationCommands;
 import dev.steppe.cli.job.JobCommands;
+import dev.steppe.cli.kv.KeyValueCommands;
 import dev.steppe.cli.namespace.NamespaceCommands;
 import dev.steppe.cli.node.NodeCommands;
 import dev.steppe.cli.operator.ConsoleCommand;
@@ -42,6 +43,7 @@ final class CommandTree {
             NodeCommands.class,
             DeploymentCommands.class,
             VariableCommands.class,
+            KeyValueCommands.class,
             AclCommands.class,
             SubmitPolicyCommands.class,
             RaftCommands.class,

@@ -23,7 +23,9 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
+import java.util.function.LongPredicate;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -167,10 +169,28 @@ public final class ApiRequest {
     public ClusterState await(BlockingQueryWatchScope... scopes) {
         List<BlockingQueryWatchScope> watched = List.of(scopes);
         long seenIndex = number("index");
+        return await(watched, state -> indexOf(watched, state), index -> index > seenIndex);
+    }
+
+    /**
+     * The same, for an answer that has an index of its own within a wider scope. If that index falls during the wait, as
+     * after a restore, the wait ends too.
+     */
+    public ClusterState await(BlockingQueryWatchScope scope, ToLongFunction<ClusterState> indexOf) {
+        long seenIndex = number("index");
+        long atFirst = seenIndex == 0 ? 0 : indexOf.applyAsLong(replica.state());
+        return await(
+                List.of(scope),
+                state -> Math.max(1, indexOf.applyAsLong(state)),
+                index -> index > seenIndex || index < atFirst);
+    }
+
+    private ClusterState await(
+            List<BlockingQueryWatchScope> watched, ToLongFunction<ClusterState> indexOf, LongPredicate isNews) {
         ClusterState state =
-                notifier.await(replica::state, watched, it -> indexOf(watched, it) > seenIndex, waitTimeout());
+                notifier.await(replica::state, watched, it -> isNews.test(indexOf.applyAsLong(it)), waitTimeout());
         reauthorize();
-        response.setHeader(INDEX_HEADER, Long.toString(indexOf(watched, state)));
+        response.setHeader(INDEX_HEADER, Long.toString(indexOf.applyAsLong(state)));
         response.setHeader(
                 "X-Nomad-LastContact",
                 Long.toString(replica.sinceLeaderContact().toMillis()));

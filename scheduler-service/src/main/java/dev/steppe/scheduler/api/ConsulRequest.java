@@ -53,16 +53,19 @@ public final class ConsulRequest {
 
     /** The datacenter of {@code ?dc=}, or else the agent's. One that no node is in is refused. */
     public String datacenter() {
+        refuseUnknownDatacenter();
+        return api.text("dc").isEmpty() ? node().datacenter() : api.text("dc");
+    }
+
+    /** For what the region's datacenters share: a write that is meant for another region must not land here. */
+    public void refuseUnknownDatacenter() {
         String asked = api.text("dc");
-        if (asked.isEmpty()) {
-            return node().datacenter();
-        }
-        if (api.state().nodes().all().stream()
-                .noneMatch(node -> node.datacenter().equals(asked))) {
+        if (!asked.isEmpty()
+                && api.state().nodes().all().stream()
+                        .noneMatch(node -> node.datacenter().equals(asked))) {
             throw Refusal.invalid(
                     "No path to datacenter " + Problems.quote(asked) + "; no node of this region is in it");
         }
-        return asked;
     }
 
     /** Every value of a parameter that may repeat, such as {@code tag}. */
@@ -73,7 +76,7 @@ public final class ConsulRequest {
 
     /** Whether the parameter is there, with any value or none. */
     public boolean has(String parameter) {
-        return !all(parameter).isEmpty();
+        return request.getQueryString() != null && request.getParameterMap().containsKey(parameter);
     }
 
     /** The path after the first {@code route}, such as {@code /kv/}, unescaped. Every slash is kept. */

@@ -101,6 +101,12 @@ public final class CallerPermissions {
         return !grant.denied() && (!grant.capabilities().isEmpty() || grants.anyVariableIn(namespace));
     }
 
+    public void requireAnywhere(AclCapability capability) {
+        if (!hasAnywhere(capability)) {
+            throw denied(capability.toString());
+        }
+    }
+
     public void require(AclCapability capability, String name) {
         if (!has(capability, name)) {
             throw denied(capability + " on " + Problems.quote(name));

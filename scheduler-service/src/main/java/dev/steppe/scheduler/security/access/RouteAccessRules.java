@@ -12,6 +12,7 @@ import static dev.steppe.scheduler.api.rights.AclCapability.READ_AGENT;
 import static dev.steppe.scheduler.api.rights.AclCapability.READ_FS;
 import static dev.steppe.scheduler.api.rights.AclCapability.READ_JOB;
 import static dev.steppe.scheduler.api.rights.AclCapability.READ_JOB_SCALING;
+import static dev.steppe.scheduler.api.rights.AclCapability.READ_KEY;
 import static dev.steppe.scheduler.api.rights.AclCapability.READ_LOGS;
 import static dev.steppe.scheduler.api.rights.AclCapability.READ_NODES;
 import static dev.steppe.scheduler.api.rights.AclCapability.READ_OPERATOR;
@@ -20,6 +21,7 @@ import static dev.steppe.scheduler.api.rights.AclCapability.READ_SCALING_POLICY;
 import static dev.steppe.scheduler.api.rights.AclCapability.READ_VARIABLE;
 import static dev.steppe.scheduler.api.rights.AclCapability.SCALE_JOB;
 import static dev.steppe.scheduler.api.rights.AclCapability.SUBMIT_JOB;
+import static dev.steppe.scheduler.api.rights.AclCapability.WRITE_KEY;
 import static dev.steppe.scheduler.api.rights.AclCapability.WRITE_NODES;
 import static dev.steppe.scheduler.api.rights.AclCapability.WRITE_OPERATOR;
 import static dev.steppe.scheduler.api.rights.AclCapability.WRITE_POOL;
@@ -167,6 +169,10 @@ final class RouteAccessRules {
         add(READ, listing(READ_JOB).orIf(RoutePermissionInputs::inEveryNamespace), "/v1/services");
         add(READ, listing(READ_JOB), "/v1/service/{name}");
         add(DELETE, inNamespace(SUBMIT_JOB), "/v1/service/{name}/{id}");
+        add(READ, StateDependentAccessRules.narrowedByController(READ_KEY), "/v1/steppe/kv/{*key}");
+        add(WRITE, StateDependentAccessRules.narrowedByController(WRITE_KEY), "/v1/steppe/kv/{*key}");
+        add(DELETE, StateDependentAccessRules.narrowedByController(WRITE_KEY), "/v1/steppe/kv/{*key}");
+
         add(READ, FILTERED, "/v1/vars");
         add(READ, ofVariable(READ_VARIABLE), "/v1/var/{*slashAndPath}");
         add(WRITE, StateDependentAccessRules.narrowedByController(WRITE_VARIABLE), "/v1/var/{*slashAndPath}");

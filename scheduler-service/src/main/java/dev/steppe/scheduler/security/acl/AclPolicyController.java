@@ -4,6 +4,7 @@ import static org.springframework.web.bind.annotation.RequestMethod.POST;
 import static org.springframework.web.bind.annotation.RequestMethod.PUT;
 
 import com.fasterxml.jackson.annotation.JsonTypeName;
+import dev.steppe.model.ErrorCode;
 import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
@@ -81,6 +82,11 @@ final class AclPolicyController {
         AclPolicyRules rules = AclPolicyRules.parse(policy.rules());
         rules.refuseUnmatchablePaths();
         query.setWriteIndex(commands.run(tx -> {
+                    if (rules.usesConsulRules() && tx.featureVersion() < 2) {
+                        throw new Refusal(
+                                ErrorCode.UPGRADE_REQUIRED,
+                                "rules about keys, services and sessions need feature version 2; finish the upgrade first");
+                    }
                     if (rules.isEmpty()) {
                         refuseToEmpty(tx, name);
                     }

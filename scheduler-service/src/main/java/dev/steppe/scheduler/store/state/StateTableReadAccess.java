@@ -20,6 +20,7 @@ import dev.steppe.scheduler.store.schema.job.JobTable;
 import dev.steppe.scheduler.store.schema.job.PeriodicLaunchTable;
 import dev.steppe.scheduler.store.schema.job.ScalingEventTable;
 import dev.steppe.scheduler.store.schema.job.ScalingPolicyTable;
+import dev.steppe.scheduler.store.schema.kv.KeyValueTable;
 import dev.steppe.scheduler.store.schema.node.NodeCredentialTable;
 import dev.steppe.scheduler.store.schema.node.NodeTable;
 import dev.steppe.scheduler.store.table.TableReader;
@@ -102,6 +103,10 @@ public interface StateTableReadAccess extends TableReader {
 
     default VariableTable variables() {
         return new VariableTable(rows(VariableTable.TABLE));
+    }
+
+    default KeyValueTable keys() {
+        return new KeyValueTable(rows(KeyValueTable.TABLE));
     }
 
     default ServiceCatalogTable catalog() {

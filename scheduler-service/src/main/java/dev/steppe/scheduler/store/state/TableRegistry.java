@@ -24,6 +24,9 @@ import dev.steppe.scheduler.store.schema.job.PeriodicLaunchTable;
 import dev.steppe.scheduler.store.schema.job.ReleaseSubmitter;
 import dev.steppe.scheduler.store.schema.job.ScalingEventTable;
 import dev.steppe.scheduler.store.schema.job.ScalingPolicyTable;
+import dev.steppe.scheduler.store.schema.kv.KeyValueTable;
+import dev.steppe.scheduler.store.schema.kv.LockDelay;
+import dev.steppe.scheduler.store.schema.kv.LockSession;
 import dev.steppe.scheduler.store.schema.node.NodeCredentialTable;
 import dev.steppe.scheduler.store.schema.node.NodeTable;
 import dev.steppe.scheduler.store.schema.region.AcceptedRegionRollout;
@@ -65,6 +68,9 @@ public final class TableRegistry {
             RegionJobChange.TABLE,
             AllocationTable.TABLE,
             VariableTable.TABLE,
+            KeyValueTable.TABLE,
+            LockSession.TABLE,
+            LockDelay.TABLE,
             ServiceCatalogTable.TABLE);
 
     private static final Map<Class<?>, Integer> POSITIONS = IntStream.range(0, TABLES.size())

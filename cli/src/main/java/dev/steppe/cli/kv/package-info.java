@@ -1,0 +1,5 @@
+/** The {@code steppe kv} commands. */
+@NullMarked
+package dev.steppe.cli.kv;
+
+import org.jspecify.annotations.NullMarked;
