@@ -72,6 +72,13 @@ final class RecordBinder {
         if (json.isContainer()) {
             return json.isObject() ? map(json, Object.class) : list(json, Object.class);
         }
+        // Go's clients hold every untyped number as a float, and write 80 back as 80.0. That must not be a change.
+        if (json.isNumber() && json.canConvertToExactIntegral() && json.canConvertToLong()) {
+            if (json.canConvertToInt()) {
+                return json.intValue();
+            }
+            return json.longValue();
+        }
         return json.isString() ? json.stringValue() : Json.MAPPER.treeToValue(json, Object.class);
     }
 

@@ -171,6 +171,16 @@ class JobReaderTest {
     }
 
     @Test
+    void aWholeNumberInAFreeFormBlockIsTheSameHoweverItIsWritten() {
+        String scaling = "'Scaling': {'Max': 1, 'Policy': {'a': [%s]}},";
+        Job floats = read("", scaling.formatted("80.0, 8.589934592e+09, 0.5, 1e30"), "");
+
+        assertThat(floats).isEqualTo(read("", scaling.formatted("80, 8589934592, 0.5, 1e30"), ""));
+        assertThat(floats.taskGroups().getFirst().scaling().policy())
+                .containsEntry("a", List.of(80, 8_589_934_592L, 0.5, 1e30));
+    }
+
+    @Test
     void aCheckInheritsFromItsService() {
         String service =
                 "'Services': [{'OnUpdate': 'ignore_warnings', 'CheckRestart': {'Limit': 4}, 'Checks': [{'Type': 'tcp'}]}],";
