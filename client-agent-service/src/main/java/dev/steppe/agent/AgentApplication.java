@@ -5,6 +5,7 @@ import dev.steppe.agent.driver.docker.engine.DockerSettings;
 import dev.steppe.agent.driver.process.ProcessDriverSettings;
 import dev.steppe.agent.hooks.artifact.ArtifactSettings;
 import dev.steppe.agent.hooks.migration.DiskMigrationSettings;
+import dev.steppe.agent.hooks.network.NetworkSettings;
 import dev.steppe.agent.hooks.secrets.SecretsDirSettings;
 import dev.steppe.agent.node.DirectReadSettings;
 import dev.steppe.agent.node.NodeSettings;
@@ -33,6 +34,7 @@ public class AgentApplication {
             AllocationSettings.class,
             ProcessDriverSettings.class,
             DockerSettings.class,
+            NetworkSettings.class,
             ArtifactSettings.class,
             SecretsDirSettings.class,
             DiskMigrationSettings.class,

@@ -1,6 +1,7 @@
 package dev.steppe.agent.node;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.steppe.agent.spi.hook.NodeFingerprintHook;
 import dev.steppe.agent.workspace.store.AgentDataDirectory;
 import dev.steppe.agent.workspace.store.AgentStore;
 import dev.steppe.kit.AdvertisedAddress;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
@@ -26,9 +28,11 @@ public final class LocalNodeDescription {
 
     private final AgentStore store;
     private final DriverRegistry drivers;
+    private final List<NodeFingerprintHook> hooks;
     private final Map<UnavailableCause, String> unavailableReasons = new EnumMap<>(UnavailableCause.class);
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
     private Map<String, Node.Driver> driverHealth;
+    private List<UnaryOperator<Node>> features;
     private Node fingerprint;
     private DynamicMeta dynamic;
     private volatile Node current;
@@ -53,15 +57,19 @@ public final class LocalNodeDescription {
             AdvertisedAddress address,
             AgentDataDirectory directory,
             AgentStore store,
-            DriverRegistry drivers)
+            DriverRegistry drivers,
+            List<NodeFingerprintHook> hooks)
             throws IOException {
         this.store = store;
         this.drivers = drivers;
         this.fingerprint =
                 NodeFingerprinter.fingerprint(store.identity().id(), settings, address.host(), directory.root());
+        this.hooks = hooks;
+        this.features = hooks.stream().map(NodeFingerprintHook::fingerprint).toList();
         this.driverHealth = drivers.fingerprint();
         this.dynamic = store.setting(DYNAMIC_META, DynamicMeta.class).orElse(new DynamicMeta(new TreeMap<>()));
-        this.current = assemble(fingerprint, driverHealth, dynamic, unavailableReasons.values());
+        this.current =
+                assemble(withFeatures(fingerprint, features), driverHealth, dynamic, unavailableReasons.values());
     }
 
     public Node current() {
@@ -74,8 +82,11 @@ public final class LocalNodeDescription {
 
     public void fingerprintDrivers() {
         Map<String, Node.Driver> found = drivers.fingerprint();
+        List<UnaryOperator<Node>> offered =
+                hooks.stream().map(NodeFingerprintHook::fingerprint).toList();
         synchronized (this) {
             driverHealth = found;
+            features = offered;
             refresh();
         }
     }
@@ -132,10 +143,18 @@ public final class LocalNodeDescription {
 
     private void refresh() {
         Node before = current;
-        current = assemble(fingerprint, driverHealth, dynamic, unavailableReasons.values());
+        current = assemble(withFeatures(fingerprint, features), driverHealth, dynamic, unavailableReasons.values());
         if (!current.equals(before)) {
             listeners.forEach(Runnable::run);
         }
+    }
+
+    private static Node withFeatures(Node machine, List<UnaryOperator<Node>> features) {
+        Node node = machine;
+        for (UnaryOperator<Node> feature : features) {
+            node = feature.apply(node);
+        }
+        return node;
     }
 
     private static Node assemble(

@@ -55,6 +55,8 @@ public final class FakeScheduler implements AutoCloseable {
     private volatile boolean reachable = true;
     private final Map<String, Runnable> beforeNext = new HashMap<>();
 
+    private volatile int featureVersion = FeatureVersions.CURRENT;
+
     public FakeScheduler() throws IOException {
         server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         server.setExecutor(Executors.newVirtualThreadPerTaskExecutor());
@@ -115,6 +117,10 @@ public final class FakeScheduler implements AutoCloseable {
     /** The requests for tokens so far. The Nth got the token {@code jwt-NAME-N}. */
     public List<IdentityTokenRequest> signed() {
         return signed;
+    }
+
+    public void setFeatureVersion(int version) {
+        featureVersion = version;
     }
 
     public FakeCatalog catalog() {
@@ -226,12 +232,6 @@ public final class FakeScheduler implements AutoCloseable {
 
     private NodeSession session() {
         return new NodeSession(
-                incarnation,
-                index,
-                "global",
-                Duration.ofMillis(200),
-                TICKETS.nodeKey(),
-                FeatureVersions.CURRENT,
-                "eligible");
+                incarnation, index, "global", Duration.ofMillis(200), TICKETS.nodeKey(), featureVersion, "eligible");
     }
 }

@@ -41,6 +41,11 @@ final class NomadAgentConfig {
             client.memory_total_mb memory-mb
             client.min_dynamic_port min-dynamic-port
             client.max_dynamic_port max-dynamic-port
+            client.cni_path cni-path
+            client.cni_config_dir cni-config-dir
+            client.bridge_network_name bridge-name
+            client.bridge_network_subnet bridge-subnet
+            client.bridge_network_subnet_ipv6 bridge-subnet-ipv6
             client.gc_max_allocs keep-ended
             client.reserved.cpu reserved.cpu-mhz
             client.reserved.memory reserved.memory-mb

@@ -5,6 +5,7 @@ import dev.steppe.model.Withers;
 import dev.steppe.model.version.SinceFeatureVersion;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -49,8 +50,11 @@ public record Network(
 
     public record Dns(List<String> servers, List<String> searches, List<String> options) {}
 
-    /** The arguments for the plug-ins of a {@code cni/NAME} network. */
-    public record Cni(Map<String, String> args) {}
+    /** The arguments for the network's CNI plug-ins. */
+    public record Cni(Map<String, String> args) {
+        /** Plug-ins get all arguments in one variable, as {@code NAME=VALUE;NAME=VALUE}, which has no escapes. */
+        public static final Pattern VALUE = Pattern.compile("[^;=\\p{Cntrl}]{0,1024}");
+    }
 
     public List<Port> allPorts() {
         return Stream.concat(reservedPorts.stream(), dynamicPorts.stream()).toList();

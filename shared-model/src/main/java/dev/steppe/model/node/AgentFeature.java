@@ -1,5 +1,6 @@
 package dev.steppe.model.node;
 
+import dev.steppe.model.job.GroupNetworkRules;
 import dev.steppe.model.job.Service;
 import dev.steppe.model.job.Signals;
 import dev.steppe.model.job.TaskGroup;
@@ -13,6 +14,7 @@ import java.util.stream.Stream;
 public enum AgentFeature {
     WORK_DIR,
     ALLOC_IPV6,
+    CNI_NETWORKS,
     REAL_TIME_SIGNALS,
     GRPC_CHECKS;
 
@@ -31,6 +33,7 @@ public enum AgentFeature {
                         .anyMatch(service -> service.addressMode().equals(Service.ALLOC_IPV6)
                                 || service.checks().stream()
                                         .anyMatch(check -> check.addressMode().equals(Service.ALLOC_IPV6)));
+            case CNI_NETWORKS -> GroupNetworkRules.modeOf(group).startsWith(GroupNetworkRules.CNI_PREFIX);
             case REAL_TIME_SIGNALS ->
                 group.tasks().stream()
                         .flatMap(task -> Stream.concat(

@@ -2,6 +2,7 @@ package dev.steppe.model.node;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** A node's total resources. */
 public record NodeResources(
@@ -42,6 +43,12 @@ public record NodeResources(
                 List.of(network),
                 MIN_DYNAMIC_PORT,
                 MAX_DYNAMIC_PORT);
+    }
+
+    public NodeResources plusNetworks(List<NodeNetwork> more) {
+        List<NodeNetwork> all =
+                Stream.concat(nodeNetworks.stream(), more.stream()).toList();
+        return new NodeResources(cpu, memory, disk, all, minDynamicPort, maxDynamicPort);
     }
 
     public Amount amount() {

@@ -100,6 +100,7 @@ final class NomadClientMetrics implements NomadMetricSource {
                         .mapToDouble(share -> Math.max(share.memoryMb(), share.memoryMaxMb()))
                         .sum());
         node.nodeResources().nodeNetworks().stream()
+                .filter(network -> !network.addresses().isEmpty())
                 .map(NodeResources.NodeNetwork::device)
                 .distinct()
                 .forEach(device -> sink.gauge("unallocated.network", NodeResources.NOMINAL_MEGABITS, "device", device));

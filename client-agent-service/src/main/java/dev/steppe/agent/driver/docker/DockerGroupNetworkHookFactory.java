@@ -12,14 +12,19 @@ import dev.steppe.agent.spi.hook.ContainerAddressLookup;
 import dev.steppe.agent.spi.hook.GroupHook;
 import dev.steppe.agent.spi.hook.GroupHookContext;
 import dev.steppe.agent.spi.hook.GroupHookFactory;
+import dev.steppe.agent.spi.hook.GroupNetwork;
+import dev.steppe.agent.spi.hook.NetworkNamespaceHolder;
 import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.model.allocation.Grant;
+import dev.steppe.model.job.GroupNetworkRules;
 import dev.steppe.model.job.Lifecycle;
-import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.node.AgentFeature;
 import dev.steppe.model.protocol.Assignment;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -31,14 +36,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.core.annotation.Order;
 import org.springframework.stereotype.Component;
+import tools.jackson.databind.JsonNode;
 
 /**
- * Gives the containers of a group in {@code bridge} or {@code none} mode one network namespace. A pause container,
- * which only sleeps, holds the namespace and the group's ports while tasks come and go.
+ * Gives the containers of a group that is not on the host's network one network namespace. A pause container, which only
+ * sleeps, holds it while tasks come and go. The engine connects it and publishes the group's ports, unless the agent has
+ * asked to {@link #hold} it for CNI plug-ins.
  */
 @Component
 @Order(10)
-final class DockerGroupNetworkHookFactory implements GroupHookFactory, ContainerAddressLookup {
+final class DockerGroupNetworkHookFactory implements GroupHookFactory, ContainerAddressLookup, NetworkNamespaceHolder {
     private static final Logger log = LoggerFactory.getLogger(DockerGroupNetworkHookFactory.class);
 
     private final DockerEngineClient engine;
@@ -58,6 +65,33 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
         PauseContainer pauseContainer = new PauseContainer(group);
         pauseContainers.put(group.assignment().id(), pauseContainer);
         return Optional.of(pauseContainer);
+    }
+
+    @Override
+    public Optional<Path> hold(GroupHookContext group) throws IOException, InterruptedException {
+        PauseContainer pauseContainer = pauseContainers.get(group.assignment().id());
+        if (pauseContainer == null) {
+            return Optional.empty();
+        }
+        pauseContainer.heldForCni = true;
+        pauseContainer.ensureRunning();
+        return Optional.of(Path.of(
+                describe(group).path("NetworkSettings").path("SandboxKey").stringValue("")));
+    }
+
+    /** The engine knows no address for the host name, and many programs look their own name up. */
+    @Override
+    public void connected(GroupHookContext group, GroupNetwork network) throws IOException {
+        JsonNode container = describe(group);
+        if (!network.address().isEmpty()) {
+            String line = network.address() + "\t"
+                    + container.path("Config").path("Hostname").stringValue("") + "\n";
+            Files.writeString(Path.of(container.path("HostsPath").stringValue("")), line, StandardOpenOption.APPEND);
+        }
+    }
+
+    private JsonNode describe(GroupHookContext group) throws IOException {
+        return engine.json("/containers/" + nameOf(group.assignment()) + "/json");
     }
 
     @Override
@@ -88,14 +122,14 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
 
     static boolean isJoinedBy(Assignment allocation, Task task) {
         return task.driver().equals(DockerDriver.NAME)
-                && Set.of("bridge", "none").contains(modeOf(allocation))
-                && new DockerTaskConfig(task.config()).text("network_mode").isEmpty();
+                && !modeOf(allocation).equals(GroupNetworkRules.HOST)
+                && GroupNetworkRules.isJoinedBy(task);
     }
 
     /** Called before each start of a task, since the engine may have stopped the pause container. */
     void ensureFor(TaskLaunchRequest launch) throws IOException, InterruptedException {
         PauseContainer pauseContainer = pauseContainers.get(launch.allocation().id());
-        if (pauseContainer != null && isJoinedBy(launch.allocation(), launch.task())) {
+        if (pauseContainer != null && !pauseContainer.heldForCni && isJoinedBy(launch.allocation(), launch.task())) {
             pauseContainer.ensureRunning();
             if (pauseContainer.ipv6Address.isEmpty()
                     && AgentFeature.ALLOC_IPV6.usedBy(launch.allocation().group())) {
@@ -106,10 +140,7 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
     }
 
     private static String modeOf(Assignment allocation) {
-        return allocation.group().networks().stream()
-                .map(Network::mode)
-                .findFirst()
-                .orElse("");
+        return GroupNetworkRules.modeOf(allocation.group());
     }
 
     private static List<Task> joinedTasks(Assignment allocation) {
@@ -138,6 +169,7 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
         private final GroupHookContext group;
         private final String name;
         private final ReentrantLock lock = new ReentrantLock();
+        private volatile boolean heldForCni;
         private volatile Optional<String> address = Optional.empty();
         private volatile Optional<String> ipv6Address = Optional.empty();
 
@@ -152,7 +184,9 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
         @Override
         public void beforeStart() throws InterruptedException {
             try {
-                ensureRunning();
+                if (!heldForCni) {
+                    ensureRunning();
+                }
             } catch (IOException e) {
                 log.warn("Cannot start container {}: {}", name, e.getMessage());
             }
@@ -189,8 +223,7 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
             String mac = joinedTasks(group.assignment()).stream()
                     .map(task ->
                             group.environment().interpolate(new DockerTaskConfig(task.config()).text("mac_address")))
-                    .filter(address ->
-                            !address.isEmpty() && modeOf(group.assignment()).equals("bridge"))
+                    .filter(address -> !address.isEmpty() && isBridged())
                     .findFirst()
                     .orElse("");
             engine.callUninterruptibly(docker -> {
@@ -201,14 +234,19 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
             });
         }
 
+        private boolean isBridged() {
+            return !heldForCni && modeOf(group.assignment()).equals(GroupNetworkRules.BRIDGE);
+        }
+
         private CreateContainerCmd configure(CreateContainerCmd container) {
             Assignment allocation = group.assignment();
-            boolean bridged = modeOf(allocation).equals("bridge");
+            boolean bridged = isBridged();
             container
                     .withName(name)
                     .withLabels(ContainerLabels.of(allocation, group.environment()))
-                    .withHostConfig(
-                            new HostConfig().withNetworkMode(modeOf(allocation)).withCapDrop(Capability.ALL));
+                    .withHostConfig(new HostConfig()
+                            .withNetworkMode(bridged ? "bridge" : "none")
+                            .withCapDrop(Capability.ALL));
             ContainerPortMapping.publish(
                     container,
                     bridged ? portsOf(allocation) : List.of(),

@@ -47,6 +47,7 @@ final class DirectChildProcessTask implements RunningTask {
                 .directory(ProcessLaunchSpec.of(launch)
                         .workDir(launch.directory().root())
                         .toFile());
+        builder.command().addAll(0, ProcessLaunchSpec.of(launch).networkPrefix());
         builder.environment().clear();
         builder.environment().put("HOME", System.getProperty("user.home"));
         builder.environment().putAll(launch.environment().variables());

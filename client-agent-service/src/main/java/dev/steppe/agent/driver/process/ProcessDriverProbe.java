@@ -79,7 +79,8 @@ final class ProcessDriverProbe {
                 directory,
                 new LogConfig(1, 1, false),
                 SHARE,
-                List.of());
+                List.of(),
+                null);
         Process supervisor = launcher.startSupervised(spec, driver.prepareLaunch(spec));
         try {
             if (!supervisor.waitFor(TIMEOUT)) {

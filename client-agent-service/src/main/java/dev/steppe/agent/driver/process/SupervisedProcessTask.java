@@ -92,14 +92,15 @@ final class SupervisedProcessTask implements RunningTask {
         if (runDirectory.supervisor().isEmpty()) {
             throw new IOException("the task is not running");
         }
-        LauncherScriptCommandLine commandLine = driver.prepareExec(ProcessLaunchSpec.of(launch), command);
+        ProcessLaunchSpec spec = ProcessLaunchSpec.of(launch);
+        LauncherScriptCommandLine commandLine = driver.prepareExec(spec, command);
         if (terminal) {
             Map<String, String> variables = new HashMap<>(commandLine.variables());
             variables.putIfAbsent("TERM", "xterm");
             commandLine = commandLine.withVariables(variables);
         }
         ExecSession session =
-                ProcessExecSession.start(launcher.unsupervisedProcess(commandLine), terminal, sessions::remove);
+                ProcessExecSession.start(launcher.unsupervisedProcess(spec, commandLine), terminal, sessions::remove);
         sessions.add(session);
         return session;
     }

@@ -2,6 +2,7 @@ package dev.steppe.agent.hooks.service;
 
 import dev.steppe.agent.spi.hook.ContainerAddressLookup;
 import dev.steppe.agent.spi.hook.GroupHookContext;
+import dev.steppe.agent.spi.hook.GroupNetwork;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.driver.RunningTask;
 import dev.steppe.driver.TaskEnvironment;
@@ -11,6 +12,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The owner of a set of services: a group or, if {@code task} is set, one of the group's tasks. */
@@ -61,13 +63,17 @@ record ServiceOwningGroupOrTask(
 
     private Optional<String> ownAddress(String addressMode) {
         if (addressMode.equals("driver") && task != null) {
-            return task.running().flatMap(RunningTask::address).or(() -> networks.addressOf(group));
+            return task.running().flatMap(RunningTask::address).or(() -> ownAddress("alloc"));
         }
         return switch (addressMode) {
-            case "alloc" -> networks.addressOf(group);
-            case Service.ALLOC_IPV6 -> networks.ipv6AddressOf(group);
+            case "alloc" -> groupAddress(GroupNetwork::address).or(() -> networks.addressOf(group));
+            case Service.ALLOC_IPV6 -> groupAddress(GroupNetwork::ipv6Address).or(() -> networks.ipv6AddressOf(group));
             default -> Optional.empty();
         };
+    }
+
+    private Optional<String> groupAddress(Function<GroupNetwork, String> kind) {
+        return group.network().map(kind).filter(address -> !address.isEmpty());
     }
 
     private int containerPort(Grant.Port port) {

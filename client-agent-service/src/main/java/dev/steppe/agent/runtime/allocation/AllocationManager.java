@@ -182,10 +182,7 @@ public final class AllocationManager implements AutoCloseable {
 
     /** The current status of each allocation, by ID. */
     public Map<String, AllocationReport> reports() {
-        return byId.values().stream()
-                .collect(Collectors.toMap(
-                        ManagedAllocation::id,
-                        allocation -> allocation.storedState().toReport()));
+        return byId.values().stream().collect(Collectors.toMap(ManagedAllocation::id, ManagedAllocation::report));
     }
 
     public void reportAll() {

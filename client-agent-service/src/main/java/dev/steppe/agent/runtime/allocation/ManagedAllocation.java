@@ -9,6 +9,7 @@ import dev.steppe.agent.runtime.task.StoredTaskState;
 import dev.steppe.agent.runtime.task.TaskAllocationContext;
 import dev.steppe.agent.runtime.task.TaskLifecycleRole;
 import dev.steppe.agent.spi.hook.GroupHook;
+import dev.steppe.agent.spi.hook.GroupNetwork;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.agent.workspace.AllocationDirectory;
 import dev.steppe.agent.workspace.environment.TaskEnvironmentFactory;
@@ -17,6 +18,7 @@ import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.Ids;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
+import dev.steppe.model.allocation.AllocationReport;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.allocation.Health;
@@ -30,6 +32,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
@@ -172,6 +175,22 @@ public final class ManagedAllocation implements TaskAllocationContext {
     }
 
     @Override
+    public boolean hasBegun() {
+        return begun;
+    }
+
+    @Override
+    public Optional<GroupNetwork> network() {
+        return hooks.all().stream().flatMap(hook -> hook.network().stream()).findFirst();
+    }
+
+    @Override
+    public void addressChanged() {
+        notifyHooksOfUpdate();
+        reportAgain();
+    }
+
+    @Override
     public void healthChanged() {
         lock.wakeWaiters();
     }
@@ -215,7 +234,7 @@ public final class ManagedAllocation implements TaskAllocationContext {
         boolean stored = assignmentStored ? store.saveProgress(id(), storedState) : store.save(assignment, storedState);
         assignmentStored |= stored;
         if (report && !removed) {
-            dependencies.reporter().enqueue(id(), storedState.toReport());
+            dependencies.reporter().enqueue(id(), report());
         }
         return stored;
     }
@@ -278,11 +297,15 @@ public final class ManagedAllocation implements TaskAllocationContext {
                 || newer.canary() != before.canary()
                 || newer.knownStatus() == ClientStatus.UNKNOWN;
         if (!isEnding() && hooksNeedUpdate) {
-            lock.startThread("update-" + Ids.shorten(id()), () -> {
-                hooks.callEach(GroupHook::updated);
-                tasks.values().forEach(ManagedTask::notifyHooksOfUpdate);
-            });
+            notifyHooksOfUpdate();
         }
+    }
+
+    private void notifyHooksOfUpdate() {
+        lock.startThread("update-" + Ids.shorten(id()), () -> {
+            hooks.callEach(GroupHook::updated);
+            tasks.values().forEach(ManagedTask::notifyHooksOfUpdate);
+        });
     }
 
     /**
@@ -296,7 +319,7 @@ public final class ManagedAllocation implements TaskAllocationContext {
     }
 
     void reportAgain() {
-        lock.update(() -> dependencies.reporter().enqueue(id(), storedState().toReport()));
+        lock.update(() -> dependencies.reporter().enqueue(id(), report()));
     }
 
     /** Tells the runner to stop the allocation. The first reason given is kept. */
@@ -389,6 +412,12 @@ public final class ManagedAllocation implements TaskAllocationContext {
 
     boolean isConfirmed() {
         return confirmed;
+    }
+
+    AllocationReport report() {
+        return storedState()
+                .toReport()
+                .withNetworkAddress(network().map(GroupNetwork::address).orElse(""));
     }
 
     StoredAllocationState storedState() {

@@ -261,7 +261,7 @@ public final class ManagedTask implements TaskHookContext {
                         allocation.assignment(),
                         allocation.node(),
                         usesImages ? Map.of() : dependencies.inheritedEnvironment())
-                .forTask(task(), paths, usesImages);
+                .forTask(task(), paths, usesImages || network().isPresent());
         for (TaskHook hook : hooks.all()) {
             environment = environment.with(hook.environment());
         }

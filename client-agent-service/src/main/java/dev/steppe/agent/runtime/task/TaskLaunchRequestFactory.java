@@ -3,6 +3,7 @@ package dev.steppe.agent.runtime.task;
 import static java.util.Objects.requireNonNull;
 
 import dev.steppe.agent.spi.hook.GroupHookContext;
+import dev.steppe.agent.spi.hook.GroupNetwork;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.driver.TaskLaunchRequest;
@@ -42,8 +43,9 @@ final class TaskLaunchRequestFactory {
      * volume.
      */
     static TaskLaunchRequest forExistingRun(TaskHookContext task, String runId) {
-        return TaskLaunchRequest.of(
-                runId, task.group().assignment(), task.task(), task.environment(), task.directory());
+        return TaskLaunchRequest.of(runId, task.group().assignment(), task.task(), task.environment(), task.directory())
+                .withNetworkNamespace(
+                        task.network().map(GroupNetwork::namespace).orElse(null));
     }
 
     private static TaskLaunchRequest.Mount resolve(

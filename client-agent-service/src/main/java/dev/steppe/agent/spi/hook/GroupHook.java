@@ -1,6 +1,7 @@
 package dev.steppe.agent.spi.hook;
 
 import dev.steppe.driver.TaskStartException;
+import java.util.Optional;
 
 /**
  * A feature's callbacks in the life cycle of one allocation. The rules of {@link TaskHook} on order and blocking apply.
@@ -23,6 +24,11 @@ public interface GroupHook {
 
     /** The allocation was updated in place. May come at any time, on another thread. */
     default void updated() {}
+
+    /** The group's own network, if this hook provides it. */
+    default Optional<GroupNetwork> network() {
+        return Optional.empty();
+    }
 
     /** Whether this hook's checks pass. Call {@link GroupHookContext#healthChanged} when the answer changes. */
     default boolean healthy() {

@@ -5,6 +5,7 @@ import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.protocol.Assignment;
 import java.util.List;
+import java.util.Optional;
 
 /** What a hook can learn about its allocation. Any thread may call it. */
 public interface GroupHookContext {
@@ -25,4 +26,13 @@ public interface GroupHookContext {
 
     /** Makes the agent evaluate the allocation's health again. */
     void healthChanged();
+
+    /** Whether the tasks have been allowed to start, by this agent process or an earlier one. */
+    boolean hasBegun();
+
+    /** The namespace that the agent has made for the group. Empty on the host's network, and on a container engine's. */
+    Optional<GroupNetwork> network();
+
+    /** Tells the hooks and the scheduler that {@link #network} has another address. */
+    void addressChanged();
 }

@@ -4,6 +4,7 @@ import dev.steppe.agent.workspace.TaskDirectory;
 import dev.steppe.driver.RunningTask;
 import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.allocation.TaskState;
+import dev.steppe.model.job.GroupNetworkRules;
 import dev.steppe.model.job.Task;
 import java.util.Map;
 import java.util.Optional;
@@ -24,6 +25,11 @@ public interface TaskHookContext {
 
     /** Like {@link #environment}, but with the task's directories as paths on the host. */
     TaskEnvironment hostEnvironment();
+
+    /** The group's own network, if this task is in it. */
+    default Optional<GroupNetwork> network() {
+        return group().network().filter(_ -> GroupNetworkRules.isJoinedBy(task()));
+    }
 
     /** The current run, to signal it, run a command in it or ask for its address. */
     Optional<RunningTask> running();

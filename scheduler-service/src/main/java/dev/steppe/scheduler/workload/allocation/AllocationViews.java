@@ -84,9 +84,11 @@ public final class AllocationViews {
             @Nullable Boolean forceReschedule,
             @Nullable Boolean noShutdownDelay) {}
 
-    /** The allocation's own network namespace. Both fields are empty for one that uses the host's network. */
+    /** The allocation's own network namespace. Both fields are empty unless CNI plug-ins connected it. */
     public record NetworkStatus(String interfaceName, String address) {
-        static final NetworkStatus HOST = new NetworkStatus("", "");
+        static NetworkStatus of(String address) {
+            return new NetworkStatus(address.isEmpty() ? "" : "eth0", address);
+        }
     }
 
     public record DeploymentStatus(
@@ -163,7 +165,9 @@ public final class AllocationViews {
                 AllocatedResourceViews.byTask(allocated),
                 PlacementMetricsView.ofPlacement(
                         allocation.metrics(), state.evaluations().find(allocation.evalId()), allocation.createTime()),
-                allocation.report().taskStates().isEmpty() ? null : NetworkStatus.HOST,
+                allocation.report().taskStates().isEmpty()
+                        ? null
+                        : NetworkStatus.of(allocation.report().networkAddress()),
                 allocation.deploymentId(),
                 allocation.lineage().previousId(),
                 allocation.allocModifyIndex());

@@ -9,6 +9,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.steppe.model.Durations;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
+import dev.steppe.model.job.GroupNetworkRules;
 import dev.steppe.model.job.ImageReference;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Task;
@@ -122,9 +123,15 @@ final class DockerConfigValidator {
         here.ignoredIf(
                 has.test("port_map")
                         && !has.test("network_mode")
-                        && group.networks().stream().anyMatch(it -> it.mode().equals("bridge")),
+                        && group.networks().stream()
+                                .anyMatch(it -> it.mode().equals("bridge")
+                                        || it.mode().startsWith(GroupNetworkRules.CNI_PREFIX)),
                 "port_map",
                 "in a bridge network, give the port a \"to\"");
+        here.ignoredIf(
+                has.test("mac_address") && !has.test("network_mode") && GroupNetworkRules.needsCni(group),
+                "mac_address",
+                "CNI plug-ins connect this group; give the network a cni block with the argument MAC");
     }
 
     private static void warnOfOtherTypesOptions(Map<?, ?> mount, Problems here) {

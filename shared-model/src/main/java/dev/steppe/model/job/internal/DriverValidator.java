@@ -55,7 +55,7 @@ final class DriverValidator {
             here.at("VolumeMounts").error("raw_exec cannot mount volumes; use exec or docker, or the host's own path");
         }
         if (PROCESS_DRIVERS.contains(task.driver())) {
-            group.networks().forEach(network -> warnOfHostNetwork(task, network, here.at("Driver")));
+            group.networks().forEach(network -> warnOfHostSettings(task, network, here.at("Driver")));
             here.each("VolumeMounts", task.volumeMounts(), (mount, at) -> {
                 at.ignoredIf(
                         !mount.selinuxLabel().isEmpty(), "SELinuxLabel", "only containers have a label of their own");
@@ -74,20 +74,12 @@ final class DriverValidator {
                         "a jar brings its own class path");
     }
 
-    static boolean joinsGroupNetwork(Task task) {
-        return !PROCESS_DRIVERS.contains(task.driver()) && !isSet(task.config(), "network_mode");
-    }
-
     static boolean isSet(Map<?, ?> config, String key) {
         Object value = config.get(key);
         return value != null && !List.of("", false, List.of()).contains(value);
     }
 
-    private static void warnOfHostNetwork(Task task, Network network, Problems here) {
-        if (!Set.of("", "host").contains(network.mode())) {
-            here.warn("%s tasks use the host's network, not the group's %s network; listen on $NOMAD_PORT_<label>"
-                    .formatted(task.driver(), Problems.quote(network.mode())));
-        }
+    private static void warnOfHostSettings(Task task, Network network, Problems here) {
         if (!network.hostname().isEmpty()) {
             here.warn(task.driver() + " tasks have the host's name, not the group's hostname");
         }

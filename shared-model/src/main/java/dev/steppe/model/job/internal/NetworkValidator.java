@@ -2,13 +2,16 @@ package dev.steppe.model.job.internal;
 
 import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
+import dev.steppe.model.job.GroupNetworkRules;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.TaskGroup;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 
 /** The rules for a group's networks and ports. */
 final class NetworkValidator {
+    private static final int MAX_CNI_ARGUMENTS = 32;
     private static final String CHOOSE_ADDRESS = "choose a port's address with host_network";
 
     private final Set<String> labels = new HashSet<>();
@@ -37,13 +40,26 @@ final class NetworkValidator {
         here.ignoredIf(!Set.of("", "host").contains(network.mode()), "Mode", why);
         here.ignoredIf(!network.hostname().isEmpty(), "Hostname", why);
         here.ignoredIf(network.dns() != null, "DNS", why);
+        here.ignoredIf(network.cni() != null, "CNI", why);
     }
 
     private void checkNetwork(Network network, Problems here) {
-        if (!Set.of("", "host", "bridge", "none").contains(network.mode())) {
-            here.at("Mode").error(Problems.quote(network.mode()) + " is not supported; use host, bridge or none");
+        String mode = network.mode();
+        here.require(
+                Set.of("", "host", "bridge", "none").contains(mode)
+                        || (mode.startsWith(GroupNetworkRules.CNI_PREFIX)
+                                && GroupNetworkRules.CNI_NAME
+                                        .matcher(mode.substring(GroupNetworkRules.CNI_PREFIX.length()))
+                                        .matches()),
+                "Mode",
+                Problems.quote(mode) + " is not a network mode; use host, bridge, none or cni/NAME");
+        if (network.cni() != null) {
+            here.ignoredIf(
+                    Set.of("", "host", "none").contains(mode),
+                    "CNI",
+                    "only bridge and cni/NAME networks take arguments");
+            checkArguments(network.cni().args(), here.at("CNI"));
         }
-        here.ignoredIf(network.cni() != null, "CNI", "no CNI plug-in is run");
         here.ignoredIf(!network.device().isEmpty(), "Device", CHOOSE_ADDRESS);
         here.ignoredIf(!network.cidr().isEmpty(), "CIDR", CHOOSE_ADDRESS);
         here.ignoredIf(!network.ip().isEmpty(), "IP", CHOOSE_ADDRESS);
@@ -61,6 +77,21 @@ final class NetworkValidator {
         here.each("DynamicPorts", network.dynamicPorts(), (port, at) -> {
             checkPort(port, at);
             at.ignoredIf(port.value() != 0, "Value", "a dynamic port's number is chosen on its node");
+        });
+    }
+
+    private static void checkArguments(Map<String, String> arguments, Problems here) {
+        here.require(arguments.size() <= MAX_CNI_ARGUMENTS, "Args", "at most " + MAX_CNI_ARGUMENTS + " are allowed");
+        arguments.forEach((name, value) -> {
+            here.at("Args")
+                    .require(
+                            !name.isEmpty()
+                                    && Network.Cni.VALUE.matcher(name).matches()
+                                    && Network.Cni.VALUE.matcher(value).matches(),
+                            name,
+                            "a name or a value has at most 1024 characters, and no ; or =");
+            here.at("Args")
+                    .require(!name.startsWith("NOMAD_"), name, "the agent sets the names that begin with NOMAD_");
         });
     }
 

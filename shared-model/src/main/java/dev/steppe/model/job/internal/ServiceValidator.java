@@ -2,6 +2,7 @@ package dev.steppe.model.job.internal;
 
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
+import dev.steppe.model.job.GroupNetworkRules;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Service;
@@ -156,9 +157,9 @@ final class ServiceValidator {
                                 && group.networks().stream()
                                         .anyMatch(it ->
                                                 !Set.of("", "host", "none").contains(it.mode()))
-                                && group.tasks().stream().anyMatch(DriverValidator::joinsGroupNetwork),
+                                && group.tasks().stream().anyMatch(GroupNetworkRules::isJoinedBy),
                         "AddressMode",
-                        "alloc_ipv6 is only for the services of a group whose containers share a bridge network");
+                        "alloc_ipv6 is only for the services of a group whose tasks share a bridge or cni network");
             default ->
                 here.at("AddressMode")
                         .error(Problems.quote(mode) + " is unknown; use auto, host, driver, alloc or alloc_ipv6");

@@ -51,12 +51,30 @@ class DriverValidatorTest {
     }
 
     @Test
-    void aProcessInABridgeNetworkIsWarnedThatItUsesTheHosts() {
+    void aProcessJoinsABridgeNetworkWithNoWarning() {
         assertThat(check("exec", "'command': 'x'", "'Networks': [{'Mode': 'bridge'}],")
                         .warnings())
-                .singleElement()
-                .asString()
-                .contains("host's network");
+                .isEmpty();
+    }
+
+    @Test
+    void aCniNetworkNeedsANameAndArgumentsThatPlugInsCanRead() {
+        String network = "'Networks': [{'Mode': '%s', 'CNI': {'Args': {%s}}}],";
+        assertThat(check("exec", "'command': 'x'", network.formatted("cni/lan", "'IP': '10.0.0.5'"))
+                        .errors())
+                .isEmpty();
+        assertThat(check("exec", "'command': 'x'", network.formatted("cni/../x", ""))
+                        .errorText())
+                .contains("cni/NAME");
+        assertThat(check("exec", "'command': 'x'", network.formatted("cni/lan", "'A': 'b;IP=1'"))
+                        .errorText())
+                .contains("no ; or =");
+        assertThat(check("exec", "'command': 'x'", network.formatted("cni/lan", "'NOMAD_NAMESPACE': 'x'"))
+                        .errorText())
+                .contains("the agent sets");
+        assertThat(check("exec", "'command': 'x'", network.formatted("host", "'A': 'b'"))
+                        .warningText())
+                .contains("take arguments");
     }
 
     private static Problems check(String driver, String config, String groupFields) {

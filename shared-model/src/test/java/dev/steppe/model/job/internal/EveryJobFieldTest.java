@@ -78,10 +78,10 @@ class EveryJobFieldTest {
         switch (row.verdict()) {
             case "honoured" -> {
                 String[] test = row.evidence().getFirst().split("#", 2);
-                assertThat(TESTS.get(test[0] + ".java"))
+                assertThat(test[0].endsWith(".py") ? Path.of("../system-tests", test[0]) : TESTS.get(test[0] + ".java"))
                         .as(test[0])
                         .content()
-                        .containsPattern("void " + test[1] + "\\(");
+                        .containsPattern("(void|def) " + test[1] + "\\(");
             }
             case "refused", "warned" -> {
                 Problems problems = new Problems();

@@ -1,5 +1,6 @@
 package dev.steppe.agent.driver.process.launch;
 
+import dev.steppe.agent.driver.process.linux.HostProgramRunner;
 import dev.steppe.agent.workspace.TaskDirectory;
 import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.model.allocation.Grant;
@@ -7,6 +8,7 @@ import dev.steppe.model.job.LogConfig;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** All that a process driver needs to start a run, whether of a task or of its own probe. */
 public record ProcessLaunchSpec(
@@ -17,7 +19,8 @@ public record ProcessLaunchSpec(
         TaskDirectory directory,
         LogConfig logConfig,
         Grant.TaskShare share,
-        List<TaskLaunchRequest.Mount> mounts) {
+        List<TaskLaunchRequest.Mount> mounts,
+        @Nullable Path networkNamespace) {
 
     public static ProcessLaunchSpec of(TaskLaunchRequest launch) {
         return new ProcessLaunchSpec(
@@ -28,7 +31,18 @@ public record ProcessLaunchSpec(
                 TaskDirectory.of(launch.directory()),
                 launch.task().logConfig(),
                 launch.share(),
-                launch.mounts());
+                launch.mounts(),
+                launch.networkNamespace());
+    }
+
+    /** What to put before a command so that it runs in the group's network namespace, if there is one. */
+    public List<String> networkPrefix() {
+        return networkNamespace == null
+                ? List.of()
+                : List.of(
+                        HostProgramRunner.find("nsenter").map(Path::toString).orElse("nsenter"),
+                        "--net=" + networkNamespace,
+                        "--");
     }
 
     public String text(String key) {

@@ -125,6 +125,7 @@ public final class TaskProcessLauncher {
         install();
         ProcessBuilder builder = builder(
                 commandLine, "supervise", directoryOf(spec.runId()).path().toString());
+        builder.command().addAll(0, spec.networkPrefix());
         addLogs(builder.environment(), spec);
         set(builder.environment(), "FIRST_RELEASE_MAY_ADOPT", store.featureVersion() < 2 ? 1 : 0);
         CgroupManager.oomCounter(commandLine.cgroups())
@@ -144,8 +145,10 @@ public final class TaskProcessLauncher {
     }
 
     /** A process that runs the command directly, with no supervisor. */
-    public ProcessBuilder unsupervisedProcess(LauncherScriptCommandLine commandLine) {
-        return builder(commandLine, "run");
+    public ProcessBuilder unsupervisedProcess(ProcessLaunchSpec spec, LauncherScriptCommandLine commandLine) {
+        ProcessBuilder builder = builder(commandLine, "run");
+        builder.command().addAll(0, spec.networkPrefix());
+        return builder;
     }
 
     private ProcessBuilder builder(LauncherScriptCommandLine commandLine, String... mode) {

@@ -2,6 +2,7 @@ package dev.steppe.scheduler.scheduling.place.feasibility;
 
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.Constraint;
+import dev.steppe.model.job.GroupNetworkRules;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Task;
@@ -58,6 +59,9 @@ public final class NodeFeasibilityFilters {
                 .forEach(feature -> classFilters.add(new Filter(
                         new NodeRejectionReason.Missing("an agent that is new enough for " + Json.name(feature)),
                         feature::offeredBy)));
+        if (GroupNetworkRules.needsCni(group)) {
+            addNetwork(GroupNetworkRules.modeOf(group));
+        }
         Set<String> networks = new HashSet<>();
         ports.stream().filter(port -> networks.add(port.hostNetwork())).forEach(port -> add(port, job.region()));
     }
@@ -133,6 +137,16 @@ public final class NodeFeasibilityFilters {
                     .add(new Filter(
                             new NodeRejectionReason.Unmatched(rule.toString()), matcher::holds, matcher::awaitsDriver));
         }
+    }
+
+    /** The first release's agents advertise no network, and go on running what they ran during an upgrade. */
+    private void addNetwork(String mode) {
+        classFilters.add(new Filter(
+                new NodeRejectionReason.Missing("the CNI plug-ins or configuration of network " + Problems.quote(mode)),
+                node -> node.agentRelease().featureVersion() < 2
+                        || node.nodeResources().nodeNetworks().stream()
+                                .anyMatch(network -> network.mode().equals(mode)),
+                _ -> true));
     }
 
     private void add(Volume volume) {

@@ -25,6 +25,7 @@ final class ComputedNodeClass {
         node.nodeResources().nodeNetworks().stream()
                 .flatMap(network -> network.addresses().stream())
                 .forEach(address -> nodeClass.add(address.alias()));
+        node.nodeResources().nodeNetworks().forEach(network -> nodeClass.add(network.mode()));
         return nodeClass.name.toString();
     }
 
