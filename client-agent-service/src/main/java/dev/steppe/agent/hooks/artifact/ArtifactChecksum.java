@@ -3,9 +3,9 @@ package dev.steppe.agent.hooks.artifact;
 import static java.util.Objects.requireNonNull;
 
 import dev.steppe.model.Problems;
+import dev.steppe.model.TextDecoder;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.Locale;
@@ -46,8 +46,7 @@ record ArtifactChecksum(String type, String digits) {
         String lastName = path.substring(path.lastIndexOf('/'));
         String found = null;
         int best = -1;
-        for (String text :
-                new String(bytes, StandardCharsets.UTF_8).replace("\uFEFF", "").split("\n", -1)) {
+        for (String text : decode(bytes).split("\n", -1)) {
             Matcher line = GNU_LINE.matcher(text.strip());
             if (line.matches() || line.usePattern(BSD_LINE).matches()) {
                 String name =
@@ -73,6 +72,14 @@ record ArtifactChecksum(String type, String digits) {
         String actual = HexFormat.of().formatHex(digest.digest());
         if (!actual.equals(digits)) {
             throw new IOException("checksums did not match: expected " + digits + ", got " + actual);
+        }
+    }
+
+    private static String decode(byte[] list) throws IOException {
+        try {
+            return TextDecoder.decode("list", list);
+        } catch (TextDecoder.InvalidTextException e) {
+            throw new IOException(e.getMessage(), e);
         }
     }
 }

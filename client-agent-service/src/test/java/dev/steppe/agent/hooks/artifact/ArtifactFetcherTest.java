@@ -342,6 +342,18 @@ class ArtifactFetcherTest {
     }
 
     @Test
+    void readsAChecksumFileAsWindowsSavesItOrNamesItsEncoding() throws Exception {
+        Files.writeString(served.resolve("tool"), "hello");
+        String option = "'GetterOptions': {'checksum': 'file:" + url("SUMS") + "'}";
+        String lines = "# Tromsø\r\n" + HELLO_MD5 + "  tool\r\n";
+        Files.writeString(served.resolve("SUMS"), lines, StandardCharsets.ISO_8859_1);
+        assertThatThrownBy(() -> fetch(url("tool"), option)).hasMessageContaining("not UTF-8");
+        Files.writeString(served.resolve("SUMS"), lines, StandardCharsets.UTF_16);
+        fetch(url("tool"), option);
+        assertThat(task.local().resolve("tool")).hasContent("hello");
+    }
+
+    @Test
     void goesThroughTheAgentsProxyWithItsPassword() throws Exception {
         try (ServerSocket proxy = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             String address = "ada:hunter2@127.0.0.1:" + proxy.getLocalPort();
