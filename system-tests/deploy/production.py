@@ -32,6 +32,7 @@ STEPPE = "/opt/steppe/bin/steppe"
 CLUSTER = Path("/opt/work/cluster")
 OPERATOR = CLUSTER / "operator"
 MACHINES = Path("/opt/work/machines")
+LOST_REDUNDANCY = 'ALERTS{alertname="SteppeRedundancyIsLost", kind="servers"}'
 
 
 class Machine:
@@ -148,6 +149,8 @@ def stop_example(host: str) -> None:
 
 class Prometheus:
     def __init__(self, configuration: Path, port: int) -> None:
+        run(str(Path(os.environ["PROMETHEUS"]).with_name("promtool")), "check", "config", str(configuration))
+        configuration.write_text(configuration.read_text().replace("_interval: 15s", "_interval: 2s"))
         self.port = port
         flags = [f"--config.file={configuration}", f"--web.listen-address=127.0.0.1:{port}"]
         with (MACHINES / f"prometheus-{port}.log").open("w") as log:
@@ -175,7 +178,7 @@ def start_monitoring() -> list[Prometheus]:
     agents = folder / "agents.yml"
     agents.write_text(agents.read_text().replace("[]", json.dumps([f"{it}:4648" for it in SERVERS])))
     (example,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/how-to/monitoring.md").read_text(), re.S)
-    (folder / "manual.yml").write_text("global: {scrape_interval: 10s}\n" + example)
+    (folder / "manual.yml").write_text("global: {scrape_interval: 15s}\n" + example)
     return [Prometheus(folder / "prometheus.yml", 9090), Prometheus(folder / "manual.yml", 9091)]
 
 
@@ -192,8 +195,9 @@ def check_monitoring(servers: list[Prometheus]) -> None:
         if not result and not re.match("Missing|Alloc|Restart|Fail|Long|Commit|CPU|Memory", title)
     ] == [], results
     assert results["Running allocations"][0]["metric"] == {"namespace": "default", "task_job": "hello"}
-    for server in servers:
-        server.process.terminate()
+    servers[1].process.terminate()
+    generated.await_series('steppe_redundancy_failure_tolerance{kind="servers"} == 1', len(SERVERS))
+    generated.await_series(LOST_REDUNDANCY, 0)
     step("Prometheus scrapes every service, and answers the dashboard's queries")
 
 
@@ -211,7 +215,9 @@ def raft() -> None:
         "tls/scheduler-key.pem steppe-server 600",
     ], owners
     assert "is for the server 10.0.0.1" in first.attempt(f"{CLUSTER}/server-{second.address}/install").stderr
-    step("the doctor finds nothing")
+    backup = max(MACHINES.glob("*/lib/steppe-backups/global-*.snap"))
+    succeeds(f"snapshot restore -dry-run {backup}")
+    step("the doctor finds nothing, and the leader has taken a backup")
 
     succeeds(f"cluster refresh -dir {CLUSTER} -add 10.0.0.4 -days 20")
     fourth, worker = Machine("10.0.0.4"), Machine("10.0.0.5")
@@ -228,10 +234,13 @@ def raft() -> None:
     second.sh("systemctl kill steppe-server")
     await_text(first.address, "/v1/agent/health", lambda text: "lost: 10.0.0.2:4647" in text, "lost redundancy")
     assert any("3 of 4 servers" in it["Summary"] and "remove-peer" in it["Fix"] for it in faults(first.address))
+    monitoring[0].await_series('steppe_redundancy_failure_tolerance{kind="servers"} == 0', 2)
+    monitoring[0].await_series(LOST_REDUNDANCY, 1)
+    monitoring[0].process.terminate()
     second.sh("chown root /etc/steppe/tls/*; systemctl enable --now steppe-server")  # as `tls init` leaves its keys
     stop_example(first.address)
     await_findings(second.address, "4 of 4 servers")
-    step("health and the doctor name a lost server, until it is back")
+    step("health, the doctor, metrics and an alert tell of a lost server, until it is back")
 
 
 def redis() -> None:
@@ -244,6 +253,14 @@ def redis() -> None:
     for machine in (second, third):
         known = "grep -cE '^sentinel known-(replica|sentinel)' /var/lib/steppe-sentinel/sentinel.conf"
         until(lambda it=machine, script=known: it.attempt(script).stdout == "4\n", "the Sentinels to meet", PATIENCE)
+    sentinel = "redis-cli --tls --insecure -p 26379 -a $(sed -n 's/^requirepass //p' sentinel.conf) SENTINEL"
+    sentinel = f"cd {CLUSTER}/server-{third.address}; {sentinel} SET steppe"
+    third.sh(f"{sentinel} down-after-milliseconds 30000 failover-timeout 180000")  # Sentinel's own defaults
+    (slow,) = faults(second.address)
+    assert "390 s" in slow["Summary"], slow
+    third.sh(sentinel + re.findall(r"SENTINEL SET NAME(.*)`", slow["Fix"])[0])
+    assert faults(second.address) == []
+    step("the doctor finds slow Sentinels, and its fix mends them")
     assert call(second.address, "/v1/jobs", {"Job": job("before", group(count=0))})[0] == 200
 
     first.unplug()

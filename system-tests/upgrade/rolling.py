@@ -198,11 +198,13 @@ def on(node: str) -> list[Json]:
     return [{"LTarget": "${node.unique.name}", "Operand": "=", "RTarget": node}]
 
 
-def roll(cluster: MixedCluster, writer: Writer, tasks: Tasks, release: Path, leader_first: bool) -> None:
+def roll(
+    cluster: MixedCluster, writer: Writer, tasks: Tasks, release: Path, leader_first: bool, but: str = ""
+) -> None:
     """Replaces each process. Followers first keeps the outgoing release in the lead; the leader first mixes both."""
     leader = cluster.leader()
     order = sorted(ROLLED, key=lambda name: name not in SCHEDULERS or (name == leader) != leader_first)
-    for name in order:
+    for name in (it for it in order if it != but):
         cluster.replace(name, release)
         writer.check()
         step(f"{name} runs {'this checkout' if release == cluster.new else 'the first release'}")
@@ -243,11 +245,14 @@ def scenario(cluster: MixedCluster, writer: Writer) -> None:
     assert str(cluster.home) not in Path("/proc/mounts").read_text(), "a mount that the old agent cannot remove"
 
     step("forward again")
-    roll(cluster, writer, tasks, cluster.new, leader_first=True)
+    roll(cluster, writer, tasks, cluster.new, leader_first=True, but="gateway")
 
     step("raise")
     refusal = cluster.steppe("cluster", "upgrade", code=1)
-    assert "older release: agent node-2;" in refusal, refusal
+    assert "older release: gateway 127.0.0.1, agent node-2;" in refusal, refusal
+    findings = json.loads(cluster.steppe("doctor", "-json", code=2))["Findings"]
+    faults = {it["Check"] for it in findings if it["Severity"] != "ok"} - {"disk"}
+    assert faults == {"releases", "redundancy", "backups", "tls", "acl"}, findings
     assert feature_version(cluster) == 1
     assert "from 1 to 2" in cluster.steppe("cluster", "upgrade", "-force")
     tasks.keep("after-raise", "node-1")
@@ -255,6 +260,8 @@ def scenario(cluster: MixedCluster, writer: Writer) -> None:
     cluster.post("/v1/jobs", modern)
     tasks.reach("modern", "running")
     assert [it["NodeName"] for it in cluster.get("/v1/job/modern/allocations")] == ["node-1"]
+    writer.check()
+    cluster.replace("gateway", cluster.new)
 
     step("the first release is refused")
     follower = next(name for name in SCHEDULERS if name != cluster.leader())

@@ -22,5 +22,8 @@ public record BackupSettings(
         if (interval.compareTo(Duration.ofSeconds(1)) < 0 || keep < 1) {
             throw new StartupException("--backup-interval must be at least 1s, and --backup-keep at least 1");
         }
+        if (dir == null && (!interval.equals(Duration.ofHours(1)) || keep != 24)) {
+            throw new StartupException("--backup-interval and --backup-keep need a --backup-dir to put the backups in");
+        }
     }
 }

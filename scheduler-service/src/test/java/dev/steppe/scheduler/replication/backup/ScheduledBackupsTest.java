@@ -100,6 +100,14 @@ class ScheduledBackupsTest {
                 .hasMessageContaining("choose another --backup-dir");
     }
 
+    @Test
+    void aScheduleWithNoDirectoryIsRefused() {
+        try (InProcessSchedulers schedulers = new InProcessSchedulers(home)) {
+            assertThatThrownBy(() -> schedulers.start("a", "--backup-interval", "10m"))
+                    .hasStackTraceContaining("need a --backup-dir");
+        }
+    }
+
     private static StateAtJournalPosition emptyState() {
         return new StateAtJournalPosition(ClusterState.EMPTY, "new", JournalPosition.START);
     }

@@ -127,6 +127,14 @@ class RedisSetUpTest {
     }
 
     @Test
+    void clusterInitWritesTheUsersOfTheManual() throws IOException {
+        for (String[] user : new String[][] {{"redis.conf", "steppe"}, {"sentinel.conf", "steppe-sentinel"}}) {
+            assertThat(Files.readAllLines(Path.of("../deploy/cluster", user[0])))
+                    .contains(LocalRedisServer.documentedUser(user[1]).replace("PASSWORD", "@CLIENT_PASSWORD@"));
+        }
+    }
+
+    @Test
     void logsInToSentinelsAndAReplicatedPrimaryAsTheUsersOfTheManual() throws IOException {
         LocalRedisServer primary = server();
         primary.cli(LocalRedisServer.documentedUser("steppe")
