@@ -74,8 +74,10 @@ class MixedCluster(Steppe):
     def command(self, name: str, release: Path) -> list[str]:
         port, data = ["--port", str(self.ports[name])], ["--data-dir", str(self.home / name)]
         schedulers = ["--schedulers", ",".join(f"http://127.0.0.1:{self.ports[it]}" for it in SCHEDULERS)]
-        if name in SCHEDULERS:  # frequent snapshots, so that each release loads the other's
-            return [str(release), "scheduler", *port, *data, "--redis", self.redis, "--snapshot-after-kib", "8"]
+        if name in SCHEDULERS:
+            snapshots = ["--snapshot-after-kib", "8"]  # frequent, so that each release loads the other's
+            grace = ["--heartbeat-grace", "45s"]  # a refused agent is away for two starts of a JVM
+            return [str(release), "scheduler", *port, *data, "--redis", self.redis, *snapshots, *grace]
         if name == "gateway":
             return [str(release), "gateway", *port, *schedulers]
         return [str(release), "agent", *port, *data, *schedulers, "--name", name, "--raw-exec"]

@@ -34,7 +34,7 @@ class ClusterSetupTest {
 
     @Test
     void eachFolderHoldsOnlyItsOwnSecretsAndOnlyItsOwnerCanReadThem() throws IOException {
-        assertThat(cluster("init -server a.example b.example,fd00::3 -redis").out())
+        assertThat(cluster("init -server a.example b.example,[fd00::3] -redis").out())
                 .contains("server-fd00--3  to fd00::3");
 
         JsonNode secrets = Json.MAPPER.readTree(read("operator/cluster.json")).path("Secrets");
@@ -76,6 +76,7 @@ class ClusterSetupTest {
             -server 10.0.0.300     | other machines reach
             -server *.example      | other machines reach
             -server agent.steppe   | stand for roles
+            -server 127.0.0.1 b c  | loopback address
             -server a b -redis     | three servers
             -server a -days 0      | -days
             -server a,b,c,d,e,f,g,h,i,j | between 1 and 9

@@ -50,7 +50,7 @@ record ClusterDefinition(
     static ClusterDefinition create(List<String> servers, List<String> hosts, boolean redis) {
         ClusterSecrets secrets =
                 new ClusterSecrets(random(32), random(32), UUID.randomUUID().toString(), random(32), random(32));
-        return new ClusterDefinition(FORMAT, random(4), lowerCase(servers), lowerCase(servers), hosts, redis, secrets)
+        return new ClusterDefinition(FORMAT, random(4), normalized(servers), normalized(servers), hosts, redis, secrets)
                 .validated();
     }
 
@@ -74,7 +74,7 @@ record ClusterDefinition(
     }
 
     ClusterDefinition changed(List<String> added, List<String> removed, List<String> newHosts) {
-        for (String server : lowerCase(removed)) {
+        for (String server : normalized(removed)) {
             if (!servers.contains(server)) {
                 throw new CommandFailedException("%s is not one of the servers, which are %s"
                         .formatted(Problems.quote(server), String.join(", ", servers)));
@@ -85,7 +85,7 @@ record ClusterDefinition(
             }
         }
         List<String> next = Stream.concat(
-                        servers.stream().filter(it -> !lowerCase(removed).contains(it)), lowerCase(added).stream())
+                        servers.stream().filter(it -> !normalized(removed).contains(it)), normalized(added).stream())
                 .toList();
         return new ClusterDefinition(format, id, founders, next, newHosts.isEmpty() ? hosts : newHosts, redis, secrets)
                 .validated();
@@ -124,6 +124,9 @@ record ClusterDefinition(
             throw new CommandFailedException("a cluster has between 1 and " + MAX_SERVERS + " servers");
         } else if (Set.copyOf(servers).size() < servers.size()) {
             throw new CommandFailedException("a server is named twice in " + String.join(", ", servers));
+        } else if (servers.size() > 1 && servers.stream().anyMatch(it -> it.matches("localhost|127\\.[\\d.]+|::1"))) {
+            throw new CommandFailedException(
+                    "the other servers cannot reach one at a loopback address; give its address on their network");
         } else if (redis && founders.size() < REDIS_SERVERS) {
             throw new CommandFailedException("-redis needs three servers, each for a Redis and a Sentinel");
         }
@@ -139,8 +142,10 @@ record ClusterDefinition(
         }
     }
 
-    private static List<String> lowerCase(List<String> hosts) {
-        return hosts.stream().map(host -> host.toLowerCase(Locale.ROOT)).toList();
+    private static List<String> normalized(List<String> hosts) {
+        return hosts.stream()
+                .map(host -> host.strip().toLowerCase(Locale.ROOT).replaceFirst("^\\[(.*:.*)]$", "$1"))
+                .toList();
     }
 
     private static String random(int bytes) {

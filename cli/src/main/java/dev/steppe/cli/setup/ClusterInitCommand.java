@@ -57,7 +57,7 @@ public final class ClusterInitCommand implements CliCommand {
                 On each, run the folder's ./install as root. On a server, ./install --agent runs jobs there too.
                 Then, here:
 
-                  source %2$s/env
+                  source "%2$s/env"
                   steppe doctor
 
                 %2$s holds every secret of the cluster: keep it safe, and with your backups.
