@@ -299,7 +299,8 @@ class BubblewrapSandboxTest {
         rig.scheduler().await(id, COMPLETE);
 
         assertThat(rig.output(id, "")).isEqualTo("ready\nbye\n");
-        assertThat(cgroups).isNotEmpty().noneMatch(Files::exists);
+        assertThat(cgroups).isNotEmpty();
+        FakeScheduler.until(() -> cgroups.stream().filter(Files::exists).toList(), List::isEmpty);
     }
 
     @Test
