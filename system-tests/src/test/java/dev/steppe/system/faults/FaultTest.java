@@ -149,6 +149,7 @@ class FaultTest {
             fault.strike().accept(faults);
             faults.cluster().awaitWhole();
             faults.load().awaitProgress();
+            faults.load().locks().awaitProgress();
             faults.invariants().check(faults.load().ledger());
         } catch (Throwable failure) {
             broken = true;
@@ -164,10 +165,11 @@ class FaultTest {
                     failure);
         }
         System.out.printf(
-                "survived %s in %d s; %s%n",
+                "survived %s in %d s; %s, and %d turns at a lock%n",
                 fault.name(),
                 Duration.between(start, Instant.now()).toSeconds(),
-                faults.load().ledger());
+                faults.load().ledger(),
+                faults.load().locks().turns());
     }
 
     private Path keepLogs() throws IOException {

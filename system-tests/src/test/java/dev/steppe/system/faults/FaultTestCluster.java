@@ -48,6 +48,7 @@ final class FaultTestCluster implements AutoCloseable {
     private final List<LaunchedServer> schedulers = new CopyOnWriteArrayList<>();
     private final List<LaunchedServer> gateways = new CopyOnWriteArrayList<>();
     private final List<CuttableTcpProxy> cables = new ArrayList<>();
+    private final int consulPort = ProcessSandbox.freePort();
 
     /** Three schedulers on {@code redis}, or one on its embedded journal. */
     FaultTestCluster(ProcessSandbox sandbox, @Nullable RedisSentinelGroup redis) throws IOException {
@@ -80,9 +81,14 @@ final class FaultTestCluster implements AutoCloseable {
             cables.add(new CuttableTcpProxy(scheduler.uri().getPort()));
         }
         gateways.add(sandbox.gateway(ProcessSandbox.freePort(), addresses()));
-        sandbox.agent(STEADY_NODE, addresses(), "--memory-mb", NODE_MEMORY_MB);
+        sandbox.agent(STEADY_NODE, addresses(), "--memory-mb", NODE_MEMORY_MB, "--consul-port", consulPort);
         sandbox.agent(CABLED_NODE, cables.stream().map(CuttableTcpProxy::uri).toList(), "--memory-mb", NODE_MEMORY_MB);
         awaitWhole();
+    }
+
+    /** Consul's API on the steady node. */
+    URI consul() {
+        return URI.create("http://127.0.0.1:" + consulPort);
     }
 
     RedisSentinelGroup redis() {

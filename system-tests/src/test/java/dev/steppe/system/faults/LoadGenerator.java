@@ -33,6 +33,7 @@ final class LoadGenerator implements AutoCloseable {
 
     private final FaultTestCluster cluster;
     private final Random random;
+    private final LockContenders locks;
     private final AcknowledgedWrites ledger = new AcknowledgedWrites();
     private final AtomicInteger registrations = new AtomicInteger();
     private final Semaphore inFlight = new Semaphore(MOST_IN_FLIGHT);
@@ -41,11 +42,16 @@ final class LoadGenerator implements AutoCloseable {
     LoadGenerator(FaultTestCluster cluster, long seed) {
         this.cluster = cluster;
         this.random = new Random(seed);
+        this.locks = new LockContenders(cluster.consul(), ledger);
         var _ = ticks.scheduleWithFixedDelay(this::tick, 0, PACE.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     AcknowledgedWrites ledger() {
         return ledger;
+    }
+
+    LockContenders locks() {
+        return locks;
     }
 
     /** Waits for writes of both kinds that began after this call. */
@@ -139,6 +145,7 @@ final class LoadGenerator implements AutoCloseable {
 
     @Override
     public void close() {
+        locks.close();
         ticks.close();
     }
 }
