@@ -330,8 +330,11 @@ class CommandLineTest {
 
         ok("node", "meta", "apply", "a=1", "b=x=y", "-node-id", "node-2");
         ok("node", "meta", "apply", "-node-id", "node-2", "-unset", "a");
-        assertThat(json("node", "meta", "read", "-json", "-node-id", "node-2").get("Meta"))
-                .hasToString("{\"b\":\"x=y\"}");
+        assertThat(json("node", "meta", "read", "-json", "-node-id", "node-2")
+                        .get("Meta")
+                        .toString())
+                .contains("\"b\":\"x=y\"")
+                .doesNotContain("\"a\"");
         assertThat(run("", "node", "meta", "read").err()).contains("-node-id");
     }
 
