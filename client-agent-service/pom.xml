@@ -80,6 +80,11 @@
       <groupId>com.google.re2j</groupId>
       <artifactId>re2j</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dnsjava</groupId>
+      <artifactId>dnsjava</artifactId>
+      <version>3.6.5</version>
+    </dependency>
     <!-- What Sprig's template functions need. -->
     <dependency>
       <groupId>commons-codec</groupId>

@@ -1,6 +1,7 @@
 package dev.steppe.agent;
 
 import dev.steppe.agent.consul.http.ConsulApiSettings;
+import dev.steppe.agent.discovery.dns.DnsSettings;
 import dev.steppe.agent.driver.docker.engine.DockerSettings;
 import dev.steppe.agent.driver.process.ProcessDriverSettings;
 import dev.steppe.agent.hooks.artifact.ArtifactSettings;
@@ -39,6 +40,7 @@ public class AgentApplication {
             SecretsDirSettings.class,
             DiskMigrationSettings.class,
             MemoryGuardSettings.class,
+            DnsSettings.class,
             ConsulApiSettings.class,
             SecretSettings.class);
 

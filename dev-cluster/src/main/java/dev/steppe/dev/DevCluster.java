@@ -139,6 +139,11 @@ final class DevCluster implements AutoCloseable {
             Map<String, String> overrides = new HashMap<>(Map.of("steppe.name", name, "steppe.schedulers", schedulers));
             if (!agents.isEmpty()) {
                 overrides.put("steppe.consul-port", "0"); // the first agent has the machine's well-known ports
+                overrides.put("steppe.dns-port", "0");
+                if (!sharedSettings.containsKey("steppe.task-dns")) {
+                    overrides.put(
+                            "steppe.task-dns", String.valueOf(!"0".equals(sharedSettings.get("steppe.dns-port"))));
+                }
             }
             agents.add(AgentApplication.SERVICE.start(settings(name, overrides)));
             return agents.getLast();

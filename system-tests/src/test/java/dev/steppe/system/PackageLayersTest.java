@@ -50,9 +50,10 @@ class PackageLayersTest {
             driver:  workspace spi
             node:    workspace spi
             runtime: workspace spi node
-            hooks:   workspace spi node runtime
+            discovery: workspace spi node runtime
+            hooks:   workspace spi node runtime discovery
             api:     workspace spi node runtime
-            consul:  workspace spi node runtime hooks
+            consul:  workspace spi node runtime discovery hooks
             """);
 
     /** Also holds that every package below {@code root} is in a group, and that a group uses only earlier ones. */

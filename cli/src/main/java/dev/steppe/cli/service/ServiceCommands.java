@@ -71,7 +71,7 @@ public final class ServiceCommands {
                     .keys("Tags", "Health")
                     .add("Node ID", it -> printer.id(it.path("NodeID")))
                     .add("Alloc ID", it -> printer.id(it.path("AllocID")));
-            return pagination.list(context, ApiPath.of("service/{}", name), table);
+            return pagination.list(context, ApiPath.of("service/{}", name).with("all", true), table);
         }
     }
 

@@ -48,8 +48,9 @@ public final class AgentTestHarness implements AutoCloseable {
                 dataDir.toString(),
                 "--schedulers",
                 scheduler.url());
+        Stream<String> noDns = flags.contains("--dns-port") ? Stream.empty() : Stream.of("--dns-port", "0");
         agent = AgentApplication.SERVICE.start(
-                Stream.concat(usual, flags.stream()).toArray(String[]::new));
+                Stream.of(usual, noDns, flags.stream()).flatMap(part -> part).toArray(String[]::new));
     }
 
     /** Stops the agent and leaves its tasks running. */

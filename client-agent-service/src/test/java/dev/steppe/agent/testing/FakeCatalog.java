@@ -1,9 +1,12 @@
 package dev.steppe.agent.testing;
 
+import dev.steppe.model.catalog.CatalogNode;
 import dev.steppe.model.catalog.ServiceHealth;
 import dev.steppe.model.catalog.ServiceInstance;
 import dev.steppe.model.catalog.ServiceSummary;
 import dev.steppe.model.protocol.Advertisements;
+import dev.steppe.model.protocol.CatalogUpdate;
+import dev.steppe.model.protocol.ExternalService;
 import dev.steppe.model.protocol.Lookup;
 import dev.steppe.model.protocol.Reports;
 import dev.steppe.model.variable.Variable;
@@ -20,6 +23,8 @@ public final class FakeCatalog {
     private final Map<String, Variable> variables = new TreeMap<>();
     private final List<ServiceInstance> instances = new ArrayList<>();
     private final Map<String, List<Advertisements.Entry>> offered = new ConcurrentHashMap<>();
+    private final Map<String, CatalogNode> nodes = new TreeMap<>();
+    private volatile ExternalService.OfAgent external = new ExternalService.OfAgent(List.of(), List.of());
     private String incarnation = "first";
     private long index = 1;
     private volatile long answeredIndex;
@@ -49,6 +54,21 @@ public final class FakeCatalog {
                 1,
                 ++index));
         notifyAll();
+    }
+
+    /** Adds a node and instances, or replaces those with the same IDs. */
+    public synchronized void put(CatalogNode node, ServiceInstance... on) {
+        nodes.put(node.id(), node);
+        for (ServiceInstance instance : on) {
+            instances.removeIf(old -> old.id().equals(instance.id()));
+            instances.add(instance);
+        }
+        touch();
+    }
+
+    /** What the agent last said is registered with it. */
+    public ExternalService.OfAgent external() {
+        return external;
     }
 
     /** What the group, for an empty name, or the task offers now. */
@@ -106,11 +126,34 @@ public final class FakeCatalog {
                 index, lookup.queries().stream().map(this::answer).toList(), incarnation);
     }
 
+    Reports.Reply sync(ExternalService.OfAgent registered) {
+        external = registered;
+        return new Reports.Reply(0);
+    }
+
+    synchronized CatalogUpdate copy(String parameters) throws InterruptedException {
+        if (parameters.contains("incarnation=" + incarnation) && parameters.matches(".*index=" + index + "\\b.*")) {
+            wait(1_000);
+        }
+        return new CatalogUpdate(
+                incarnation,
+                index,
+                true,
+                List.copyOf(nodes.values()),
+                List.copyOf(instances),
+                List.of(),
+                List.of(),
+                nodes.size(),
+                instances.size());
+    }
+
     synchronized void startAgain(String newIncarnation) {
         incarnation = newIncarnation;
         index = 1;
         variables.clear();
         instances.clear();
+        nodes.clear();
+        external = new ExternalService.OfAgent(List.of(), List.of());
         offered.clear();
         notifyAll();
     }

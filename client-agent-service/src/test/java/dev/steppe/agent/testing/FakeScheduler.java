@@ -11,7 +11,9 @@ import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.protocol.Advertisements;
 import dev.steppe.model.protocol.Assignment;
+import dev.steppe.model.protocol.CatalogUpdate;
 import dev.steppe.model.protocol.DiskSources;
+import dev.steppe.model.protocol.ExternalService;
 import dev.steppe.model.protocol.IdentityTokenRequest;
 import dev.steppe.model.protocol.Lookup;
 import dev.steppe.model.protocol.NodeAllocations;
@@ -168,7 +170,7 @@ public final class FakeScheduler implements AutoCloseable {
             String path = exchange.getRequestURI().getPath();
             refusedLookups.addAndGet(!reachable && path.endsWith("/lookup") ? 1 : 0);
             Object reply = reachable ? route(path, exchange) : null;
-            byte[] body = Json.bytes(reply);
+            byte[] body = reply instanceof CatalogUpdate update ? update.encode() : Json.bytes(reply);
             exchange.sendResponseHeaders(reply == null ? 503 : 200, body.length);
             exchange.getResponseBody().write(body);
         } catch (InterruptedException e) {
@@ -177,6 +179,15 @@ public final class FakeScheduler implements AutoCloseable {
     }
 
     private Object route(String path, HttpExchange exchange) throws InterruptedException {
+        if (path.endsWith("/catalog")) {
+            return catalog.copy(exchange.getRequestURI().getQuery());
+        }
+        if (path.endsWith("/external-services")) {
+            return catalog.sync(Json.MAPPER.readValue(exchange.getRequestBody(), ExternalService.OfAgent.class));
+        }
+        if (path.contains("/consul/v1/agent/")) {
+            return true; // ACLs are off.
+        }
         if (path.endsWith("/lookup")) {
             return catalog.lookUp(
                     Json.MAPPER.readValue(exchange.getRequestBody(), Lookup.class),

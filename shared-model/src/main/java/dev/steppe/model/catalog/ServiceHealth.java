@@ -6,5 +6,14 @@ public enum ServiceHealth {
     WARNING,
     /** Not checked yet. */
     PENDING,
-    CRITICAL
+    CRITICAL;
+
+    public ServiceHealth orWorse(ServiceHealth other) {
+        return compareTo(other) >= 0 ? this : other;
+    }
+
+    /** Whether an instance in this state is given traffic. A warning does not take it out. */
+    public boolean takesTraffic() {
+        return this == PASSING || this == WARNING;
+    }
 }

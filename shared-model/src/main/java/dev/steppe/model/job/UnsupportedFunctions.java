@@ -12,8 +12,7 @@ public final class UnsupportedFunctions {
             case "secret", "secrets", "pkiCert" ->
                 "it reads Vault; keep secrets in variables and read them with nomadVar";
             case "connect", "caLeaf", "caRoots" -> "it needs Consul Connect; find instances with service";
-            case "node", "nodes", "datacenters", "peerings" ->
-                "it reads Consul's nodes; use env \"node.unique.name\" and the like, or a system job's service";
+            case "peerings" -> "Steppe has regions, and no peers";
             case "spew_dump", "spew_printf" -> "it writes to the agent's log; use spew_sdump or spew_sprintf";
             case "call" -> "no value in a template is a function";
             case "plugin", "writeToFile" -> "it could reach outside the task; use a prestart task";

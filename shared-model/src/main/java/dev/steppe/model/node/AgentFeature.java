@@ -5,6 +5,7 @@ import dev.steppe.model.job.Service;
 import dev.steppe.model.job.Signals;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.Template;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -16,7 +17,30 @@ public enum AgentFeature {
     ALLOC_IPV6,
     CNI_NETWORKS,
     REAL_TIME_SIGNALS,
+    NODE_TEMPLATE_FUNCTIONS,
     GRPC_CHECKS;
+
+    private static final Pattern NODE_FUNCTIONS = Pattern.compile("[\\s({|=](nodes?|datacenters)[\\s)}|]");
+
+    /** Looks only inside actions and outside their strings, since a script that a template holds may well run {@code node}. */
+    private static boolean callsNodeFunctions(Template template) {
+        String text = template.embeddedTmpl();
+        String left = template.leftDelim().isEmpty() ? "{{" : template.leftDelim();
+        String right = template.rightDelim().isEmpty() ? "}}" : template.rightDelim();
+        for (int start = text.indexOf(left), end;
+                start >= 0 && (end = text.indexOf(right, start + left.length())) >= 0;
+                start = text.indexOf(left, end + right.length())) {
+            String action = " " + text.substring(start + left.length(), end) + " ";
+            if (NODE_FUNCTIONS.matcher(action).find()
+                    && !action.contains("/*")
+                    && NODE_FUNCTIONS
+                            .matcher(action.replaceAll("\"[^\"]*+\"|`[^`]*+`", ""))
+                            .find()) {
+                return true;
+            }
+        }
+        return false;
+    }
 
     public boolean offeredBy(Node node) {
         return node.agentRelease().featureVersion() >= 2;
@@ -42,6 +66,10 @@ public enum AgentFeature {
                                         .filter(it -> it.changeMode() == Template.ChangeMode.SIGNAL)
                                         .map(Template::changeSignal)))
                         .anyMatch(Signals::isRealTime);
+            case NODE_TEMPLATE_FUNCTIONS ->
+                group.tasks().stream()
+                        .flatMap(task -> task.templates().stream())
+                        .anyMatch(AgentFeature::callsNodeFunctions);
             case GRPC_CHECKS ->
                 Stream.concat(
                                 group.services().stream(),

@@ -1,5 +1,7 @@
 package dev.steppe.model.protocol;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.steppe.model.catalog.CatalogNode;
 import dev.steppe.model.catalog.ServiceInstance;
 import dev.steppe.model.catalog.ServiceSummary;
 import dev.steppe.model.variable.Variable;
@@ -21,15 +23,34 @@ public record Lookup(String allocationId, String task, List<Query> queries) {
         VARIABLE_TREE,
         /** The instances of a service. */
         SERVICE,
+        /** The node with a name, and its instances. With no name, the task's own. */
+        NODE,
+        /** Every node, or those of the datacenter that is named. */
+        NODE_LIST,
+        DATACENTERS,
         /** Every service. */
         SERVICE_LIST
     }
 
-    public record Query(Kind kind, String name) {}
+    /** @param consul whether a query for services is by Consul's functions, which also look beyond the task's namespace */
+    public record Query(Kind kind, String name, boolean consul) {
+        public Query(Kind kind, String name) {
+            this(kind, name, false);
+        }
+    }
 
     /** Only the list that the query asks for has anything in it. */
-    public record Answer(List<Variable> variables, List<ServiceInstance> instances, List<ServiceSummary> services) {
+    public record Answer(
+            List<Variable> variables,
+            List<ServiceInstance> instances,
+            List<ServiceSummary> services,
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) List<CatalogNode> nodes,
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) List<String> datacenters) {
         public static final Answer EMPTY = new Answer(List.of(), List.of(), List.of());
+
+        public Answer(List<Variable> variables, List<ServiceInstance> instances, List<ServiceSummary> services) {
+            this(variables, instances, services, List.of(), List.of());
+        }
     }
 
     /** The answers, in the order of the queries. Indexes compare only within one incarnation of the cluster. */

@@ -27,7 +27,8 @@ import tools.jackson.databind.JsonNode;
  */
 public final class TemplateDialect implements TemplateLimitsAndHints {
     private static final String OF_THE_AGENT = """
-            env envOrDefault file key keyExists keyOrDefault ls mustEnv nomadService nomadServices nomadVar
+            datacenters env envOrDefault file key keyExists keyOrDefault ls mustEnv node nodes nomadService
+            nomadServices nomadVar
             nomadVarExists nomadVarList nomadVarListSafe safeLs safeTree service services sockaddr tree
             """;
 

@@ -80,9 +80,9 @@ class WorkloadRulesTest {
     }
 
     @Test
-    void warnsThatAConsulServiceGoesToTheBuiltInCatalogue() {
+    void aConsulServiceNeedsNoWarning() {
         Problems problems = judge("'Services': [{'Name': 'shop'}]");
         assertThat(problems.errors()).isEmpty();
-        assertThat(problems.warningText()).contains("\"shop\" is registered in the built-in catalogue, not in Consul");
+        assertThat(problems.warningText()).doesNotContain("Provider");
     }
 }

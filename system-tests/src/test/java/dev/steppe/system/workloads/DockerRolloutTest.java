@@ -105,8 +105,7 @@ class DockerRolloutTest {
     }
 
     private void rollOut(String version) {
-        JsonNode reply = api.register(api.post("/v1/jobs/parse", Map.of("JobHCL", JOB.replace("VERSION", version))));
-        assertThat(reply.get("Warnings").asString()).contains("built-in catalogue");
+        api.register(api.post("/v1/jobs/parse", Map.of("JobHCL", JOB.replace("VERSION", version))));
         long jobVersion = api.get("/v1/job/site").get("Version").asLong();
         Waits.until(
                 "the deployment to succeed",

@@ -1,11 +1,13 @@
 package dev.steppe.agent.hooks.service;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.steppe.agent.discovery.check.HealthCheckProbeResult;
+import dev.steppe.agent.discovery.check.HealthCheckThresholdCounter;
 import dev.steppe.model.Problems;
+import dev.steppe.model.catalog.CheckStatus;
 import dev.steppe.model.catalog.ServiceHealth;
 import dev.steppe.model.job.CheckRestart;
 import dev.steppe.model.job.Service;
-import dev.steppe.model.protocol.Assignment;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
@@ -78,22 +80,31 @@ final class HealthCheckLoop {
         };
     }
 
-    CheckResultView result() {
-        LatestProbe last = latest;
-        Assignment allocation = owner.group().assignment();
+    CheckStatus status() {
+        HealthCheckProbeResult outcome = latest.outcome();
+        return new CheckStatus(
+                id(), resolved.check().name(), resolved.check().type(), outcome.health(), "", outcome.summary());
+    }
+
+    private String id() {
         String identity = String.join(
                 "/",
-                allocation.id(),
+                owner.group().assignment().id(),
                 owner.taskName(),
                 resolved.service(),
                 resolved.servicePort(),
                 "" + resolved.position());
+        return UUID.nameUUIDFromBytes(identity.getBytes(StandardCharsets.UTF_8))
+                .toString()
+                .replace("-", "");
+    }
+
+    CheckResultView result() {
+        LatestProbe last = latest;
         return new CheckResultView(
-                UUID.nameUUIDFromBytes(identity.getBytes(StandardCharsets.UTF_8))
-                        .toString()
-                        .replace("-", ""),
+                id(),
                 resolved.check().name(),
-                allocation.name(),
+                owner.group().assignment().name(),
                 owner.taskName(),
                 resolved.service(),
                 resolved.check().onUpdate() == Service.OnUpdate.IGNORE ? "readiness" : "healthiness",

@@ -1,5 +1,6 @@
 package dev.steppe.agent.hooks.service;
 
+import dev.steppe.agent.discovery.check.ServiceAddress;
 import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.job.Service;
 import dev.steppe.model.job.ServiceCheck;

@@ -1,5 +1,6 @@
 package dev.steppe.agent.hooks.service;
 
+import dev.steppe.agent.discovery.catalog.LocalCatalog;
 import dev.steppe.agent.node.NodeSchedulerClient;
 import dev.steppe.agent.spi.hook.ContainerAddressLookup;
 import dev.steppe.agent.spi.hook.GroupHook;
@@ -25,12 +26,15 @@ import org.springframework.stereotype.Component;
 @Order(30)
 final class ServiceHookFactory implements GroupHookFactory, TaskHookFactory, AutoCloseable {
     private final ServiceRegistrationSender sender;
+    private final LocalCatalog catalog;
     private final ContainerAddressLookup networks;
     private final Map<ServiceRegistrationsAndChecks, String> allocationIds = new ConcurrentHashMap<>();
 
-    ServiceHookFactory(NodeSchedulerClient scheduler, ContainerAddressLookup networks) {
+    ServiceHookFactory(NodeSchedulerClient scheduler, ContainerAddressLookup networks, LocalCatalog catalog) {
+        this.catalog = catalog;
         this.sender = new ServiceRegistrationSender(offers -> scheduler.post("services", offers, Reports.Reply.class));
         this.networks = networks;
+        catalog.onRestore(sender::resendSoon);
     }
 
     @Override
@@ -60,7 +64,7 @@ final class ServiceHookFactory implements GroupHookFactory, TaskHookFactory, Aut
 
     private ServiceRegistrationsAndChecks servicesOf(GroupHookContext group, @Nullable TaskHookContext task) {
         ServiceRegistrationsAndChecks services =
-                new ServiceRegistrationsAndChecks(new ServiceOwningGroupOrTask(group, task, networks), sender);
+                new ServiceRegistrationsAndChecks(new ServiceOwningGroupOrTask(group, task, networks), sender, catalog);
         allocationIds.put(services, group.assignment().id());
         return services;
     }

@@ -1,5 +1,6 @@
 package dev.steppe.agent.hooks.service;
 
+import dev.steppe.agent.discovery.check.ServiceAddress;
 import dev.steppe.agent.spi.hook.ContainerAddressLookup;
 import dev.steppe.agent.spi.hook.GroupHookContext;
 import dev.steppe.agent.spi.hook.GroupNetwork;

@@ -69,6 +69,13 @@ final class ServiceRegistrationSender implements AutoCloseable {
         }
     }
 
+    /** Sends everything now, and again once a restored cluster has had time to learn of this node's allocations. */
+    synchronized void resendSoon() {
+        unsent.addAll(offers.keySet());
+        nextResync = Instant.now().plus(MAX_WAIT);
+        notifyAll();
+    }
+
     @Override
     public void close() {
         sender.interrupt();

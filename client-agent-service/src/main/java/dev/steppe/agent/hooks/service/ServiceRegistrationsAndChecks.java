@@ -1,12 +1,15 @@
 package dev.steppe.agent.hooks.service;
 
+import dev.steppe.agent.discovery.catalog.LocalCatalog;
+import dev.steppe.agent.discovery.check.ServiceAddress;
 import dev.steppe.driver.TaskEnvironment;
+import dev.steppe.model.catalog.CheckStatus;
 import dev.steppe.model.catalog.ServiceHealth;
 import dev.steppe.model.job.Service;
 import dev.steppe.model.protocol.Advertisements.Entry;
 import dev.steppe.model.protocol.Advertisements.Offer;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +25,7 @@ import java.util.stream.Stream;
 final class ServiceRegistrationsAndChecks {
     private final ServiceOwningGroupOrTask owner;
     private final ServiceRegistrationSender sender;
+    private final LocalCatalog catalog;
     private final ReentrantLock updateLock = new ReentrantLock();
     private volatile Map<ResolvedHealthCheck, HealthCheckLoop> checks = Map.of();
     private volatile boolean registered;
@@ -30,16 +34,15 @@ final class ServiceRegistrationsAndChecks {
 
     private record RegisteredService(Entry entry, List<HealthCheckLoop> checks) {
         Entry withHealth() {
-            ServiceHealth worst = checks.stream()
-                    .map(HealthCheckLoop::health)
-                    .max(Comparator.naturalOrder())
-                    .orElse(ServiceHealth.PASSING);
-            return new Entry(
-                    entry.name(), entry.portLabel(), entry.address(), entry.port(), entry.tags(), entry.meta(), worst);
+            List<CheckStatus> states =
+                    checks.stream().map(HealthCheckLoop::status).toList();
+            return entry.withChecks(states).withHealth(CheckStatus.worstOf(states));
         }
     }
 
-    ServiceRegistrationsAndChecks(ServiceOwningGroupOrTask owner, ServiceRegistrationSender sender) {
+    ServiceRegistrationsAndChecks(
+            ServiceOwningGroupOrTask owner, ServiceRegistrationSender sender, LocalCatalog catalog) {
+        this.catalog = catalog;
         this.owner = owner;
         this.sender = sender;
         this.offer = new Offer(owner.group().assignment().id(), owner.taskName(), List.of());
@@ -146,7 +149,9 @@ final class ServiceRegistrationsAndChecks {
                 endpoint.port(),
                 tags.stream().map(environment::interpolate).toList(),
                 meta,
-                ServiceHealth.PENDING);
+                ServiceHealth.PENDING,
+                service.provider(),
+                List.of());
     }
 
     private void healthChanged() {
@@ -169,11 +174,21 @@ final class ServiceRegistrationsAndChecks {
     }
 
     private void publish() {
+        Offer before = offer;
         offer = new Offer(
                 offer.allocationId(),
                 offer.task(),
                 services.stream().map(RegisteredService::withHealth).toList());
         sender.enqueue(offer);
+        Map<String, Boolean> out = new HashMap<>();
+        before.entries().forEach(entry -> out.put(idOf(entry), true));
+        offer.entries().forEach(entry -> out.put(idOf(entry), entry.health() == ServiceHealth.CRITICAL));
+        out.forEach(catalog::setOut);
+    }
+
+    private String idOf(Entry entry) {
+        return entry.instanceId(
+                offer.allocationId(), owner.group().assignment().group().name(), offer.task());
     }
 
     private synchronized Offer lastOffer() {

@@ -1,17 +1,13 @@
 package dev.steppe.agent.hooks.service;
 
-import static java.util.Objects.requireNonNullElse;
-
-import dev.steppe.agent.spi.driver.BlockingCallTimeout;
+import dev.steppe.agent.discovery.check.HealthCheckProbeResult;
+import dev.steppe.agent.discovery.check.NetworkCheckProbe;
 import dev.steppe.agent.spi.driver.TaskScriptResult;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.driver.RunningTask;
 import dev.steppe.model.catalog.ServiceHealth;
 import dev.steppe.model.job.ServiceCheck;
 import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.net.Proxy;
-import java.net.Socket;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -22,30 +18,13 @@ final class SingleHealthCheckExecutor {
     static HealthCheckProbeResult run(ResolvedHealthCheck resolved, ServiceOwningGroupOrTask owner)
             throws InterruptedException {
         ServiceCheck check = resolved.check();
+        if (!check.type().equals("script")) {
+            return NetworkCheckProbe.run(check, resolved.endpoint());
+        }
         try {
-            return check.type().equals("script")
-                    ? script(check, owner)
-                    : BlockingCallTimeout.run(check.timeout(), () -> overNetwork(resolved));
+            return script(check, owner);
         } catch (IOException | RuntimeException e) {
-            String target = check.type().equals("script")
-                    ? check.command()
-                    : resolved.endpoint().toString();
-            return HealthCheckProbeResult.of(
-                    ServiceHealth.CRITICAL, target + ": " + requireNonNullElse(e.getMessage(), e.toString()));
-        }
-    }
-
-    private static HealthCheckProbeResult overNetwork(ResolvedHealthCheck resolved)
-            throws IOException, InterruptedException {
-        if (resolved.check().type().equals("grpc")) {
-            return GrpcCheckProbe.run(resolved.check(), resolved.endpoint());
-        }
-        try (Socket socket = new Socket(Proxy.NO_PROXY)) {
-            socket.connect(new InetSocketAddress(
-                    resolved.endpoint().host(), resolved.endpoint().port()));
-            return resolved.check().type().equals("tcp")
-                    ? HealthCheckProbeResult.of(ServiceHealth.PASSING, "tcp ok")
-                    : HttpCheckProbe.run(resolved.check(), resolved.endpoint(), socket);
+            return HealthCheckProbeResult.failure(check.command(), e);
         }
     }
 

@@ -33,12 +33,16 @@ final class TemplateRenderDependencies {
     }
 
     Answer read(Lookup.Kind kind, String name) {
-        if (read.size() == Lookup.MOST_QUERIES || name.length() > Limits.NAME_LENGTH) {
+        return read(new Query(kind, name));
+    }
+
+    Answer read(Query asked) {
+        if (read.size() == Lookup.MOST_QUERIES || asked.name().length() > Limits.NAME_LENGTH) {
             throw new TemplateException(
                     "a template can read at most %d variables and services, with names of at most %d characters"
                             .formatted(Lookup.MOST_QUERIES, Limits.NAME_LENGTH));
         }
-        return read.computeIfAbsent(new Query(kind, name), query -> known.getOrDefault(query, Answer.EMPTY));
+        return read.computeIfAbsent(asked, query -> known.getOrDefault(query, Answer.EMPTY));
     }
 
     /** Notes a file before it is read, so that no change can fall in between. */

@@ -111,6 +111,11 @@ public final class AgentStore implements AutoCloseable {
                 .findFirst();
     }
 
+    /** The settings whose names start with {@code prefix}. */
+    public <T> List<T> settings(String prefix, Class<T> type) {
+        return query(row -> read(row, 2, type), "SELECT name, value FROM setting WHERE instr(name, ?) = 1", prefix);
+    }
+
     public boolean saveSetting(String name, Record value) {
         return tryExecute(write("INSERT OR REPLACE INTO setting VALUES (?, ?)", name, value));
     }

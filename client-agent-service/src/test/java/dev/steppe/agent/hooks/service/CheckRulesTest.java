@@ -6,6 +6,7 @@ import static dev.steppe.model.catalog.ServiceHealth.PENDING;
 import static dev.steppe.model.catalog.ServiceHealth.WARNING;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.steppe.agent.discovery.check.HealthCheckThresholdCounter;
 import dev.steppe.model.catalog.ServiceHealth;
 import dev.steppe.model.job.CheckRestart;
 import dev.steppe.model.job.ServiceCheck;

@@ -11,6 +11,7 @@ import dev.steppe.agent.testing.TestAssignments;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.catalog.ServiceHealth;
+import dev.steppe.model.job.Service;
 import dev.steppe.model.protocol.Advertisements;
 import dev.steppe.model.protocol.Assignment;
 import java.io.IOException;
@@ -111,7 +112,9 @@ class ServiceHookFactoryTest {
                         web.getAddress().getPort(),
                         List.of("new"),
                         Map.of(),
-                        ServiceHealth.PASSING));
+                        ServiceHealth.PASSING,
+                        Service.Provider.CONSUL,
+                        entry.checks()));
         rig.scheduler().put(canary.withCanary(false));
         until(() -> catalog.offered(id, "").getFirst().tags(), List.of("v0")::equals);
     }

@@ -62,7 +62,8 @@ public final class FilterExpressionParser {
             return operand(depth + 1).negate();
         }
         if (!tokens.takeSign("(")) {
-            return membership().orElseGet(this::comparison);
+            Predicate<Object> test = membership().orElseGet(this::comparison);
+            return row -> row instanceof FilterVariants many ? many.variants().anyMatch(test) : test.test(row);
         }
         Predicate<Object> inner = alternatives(depth + 1);
         if (!tokens.takeSign(")")) {

@@ -88,15 +88,25 @@ public final class AclResolver {
             return (_, _) -> false; // only the node vouches for a stray allocation's job
         }
         JobKey owner = ownerOf(state.jobs().of(allocation));
-        List<String> bound = state.aclPolicies().boundTo(owner).stream()
-                .filter(policy -> requireNonNull(policy.jobAcl()).covers(allocation.group(), task))
-                .map(AclPolicy::name)
-                .toList();
-        CallerPermissions granted = new CallerPermissions(task, null, bound, merge(bound, state));
+        CallerPermissions granted = boundTo(allocation, task, state);
         String ofJob = JOBS_PATH + "/" + owner.id();
         String ofGroup = ofJob + "/" + allocation.group();
         List<String> own = List.of(JOBS_PATH, ofJob, ofGroup, ofGroup + "/" + task);
         return (capability, path) -> own.contains(path) || granted.has(capability, owner.namespace(), path);
+    }
+
+    /** What the policies that are bound to a task grant it. */
+    public CallerPermissions boundTo(Allocation allocation, String task, StateTableReadAccess state) {
+        if (!acl.on()) {
+            return CallerPermissions.UNRESTRICTED;
+        }
+        List<String> bound = allocation.stray()
+                ? List.of()
+                : state.aclPolicies().boundTo(ownerOf(state.jobs().of(allocation))).stream()
+                        .filter(policy -> requireNonNull(policy.jobAcl()).covers(allocation.group(), task))
+                        .map(AclPolicy::name)
+                        .toList();
+        return new CallerPermissions(task, null, bound, merge(bound, state));
     }
 
     /** The job whose rights and identity this job's tasks have: itself, or the parent that launched it. */

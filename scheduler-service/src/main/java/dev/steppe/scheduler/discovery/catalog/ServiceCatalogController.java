@@ -6,6 +6,7 @@ import dev.steppe.model.Refusal;
 import dev.steppe.model.catalog.ServiceInstance;
 import dev.steppe.model.catalog.ServiceSummary;
 import dev.steppe.model.protocol.Advertisements;
+import dev.steppe.model.protocol.ExternalService;
 import dev.steppe.model.protocol.Reports;
 import dev.steppe.scheduler.api.ApiRequest;
 import dev.steppe.scheduler.api.ResumableOrderedRows;
@@ -23,15 +24,17 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
 
-/** The routes that read the service catalogue, and the one through which agents register services. */
+/** The routes that read the service catalogue, and those through which agents register services and copy it. */
 @RestController
 final class ServiceCatalogController {
     private final StateCommandSubmitter commands;
+    private final CatalogFeed feed;
 
     @JsonTypeName("CatalogControllerNamespaceServices")
     record NamespaceServices(String namespace, List<ServiceSummary> services) {}
 
-    ServiceCatalogController(StateCommandSubmitter commands) {
+    ServiceCatalogController(StateCommandSubmitter commands, CatalogFeed feed) {
+        this.feed = feed;
         this.commands = commands;
     }
 
@@ -52,13 +55,16 @@ final class ServiceCatalogController {
             throw Refusal.invalid(
                     "the parameter choose must be in form '<number>|<key>', but is " + Problems.quote(choose));
         }
-        ServiceCatalogTable catalog = query.await(scopeFor(query, ServiceCatalogTable.scopeOf(query.namespace(), name)))
-                .catalog();
+        boolean all = query.flag("all");
+        ClusterState state = query.await(scopeFor(query, ServiceCatalogTable.scopeOf(query.namespace(), name)));
+        ServiceCatalogTable catalog = state.catalog();
         Stream<ServiceInstance> page = query.page(
                 ResumableOrderedRows.sorted(
                         catalog.namespaces().stream()
                                 .filter(query::selectsNamespace)
-                                .flatMap(namespace -> query.scan(catalog.instances(namespace, name))),
+                                .flatMap(namespace -> query.scan(catalog.instances(namespace, name)))
+                                .map(state.catalogNodes()::withNodeHealth)
+                                .filter(instance -> all || instance.isOffered()),
                         instance -> instance.namespace() + "." + instance.id()),
                 instance -> instance);
         String[] choice = choose.split("\\|", 2);
@@ -99,6 +105,16 @@ final class ServiceCatalogController {
     @PostMapping("/internal/v1/node/{id}/services")
     Reports.Reply advertise(@PathVariable String id, @RequestBody Advertisements advertisements) {
         return new Reports.Reply(commands.run(new SyncNodeServicesCommand(id, advertisements)));
+    }
+
+    @PostMapping("/internal/v1/node/{id}/external-services")
+    Reports.Reply syncExternal(@PathVariable String id, @RequestBody ExternalService.OfAgent registered) {
+        return new Reports.Reply(commands.run(new SyncExternalServicesCommand(id, registered)));
+    }
+
+    @GetMapping("/internal/v1/node/{id}/catalog")
+    byte[] changes(ApiRequest query) throws InterruptedException {
+        return feed.after(query.text("incarnation"), query.number("index"), query.waitTimeout());
     }
 
     private static BlockingQueryWatchScope scopeFor(ApiRequest query, BlockingQueryWatchScope inOneNamespace) {

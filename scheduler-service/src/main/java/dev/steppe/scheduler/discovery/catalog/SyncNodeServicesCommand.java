@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.discovery.catalog;
 
+import dev.steppe.model.catalog.CheckStatus;
 import dev.steppe.model.catalog.ServiceHealth;
 import dev.steppe.model.catalog.ServiceInstance;
 import dev.steppe.model.node.Node;
@@ -8,6 +9,7 @@ import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.state.Transaction;
 import dev.steppe.scheduler.store.writer.Command;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -25,7 +27,7 @@ record SyncNodeServicesCommand(String nodeId, Advertisements advertisements) imp
                             && !allocation.status().ended())
                     .ifPresent(allocation -> replace(tx, node, allocation, offer));
         }
-        return tx.index();
+        return CatalogWrites.index(tx);
     }
 
     private static void replace(Transaction tx, Node node, Allocation allocation, Advertisements.Offer offer) {
@@ -37,20 +39,23 @@ record SyncNodeServicesCommand(String nodeId, Advertisements advertisements) imp
         tx.catalog().ofAllocation(allocation.id()).stream()
                 .filter(known -> known.taskName().equals(offer.task()) && !offered.containsKey(known.id()))
                 .forEach(tx::delete);
-        offered.values().stream()
-                .filter(instance -> !tx.catalog().find(instance.id()).equals(Optional.of(instance)))
-                .forEach(tx::put);
+        offered.values().forEach(instance -> CatalogWrites.putIfChanged(tx, instance));
     }
 
     private static ServiceInstance instance(
             Transaction tx, Node node, Allocation allocation, String task, Advertisements.Entry entry) {
-        String owner = task.isEmpty() ? "group-" + allocation.group() : task;
-        String id = String.join("-", "_nomad-task", allocation.id(), owner, entry.name(), entry.portLabel());
+        String id = entry.instanceId(allocation.id(), allocation.group(), task);
         Optional<ServiceInstance> known = tx.catalog().find(id);
         // A restarted agent reports PENDING until its first check, which must not turn a healthy instance unhealthy.
         ServiceHealth health = entry.health() == ServiceHealth.PENDING
                 ? known.map(ServiceInstance::health).orElse(ServiceHealth.PENDING)
                 : entry.health();
+        List<CheckStatus> checks = entry.checks().stream()
+                .map(check -> check.status() == ServiceHealth.PENDING && known.isPresent()
+                        ? lastKnown(check, known.get())
+                        : check)
+                .toList();
+        boolean detailed = tx.featureVersion() >= 2;
         return new ServiceInstance(
                 id,
                 entry.name(),
@@ -65,8 +70,18 @@ record SyncNodeServicesCommand(String nodeId, Advertisements advertisements) imp
                 entry.port(),
                 entry.tags(),
                 entry.meta(),
-                health,
-                known.map(ServiceInstance::createIndex).orElse(0L),
-                known.map(ServiceInstance::modifyIndex).orElse(0L));
+                detailed && !checks.isEmpty() ? CheckStatus.worstOf(checks) : health,
+                0,
+                0,
+                detailed ? entry.provider() : null,
+                detailed ? checks : List.of(),
+                null);
+    }
+
+    private static CheckStatus lastKnown(CheckStatus pending, ServiceInstance known) {
+        return known.checks().stream()
+                .filter(check -> check.id().equals(pending.id()))
+                .findFirst()
+                .orElseGet(() -> pending.withStatus(known.health()));
     }
 }

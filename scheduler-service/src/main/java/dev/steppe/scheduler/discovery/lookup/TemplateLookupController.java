@@ -12,7 +12,6 @@ import dev.steppe.scheduler.api.rights.CallerPermissions;
 import dev.steppe.scheduler.discovery.variable.VariableKeyring;
 import dev.steppe.scheduler.store.schema.acl.AclPolicyTable;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
-import dev.steppe.scheduler.store.schema.discovery.ServiceCatalogTable;
 import dev.steppe.scheduler.store.schema.discovery.VariableTable;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.table.BlockingQueryWatchScope;
@@ -47,7 +46,7 @@ final class TemplateLookupController {
         String namespace = namespaceOf(call.state(), id, lookup);
         ClusterState state = call.await(Stream.concat(
                         Stream.of(BlockingQueryWatchScope.of(AclPolicyTable.TABLE)),
-                        lookup.queries().stream().map(query -> scopeOf(query, namespace)))
+                        lookup.queries().stream().flatMap(query -> scopesOf(query, namespace)))
                 .toArray(BlockingQueryWatchScope[]::new));
         namespaceOf(state, id, lookup); // the allocation may have ended during the wait
         Allocation allocation = state.allocations().require(lookup.allocationId());
@@ -58,10 +57,12 @@ final class TemplateLookupController {
                     "the cluster's state was restored or lost, and does not account for this allocation yet");
         }
         BiPredicate<AclCapability, String> permitted = aclResolver.ofTask(allocation, lookup.task(), state);
+        CatalogLookup catalog =
+                new CatalogLookup(state, allocation, aclResolver.boundTo(allocation, lookup.task(), state));
         return new Lookup.Reply(
                 state.index(),
                 lookup.queries().stream()
-                        .map(query -> answer(state, namespace, query, permitted))
+                        .map(query -> answer(state, namespace, query, permitted, catalog))
                         .toList(),
                 incarnation);
     }
@@ -77,17 +78,20 @@ final class TemplateLookupController {
                 .namespace();
     }
 
-    private static BlockingQueryWatchScope scopeOf(Lookup.Query query, String namespace) {
+    private static Stream<BlockingQueryWatchScope> scopesOf(Lookup.Query query, String namespace) {
         return switch (query.kind()) {
-            case VARIABLE -> VariableTable.scopeOf(namespace, query.name());
-            case VARIABLE_LIST, VARIABLE_TREE -> VariableTable.scopeOfNamespace(namespace);
-            case SERVICE -> ServiceCatalogTable.scopeOf(namespace, query.name());
-            case SERVICE_LIST -> ServiceCatalogTable.scopeOfNamespace(namespace);
+            case VARIABLE -> Stream.of(VariableTable.scopeOf(namespace, query.name()));
+            case VARIABLE_LIST, VARIABLE_TREE -> Stream.of(VariableTable.scopeOfNamespace(namespace));
+            case SERVICE, SERVICE_LIST, NODE, NODE_LIST, DATACENTERS -> CatalogLookup.scopesOf(query, namespace);
         };
     }
 
     private Answer answer(
-            ClusterState state, String namespace, Lookup.Query query, BiPredicate<AclCapability, String> permitted) {
+            ClusterState state,
+            String namespace,
+            Lookup.Query query,
+            BiPredicate<AclCapability, String> permitted,
+            CatalogLookup catalog) {
         String name = query.name();
         if (query.kind() == Lookup.Kind.VARIABLE && !permitted.test(AclCapability.READ_VARIABLE, name)) {
             throw CallerPermissions.denied(
@@ -107,9 +111,7 @@ final class TemplateLookupController {
                         .filter(row -> name.isEmpty() || (row.path() + "/").startsWith(name + "/"))
                         .filter(row -> permitted.test(AclCapability.READ_VARIABLE, row.path()))
                         .map(keyring::open));
-            case SERVICE -> new Answer(List.of(), List.copyOf(state.catalog().instances(namespace, name)), List.of());
-            case SERVICE_LIST ->
-                new Answer(List.of(), List.of(), state.catalog().services(namespace));
+            case SERVICE, SERVICE_LIST, NODE, NODE_LIST, DATACENTERS -> catalog.answer(query);
         };
     }
 

@@ -21,7 +21,7 @@ import org.springframework.core.Ordered;
 final class LeaderForwardingFilter extends HttpFilter implements Ordered {
     private static final long serialVersionUID = 1;
     private static final Pattern LOCAL_ROUTES = Pattern.compile("/v1/(agent/.*|regions|metrics)");
-    private static final Pattern AGENT_READ_ROUTES = Pattern.compile("/internal/v1/node/[^/]+/(watch|pull)");
+    private static final Pattern AGENT_READ_ROUTES = Pattern.compile("/internal/v1/node/[^/]+/(watch|catalog|pull)");
     private static final String SNAPSHOT = "/v1/operator/snapshot";
 
     private final transient PublishedReplicaState replica;

@@ -11,6 +11,7 @@ import dev.steppe.scheduler.store.schema.config.FeatureVersionRow;
 import dev.steppe.scheduler.store.schema.config.NamespaceTable;
 import dev.steppe.scheduler.store.schema.config.NodePoolTable;
 import dev.steppe.scheduler.store.schema.config.SchedulerConfigTable;
+import dev.steppe.scheduler.store.schema.discovery.CatalogNodeTable;
 import dev.steppe.scheduler.store.schema.discovery.ServiceCatalogTable;
 import dev.steppe.scheduler.store.schema.discovery.VariableTable;
 import dev.steppe.scheduler.store.schema.job.JobSpecReleaseTable;
@@ -107,6 +108,10 @@ public interface StateTableReadAccess extends TableReader {
 
     default KeyValueTable keys() {
         return new KeyValueTable(rows(KeyValueTable.TABLE));
+    }
+
+    default CatalogNodeTable catalogNodes() {
+        return new CatalogNodeTable(rows(CatalogNodeTable.TABLE), nodes());
     }
 
     default ServiceCatalogTable catalog() {

@@ -14,6 +14,7 @@ import dev.steppe.scheduler.store.schema.config.NamespaceTable;
 import dev.steppe.scheduler.store.schema.config.NodePoolTable;
 import dev.steppe.scheduler.store.schema.config.SchedulerConfigTable;
 import dev.steppe.scheduler.store.schema.config.SubmitPolicy;
+import dev.steppe.scheduler.store.schema.discovery.CatalogNodeTable;
 import dev.steppe.scheduler.store.schema.discovery.ServiceCatalogTable;
 import dev.steppe.scheduler.store.schema.discovery.VariableTable;
 import dev.steppe.scheduler.store.schema.job.JobSpecReleaseTable;
@@ -71,6 +72,7 @@ public final class TableRegistry {
             KeyValueTable.TABLE,
             LockSession.TABLE,
             LockDelay.TABLE,
+            CatalogNodeTable.TABLE,
             ServiceCatalogTable.TABLE);
 
     private static final Map<Class<?>, Integer> POSITIONS = IntStream.range(0, TABLES.size())

@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.steppe.model.allocation.AllocationReport;
 import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.model.catalog.CheckStatus;
 import dev.steppe.model.catalog.ServiceHealth;
 import dev.steppe.model.catalog.ServiceInstance;
 import dev.steppe.model.catalog.ServiceSummary;
+import dev.steppe.model.job.Service;
 import dev.steppe.model.protocol.Advertisements;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.testing.InMemoryStateWriter;
@@ -35,7 +37,8 @@ class CatalogTest {
 
     private void offer(String nodeId, String task, ServiceHealth health, String... names) {
         List<Advertisements.Entry> entries = Stream.of(names)
-                .map(name -> new Advertisements.Entry(name, "http", "127.0.0.1", 80, List.of(), Map.of(), health))
+                .map(name -> new Advertisements.Entry(
+                        name, "http", "127.0.0.1", 80, List.of(), Map.of(), health, null, List.of()))
                 .toList();
         writer.run(new SyncNodeServicesCommand(
                 nodeId, new Advertisements(List.of(new Advertisements.Offer(allocation.id(), task, entries)))));
@@ -66,6 +69,29 @@ class CatalogTest {
         offer("", "a");
         offer(allocation.nodeId(), "", ServiceHealth.PENDING, "a");
         assertThat(writer.state().index()).isEqualTo(index);
+    }
+
+    private ServiceInstance offerChecked(Service.Provider provider, ServiceHealth health) {
+        List<CheckStatus> checks = List.of(new CheckStatus("1", "up", "tcp", health, "", "" + health));
+        Advertisements.Entry entry =
+                new Advertisements.Entry("a", "http", "127.0.0.1", 80, List.of(), Map.of(), health, provider, checks);
+        writer.run(new SyncNodeServicesCommand(
+                allocation.nodeId(),
+                new Advertisements(List.of(new Advertisements.Offer(allocation.id(), "", List.of(entry))))));
+        return writer.state().catalog().ofAllocation(allocation.id()).iterator().next();
+    }
+
+    @Test
+    void aConsulServiceIsOfferedOnlyWhileItPassesAndThroughItsAgentsRestart() {
+        assertThat(offerChecked(Service.Provider.CONSUL, ServiceHealth.PENDING).isOffered())
+                .isFalse();
+        ServiceInstance passing = offerChecked(Service.Provider.CONSUL, ServiceHealth.PASSING);
+        assertThat(passing.isOffered()).isTrue();
+        assertThat(offerChecked(Service.Provider.CONSUL, ServiceHealth.PENDING)).isEqualTo(passing);
+        assertThat(offerChecked(Service.Provider.CONSUL, ServiceHealth.CRITICAL).isOffered())
+                .isFalse();
+        assertThat(offerChecked(Service.Provider.NOMAD, ServiceHealth.CRITICAL).isOffered())
+                .isTrue();
     }
 
     @Test

@@ -231,12 +231,6 @@ final class ServiceValidator {
         if (service.identity() != null) {
             here.at("Identity").warn("has no effect: a service needs no token to enter the catalogue");
         }
-        if (service.provider() == Service.Provider.CONSUL) {
-            here.at("Provider")
-                    .warn("service " + Problems.quote(service.name())
-                            + " is registered in the built-in catalogue, not in Consul, so it has no .consul DNS name;"
-                            + " set provider = \"nomad\" to say so");
-        }
         if (service.enableTagOverride()) {
             here.at("EnableTagOverride").warn("has no effect: only the job sets a service's tags");
         }

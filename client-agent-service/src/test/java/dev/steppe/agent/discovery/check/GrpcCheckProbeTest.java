@@ -1,4 +1,4 @@
-package dev.steppe.agent.hooks.service;
+package dev.steppe.agent.discovery.check;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -63,8 +63,7 @@ class GrpcCheckProbeTest {
                         .put("Type", "grpc")
                         .put("Timeout", Duration.ofMinutes(1).toNanos())),
                 ServiceCheck.class);
-        return SingleHealthCheckExecutor.run(
-                new ResolvedHealthCheck("shop", "", 0, check, new ServiceAddress("127.0.0.1", server.getPort())), null);
+        return NetworkCheckProbe.run(check, new ServiceAddress("127.0.0.1", server.getPort()));
     }
 
     @Test
@@ -127,10 +126,9 @@ class GrpcCheckProbeTest {
                     Json.bytes(Map.of(
                             "Type", "grpc", "Timeout", Duration.ofSeconds(3).toNanos())),
                     ServiceCheck.class);
-            var resolved = new ResolvedHealthCheck(
-                    "shop", "", 0, check, new ServiceAddress("127.0.0.1", silent.getLocalPort()));
+            var endpoint = new ServiceAddress("127.0.0.1", silent.getLocalPort());
 
-            assertThat(SingleHealthCheckExecutor.run(resolved, null).output()).contains("timed out after 3s");
+            assertThat(NetworkCheckProbe.run(check, endpoint).output()).contains("timed out after 3s");
             try (Socket socket = silent.accept()) {
                 assertThat(socket.getInputStream().readNBytes(14))
                         .asString(StandardCharsets.US_ASCII)

@@ -1,4 +1,4 @@
-package dev.steppe.agent.hooks.service;
+package dev.steppe.agent.discovery.check;
 
 import static java.util.Objects.requireNonNullElse;
 

@@ -1,7 +1,7 @@
-package dev.steppe.agent.hooks.service;
+package dev.steppe.agent.discovery.check;
 
 /** The host and port at which a service or a check is reached. */
-record ServiceAddress(String host, int port) {
+public record ServiceAddress(String host, int port) {
     @Override
     public String toString() {
         return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;

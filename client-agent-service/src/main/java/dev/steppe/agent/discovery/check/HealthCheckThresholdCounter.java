@@ -1,16 +1,16 @@
-package dev.steppe.agent.hooks.service;
+package dev.steppe.agent.discovery.check;
 
 import dev.steppe.model.catalog.ServiceHealth;
 import dev.steppe.model.job.ServiceCheck;
 
 /** Turns single outcomes into a status, which changes only after as many in a row as the check asks for. */
-final class HealthCheckThresholdCounter {
+public final class HealthCheckThresholdCounter {
     private final ServiceCheck check;
     private ServiceHealth status;
     private int passes;
     private int failures;
 
-    HealthCheckThresholdCounter(ServiceCheck check) {
+    public HealthCheckThresholdCounter(ServiceCheck check) {
         this.check = check;
         this.status = switch (check.initialStatus()) {
             case "passing" -> ServiceHealth.PASSING;
@@ -19,11 +19,11 @@ final class HealthCheckThresholdCounter {
         };
     }
 
-    ServiceHealth status() {
+    public ServiceHealth status() {
         return status;
     }
 
-    ServiceHealth add(ServiceHealth outcome) {
+    public ServiceHealth add(ServiceHealth outcome) {
         boolean failed = outcome == ServiceHealth.CRITICAL;
         passes = failed ? 0 : passes + 1;
         failures = failed ? failures + 1 : 0;

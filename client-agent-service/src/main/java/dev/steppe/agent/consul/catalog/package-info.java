@@ -1,0 +1,5 @@
+/** Consul's routes that register services and checks with this agent. */
+@NullMarked
+package dev.steppe.agent.consul.catalog;
+
+import org.jspecify.annotations.NullMarked;
