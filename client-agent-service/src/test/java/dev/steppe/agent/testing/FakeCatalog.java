@@ -132,8 +132,11 @@ public final class FakeCatalog {
     }
 
     synchronized CatalogUpdate copy(String parameters) throws InterruptedException {
-        if (parameters.contains("incarnation=" + incarnation) && parameters.matches(".*index=" + index + "\\b.*")) {
-            wait(1_000);
+        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(1);
+        while (parameters.contains("incarnation=" + incarnation)
+                && parameters.matches(".*index=" + index + "\\b.*")
+                && System.nanoTime() < deadline) {
+            TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
         }
         return new CatalogUpdate(
                 incarnation,

@@ -121,7 +121,7 @@ public record ExternalService(
     public static void requireAddress(String address) {
         boolean valid;
         try {
-            valid = address.contains(":") || address.matches("[\\d.]+")
+            valid = (address.contains(":") || address.matches("[\\d.]+"))
                     ? !address.matches(".*[\\[%].*|\\d*(\\.\\d*){0,2}")
                             && !InetAddress.ofLiteral(address).isAnyLocalAddress()
                     : address.length() <= 253 && HOST_NAME.matcher(address).matches();

@@ -134,7 +134,7 @@ class DnsServerTest {
     }
 
     private String ask(String name, String type) throws IOException {
-        return ask(new InetSocketAddress("127.0.0.1", port), name, type);
+        return ask(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), name, type);
     }
 
     /** The sorted answers, or the status if there are none. */
@@ -188,7 +188,9 @@ class DnsServerTest {
         Set<String> firsts = new HashSet<>();
         until(
                 () -> {
-                    byte[] reply = exchange(new InetSocketAddress("127.0.0.1", port), query("web.service.consul", "A"));
+                    byte[] reply = exchange(
+                            new InetSocketAddress(InetAddress.getLoopbackAddress(), port),
+                            query("web.service.consul", "A"));
                     firsts.add(new Message(reply)
                             .getSection(Section.ANSWER)
                             .getFirst()
