@@ -100,6 +100,7 @@ public final class FakeCatalog {
                         .filter(it -> it.serviceName().equals(query.name()))
                         .toList(),
                 instances.stream()
+                        .filter(_ -> query.kind() == Lookup.Kind.SERVICE_LIST)
                         .map(it -> new ServiceSummary(it.serviceName(), List.of()))
                         .distinct()
                         .toList());

@@ -21,6 +21,7 @@ import dev.steppe.model.protocol.NodeRegistration;
 import dev.steppe.model.protocol.NodeSession;
 import dev.steppe.model.protocol.Pull;
 import dev.steppe.model.protocol.Reports;
+import dev.steppe.model.protocol.RestartTurnRequest;
 import dev.steppe.model.version.FeatureVersions;
 import java.io.IOException;
 import java.io.InputStream;
@@ -55,6 +56,8 @@ public final class FakeScheduler implements AutoCloseable {
     private long index = 100;
     private DiskSources diskSources = new DiskSources(List.of());
     private volatile boolean reachable = true;
+    private volatile RestartTurnRequest.Verdict turnVerdict = RestartTurnRequest.Verdict.UNPACED;
+    private final List<RestartTurnRequest> turnRequests = new CopyOnWriteArrayList<>();
     private final Map<String, Runnable> beforeNext = new HashMap<>();
 
     private volatile int featureVersion = FeatureVersions.CURRENT;
@@ -123,6 +126,17 @@ public final class FakeScheduler implements AutoCloseable {
 
     public void setFeatureVersion(int version) {
         featureVersion = version;
+    }
+
+    public void setTurnVerdict(RestartTurnRequest.Verdict verdict) {
+        turnVerdict = verdict;
+    }
+
+    public List<RestartTurnRequest.Step> turnSteps(String id) {
+        return turnRequests.stream()
+                .filter(request -> request.allocationId().equals(id))
+                .map(RestartTurnRequest::step)
+                .toList();
     }
 
     public FakeCatalog catalog() {
@@ -219,6 +233,11 @@ public final class FakeScheduler implements AutoCloseable {
                         .map(assignments::get)
                         .filter(Objects::nonNull)
                         .toList());
+            case "restart-turn" -> {
+                RestartTurnRequest request = Json.MAPPER.readValue(body, RestartTurnRequest.class);
+                turnRequests.add(request);
+                yield new RestartTurnRequest.Reply(turnVerdict, "0123456789abcdef", index);
+            }
             case "disk-sources" -> diskSources;
             case "identity" -> {
                 signed.add(Json.MAPPER.readValue(body, IdentityTokenRequest.class));

@@ -4,6 +4,7 @@ import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.scheduler.fleet.node.ImplicitNodePoolCreator;
 import dev.steppe.scheduler.fleet.node.NodeUpdateAndEvaluationWriter;
+import dev.steppe.scheduler.store.schema.allocation.RestartTurn;
 import dev.steppe.scheduler.store.schema.config.FeatureVersionRow;
 import dev.steppe.scheduler.store.schema.job.PeriodicLaunchTable;
 import dev.steppe.scheduler.store.state.ClusterState;
@@ -32,6 +33,11 @@ public final class RestoredStateFactory {
             tx.put(new FeatureVersionRow(current.featureVersion(), index));
         }
         current.nodes().all().forEach(node -> carryOver(tx, current, node));
+        // Agents go on with the restarts that they have begun, and have long since reported on those of the backup.
+        backup.rows(RestartTurn.TABLE).all().forEach(tx::delete);
+        current.rows(RestartTurn.TABLE).all().stream()
+                .filter(turn -> backup.jobs().stored(turn.job()).isPresent())
+                .forEach(tx::put);
         boolean allListed =
                 !current.nodes().all().isEmpty() && !current.nodeCredentials().recovering();
         PostRestoreRecovery.begin(tx, allListed);

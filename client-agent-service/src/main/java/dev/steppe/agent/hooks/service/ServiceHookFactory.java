@@ -92,6 +92,16 @@ final class ServiceHookFactory implements GroupHookFactory, TaskHookFactory, Aut
         }
 
         @Override
+        public void beforeRestart() {
+            services.deregister();
+        }
+
+        @Override
+        public void afterRestart() {
+            services.register();
+        }
+
+        @Override
         public void afterStop() {
             if (services.isRegistered()) {
                 services.deregister();

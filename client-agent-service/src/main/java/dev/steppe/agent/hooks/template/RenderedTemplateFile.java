@@ -22,6 +22,10 @@ final class RenderedTemplateFile {
     private RenderDigests written;
     private @Nullable PendingText pending;
     private @Nullable TemplateRenderDependencies lastInputs;
+    /** Digests of what the file was made from besides the catalogue, at the last write and at the one before. */
+    private String otherInputs = "";
+
+    private String earlierOtherInputs = "";
 
     /**
      * Digests of a rendering's inputs and output. The file cannot show whether to write again, since a task may edit
@@ -29,10 +33,16 @@ final class RenderedTemplateFile {
      */
     record RenderDigests(String inputs, String output) {
         static final RenderDigests NONE = new RenderDigests("", "");
+        /** The file exists, and is written again whatever it renders to. */
+        static final RenderDigests OUTDATED = new RenderDigests("-", "-");
 
         static RenderDigests parse(String text) {
             String[] parts = text.split(" ", 2);
             return new RenderDigests(parts[0], parts[1]);
+        }
+
+        boolean hasSameOutput(String serialized) {
+            return parse(serialized).output.equals(output);
         }
 
         String serialize() {
@@ -41,7 +51,8 @@ final class RenderedTemplateFile {
     }
 
     /** New text that is written once its inputs have stopped changing for the template's {@code wait}. */
-    private record PendingText(String text, RenderDigests digests, Instant firstChange, Instant lastChange) {}
+    private record PendingText(
+            String text, RenderDigests digests, String otherInputs, Instant firstChange, Instant lastChange) {}
 
     RenderedTemplateFile(Template template, String source, RenderDigests written) {
         this.template = template;
@@ -55,6 +66,10 @@ final class RenderedTemplateFile {
 
     RenderDigests written() {
         return written;
+    }
+
+    boolean changedByCatalogueOnly() {
+        return otherInputs.equals(earlierOtherInputs);
     }
 
     boolean exists() {
@@ -86,10 +101,12 @@ final class RenderedTemplateFile {
         String salt = renderer.directory().root().toString();
         RenderDigests fresh =
                 new RenderDigests(digest(salt, inputs.asBytes()), digest(salt, LosslessUtf8Codec.encode(text)));
+        String others = digest(salt, inputs.asBytesWithoutCatalogue());
         if (fresh.inputs().equals(written.inputs()) || fresh.output().equals(written.output())) {
             pending = null;
+            otherInputs = others;
         } else if (pending == null || !pending.digests().inputs().equals(fresh.inputs())) {
-            pending = new PendingText(text, fresh, pending == null ? now : pending.firstChange(), now);
+            pending = new PendingText(text, fresh, others, pending == null ? now : pending.firstChange(), now);
         }
     }
 
@@ -110,6 +127,8 @@ final class RenderedTemplateFile {
         PendingText ready = requireNonNull(pending);
         renderer.write(template, ready.text());
         written = ready.digests();
+        earlierOtherInputs = otherInputs;
+        otherInputs = ready.otherInputs();
         pending = null;
         return ready.text();
     }

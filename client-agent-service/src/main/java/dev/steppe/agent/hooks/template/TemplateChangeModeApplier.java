@@ -2,53 +2,75 @@ package dev.steppe.agent.hooks.template;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.steppe.agent.hooks.restart.RestartRequest;
+import dev.steppe.agent.hooks.restart.RollingRestarts;
 import dev.steppe.agent.spi.driver.TaskScriptResult;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.driver.RunningTask;
 import dev.steppe.model.job.Template;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Applies a template's {@code change_mode} after its file has changed: a restart, a signal or a script. Changes within
- * one splay share one action, and a task that restarts meanwhile needs none.
+ * Applies a template's {@code change_mode} after its file has changed. A restart waits for the allocation's turn. Signals and
+ * scripts within one splay share one action. A task that restarts meanwhile needs none, nor does one whose file changes back.
  */
 final class TemplateChangeModeApplier {
     private static final String REASON = "Template re-rendered";
+    private static final Duration RESTART_POLL_INTERVAL = Duration.ofMillis(100);
 
     private final TaskHookContext task;
-    /** The changed templates, each with a callback to run once the task has been notified. */
-    private final Map<Template, Runnable> pending = new LinkedHashMap<>();
+    private final RollingRestarts restarts;
+    /** The changed templates that the task has yet to hear of. */
+    private final Map<Template, Change> pending = new LinkedHashMap<>();
 
+    private final Map<Template, RestartRequest> requested = new HashMap<>();
     private @Nullable Thread worker;
     private boolean filesInUse;
     private boolean running;
 
-    TemplateChangeModeApplier(TaskHookContext task) {
+    /**
+     * @param reverted says whether the file is again what the task last heard of
+     * @param catalogueOnly whether nothing but services caused the change
+     * @param done runs once the task has been notified
+     */
+    record Change(BooleanSupplier reverted, boolean catalogueOnly, Runnable done) {}
+
+    TemplateChangeModeApplier(TaskHookContext task, RollingRestarts restarts) {
         this.task = task;
+        this.restarts = restarts;
     }
 
-    synchronized void changed(Template template, Runnable done) {
-        if (!filesInUse || template.changeMode() == Template.ChangeMode.NOOP) {
-            done.run();
+    synchronized void changed(Template template, Change change) {
+        Optional.ofNullable(requested.remove(template)).ifPresent(RestartRequest::cancel);
+        Change earlier = pending.remove(template);
+        if (!filesInUse
+                || template.changeMode() == Template.ChangeMode.NOOP
+                || (restarts(template) && change.reverted().getAsBoolean())) {
+            change.done().run();
             return;
         }
-        pending.put(template, done);
+        boolean catalogueOnly = change.catalogueOnly() && (earlier == null || earlier.catalogueOnly());
+        pending.put(template, new Change(change.reverted(), catalogueOnly, change.done()));
         schedule();
     }
 
     /** The task is about to start with the files as they are now. */
     synchronized void starting() {
-        takePending().values().forEach(Runnable::run);
+        pending.values().forEach(change -> change.done().run());
+        pending.clear();
         filesInUse = true;
     }
 
@@ -60,31 +82,52 @@ final class TemplateChangeModeApplier {
     synchronized void stopping() {
         running = false;
         filesInUse = false;
+        requested.clear();
         if (worker != null) {
             worker.interrupt();
         }
     }
 
     private void schedule() {
-        if (running && worker == null && !pending.isEmpty()) {
-            long splay = pending.keySet().stream()
-                    .mapToLong(template -> template.splay().toMillis())
-                    .max()
-                    .orElse(0);
-            worker = Thread.startVirtualThread(
-                    () -> applyAfterSplay(ThreadLocalRandom.current().nextLong(splay + 1)));
+        if (!running) {
+            return;
         }
+        pending.forEach((template, change) -> {
+            if (restarts(template) && !requested.containsKey(template)) {
+                RestartRequest request = new RestartRequest(
+                        task,
+                        "Template with change_mode restart re-rendered",
+                        template.splay(),
+                        !change.catalogueOnly());
+                requested.put(template, request);
+                restarts.submit(request);
+            }
+        });
+        OptionalLong splay = pending.keySet().stream()
+                .filter(template -> !restarts(template))
+                .mapToLong(template -> template.splay().toMillis())
+                .max();
+        if (worker == null && splay.isPresent()) {
+            worker = Thread.startVirtualThread(
+                    () -> applyAfterSplay(ThreadLocalRandom.current().nextLong(splay.getAsLong() + 1)));
+        }
+    }
+
+    private static boolean restarts(Template template) {
+        return template.changeMode() == Template.ChangeMode.RESTART;
     }
 
     private void applyAfterSplay(long millis) {
         try {
             Thread.sleep(millis);
-            awaitDiskSpaceForRestart();
-            Map<Template, Runnable> due = takePending();
+            while (isRestartImminent()) {
+                Thread.sleep(RESTART_POLL_INTERVAL);
+            }
+            Map<Template, Change> due = takeSignalsAndScripts();
             try {
                 applyChangeModes(due.keySet());
             } finally {
-                due.values().forEach(Runnable::run);
+                due.values().forEach(change -> change.done().run());
             }
         } catch (InterruptedException _) {
             // The task is stopping, and reads the files if it starts again.
@@ -93,23 +136,14 @@ final class TemplateChangeModeApplier {
         }
     }
 
-    /** A task that is stopped on a full disk cannot start again, so it is better off with its old values. */
-    private void awaitDiskSpaceForRestart() throws InterruptedException {
-        for (boolean eventEmitted = false; isRestartPending() && task.group().isDiskFull(); eventEmitted = true) {
-            if (!eventEmitted) {
-                task.emitEvent("Template", "The restart for a changed template waits until the node's disk has room");
-            }
-            Thread.sleep(Duration.ofSeconds(1));
-        }
+    private synchronized boolean isRestartImminent() {
+        return requested.values().stream().anyMatch(RestartRequest::isImminent);
     }
 
-    private synchronized boolean isRestartPending() {
-        return pending.keySet().stream().anyMatch(template -> template.changeMode() == Template.ChangeMode.RESTART);
-    }
-
-    private synchronized Map<Template, Runnable> takePending() {
-        Map<Template, Runnable> taken = new LinkedHashMap<>(pending);
-        pending.clear();
+    private synchronized Map<Template, Change> takeSignalsAndScripts() {
+        Map<Template, Change> taken = new LinkedHashMap<>(pending);
+        taken.keySet().removeIf(TemplateChangeModeApplier::restarts);
+        pending.keySet().removeAll(taken.keySet());
         return taken;
     }
 
@@ -119,10 +153,6 @@ final class TemplateChangeModeApplier {
     }
 
     private void applyChangeModes(Set<Template> changed) throws InterruptedException {
-        if (changed.stream().anyMatch(template -> template.changeMode() == Template.ChangeMode.RESTART)) {
-            task.restart("Template with change_mode restart re-rendered", false);
-            return;
-        }
         changed.stream()
                 .filter(template -> template.changeMode() == Template.ChangeMode.SIGNAL)
                 .map(template -> template.changeSignal().toUpperCase(Locale.ROOT))

@@ -21,6 +21,8 @@ import org.apache.commons.codec.digest.DigestUtils;
  */
 final class TemplateRenderDependencies {
     private static final int MAX_FILES = 1_000;
+    private static final Set<Lookup.Kind> CATALOGUE =
+            Set.of(Lookup.Kind.SERVICE, Lookup.Kind.SERVICE_LIST, Lookup.Kind.NODE, Lookup.Kind.NODE_LIST);
 
     private final Map<Query, Answer> known;
     private final Map<Query, Answer> read = new LinkedHashMap<>();
@@ -76,6 +78,13 @@ final class TemplateRenderDependencies {
     byte[] asBytes() {
         return Json.bytes(Stream.concat(read.values().stream(), fileDigests.values().stream())
                 .toList());
+    }
+
+    byte[] asBytesWithoutCatalogue() {
+        Stream<Answer> others = read.entrySet().stream()
+                .filter(entry -> !CATALOGUE.contains(entry.getKey().kind()))
+                .map(Map.Entry::getValue);
+        return Json.bytes(Stream.concat(others, fileDigests.values().stream()).toList());
     }
 
     /** Records a missing value that the template cannot be rendered without. */

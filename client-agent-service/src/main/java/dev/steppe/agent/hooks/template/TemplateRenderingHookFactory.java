@@ -1,5 +1,6 @@
 package dev.steppe.agent.hooks.template;
 
+import dev.steppe.agent.hooks.restart.RollingRestarts;
 import dev.steppe.agent.node.NodeSchedulerClient;
 import dev.steppe.agent.spi.hook.TaskHook;
 import dev.steppe.agent.spi.hook.TaskHookContext;
@@ -14,8 +15,10 @@ import org.springframework.stereotype.Component;
 @Order(20)
 final class TemplateRenderingHookFactory implements TaskHookFactory {
     private final TemplateVariableAndServiceFetcher dataSource;
+    private final RollingRestarts restarts;
 
-    TemplateRenderingHookFactory(NodeSchedulerClient scheduler) {
+    TemplateRenderingHookFactory(NodeSchedulerClient scheduler, RollingRestarts restarts) {
+        this.restarts = restarts;
         this.dataSource =
                 (lookup, index, wait) -> scheduler.postBlockingQuery("lookup", lookup, index, wait, Lookup.Reply.class);
     }
@@ -24,6 +27,6 @@ final class TemplateRenderingHookFactory implements TaskHookFactory {
     public Optional<TaskHook> create(TaskHookContext task) {
         return task.task().templates().isEmpty()
                 ? Optional.empty()
-                : Optional.of(new TemplateRenderingTaskHook(task, dataSource));
+                : Optional.of(new TemplateRenderingTaskHook(task, dataSource, restarts));
     }
 }

@@ -1,5 +1,6 @@
 package dev.steppe.agent.hooks.template;
 
+import dev.steppe.agent.hooks.restart.RollingRestarts;
 import dev.steppe.agent.hooks.secrets.SecretsDirResetCounter;
 import dev.steppe.agent.spi.hook.TaskHook;
 import dev.steppe.agent.spi.hook.TaskHookContext;
@@ -29,6 +30,9 @@ final class TemplateRenderingTaskHook implements TaskHook, TemplateRenderLoop.Li
     /** How long a task that has its files from an earlier agent process waits for fresh ones. */
     private static final Duration REFRESH_TIMEOUT = Duration.ofSeconds(5);
 
+    /** Ends the key of a file's last write, which is ahead of what the task has heard of while a restart waits its turn. */
+    private static final String ON_DISK = ".written";
+
     private final TaskHookContext task;
     private final List<Template> templates;
     private final TemplateVariableAndServiceFetcher dataSource;
@@ -40,11 +44,12 @@ final class TemplateRenderingTaskHook implements TaskHook, TemplateRenderLoop.Li
 
     private volatile @Nullable Thread renderThread;
 
-    TemplateRenderingTaskHook(TaskHookContext task, TemplateVariableAndServiceFetcher dataSource) {
+    TemplateRenderingTaskHook(
+            TaskHookContext task, TemplateVariableAndServiceFetcher dataSource, RollingRestarts restarts) {
         this.task = task;
         this.templates = task.task().templates();
         this.dataSource = dataSource;
-        this.notifier = new TemplateChangeModeApplier(task);
+        this.notifier = new TemplateChangeModeApplier(task, restarts);
     }
 
     @Override
@@ -116,8 +121,17 @@ final class TemplateRenderingTaskHook implements TaskHook, TemplateRenderLoop.Li
             variables.put(template, EnvFileParser.parse(text));
         }
         // Saved only after the task was notified, so that if the agent dies in between, the next agent notifies it.
-        String digests = file.written().serialize();
-        notifier.changed(template, () -> task.saveHookState(keyOf(template), digests));
+        RenderedTemplateFile.RenderDigests digests = file.written();
+        String key = keyOf(template);
+        if (task.hookState(key).isPresent()) {
+            task.saveHookState(key + ON_DISK, digests.serialize());
+        }
+        notifier.changed(
+                template,
+                new TemplateChangeModeApplier.Change(
+                        () -> task.hookState(key).filter(digests::hasSameOutput).isPresent(),
+                        file.changedByCatalogueOnly(),
+                        () -> task.saveHookState(key, digests.serialize())));
     }
 
     @Override
@@ -162,6 +176,11 @@ final class TemplateRenderingTaskHook implements TaskHook, TemplateRenderLoop.Li
             } catch (IOException | TemplateException _) {
                 return RenderedTemplateFile.RenderDigests.NONE;
             }
+        }
+        if (task.hookState(keyOf(template) + ON_DISK)
+                .filter(written -> !saved.equals(Optional.of(written)))
+                .isPresent()) {
+            return RenderedTemplateFile.RenderDigests.OUTDATED;
         }
         return saved.map(RenderedTemplateFile.RenderDigests::parse).orElse(RenderedTemplateFile.RenderDigests.NONE);
     }

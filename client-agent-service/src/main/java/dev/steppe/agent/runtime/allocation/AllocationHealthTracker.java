@@ -52,7 +52,7 @@ final class AllocationHealthTracker {
                 return;
             }
             long now = System.nanoTime();
-            boolean healthyNow = tasksAreUp() && (criteria.check() != HealthCheck.CHECKS || allocation.passesChecks());
+            boolean healthyNow = allocation.isHealthy(criteria.check());
             long restarts = healthyNow
                     ? allocation.tasks().stream()
                             .mapToLong(task -> task.state().restarts())
@@ -82,7 +82,7 @@ final class AllocationHealthTracker {
             if (!healthy && !criteria.deploymentId().isEmpty()) {
                 String message = "%s for min_healthy_time of %s by healthy_deadline of %s"
                         .formatted(
-                                tasksAreUp() && criteria.check() == HealthCheck.CHECKS
+                                tasksAreUp(allocation) && criteria.check() == HealthCheck.CHECKS
                                         ? "Checks not passing"
                                         : "Task not running",
                                 Durations.format(criteria.minHealthyTime()),
@@ -93,7 +93,7 @@ final class AllocationHealthTracker {
         });
     }
 
-    private boolean tasksAreUp() {
+    static boolean tasksAreUp(ManagedAllocation allocation) {
         return allocation.managedTasks().stream().allMatch(task -> {
             StoredTaskState stored = task.storedState();
             boolean running =

@@ -22,6 +22,7 @@ import dev.steppe.model.allocation.AllocationReport;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.allocation.Health;
+import dev.steppe.model.job.HealthCheck;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.protocol.Assignment;
@@ -188,6 +189,18 @@ public final class ManagedAllocation implements TaskAllocationContext {
     public void addressChanged() {
         notifyHooksOfUpdate();
         reportAgain();
+    }
+
+    @Override
+    public boolean isHealthy(HealthCheck check) {
+        return AllocationHealthTracker.tasksAreUp(this) && (check == HealthCheck.TASK_STATES || passesChecks());
+    }
+
+    @Override
+    public void setRestarting(boolean restarting) {
+        if (!isEnding() && !suspended) {
+            hooks.callEach(restarting ? GroupHook::beforeRestart : GroupHook::afterRestart);
+        }
     }
 
     @Override

@@ -22,6 +22,11 @@ public interface GroupHook {
      */
     default void afterStop() {}
 
+    /** Tasks are about to restart in their turn, so the group should get no traffic until {@link #afterRestart}. */
+    default void beforeRestart() {}
+
+    default void afterRestart() {}
+
     /** The allocation was updated in place. May come at any time, on another thread. */
     default void updated() {}
 

@@ -2,6 +2,7 @@ package dev.steppe.agent.spi.hook;
 
 import dev.steppe.agent.workspace.AllocationDirectory;
 import dev.steppe.driver.TaskEnvironment;
+import dev.steppe.model.job.HealthCheck;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.protocol.Assignment;
 import java.util.List;
@@ -23,6 +24,12 @@ public interface GroupHookContext {
 
     /** Whether the node's disk is full. A failed write is then worth retrying later. */
     boolean isDiskFull();
+
+    /** Whether the tasks run at this moment and, unless {@code check} goes by their states alone, their checks pass. */
+    boolean isHealthy(HealthCheck check);
+
+    /** Calls {@link GroupHook#beforeRestart} or {@link GroupHook#afterRestart} of each hook, and waits for them. */
+    void setRestarting(boolean restarting);
 
     /** Makes the agent evaluate the allocation's health again. */
     void healthChanged();

@@ -9,6 +9,7 @@ import dev.steppe.scheduler.store.schema.acl.SigningKey;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
 import dev.steppe.scheduler.store.schema.allocation.DeploymentTable;
 import dev.steppe.scheduler.store.schema.allocation.EvaluationTable;
+import dev.steppe.scheduler.store.schema.allocation.RestartTurn;
 import dev.steppe.scheduler.store.schema.config.FeatureVersionRow;
 import dev.steppe.scheduler.store.schema.config.NamespaceTable;
 import dev.steppe.scheduler.store.schema.config.NodePoolTable;
@@ -68,6 +69,7 @@ public final class TableRegistry {
             AcceptedRegionRollout.TABLE,
             RegionJobChange.TABLE,
             AllocationTable.TABLE,
+            RestartTurn.TABLE,
             VariableTable.TABLE,
             KeyValueTable.TABLE,
             LockSession.TABLE,

@@ -89,6 +89,7 @@ public final class Transaction implements StateTableReadAccess {
         ReplacementAllocationStartGate.apply(this);
         new JobStatusUpdater(this, withStrays).apply();
         ServiceCatalogCleaner.apply(this);
+        RestartTurnUpdater.apply(this);
         StateCommit commit = draft.commit(now);
         return commit.edits().isEmpty() ? Optional.empty() : Optional.of(commit);
     }
