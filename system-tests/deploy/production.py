@@ -121,14 +121,6 @@ def faults(host: str) -> list[Json]:
     return [it for it in findings if it["Severity"] != "ok" and it["Check"] != "disk"]
 
 
-def await_no_faults(host: str) -> None:
-    """On a busy machine, a server that has just started may miss a heartbeat."""
-    deadline = time.monotonic() + 60
-    while found := faults(host):
-        print(f"the doctor finds {found}", flush=True)
-        assert time.monotonic() < deadline
-
-
 def set_up(flags: str, agents: int) -> list[Machine]:
     run(STEPPE, "cluster", "init", "-dir", str(CLUSTER), "-server", *SERVERS, *flags.split())
     machines = [Machine(address) for address in SERVERS]
@@ -214,7 +206,7 @@ def raft() -> None:
     monitoring = start_monitoring()
     run_example()
     await_findings(first.address, "3 of 3 servers are healthy, so 1 may fail")
-    await_no_faults(first.address)
+    assert not (found := faults(first.address)), found
     owners = first.sh("cd /etc/steppe; stat -c '%n %U %a' server.env tls/*-key.pem").splitlines()
     assert owners == [
         "server.env root 600",
@@ -256,7 +248,7 @@ def redis() -> None:
     third.install("--agent")
     await_findings(second.address, "3 of 3 schedulers", "3 of 3 Redis servers", "3 of 3 Sentinels", "is ready")
     run_example()
-    await_no_faults(second.address)
+    assert not (found := faults(second.address)), found
     # A Sentinel can promote only a replica that it has seen, and be elected only by Sentinels that it knows.
     for machine in (second, third):
         known = "grep -cE '^sentinel known-(replica|sentinel)' /var/lib/steppe-sentinel/sentinel.conf"
@@ -267,7 +259,7 @@ def redis() -> None:
     (slow,) = faults(second.address)
     assert "390 s" in slow["Summary"], slow
     third.sh(sentinel + re.findall(r"SENTINEL SET NAME(.*)`", slow["Fix"])[0])
-    await_no_faults(second.address)
+    assert not (found := faults(second.address)), found
     step("the doctor finds slow Sentinels, and its fix mends them")
     assert call(second.address, "/v1/jobs", {"Job": job("before", group(count=0))})[0] == 200
 

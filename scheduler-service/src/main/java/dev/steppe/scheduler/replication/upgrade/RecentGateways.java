@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.replication.upgrade;
 
+import dev.steppe.kit.client.HttpProxyRelay;
 import dev.steppe.kit.trust.InternalCallAuthHeaders;
 import dev.steppe.kit.trust.InternalCaller;
 import dev.steppe.kit.trust.InternalCallerAuthenticator;
@@ -44,7 +45,9 @@ final class RecentGateways implements HandlerInterceptor, WebMvcConfigurer {
 
     @Override
     public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler) {
-        if (ServiceRole.GATEWAY.toString().equals(request.getHeader(InternalCallAuthHeaders.ROLE_HEADER))) {
+        // A call that a follower passed on has neither the gateway's address nor its release. Its next comes directly.
+        if (ServiceRole.GATEWAY.toString().equals(request.getHeader(InternalCallAuthHeaders.ROLE_HEADER))
+                && !HttpProxyRelay.wasForwarded(request)) {
             Sighting now =
                     new Sighting(SoftwareRelease.parse(request.getHeader(SoftwareRelease.HEADER)), clock.instant());
             Sighting last = byHost.get(request.getRemoteAddr());

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.steppe.kit.RunningService;
+import dev.steppe.kit.trust.InternalCallAuthHeaders;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
@@ -17,6 +18,9 @@ import dev.steppe.scheduler.store.schema.node.NodeCredentialTable.NodeCredential
 import dev.steppe.scheduler.store.writer.StateCommandSubmitter;
 import dev.steppe.scheduler.store.writer.StateReplica;
 import dev.steppe.scheduler.testing.SampleData;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -113,6 +117,28 @@ class ClusterUpgradeTest {
             RunningService lone = schedulers.start("a", "--redis", redis.url(), "--lone-after", "1ms");
             eventually().until(() -> version(lone) == 2);
             lone.close();
+        }
+    }
+
+    @Test
+    void aGatewayThatCallsThroughAFollowerIsNotTakenForAnOldOne() {
+        try (LocalRedisServer redis = LocalRedisServer.server(home, LocalRedisServer.freePort());
+                RunningService leader = schedulers.start("a", "--redis", redis.url());
+                RunningService follower = schedulers.start("b", "--redis", redis.url())) {
+            eventually().until(() -> schedulers.get(follower, ROUTE).statusCode() == 200);
+
+            assertThat(statusAsGateway(follower)).contains("\"Ready\":true").doesNotContain("first release");
+            assertThat(statusAsGateway(leader)).contains("\"Role\":\"gateway\"").doesNotContain("first release");
+        }
+    }
+
+    private static String statusAsGateway(RunningService scheduler) {
+        HttpRequest.Builder request = HttpRequest.newBuilder(scheduler.uri().resolve(ROUTE));
+        InternalCallAuthHeaders.gateway("secret").headers().forEach(request::header);
+        try (HttpClient http = HttpClient.newHttpClient()) {
+            return http.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
+                    .join()
+                    .body();
         }
     }
 
