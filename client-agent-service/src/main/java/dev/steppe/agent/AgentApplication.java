@@ -1,5 +1,6 @@
 package dev.steppe.agent;
 
+import dev.steppe.agent.consul.external.ExternalConsulSettings;
 import dev.steppe.agent.consul.http.ConsulApiSettings;
 import dev.steppe.agent.discovery.dns.DnsSettings;
 import dev.steppe.agent.driver.docker.engine.DockerSettings;
@@ -42,6 +43,7 @@ public class AgentApplication {
             MemoryGuardSettings.class,
             DnsSettings.class,
             ConsulApiSettings.class,
+            ExternalConsulSettings.class,
             SecretSettings.class);
 
     public static void main(String[] args) {

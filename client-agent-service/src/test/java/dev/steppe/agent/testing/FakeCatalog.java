@@ -7,10 +7,14 @@ import dev.steppe.model.catalog.ServiceSummary;
 import dev.steppe.model.protocol.Advertisements;
 import dev.steppe.model.protocol.CatalogUpdate;
 import dev.steppe.model.protocol.ExternalService;
+import dev.steppe.model.protocol.KeyValuePair;
 import dev.steppe.model.protocol.Lookup;
 import dev.steppe.model.protocol.Reports;
 import dev.steppe.model.variable.Variable;
+import java.math.BigInteger;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -21,6 +25,7 @@ import java.util.function.Consumer;
 /** The scheduler's variables and catalogue, for a {@link FakeScheduler}. */
 public final class FakeCatalog {
     private final Map<String, Variable> variables = new TreeMap<>();
+    private final Map<String, KeyValuePair> keys = new TreeMap<>();
     private final List<ServiceInstance> instances = new ArrayList<>();
     private final Map<String, List<Advertisements.Entry>> offered = new ConcurrentHashMap<>();
     private final Map<String, CatalogNode> nodes = new TreeMap<>();
@@ -32,6 +37,12 @@ public final class FakeCatalog {
 
     public synchronized void put(String path, Map<String, String> items) {
         variables.put(path, new Variable("default", path, 1, ++index, 0, 0, items));
+        notifyAll();
+    }
+
+    public synchronized void putKey(String key, String value) {
+        String encoded = Base64.getEncoder().encodeToString(value.getBytes(StandardCharsets.UTF_8));
+        keys.put(key, new KeyValuePair(0, key, BigInteger.ZERO, encoded, "", 1, ++index));
         notifyAll();
     }
 
@@ -89,8 +100,15 @@ public final class FakeCatalog {
     }
 
     public synchronized Lookup.Answer answer(Lookup.Query query) {
+        if (query.readsKeys()) {
+            return Lookup.Answer.ofKeys(keys.values().stream()
+                    .filter(it -> query.kind() == Lookup.Kind.KEY
+                            ? it.key().equals(query.name())
+                            : it.key().startsWith(query.name() + "/"))
+                    .toList());
+        }
         List<Variable> found = variables.values().stream()
-                .filter(it -> query.kind() == Lookup.Kind.VARIABLE
+                .filter(it -> query.kind() == Lookup.Kind.VARIABLE || query.kind() == Lookup.Kind.KEY_VARIABLE
                         ? it.path().equals(query.name())
                         : it.path().startsWith(query.name()))
                 .toList();

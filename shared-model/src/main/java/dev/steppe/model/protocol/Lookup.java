@@ -21,6 +21,12 @@ public record Lookup(String allocationId, String task, List<Query> queries) {
         VARIABLE_LIST,
         /** The variables at and below a path. */
         VARIABLE_TREE,
+        /** A key of the key-value store. */
+        KEY,
+        /** The keys below a folder, which is named without its last slash. */
+        KEY_TREE,
+        /** A variable that may stand in for a key. Unlike {@link #VARIABLE}, it is empty if the task may not read it. */
+        KEY_VARIABLE,
         /** The instances of a service. */
         SERVICE,
         /** The node with a name, and its instances. With no name, the task's own. */
@@ -32,10 +38,21 @@ public record Lookup(String allocationId, String task, List<Query> queries) {
         SERVICE_LIST
     }
 
-    /** @param consul whether a query for services is by Consul's functions, which also look beyond the task's namespace */
-    public record Query(Kind kind, String name, boolean consul) {
+    /**
+     * @param consul whether a query for services is by Consul's functions, which also look beyond the task's namespace
+     * @param datacenter the one that the template names. Only a real Consul needs it, since a scheduler answers for them all.
+     */
+    public record Query(Kind kind, String name, boolean consul, String datacenter) {
+        public Query(Kind kind, String name, boolean consul) {
+            this(kind, name, consul, "");
+        }
+
         public Query(Kind kind, String name) {
             this(kind, name, false);
+        }
+
+        public boolean readsKeys() {
+            return kind == Kind.KEY || kind == Kind.KEY_TREE;
         }
     }
 
@@ -45,11 +62,25 @@ public record Lookup(String allocationId, String task, List<Query> queries) {
             List<ServiceInstance> instances,
             List<ServiceSummary> services,
             @JsonInclude(JsonInclude.Include.NON_EMPTY) List<CatalogNode> nodes,
-            @JsonInclude(JsonInclude.Include.NON_EMPTY) List<String> datacenters) {
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) List<String> datacenters,
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) List<KeyValuePair> keys) {
         public static final Answer EMPTY = new Answer(List.of(), List.of(), List.of());
 
         public Answer(List<Variable> variables, List<ServiceInstance> instances, List<ServiceSummary> services) {
             this(variables, instances, services, List.of(), List.of());
+        }
+
+        public Answer(
+                List<Variable> variables,
+                List<ServiceInstance> instances,
+                List<ServiceSummary> services,
+                List<CatalogNode> nodes,
+                List<String> datacenters) {
+            this(variables, instances, services, nodes, datacenters, List.of());
+        }
+
+        public static Answer ofKeys(List<KeyValuePair> keys) {
+            return new Answer(List.of(), List.of(), List.of(), List.of(), List.of(), keys);
         }
     }
 

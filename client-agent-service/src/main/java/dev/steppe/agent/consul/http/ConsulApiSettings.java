@@ -10,7 +10,9 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /** Where the agent serves Consul's HTTP API. */
 @ConfigurationProperties("steppe")
 public record ConsulApiSettings(
-        @Flag("The port of Consul's HTTP API; 0 turns it off. Unless set, it is 8500 if that is free.") @Nullable
+        @Flag(
+                "The port of Consul's HTTP API; 0 turns it off. Unless set, it is 8500 if that is free and there is no --consul-address.")
+        @Nullable
         Integer consulPort,
 
         @Flag("The addresses of Consul's HTTP API. Unless set: 127.0.0.1, --bind, and the containers' bridges.")

@@ -2,7 +2,11 @@ package dev.steppe.agent.consul.http;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.steppe.agent.node.LocalNodeDescription;
+import dev.steppe.agent.consul.external.ExternalConsulSettings;
+import dev.steppe.agent.hooks.network.NetworkSettings;
+import dev.steppe.agent.spi.hook.TaskHook;
+import dev.steppe.agent.spi.hook.TaskHookContext;
+import dev.steppe.agent.spi.hook.TaskHookFactory;
 import dev.steppe.kit.ServerSettings;
 import dev.steppe.kit.http.TomcatServerFactory;
 import dev.steppe.kit.settings.StartupException;
@@ -17,6 +21,7 @@ import java.net.UnknownHostException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.catalina.Service;
@@ -26,31 +31,38 @@ import org.slf4j.LoggerFactory;
 import org.springframework.boot.tomcat.TomcatWebServer;
 import org.springframework.boot.web.server.context.WebServerInitializedEvent;
 import org.springframework.context.ApplicationListener;
+import org.springframework.core.annotation.Order;
 import org.springframework.stereotype.Component;
 
 /** Opens Consul's port on the agent's own web server, once for each address at which the host or its containers call. */
 @Component
-public final class ConsulListener implements ApplicationListener<WebServerInitializedEvent> {
+@Order(90)
+final class ConsulListener implements TaskHookFactory, ApplicationListener<WebServerInitializedEvent> {
     /** The scheme of the requests that arrive here. */
     static final String SCHEME = "consul";
 
     private static final Logger log = LoggerFactory.getLogger(ConsulListener.class);
-    private static final Pattern CONTAINER_BRIDGES = Pattern.compile("docker0|(cni-)?podman0|nomad|steppe0?");
+    private static final Pattern CONTAINER_BRIDGES = Pattern.compile("docker0|(cni-)?podman0");
 
     private final ConsulApiSettings settings;
     private final ServerSettings server;
-    private final LocalNodeDescription node;
+    private final NetworkSettings network;
     private final int port;
     private final Set<InetAddress> tried = new HashSet<>();
 
     /** Null unless the port is open, and on the default addresses. */
     private @Nullable Service followsBridges;
 
-    ConsulListener(ConsulApiSettings settings, ServerSettings server, LocalNodeDescription node) {
+    ConsulListener(
+            ConsulApiSettings settings,
+            ServerSettings server,
+            NetworkSettings network,
+            ExternalConsulSettings external) {
         this.settings = settings;
         this.server = server;
-        this.node = node;
-        this.port = requireNonNullElse(settings.consulPort(), ConsulApiSettings.DEFAULT_PORT);
+        this.network = network;
+        // A real Consul that is down now will want its port back.
+        this.port = requireNonNullElse(settings.consulPort(), external.isOn() ? 0 : ConsulApiSettings.DEFAULT_PORT);
     }
 
     @Override
@@ -79,12 +91,32 @@ public final class ConsulListener implements ApplicationListener<WebServerInitia
         if (settings.consulBind().isEmpty() && !addresses.getFirst().isAnyLocalAddress()) {
             followsBridges = service;
             listenOnNewBridges();
-            node.onChange(() -> Thread.startVirtualThread(this::listenOnNewBridges));
         }
     }
 
-    /** Call this when a container's bridge may have appeared. */
-    public synchronized void listenOnNewBridges() {
+    /** A bridge may first appear with a group's network, or with a task's container. */
+    @Override
+    public Optional<TaskHook> create(TaskHookContext task) {
+        boolean usesBridge =
+                !Set.of("raw_exec", "exec", "java").contains(task.task().driver())
+                        || task.group().assignment().group().networks().stream()
+                                .anyMatch(it -> it.mode().equals("bridge"));
+        return port == 0 || !usesBridge
+                ? Optional.empty()
+                : Optional.of(new TaskHook() {
+                    @Override
+                    public void beforeStart() {
+                        listenOnNewBridges();
+                    }
+
+                    @Override
+                    public void afterStart() {
+                        listenOnNewBridges();
+                    }
+                });
+    }
+
+    private synchronized void listenOnNewBridges() {
         Service service = followsBridges;
         if (service == null) {
             return;
@@ -92,7 +124,8 @@ public final class ConsulListener implements ApplicationListener<WebServerInitia
         try {
             NetworkInterface.networkInterfaces()
                     .filter(device ->
-                            CONTAINER_BRIDGES.matcher(device.getName()).matches())
+                            CONTAINER_BRIDGES.matcher(device.getName()).matches()
+                                    || device.getName().equals(network.bridgeName()))
                     .flatMap(NetworkInterface::inetAddresses)
                     .filter(Inet4Address.class::isInstance)
                     .forEach(address -> listen(service, address));

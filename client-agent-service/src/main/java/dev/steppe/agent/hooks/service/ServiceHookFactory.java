@@ -3,6 +3,7 @@ package dev.steppe.agent.hooks.service;
 import dev.steppe.agent.discovery.catalog.LocalCatalog;
 import dev.steppe.agent.node.NodeSchedulerClient;
 import dev.steppe.agent.spi.hook.ContainerAddressLookup;
+import dev.steppe.agent.spi.hook.ExternalServiceRegistry;
 import dev.steppe.agent.spi.hook.GroupHook;
 import dev.steppe.agent.spi.hook.GroupHookContext;
 import dev.steppe.agent.spi.hook.GroupHookFactory;
@@ -27,10 +28,16 @@ import org.springframework.stereotype.Component;
 final class ServiceHookFactory implements GroupHookFactory, TaskHookFactory, AutoCloseable {
     private final ServiceRegistrationSender sender;
     private final LocalCatalog catalog;
+    private final ExternalServiceRegistry external;
     private final ContainerAddressLookup networks;
     private final Map<ServiceRegistrationsAndChecks, String> allocationIds = new ConcurrentHashMap<>();
 
-    ServiceHookFactory(NodeSchedulerClient scheduler, ContainerAddressLookup networks, LocalCatalog catalog) {
+    ServiceHookFactory(
+            NodeSchedulerClient scheduler,
+            ContainerAddressLookup networks,
+            LocalCatalog catalog,
+            ExternalServiceRegistry external) {
+        this.external = external;
         this.catalog = catalog;
         this.sender = new ServiceRegistrationSender(offers -> scheduler.post("services", offers, Reports.Reply.class));
         this.networks = networks;
@@ -63,8 +70,8 @@ final class ServiceHookFactory implements GroupHookFactory, TaskHookFactory, Aut
     }
 
     private ServiceRegistrationsAndChecks servicesOf(GroupHookContext group, @Nullable TaskHookContext task) {
-        ServiceRegistrationsAndChecks services =
-                new ServiceRegistrationsAndChecks(new ServiceOwningGroupOrTask(group, task, networks), sender, catalog);
+        ServiceRegistrationsAndChecks services = new ServiceRegistrationsAndChecks(
+                new ServiceOwningGroupOrTask(group, task, networks), sender, catalog, external);
         allocationIds.put(services, group.assignment().id());
         return services;
     }

@@ -2,6 +2,7 @@ package dev.steppe.agent.hooks.service;
 
 import dev.steppe.agent.discovery.catalog.LocalCatalog;
 import dev.steppe.agent.discovery.check.ServiceAddress;
+import dev.steppe.agent.spi.hook.ExternalServiceRegistry;
 import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.catalog.CheckStatus;
 import dev.steppe.model.catalog.ServiceHealth;
@@ -26,6 +27,7 @@ final class ServiceRegistrationsAndChecks {
     private final ServiceOwningGroupOrTask owner;
     private final ServiceRegistrationSender sender;
     private final LocalCatalog catalog;
+    private final ExternalServiceRegistry external;
     private final ReentrantLock updateLock = new ReentrantLock();
     private volatile Map<ResolvedHealthCheck, HealthCheckLoop> checks = Map.of();
     private volatile boolean registered;
@@ -41,7 +43,11 @@ final class ServiceRegistrationsAndChecks {
     }
 
     ServiceRegistrationsAndChecks(
-            ServiceOwningGroupOrTask owner, ServiceRegistrationSender sender, LocalCatalog catalog) {
+            ServiceOwningGroupOrTask owner,
+            ServiceRegistrationSender sender,
+            LocalCatalog catalog,
+            ExternalServiceRegistry external) {
+        this.external = external;
         this.catalog = catalog;
         this.owner = owner;
         this.sender = sender;
@@ -72,6 +78,7 @@ final class ServiceRegistrationsAndChecks {
         });
         try {
             sender.awaitSent(lastOffer());
+            external.awaitSent();
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
         }
@@ -180,6 +187,8 @@ final class ServiceRegistrationsAndChecks {
                 offer.task(),
                 services.stream().map(RegisteredService::withHealth).toList());
         sender.enqueue(offer);
+        external.offer(
+                offer, problem -> owner.tasks(owner.taskName()).forEach(task -> task.emitEvent("Consul", problem)));
         Map<String, Boolean> out = new HashMap<>();
         before.entries().forEach(entry -> out.put(idOf(entry), true));
         offer.entries().forEach(entry -> out.put(idOf(entry), entry.health() == ServiceHealth.CRITICAL));

@@ -52,7 +52,7 @@ final class CatalogTemplateFunctions {
             throw args.error("a status is any, passing, warning or critical");
         }
         String[] nameAndDatacenter = parts[0].split("~", 2)[0].split("@", 2);
-        return instances(nameAndDatacenter[0], true).stream()
+        return instances(nameAndDatacenter[0], true, nameAndDatacenter.length == 2 ? nameAndDatacenter[1] : "").stream()
                 .filter(instance ->
                         nameAndDatacenter.length == 1 || instance.datacenter().equals(nameAndDatacenter[1]))
                 .filter(instance -> statuses.contains("any") || statuses.contains(status(instance)))
@@ -65,15 +65,15 @@ final class CatalogTemplateFunctions {
         if (args.size() == 2 || (args.size() == 3 && args.integer(0) < 0)) {
             throw args.error("takes a name, or a count, a key and a name");
         }
-        List<ServiceInstance> all = instances(args.text(args.size() - 1), false);
+        List<ServiceInstance> all = instances(args.text(args.size() - 1), false, "");
         return (args.size() == 1 ? all : ServiceInstance.choose(all, args.integer(0), args.text(1)))
                 .stream().map(CatalogTemplateFunctions::toNomadService).toList();
     }
 
-    private List<ServiceInstance> instances(String taggedName, boolean consul) {
+    private List<ServiceInstance> instances(String taggedName, boolean consul, String datacenter) {
         int dot = taggedName.lastIndexOf('.');
         return inputs
-                .read(new Lookup.Query(Lookup.Kind.SERVICE, taggedName.substring(dot + 1), consul))
+                .read(new Lookup.Query(Lookup.Kind.SERVICE, taggedName.substring(dot + 1), consul, datacenter))
                 .instances()
                 .stream()
                 .filter(instance -> consul || instance.isOffered())
@@ -91,7 +91,8 @@ final class CatalogTemplateFunctions {
     /** Takes {@code name@datacenter}. Without a name it is the task's own node. */
     private @Nullable TemplateStruct node(FunctionArguments args) {
         String[] parts = (args.size() == 0 ? "" : args.text(0)).split("@", 2);
-        Lookup.Answer found = inputs.read(Lookup.Kind.NODE, parts[0]);
+        Lookup.Answer found =
+                inputs.read(new Lookup.Query(Lookup.Kind.NODE, parts[0], true, parts.length == 2 ? parts[1] : ""));
         List<TemplateStruct> services = found.instances().stream()
                 .map(CatalogTemplateFunctions::toNodeService)
                 .toList();

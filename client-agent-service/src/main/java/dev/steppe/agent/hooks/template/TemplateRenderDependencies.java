@@ -4,6 +4,7 @@ import dev.steppe.gotemplate.LosslessUtf8Codec;
 import dev.steppe.gotemplate.TemplateException;
 import dev.steppe.model.Limits;
 import dev.steppe.model.json.Json;
+import dev.steppe.model.protocol.KeyValuePair;
 import dev.steppe.model.protocol.Lookup;
 import dev.steppe.model.protocol.Lookup.Answer;
 import dev.steppe.model.protocol.Lookup.Query;
@@ -39,10 +40,11 @@ final class TemplateRenderDependencies {
     }
 
     Answer read(Query asked) {
-        if (read.size() == Lookup.MOST_QUERIES || asked.name().length() > Limits.NAME_LENGTH) {
+        int longest = asked.readsKeys() ? KeyValuePair.MAX_KEY_LENGTH : Limits.NAME_LENGTH;
+        if (read.size() == Lookup.MOST_QUERIES || asked.name().length() > longest) {
             throw new TemplateException(
                     "a template can read at most %d variables and services, with names of at most %d characters"
-                            .formatted(Lookup.MOST_QUERIES, Limits.NAME_LENGTH));
+                            .formatted(Lookup.MOST_QUERIES, longest));
         }
         return read.computeIfAbsent(asked, query -> known.getOrDefault(query, Answer.EMPTY));
     }
@@ -76,8 +78,12 @@ final class TemplateRenderDependencies {
 
     /** All that was read. Agents store a digest of this, so it must stay the same for the same inputs. */
     byte[] asBytes() {
-        return Json.bytes(Stream.concat(read.values().stream(), fileDigests.values().stream())
-                .toList());
+        // The first release read only variables for a key, and its digests must still match.
+        Stream<Answer> answers = read.entrySet().stream()
+                .filter(entry ->
+                        !entry.getKey().readsKeys() || !entry.getValue().keys().isEmpty())
+                .map(Map.Entry::getValue);
+        return Json.bytes(Stream.concat(answers, fileDigests.values().stream()).toList());
     }
 
     byte[] asBytesWithoutCatalogue() {

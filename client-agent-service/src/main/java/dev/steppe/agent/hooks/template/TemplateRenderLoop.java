@@ -214,6 +214,8 @@ final class TemplateRenderLoop {
     private void reportRefusal(Refusal refusal) {
         if (refusal.kind() == Refusal.Kind.FORBIDDEN) {
             emitWaitEvent(TemplateWait.PERMISSION, refusal.getMessage());
+        } else if (refusal.kind() == Refusal.Kind.DEPENDENCY_FAILED) {
+            emitWaitEvent(TemplateWait.VARIABLE, refusal.getMessage());
         } else if (task.running().isEmpty()
                 && lastWait != TemplateWait.SCHEDULER
                 && !Thread.currentThread().isInterrupted()) {

@@ -129,6 +129,7 @@ record TemplateRenderer(
         FunctionRegistry functions = FunctionRegistry.standard(new TemplateDialect());
         SprigFunctions.addTo(functions);
         new VariableTemplateFunctions(inputs, namespace).addTo(functions);
+        new KeyTemplateFunctions(inputs).addTo(functions);
         new CatalogTemplateFunctions(inputs).addTo(functions);
         NodeTemplateFunctions.addTo(functions, environment);
         functions.add("file", 1, args -> file(args, inputs, renderedBefore));

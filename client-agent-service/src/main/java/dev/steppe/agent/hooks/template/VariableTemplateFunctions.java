@@ -22,16 +22,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The template functions that read variables. Consul's key functions see each item as a key below its variable's path,
- * and see an item named {@code value} as the key of the path itself.
- */
+/** The template functions that read variables. */
 final class VariableTemplateFunctions {
-    private static final String VALUE = "value";
     private static final DateTimeFormatter GO_TIME = new DateTimeFormatterBuilder()
             .appendPattern("uuuu-MM-dd HH:mm:ss")
             .appendFraction(ChronoField.NANO_OF_SECOND, 0, 9, true)
@@ -52,16 +46,6 @@ final class VariableTemplateFunctions {
         functions.add("nomadVarExists", 1, args -> variable(path(args)).isPresent());
         functions.add("nomadVarList", 0, 1, this::list);
         functions.add("nomadVarListSafe", 0, 1, args -> nonEmpty(list(args), path(args)));
-        functions.add(
-                "key",
-                1,
-                args -> required(key(keyName(args)), "key", keyName(args)).orElse(""));
-        functions.add("keyExists", 1, args -> key(keyName(args)).isPresent());
-        functions.add("keyOrDefault", 2, args -> key(keyName(args)).orElse(args.text(1)));
-        functions.add("ls", 1, args -> pairs(keyName(args), false));
-        functions.add("tree", 1, args -> pairs(keyName(args), true));
-        functions.add("safeLs", 1, args -> nonEmpty(pairs(keyName(args), false), keyName(args)));
-        functions.add("safeTree", 1, args -> nonEmpty(pairs(keyName(args), true), keyName(args)));
     }
 
     private String path(FunctionArguments args) {
@@ -72,44 +56,8 @@ final class VariableTemplateFunctions {
         return parts[0].replaceFirst("^/+", "");
     }
 
-    /** Variables belong to the whole region, so a key's {@code @datacenter} means nothing. */
-    private static String keyName(FunctionArguments args) {
-        return Stream.of(args.text(0).split("@", 2)[0].split("/", -1))
-                .filter(step -> !step.isEmpty())
-                .collect(Collectors.joining("/"));
-    }
-
     private Optional<Variable> variable(String path) {
         return inputs.read(Lookup.Kind.VARIABLE, path).variables().stream().findFirst();
-    }
-
-    private Optional<String> key(String name) {
-        int slash = name.lastIndexOf('/');
-        Optional<String> own = variable(name)
-                .map(Variable::items)
-                .map(items -> items.size() == 1 ? items.values().iterator().next() : items.get(VALUE));
-        Optional<Variable> parent = slash < 0 ? Optional.empty() : variable(name.substring(0, slash));
-        return parent.map(variable -> variable.items().get(name.substring(slash + 1)))
-                .or(() -> own);
-    }
-
-    private List<TemplateStruct> pairs(String path, boolean recursive) {
-        String prefix = path.isEmpty() ? "" : path + "/";
-        Map<String, String> values = new TreeMap<>();
-        for (Variable variable : inputs.read(Lookup.Kind.VARIABLE_TREE, path).variables()) {
-            variable.items().forEach((item, value) -> {
-                boolean isOwnValue = item.equals(VALUE) && !variable.path().equals(path);
-                values.putIfAbsent(isOwnValue ? variable.path() : variable.path() + "/" + item, value);
-            });
-        }
-        return values.entrySet().stream()
-                .filter(pair -> recursive || pair.getKey().indexOf('/', prefix.length()) < 0)
-                .map(pair -> TemplateStruct.of(
-                        "KeyPair",
-                        entry("Path", pair.getKey()),
-                        entry("Key", pair.getKey().substring(prefix.length())),
-                        entry("Value", pair.getValue())))
-                .toList();
     }
 
     private List<TemplateStruct> list(FunctionArguments args) {

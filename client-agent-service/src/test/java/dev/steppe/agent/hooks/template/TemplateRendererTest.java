@@ -87,6 +87,20 @@ class TemplateRendererTest {
     }
 
     @Test
+    void aKeyOfTheStoreComesBeforeAVariable() {
+        cluster.put("shop", Map.of("mode", "variable", "only", "variable"));
+        Map.of("shop/mode", "key", "shop/empty", "", "shop/folder/", "", "shop/folder/a", "1", "shopping", "x")
+                .forEach(cluster::putKey);
+
+        assertThat(
+                        render(
+                                "{{ key \"shop/mode\" }} {{ keyExists \"shop/empty\" }} {{ keyOrDefault \"shop/empty\" \"d\" }}"))
+                .isEqualTo("key true d");
+        assertThat(render("{{ range tree \"shop\" }}{{ .Key }}={{ .Value }};{{ end }}"))
+                .isEqualTo("empty=;folder/a=1;mode=key;only=variable;");
+    }
+
+    @Test
     void rendersNothingWhileSomethingRequiredIsMissing() {
         assertThat(render("{{ key \"a/b\" }}{{ (nomadVar \"c\").d | toUpper }}"))
                 .isNull();

@@ -1,16 +1,25 @@
 package dev.steppe.scheduler.discovery.kv;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.steppe.model.Problems;
+import dev.steppe.model.catalog.CatalogNode;
+import dev.steppe.model.catalog.CheckStatus;
+import dev.steppe.model.catalog.ServiceHealth;
+import dev.steppe.model.catalog.ServiceInstance;
 import dev.steppe.model.node.Node;
-import dev.steppe.model.node.NodeStatus;
+import dev.steppe.scheduler.store.schema.discovery.CatalogNodeTable;
+import dev.steppe.scheduler.store.schema.discovery.ServiceCatalogTable;
 import dev.steppe.scheduler.store.schema.kv.LockSession;
 import dev.steppe.scheduler.store.schema.node.NodeTable;
 import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
+import dev.steppe.scheduler.store.table.Table;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The node and the checks that a session lives by. */
@@ -37,9 +46,17 @@ final class SessionChecks {
 
     /** The names of the nodes whose sessions this commit may have broken. */
     static Stream<String> nodesChangedBy(StateCommit commit) {
-        return commit.edits(NodeTable.TABLE).stream()
-                .flatMap(edit -> Stream.ofNullable(edit.before()))
-                .map(Node::name);
+        return Stream.of(
+                        before(commit, NodeTable.TABLE).map(Node::name),
+                        before(commit, CatalogNodeTable.TABLE).map(CatalogNode::name),
+                        before(commit, ServiceCatalogTable.TABLE).map(ServiceInstance::nodeName))
+                .flatMap(names -> names);
+    }
+
+    private static <K extends Comparable<? super K>, V> Stream<V> before(StateCommit commit, Table<K, V> table) {
+        return commit.edits(table).stream()
+                .filter(edit -> edit.before() != null)
+                .map(edit -> requireNonNull(edit.before()));
     }
 
     private static Optional<String> failure(Optional<Set<String>> passing, String nodeName, List<String> checks) {
@@ -54,10 +71,14 @@ final class SessionChecks {
 
     /** The IDs of the node's checks that are not critical, if there is such a node. */
     private static Optional<Set<String>> passingChecks(StateTableReadAccess state, String nodeName) {
-        List<Node> nodes = state.nodes().all().stream()
-                .filter(node -> node.name().equals(nodeName))
-                .toList();
-        boolean alive = nodes.stream().anyMatch(node -> node.status() == NodeStatus.READY);
-        return nodes.isEmpty() ? Optional.empty() : Optional.of(alive ? Set.of(NODE_ALIVE) : Set.of());
+        return state.catalogNodes().named(nodeName).map(node -> {
+            Stream<CheckStatus> ofServices =
+                    state.catalog().onNode(node.id()).stream().flatMap(instance -> instance.checks().stream());
+            Stream<String> passing = Stream.concat(node.checks().stream(), ofServices)
+                    .filter(check -> check.status() != ServiceHealth.CRITICAL)
+                    .map(CheckStatus::id);
+            return Stream.concat(passing, node.down() || node.external() ? Stream.empty() : Stream.of(NODE_ALIVE))
+                    .collect(Collectors.toSet());
+        });
     }
 }

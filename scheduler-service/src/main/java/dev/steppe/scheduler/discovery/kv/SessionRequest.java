@@ -59,7 +59,14 @@ record SessionRequest(
                         "there are " + MAX_SESSIONS + " sessions already; destroy some, and give new ones a TTL");
             }
             return tx.put(new LockSession(
-                    tx.newId(), name, nodeName, delay.orElseThrow(), behavior.equals("delete"), ttl, all, tx.index()));
+                    tx.newId(),
+                    name,
+                    tx.catalogNodes().named(nodeName).orElseThrow().name(),
+                    delay.orElseThrow(),
+                    behavior.equals("delete"),
+                    ttl,
+                    all,
+                    tx.index()));
         };
     }
 

@@ -81,7 +81,10 @@ final class SessionWatcher implements LeaderWatcher {
     public boolean wants(StateCommit commit) {
         return commit.touches(LockSession.TABLE)
                 || (!commit.after().rows(LockSession.TABLE).all().isEmpty()
-                        && SessionChecks.nodesChangedBy(commit).findAny().isPresent());
+                        && SessionChecks.nodesChangedBy(commit)
+                                .anyMatch(
+                                        commit.after().rows(LockSession.TABLE).groupNames(LockSession.BY_NODE)
+                                                ::contains));
     }
 
     @Override

@@ -24,7 +24,7 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Serves the variables and services that a task's templates read, as a blocking query from the task's agent. */
+/** Serves the variables, keys and services that a task's templates read, as a blocking query from the task's agent. */
 @RestController
 final class TemplateLookupController {
     private final VariableKeyring keyring;
@@ -57,12 +57,16 @@ final class TemplateLookupController {
                     "the cluster's state was restored or lost, and does not account for this allocation yet");
         }
         BiPredicate<AclCapability, String> permitted = aclResolver.ofTask(allocation, lookup.task(), state);
-        CatalogLookup catalog =
-                new CatalogLookup(state, allocation, aclResolver.boundTo(allocation, lookup.task(), state));
+        CallerPermissions bound = aclResolver.boundTo(allocation, lookup.task(), state);
+        CatalogLookup catalog = new CatalogLookup(state, allocation, bound);
+        KeyLookup keys = new KeyLookup(
+                state.keys(),
+                List.of(bound, aclResolver.of("", state)),
+                path -> permitted.test(AclCapability.READ_VARIABLE, path));
         return new Lookup.Reply(
                 state.index(),
                 lookup.queries().stream()
-                        .map(query -> answer(state, namespace, query, permitted, catalog))
+                        .map(query -> answer(state, namespace, query, permitted, catalog, keys))
                         .toList(),
                 incarnation);
     }
@@ -80,7 +84,8 @@ final class TemplateLookupController {
 
     private static Stream<BlockingQueryWatchScope> scopesOf(Lookup.Query query, String namespace) {
         return switch (query.kind()) {
-            case VARIABLE -> Stream.of(VariableTable.scopeOf(namespace, query.name()));
+            case KEY, KEY_TREE -> Stream.of(KeyLookup.scopeOf(query));
+            case VARIABLE, KEY_VARIABLE -> Stream.of(VariableTable.scopeOf(namespace, query.name()));
             case VARIABLE_LIST, VARIABLE_TREE -> Stream.of(VariableTable.scopeOfNamespace(namespace));
             case SERVICE, SERVICE_LIST, NODE, NODE_LIST, DATACENTERS -> CatalogLookup.scopesOf(query, namespace);
         };
@@ -91,15 +96,19 @@ final class TemplateLookupController {
             String namespace,
             Lookup.Query query,
             BiPredicate<AclCapability, String> permitted,
-            CatalogLookup catalog) {
+            CatalogLookup catalog,
+            KeyLookup keys) {
         String name = query.name();
         if (query.kind() == Lookup.Kind.VARIABLE && !permitted.test(AclCapability.READ_VARIABLE, name)) {
             throw CallerPermissions.denied(
                     "a policy, bound to the job, that lets it read the variable " + Problems.quote(name));
         }
         return switch (query.kind()) {
-            case VARIABLE ->
-                variables(state.variables().find(namespace, name).stream().map(keyring::open));
+            case KEY, KEY_TREE -> keys.answer(query);
+            case VARIABLE, KEY_VARIABLE ->
+                variables(state.variables().find(namespace, name).stream()
+                        .filter(_ -> permitted.test(AclCapability.READ_VARIABLE, name))
+                        .map(keyring::open));
             case VARIABLE_LIST ->
                 variables(state.variables()
                         .withPrefix(namespace, name)
