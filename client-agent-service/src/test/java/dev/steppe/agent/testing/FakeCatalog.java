@@ -108,7 +108,7 @@ public final class FakeCatalog {
                     .toList());
         }
         List<Variable> found = variables.values().stream()
-                .filter(it -> query.kind() == Lookup.Kind.VARIABLE || query.kind() == Lookup.Kind.KEY_VARIABLE
+                .filter(it -> (query.kind() == Lookup.Kind.VARIABLE || query.kind() == Lookup.Kind.KEY_VARIABLE)
                         ? it.path().equals(query.name())
                         : it.path().startsWith(query.name()))
                 .toList();

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletionService;
@@ -18,7 +19,6 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import tools.jackson.databind.JsonNode;
 
 /** Answers one task's template queries: those of Consul's functions from a real Consul, and the rest from the schedulers. */
@@ -87,19 +87,17 @@ final class ConsulTemplateFetcher implements TemplateVariableAndServiceFetcher {
     private void awaitEither(Lookup own, Set<String> targets, long index, Duration wait) throws InterruptedException {
         Map<String, JsonNode> seen = fromConsul;
         long after = schedulersWereAway ? 0 : index; // the cluster that comes back may count from another index
-        Callable<Lookup.Reply> ofSchedulers = () -> schedulers.query(own, after, wait);
-        Callable<Lookup.Reply> ofConsul = () -> {
+        Callable<Optional<Lookup.Reply>> ofSchedulers = () -> Optional.of(schedulers.query(own, after, wait));
+        Callable<Optional<Lookup.Reply>> ofConsul = () -> {
             watches.await(targets, seen, wait);
-            return fromSchedulers;
+            return Optional.empty();
         };
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
-            CompletionService<Lookup.Reply> first = new ExecutorCompletionService<>(threads);
-            Future<Lookup.Reply> reply = first.submit(ofSchedulers);
+            CompletionService<Optional<Lookup.Reply>> first = new ExecutorCompletionService<>(threads);
+            var _ = first.submit(ofSchedulers);
             var _ = first.submit(ofConsul);
             try {
-                Future<Lookup.Reply> done = first.take();
-                accept(own, done.get());
-                schedulersWereAway &= !done.equals(reply);
+                first.take().get().ifPresent(reply -> accept(own, reply));
             } catch (ExecutionException e) {
                 if (!(e.getCause() instanceof Refusal refusal)) {
                     throw new IllegalStateException(e.getCause());
@@ -117,6 +115,7 @@ final class ConsulTemplateFetcher implements TemplateVariableAndServiceFetcher {
     private void accept(Lookup own, Lookup.Reply reply) {
         askedOfSchedulers = own.queries();
         fromSchedulers = reply;
+        schedulersWereAway = false;
     }
 
     private static boolean asksForOwnNode(Lookup.Query query) {

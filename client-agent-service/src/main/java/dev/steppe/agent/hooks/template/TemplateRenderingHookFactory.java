@@ -20,7 +20,11 @@ final class TemplateRenderingHookFactory implements TaskHookFactory {
     private final ExternalTemplateSource external;
     private final RollingRestarts restarts;
 
-    TemplateRenderingHookFactory(NodeSchedulerClient scheduler, AgentStore store, ExternalTemplateSource external, RollingRestarts restarts) {
+    TemplateRenderingHookFactory(
+            NodeSchedulerClient scheduler,
+            AgentStore store,
+            ExternalTemplateSource external,
+            RollingRestarts restarts) {
         this.restarts = restarts;
         this.external = external;
         this.dataSource = (lookup, index, wait) -> scheduler.postBlockingQuery(
