@@ -11,7 +11,7 @@ lay_out() {
   cp -p "$STAGE"/lib/*.jar "$ROOT/scripts/jvm.sh" "$1/lib/"
   cp -p "$ROOT/deploy/package/steppe" "$1/bin/"
   cp -Rp "$ROOT"/{deploy/systemd,examples,docs,LICENSE,README.md,CONTRIBUTING.md,SECURITY.md} "$1/"
-  cp -Rp "$ROOT"/deploy/{systemd,cluster,alerts.yml,dashboard.json} "$1/deploy/"
+  cp -Rp "$ROOT"/deploy/{systemd,cluster,dns,alerts.yml,dashboard.json} "$1/deploy/"
   chmod -R a+rX,go-w "$1"
 }
 

@@ -35,6 +35,15 @@ public interface TaskDriver {
         return "SIGINT";
     }
 
+    /**
+     * The IPv4 address at which the task will reach this machine: its bridge's gateway, or {@code 127.0.0.1} on the host's
+     * network. The agent offers its {@link TaskLaunchRequest#resolver} there. Empty if the driver cannot give the task a
+     * resolver. It is not asked for a task that joins a {@link TaskLaunchRequest#networkNamespace}.
+     */
+    default Optional<String> hostAddress(TaskLaunchRequest launch) {
+        return Optional.empty();
+    }
+
     /** Slow work before a start, such as a pull. The thread is interrupted if the task is stopped meanwhile. */
     default void prepare(TaskLaunchRequest launch, Consumer<String> progress)
             throws TaskStartException, InterruptedException {}

@@ -37,7 +37,7 @@ final class RegistrationAuthorizer {
         if (open.getOrDefault(host, Instant.EPOCH).plus(RECHECK_INTERVAL).isAfter(Instant.now())) {
             return;
         }
-        InternalHttpRequest call = relay.onBehalfOf(request, "PUT", request.getRequestURI())
+        InternalHttpRequest call = relay.onBehalfOf(request, "PUT", request.getRequestURI() + "?authorize=true")
                 .body(Json.bytes(writes))
                 .idempotent();
         try (InternalHttpResponse reply = schedulers.open(call)) {

@@ -1,5 +1,6 @@
 package dev.steppe.agent.consul.external;
 
+import dev.steppe.agent.discovery.dns.RealConsulSetting;
 import dev.steppe.kit.settings.Flag;
 import dev.steppe.kit.settings.StartupException;
 import java.net.URI;
@@ -26,7 +27,8 @@ public record ExternalConsulSettings(
         Path consulCertFile,
 
         @Flag("The private key of --consul-cert-file.") @Nullable
-        Path consulKeyFile) {
+        Path consulKeyFile)
+        implements RealConsulSetting {
 
     public ExternalConsulSettings {
         consulToken = consulToken.strip();

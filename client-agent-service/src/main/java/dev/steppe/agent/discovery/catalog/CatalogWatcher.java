@@ -30,7 +30,7 @@ import org.springframework.stereotype.Component;
 @Component
 public final class CatalogWatcher implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(CatalogWatcher.class);
-    private static final Duration LONG_POLL_WAIT = Duration.ofMinutes(5);
+    private static final Duration LONG_POLL_WAIT = Duration.ofMinutes(1);
     private static final Duration MAX_CATCH_UP = Duration.ofSeconds(2);
 
     /** Agents pause between polls, so that all of them together make at most 4,000 a second however much changes. */

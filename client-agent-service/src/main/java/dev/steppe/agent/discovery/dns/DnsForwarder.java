@@ -1,5 +1,6 @@
 package dev.steppe.agent.discovery.dns;
 
+import dev.steppe.agent.spi.driver.ResolvConf;
 import dev.steppe.kit.settings.StartupException;
 import dev.steppe.model.Problems;
 import java.io.IOException;
@@ -86,7 +87,7 @@ final class DnsForwarder {
     private List<InetSocketAddress> servers() {
         InetSocketAddress first = lastToAnswer;
         return (configured.isEmpty()
-                        ? HostResolverConfig.read().servers().stream().flatMap(text -> parse(text).stream())
+                        ? ResolvConf.ofHost().servers().stream().flatMap(text -> parse(text).stream())
                         : configured.stream())
                 .filter(server -> !own.contains(server))
                 .sorted(Comparator.comparing(server -> !server.equals(first)))

@@ -38,6 +38,7 @@ final class DnsResponder {
     private final CatalogZones zones;
     private final DnsForwarder forwarder;
     private final boolean recursive;
+    private final boolean besideConsul;
 
     /** A reply, which {@code waits} if making it takes another server. */
     record Reply(boolean waits, Supplier<byte[]> bytes) {
@@ -46,7 +47,9 @@ final class DnsResponder {
         }
     }
 
-    DnsResponder(CatalogZones zones, DnsForwarder forwarder, boolean recursive) {
+    /** @param besideConsul whether a real Consul, behind the host's resolver, may know a name that the catalogue lacks */
+    DnsResponder(CatalogZones zones, DnsForwarder forwarder, boolean recursive, boolean besideConsul) {
+        this.besideConsul = besideConsul;
         this.zones = zones;
         this.forwarder = forwarder;
         this.recursive = recursive;
@@ -91,6 +94,9 @@ final class DnsResponder {
         int type = query.getQuestion().getType();
         Found found = zones.find(query.getQuestion().getName(), zone, type);
         Message reply = reply(query, found.rcode());
+        if (besideConsul && found.rcode() != Rcode.NOERROR && zone.equals(CatalogZones.CONSUL)) {
+            return new Reply(true, () -> forwarder.forward(query.toWire(), tcp).orElseGet(reply::toWire));
+        }
         if (found.rcode() == Rcode.SERVFAIL) {
             return Reply.of(reply);
         }

@@ -1,11 +1,16 @@
 package dev.steppe.agent.discovery.dns;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.steppe.agent.discovery.catalog.CatalogWatcher;
 import dev.steppe.agent.discovery.catalog.LocalCatalog;
+import dev.steppe.agent.spi.driver.ResolvConf;
 import dev.steppe.agent.spi.driver.TaskResolver;
 import dev.steppe.agent.workspace.store.AgentStore;
+import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.kit.settings.StartupException;
 import dev.steppe.model.job.Network;
+import dev.steppe.model.protocol.Assignment;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -23,7 +28,9 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -36,6 +43,7 @@ import org.springframework.util.function.SingletonSupplier;
 final class DnsServer implements TaskResolver, SmartLifecycle {
     private static final Logger log = LoggerFactory.getLogger(DnsServer.class);
     private static final String SETTING = "task-resolvers";
+    private static final Network.Dns UNSET = new Network.Dns(List.of(), List.of(), List.of());
 
     /** The most that the C library takes. With its timeout of 5 seconds, a look-up outlasts 20 without an agent. */
     private static final String ATTEMPTS = "attempts:5";
@@ -58,39 +66,58 @@ final class DnsServer implements TaskResolver, SmartLifecycle {
     record Addresses(List<String> addresses) {}
 
     /** The watcher needs the drivers, which need this. */
-    DnsServer(DnsSettings settings, AgentStore store, LocalCatalog catalog, ObjectProvider<CatalogWatcher> watcher) {
+    DnsServer(
+            DnsSettings settings,
+            AgentStore store,
+            LocalCatalog catalog,
+            ObjectProvider<CatalogWatcher> watcher,
+            RealConsulSetting real) {
         this.settings = settings;
         this.store = store;
         this.watcher = watcher;
         this.forwarder = new DnsForwarder(settings.dnsRecursors());
-        this.authoritative =
-                SingletonSupplier.of(() -> new DnsResponder(new CatalogZones(catalog), forwarder, false))::obtain;
-        this.recursive =
-                SingletonSupplier.of(() -> new DnsResponder(new CatalogZones(catalog), forwarder, true))::obtain;
+        this.authoritative = SingletonSupplier.of(
+                () -> new DnsResponder(new CatalogZones(catalog), forwarder, false, false))::obtain;
+        this.recursive = SingletonSupplier.of(() ->
+                new DnsResponder(new CatalogZones(catalog), forwarder, true, real.consulAddress() != null))::obtain;
     }
 
     @Override
-    public Optional<Network.Dns> onHostNetwork() {
-        // Each agent of a machine has an address of its own, which stays the same when it restarts.
-        int hash = store.identity().id().hashCode() & Integer.MAX_VALUE;
-        return at("127.86." + (hash / 254 % 254 + 1) + "." + (hash % 254 + 1));
-    }
-
-    @Override
-    public Optional<Network.Dns> at(String gateway) {
-        if (!settings.servesTasks() || gateway.isEmpty() || !serve(gateway)) {
-            return Optional.empty();
+    public Network.@Nullable Dns choose(
+            Assignment allocation, TaskEnvironment environment, Supplier<Optional<String>> hostAddress) {
+        UnaryOperator<List<String>> interpolated =
+                values -> values.stream().map(environment::interpolate).toList();
+        Network.Dns ofJob = allocation.group().networks().stream()
+                .findFirst()
+                .map(Network::dns)
+                .map(dns -> new Network.Dns(
+                        interpolated.apply(dns.servers()),
+                        interpolated.apply(dns.searches()),
+                        interpolated.apply(dns.options())))
+                .filter(dns -> !dns.equals(UNSET))
+                .orElse(null);
+        Network.Dns own = requireNonNullElse(ofJob, UNSET);
+        // An agent of the first release would adopt the task and leave it without any DNS.
+        if (!own.servers().isEmpty() || !settings.servesTasks() || store.featureVersion() < 2) {
+            return ofJob;
         }
-        Network.Dns host = HostResolverConfig.read();
+        Optional<String> server = hostAddress
+                .get()
+                .map(address -> address.startsWith("127.") ? ownLoopback() : address)
+                .filter(this::serve);
+        if (server.isEmpty()) {
+            return ofJob;
+        }
+        Network.Dns host = ResolvConf.ofHost();
+        Stream<String> options = own.options().isEmpty()
+                ? host.options().stream().filter(option -> !option.matches("(attempts|timeout):.*"))
+                : own.options().stream();
         // No server of the host's is listed as a spare: it would deny the catalogue's names, and nobody asks twice
         // then.
-        return Optional.of(new Network.Dns(
-                List.of(gateway),
-                host.searches(),
-                Stream.concat(
-                                host.options().stream().filter(option -> !option.matches("(attempts|timeout):.*")),
-                                Stream.of(ATTEMPTS))
-                        .toList()));
+        return new Network.Dns(
+                List.of(server.get()),
+                own.searches().isEmpty() ? host.searches() : own.searches(),
+                Stream.concat(Stream.of(ATTEMPTS), options).toList());
     }
 
     @Override
@@ -99,16 +126,17 @@ final class DnsServer implements TaskResolver, SmartLifecycle {
         List<String> promised = store.setting(SETTING, Addresses.class)
                 .map(Addresses::addresses)
                 .orElse(List.of());
+        // Tasks that already run cannot be given another resolver, so they are served even if new ones get none.
+        if (!promised.isEmpty() && store.allocations(Object.class).isEmpty()) {
+            promised = List.of();
+        }
         if (settings.port() != 0 || settings.servesTasks() || !promised.isEmpty()) {
             watcher.getObject().start();
         }
         if (settings.port() != 0) {
             settings.dnsBind().forEach(this::openPort);
         }
-        // Tasks that already run cannot be given another resolver, so they are served even if new ones get none.
-        if (settings.servesTasks() || !store.allocations(Object.class).isEmpty()) {
-            promised.forEach(this::serve);
-        }
+        promised.forEach(this::serve);
     }
 
     /** Before tasks are adopted or started, and until they have been stopped. */
@@ -135,6 +163,12 @@ final class DnsServer implements TaskResolver, SmartLifecycle {
     @Override
     public boolean isRunning() {
         return running;
+    }
+
+    /** Each agent of a machine has an address of its own, which stays the same when it restarts. */
+    private String ownLoopback() {
+        int hash = store.identity().id().hashCode() & Integer.MAX_VALUE;
+        return "127.86." + (hash / 254 % 254 + 1) + "." + (hash % 254 + 1);
     }
 
     private void openPort(String host) {

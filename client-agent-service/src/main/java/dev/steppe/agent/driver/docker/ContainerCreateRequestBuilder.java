@@ -96,7 +96,8 @@ final class ContainerCreateRequestBuilder {
                     ContainerPortMapping.of(launch.allocation(), launch.task().name(), config),
                     port -> ContainerPortMapping.containerPort(port, launch.config()));
         }
-        ContainerDnsConfig.apply(container, launch.allocation(), launch.environment(), List.of(config));
+        ContainerDnsConfig.apply(
+                container, launch.allocation(), launch.environment(), List.of(config), launch.resolver());
     }
 
     private List<String> environment() {

@@ -15,6 +15,7 @@ import dev.steppe.model.node.Node;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -91,6 +92,15 @@ final class DockerDriver implements TaskDriver {
             }
             return new Node.Driver(true, false, "The Docker engine does not answer", Map.of());
         }
+    }
+
+    /** A task that joins its group's pause container has that container's resolver. */
+    @Override
+    public Optional<String> hostAddress(TaskLaunchRequest launch) {
+        DockerTaskConfig config = new DockerTaskConfig(launch.config());
+        return DockerGroupNetworkHookFactory.isJoinedBy(launch.allocation(), launch.task())
+                ? Optional.empty()
+                : ContainerDnsConfig.hostAddress(engine, config.text("network_mode"), List.of(config));
     }
 
     @Override

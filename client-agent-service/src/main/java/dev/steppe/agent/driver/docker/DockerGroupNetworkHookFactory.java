@@ -8,6 +8,8 @@ import dev.steppe.agent.driver.docker.engine.DockerEngineClient;
 import dev.steppe.agent.driver.docker.engine.DockerTaskConfig;
 import dev.steppe.agent.driver.docker.image.DockerImageManager;
 import dev.steppe.agent.driver.docker.image.PauseContainerImage;
+import dev.steppe.agent.spi.driver.ResolvConf;
+import dev.steppe.agent.spi.driver.TaskResolver;
 import dev.steppe.agent.spi.hook.ContainerAddressLookup;
 import dev.steppe.agent.spi.hook.GroupHook;
 import dev.steppe.agent.spi.hook.GroupHookContext;
@@ -18,6 +20,7 @@ import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.job.GroupNetworkRules;
 import dev.steppe.model.job.Lifecycle;
+import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.node.AgentFeature;
 import dev.steppe.model.protocol.Assignment;
@@ -50,11 +53,13 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
 
     private final DockerEngineClient engine;
     private final DockerImageManager images;
+    private final TaskResolver resolver;
     private final Map<String, PauseContainer> pauseContainers = new ConcurrentHashMap<>();
 
-    DockerGroupNetworkHookFactory(DockerEngineClient engine, DockerImageManager images) {
+    DockerGroupNetworkHookFactory(DockerEngineClient engine, DockerImageManager images, TaskResolver resolver) {
         this.engine = engine;
         this.images = images;
+        this.resolver = resolver;
     }
 
     @Override
@@ -87,6 +92,18 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
             String line = network.address() + "\t"
                     + container.path("Config").path("Hostname").stringValue("") + "\n";
             Files.writeString(Path.of(container.path("HostsPath").stringValue("")), line, StandardOpenOption.APPEND);
+        }
+        // The gateway was not known when the container was made. Those that join it share this file.
+        List<DockerTaskConfig> configs = joinedConfigs(group.assignment());
+        Network.Dns dns = resolver.choose(
+                group.assignment(),
+                group.environment(),
+                () -> Optional.of(network.gateway())
+                        .filter(gateway -> !gateway.isEmpty() && !ContainerDnsConfig.namesServers(configs)));
+        if (dns != null && !dns.servers().isEmpty()) {
+            Files.writeString(
+                    Path.of(container.path("ResolvConfPath").stringValue("")),
+                    ResolvConf.format(ContainerDnsConfig.merge(configs, group.environment(), dns)));
         }
     }
 
@@ -141,6 +158,12 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
 
     private static String modeOf(Assignment allocation) {
         return GroupNetworkRules.modeOf(allocation.group());
+    }
+
+    private static List<DockerTaskConfig> joinedConfigs(Assignment allocation) {
+        return joinedTasks(allocation).stream()
+                .map(task -> new DockerTaskConfig(task.config()))
+                .toList();
     }
 
     private static List<Task> joinedTasks(Assignment allocation) {
@@ -251,13 +274,12 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
                     container,
                     bridged ? portsOf(allocation) : List.of(),
                     port -> ContainerPortMapping.containerPort(port, Map.of()));
-            ContainerDnsConfig.apply(
-                    container,
+            List<DockerTaskConfig> configs = joinedConfigs(allocation);
+            Network.Dns dns = resolver.choose(
                     allocation,
                     group.environment(),
-                    joinedTasks(allocation).stream()
-                            .map(task -> new DockerTaskConfig(task.config()))
-                            .toList());
+                    () -> ContainerDnsConfig.hostAddress(engine, bridged ? "bridge" : "none", configs));
+            ContainerDnsConfig.apply(container, allocation, group.environment(), configs, dns);
             return container;
         }
     }

@@ -3,6 +3,7 @@ package dev.steppe.agent.driver.process;
 import dev.steppe.agent.driver.process.launch.LauncherScriptCommandLine;
 import dev.steppe.agent.driver.process.launch.ProcessLaunchSpec;
 import dev.steppe.agent.driver.process.launch.TaskProcessLauncher;
+import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.driver.TaskStartException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -24,6 +25,11 @@ abstract class AbstractSandboxedProcessDriver extends AbstractProcessDriver {
     /** Host paths that the command needs in addition to {@code --exec-paths}. */
     List<Path> extraHostPaths() {
         return List.of();
+    }
+
+    @Override
+    public final Optional<String> hostAddress(TaskLaunchRequest launch) {
+        return Optional.of("127.0.0.1");
     }
 
     @Override

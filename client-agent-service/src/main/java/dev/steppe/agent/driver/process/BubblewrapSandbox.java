@@ -7,15 +7,18 @@ import dev.steppe.agent.driver.process.launch.TaskProcessLauncher;
 import dev.steppe.agent.driver.process.launch.TaskSupervisorControlDirectory;
 import dev.steppe.agent.driver.process.linux.CgroupManager;
 import dev.steppe.agent.driver.process.linux.HostProgramRunner;
+import dev.steppe.agent.spi.driver.ResolvConf;
 import dev.steppe.agent.workspace.TaskDirectory;
 import dev.steppe.agent.workspace.environment.TaskEnvironmentFactory;
 import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.driver.TaskStartException;
 import dev.steppe.kit.settings.StartupException;
 import dev.steppe.model.Problems;
+import dev.steppe.model.job.Network;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -123,12 +126,15 @@ final class BubblewrapSandbox {
         List<String> arguments =
                 new ArrayList<>(List.of("--bind", directory.root().toString(), "/"));
         Path ownEtc = directory.root().resolve("etc");
+        Map<String, Path> replacements = replacementsInEtc(spec);
         for (Path path : Stream.concat(settings.execPaths().stream(), extraHostPaths.stream())
                 .filter(Files::exists)
+                // The C library would ask systemd's resolver through its socket there, and not read resolv.conf.
+                .filter(path -> replacements.isEmpty() || !path.equals(Path.of("/run/systemd/resolve")))
                 .toList()) {
             arguments.addAll(
-                    path.equals(SandboxEtcMounts.ETC) && SandboxEtcMounts.areNeeded(ownEtc)
-                            ? SandboxEtcMounts.merge(path, ownEtc)
+                    path.equals(SandboxEtcMounts.ETC) && (SandboxEtcMounts.areNeeded(ownEtc) || !replacements.isEmpty())
+                            ? SandboxEtcMounts.merge(path, ownEtc, replacements)
                             : bind(path, path.toString(), true));
         }
         arguments.addAll(
@@ -140,6 +146,19 @@ final class BubblewrapSandbox {
             arguments.addAll(bind(mount.source(), destination(spec, mount), mount.readOnly()));
         }
         return arguments;
+    }
+
+    /** A mount over the host's own file would not do: the kernel drops it when the host replaces that file. */
+    private Map<String, Path> replacementsInEtc(ProcessLaunchSpec spec) throws IOException {
+        Network.Dns resolver = spec.resolver();
+        if (resolver == null) {
+            return Map.of();
+        }
+        Path file = Files.createDirectories(launcher.directoryOf(spec.runId()).path())
+                .resolve("resolv.conf");
+        Files.writeString(file, ResolvConf.format(resolver));
+        Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-r--r--"));
+        return Map.of("resolv.conf", file);
     }
 
     /** Creates the mount point's parent explicitly, because bubblewrap would make it accessible only to root. */

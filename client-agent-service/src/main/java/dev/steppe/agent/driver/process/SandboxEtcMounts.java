@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -30,13 +31,14 @@ final class SandboxEtcMounts {
                 && !namesIn(taskEtc).isEmpty();
     }
 
-    /** A mount point cannot be made in a read-only directory, so this rebuilds {@code host} entry by entry. */
-    static List<String> merge(Path host, Path own) throws IOException, TaskStartException {
+    /** A mount point cannot be made in a read-only directory, so this rebuilds {@code host} entry by entry, with the agent's {@code replacements}. */
+    static List<String> merge(Path host, Path own, Map<String, Path> replacements)
+            throws IOException, TaskStartException {
         List<String> arguments = new ArrayList<>(List.of("--tmpfs", host.toString()));
-        Set<String> added = namesIn(own);
+        Set<String> added = areNeeded(own) ? namesIn(own) : Set.of();
         for (String name : namesIn(host)) {
             Path entry = host.resolve(name);
-            if (!added.contains(name)) {
+            if (!added.contains(name) && !replacements.containsKey(name)) {
                 arguments.addAll(
                         Files.isSymbolicLink(entry)
                                 ? List.of(
@@ -49,6 +51,8 @@ final class SandboxEtcMounts {
         for (String name : added) {
             arguments.addAll(add(host.resolve(name), own.resolve(name)));
         }
+        replacements.forEach((name, file) -> arguments.addAll(
+                List.of("--ro-bind", file.toString(), host.resolve(name).toString())));
         arguments.addAll(List.of("--remount-ro", host.toString()));
         return arguments;
     }
@@ -64,7 +68,7 @@ final class SandboxEtcMounts {
         if (Files.isDirectory(own)
                 && Files.isDirectory(host, LinkOption.NOFOLLOW_LINKS)
                 && Files.getPosixFilePermissions(host).containsAll(PosixFilePermissions.fromString("------r-x"))) {
-            return merge(host, own);
+            return merge(host, own, Map.of());
         }
         throw refusal(host, "it would replace the node's own");
     }

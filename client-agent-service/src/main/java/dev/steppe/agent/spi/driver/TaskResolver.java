@@ -1,16 +1,20 @@
 package dev.steppe.agent.spi.driver;
 
+import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.job.Network;
+import dev.steppe.model.protocol.Assignment;
 import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Opens the agent's resolver to a task, and gives the settings that point the task at it. Both methods return empty if
- * the resolver is off, or cannot listen there. The task then keeps the resolver that it would have anyway.
- */
+/** Chooses the name servers of a task, or of the network namespace that a group's tasks share. */
 public interface TaskResolver {
-    /** For a task in the host's network namespace. */
-    Optional<Network.Dns> onHostNetwork();
-
-    /** For a task behind a bridge, on which the host has the address {@code gateway}. */
-    Optional<Network.Dns> at(String gateway);
+    /**
+     * The servers of the group's {@code dns} block, or else the agent's resolver, which this opens to the task. Null leaves the
+     * task with the resolver that it would have anyway.
+     *
+     * @param hostAddress as {@link TaskDriver#hostAddress}; asked only if the agent's resolver is wanted
+     */
+    Network.@Nullable Dns choose(
+            Assignment allocation, TaskEnvironment environment, Supplier<Optional<String>> hostAddress);
 }

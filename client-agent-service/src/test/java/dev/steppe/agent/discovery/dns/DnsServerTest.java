@@ -4,6 +4,7 @@ import static dev.steppe.agent.testing.FakeScheduler.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.steppe.agent.discovery.catalog.LocalCatalog;
+import dev.steppe.agent.spi.driver.ResolvConf;
 import dev.steppe.agent.testing.AgentTestHarness;
 import dev.steppe.agent.testing.FakeCatalog;
 import dev.steppe.model.catalog.CatalogNode;
@@ -208,12 +209,25 @@ class DnsServerTest {
         until(() -> ask("nas.service.consul", "A"), "10.0.0.2"::equals);
     }
 
+    private DnsResponder responder(boolean besideConsul) {
+        DnsForwarder forwarder = new DnsForwarder(List.of("127.0.0.1:" + upstream.getLocalPort()));
+        return new DnsResponder(
+                new CatalogZones(rig.agent().bean(LocalCatalog.class)), forwarder, besideConsul, besideConsul);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"nas.service.consul,10.0.0.2", "on-nomad.service.consul,192.0.2.7"})
+    void besideARealConsulTheHostIsAskedForWhatTheCatalogueLacks(String name, String address) throws IOException {
+        Message reply = new Message(
+                responder(true).respond(query(name, "A"), false).bytes().get());
+        assertThat(reply.getSection(Section.ANSWER))
+                .extracting(Record::rdataToString)
+                .containsExactly(address);
+    }
+
     @Test
     void aDamagedQueryGetsAReplyThatFitsOrNone() throws IOException {
-        DnsResponder responder = new DnsResponder(
-                new CatalogZones(rig.agent().bean(LocalCatalog.class)),
-                new DnsForwarder(List.of("127.0.0.1:" + upstream.getLocalPort())),
-                false);
+        DnsResponder responder = responder(false);
         Random random = new Random(7);
         int answered = 0;
         for (int round = 0; round < 5_000; round++) {
@@ -247,8 +261,7 @@ class DnsServerTest {
 
     @Test
     void theHostsFileIsReadAsTheCLibraryReadsIt() {
-        assertThat(HostResolverConfig.parse(
-                        "# note\r\ndomain a\nnameserver\t10.0.0.9 ; x\n\nsearch b c\noptions ndots:2\n"))
+        assertThat(ResolvConf.parse("# note\r\ndomain a\nnameserver\t10.0.0.9 ; x\n\nsearch b c\noptions ndots:2\n"))
                 .isEqualTo(new Network.Dns(List.of("10.0.0.9"), List.of("b", "c"), List.of("ndots:2")));
     }
 }

@@ -83,7 +83,7 @@ final class DriverValidator {
         if (!network.hostname().isEmpty()) {
             here.warn(task.driver() + " tasks have the host's name, not the group's hostname");
         }
-        if (network.dns() != null) {
+        if (network.dns() != null && task.driver().equals("raw_exec")) {
             here.warn(task.driver() + " tasks use the host's DNS settings, not the group's dns block");
         }
     }

@@ -5,6 +5,7 @@ import dev.steppe.agent.workspace.TaskDirectory;
 import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.job.LogConfig;
+import dev.steppe.model.job.Network;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +21,8 @@ public record ProcessLaunchSpec(
         LogConfig logConfig,
         Grant.TaskShare share,
         List<TaskLaunchRequest.Mount> mounts,
-        @Nullable Path networkNamespace) {
+        @Nullable Path networkNamespace,
+        Network.@Nullable Dns resolver) {
 
     public static ProcessLaunchSpec of(TaskLaunchRequest launch) {
         return new ProcessLaunchSpec(
@@ -32,7 +34,8 @@ public record ProcessLaunchSpec(
                 launch.task().logConfig(),
                 launch.share(),
                 launch.mounts(),
-                launch.networkNamespace());
+                launch.networkNamespace(),
+                launch.resolver());
     }
 
     /** What to put before a command so that it runs in the group's network namespace, if there is one. */

@@ -42,7 +42,9 @@ final class ConsulAgentServiceController {
     }
 
     /** The agent makes the change itself. It sends what that would write, and learns whether ACLs are off. */
-    @PutMapping({"/service/**", "/check/**", "/maintenance"})
+    @PutMapping(
+            path = {"/service/**", "/check/**", "/maintenance"},
+            params = "authorize")
     boolean authorize(ConsulRequest call) {
         ExternalService.WriteRequest writes = JsonInput.read(call.body(), ExternalService.WriteRequest.class);
         writes.services().forEach(name -> call.rights().require(AclCapability.WRITE_SERVICE, name));

@@ -30,8 +30,9 @@ final class ConsulCatalogQuery {
         this.call = call;
         this.filter = ListFilterExpressions.matcher(call.api().text("filter"));
         this.datacenter = call.api().text("dc");
-        if (call.api().state().catalogNodes().external().stream()
-                .noneMatch(node -> node.datacenter().equals(datacenter))) {
+        if (!datacenter.isEmpty()
+                && call.api().state().catalogNodes().external().stream()
+                        .noneMatch(node -> node.datacenter().equals(datacenter))) {
             call.datacenter(); // refuses an unknown one
         }
         this.tags = call.all("tag").stream().filter(tag -> !tag.isEmpty()).toList();
