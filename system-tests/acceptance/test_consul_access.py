@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import unittest
 from concurrent.futures import ThreadPoolExecutor
 from typing import ClassVar
 
@@ -129,6 +130,14 @@ class KeysWithAcls(ConsulTest):
         until(lambda: "Permission denied" in json.dumps(self.get(f"/v1/allocation/{alloc_id}")), "the denial")
         self.bind(rule("key_prefix", f"{self.name}/", "read"))
         self.rendered(alloc_id, "1 none variable")
+
+    @unittest.skipUnless(os.environ.get("DOCKER_HOST"), "run under lab/with-docker")
+    def test_a_container_reaches_the_port_at_its_bridges_address(self) -> None:
+        self.consul.put(self.kv, b"from the store\n")
+        url = f"{self.cluster.consul}{self.kv}?raw&token={self.token_for(rule('key', self.name, 'read'))}"
+        script = f'wget -qO- "{url}"; sleep 600'.replace("127.0.0.1", "$(ip route | awk '/default/ {print $3}')")
+        config = {"image": "busybox:1", "command": "sh", "args": ["-c", script]}
+        self.assertEqual(self.output(self.start(task(Driver="docker", Config=config))), "from the store\n")
 
     def test_steppe_kv_moves_bytes_and_flags_and_checks_indexes(self) -> None:
         key, value = f"{self.name}/ü ?#;%", bytes(range(256))

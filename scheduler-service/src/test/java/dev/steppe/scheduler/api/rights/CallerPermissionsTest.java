@@ -44,6 +44,25 @@ class CallerPermissionsTest {
     }
 
     @Test
+    void aServicesOwnRuleComesBeforeItsNamespaces() {
+        CallerPermissions rights = holding("""
+                namespace "shop" { policy = "read" }
+                service_prefix "Public-" { policy = "read" }
+                service "vault" { policy = "deny" }
+                """);
+        assertThat(rights.mayReadService("other", "public-web")).isTrue();
+        assertThat(rights.mayReadService("shop", "db")).isTrue();
+        assertThat(rights.mayReadService("shop", "VAULT")).isFalse();
+        assertThat(rights.mayReadService("other", "db")).isFalse();
+    }
+
+    @Test
+    void aStarInAKeysRuleIsRefusedSinceItWouldMatchNothing() {
+        assertThatThrownBy(() -> AclPolicyRules.parse("key \"app/*\" { policy = \"deny\" }"))
+                .hasMessageContaining("use key_prefix");
+    }
+
+    @Test
     void betweenEquallyCloseGlobsADenialWins() {
         CallerPermissions rights =
                 holding("namespace \"*b\" { policy = \"write\" }", "namespace \"a*\" { policy = \"deny\" }");
