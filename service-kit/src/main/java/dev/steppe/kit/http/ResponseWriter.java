@@ -57,7 +57,7 @@ public final class ResponseWriter {
         text(response, status, ErrorCode.of(status), message);
     }
 
-    private static void text(HttpServletResponse response, int status, ErrorCode code, String message)
+    public static void text(HttpServletResponse response, int status, ErrorCode code, String message)
             throws IOException {
         response.resetBuffer();
         response.setStatus(status);

@@ -56,6 +56,7 @@ public final class TomcatServerFactory extends TomcatServletWebServerFactory imp
         connector.setScheme(scheme);
         connector.setPort(port);
         connector.setThrowOnFailure(true);
+        connector.setProperty("bindOnInit", "false"); // so that stopping it frees the port
         ((AbstractHttp11Protocol<?>) connector.getProtocolHandler()).setAddress(address);
         tune(connector);
         return connector;

@@ -1,5 +1,6 @@
 package dev.steppe.system.faults;
 
+import dev.steppe.model.ErrorCode;
 import dev.steppe.system.harness.ApiTestClient;
 import dev.steppe.system.harness.Waits;
 import java.io.UncheckedIOException;
@@ -98,7 +99,11 @@ final class LockContenders implements AutoCloseable {
                 if (reply.status() == 200) {
                     return reply.json();
                 }
-                ledger.declined(method + " " + path, reply);
+                // On this port, a read that finds no leader is 500.
+                if (reply.status() != 500
+                        || reply.headers().allValues(ErrorCode.HEADER).contains("internal")) {
+                    ledger.declined(method + " " + path, reply);
+                }
             } catch (UncheckedIOException _) {
                 // It timed out, or this thread was interrupted.
             }

@@ -20,11 +20,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
 /** An agent's Consul port, with ACLs off. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class ConsulPortTest {
     private static final int PORT = ProcessSandbox.freePort();
 
@@ -42,8 +46,9 @@ class ConsulPortTest {
     }
 
     @AfterAll
-    static void stop() {
+    static void stop() throws IOException {
         services.close();
+        new ServerSocket(PORT, 1, InetAddress.getLoopbackAddress()).close(); // a stopped agent has let go of its port
     }
 
     @Test
@@ -110,6 +115,14 @@ class ConsulPortTest {
                             .status())
                     .isEqualTo(200);
         }
+    }
+
+    @Test
+    @Order(Integer.MAX_VALUE)
+    void withoutALeaderAReadGetsTheStatusThatClientsTryAgain() {
+        scheduler.close();
+
+        assertThat(consul.request("GET", "/v1/kv/a", null).status()).isEqualTo(500);
     }
 
     private static String indexOf(ApiTestClient.Reply reply) {

@@ -12,6 +12,7 @@ import dev.steppe.kit.guard.CrossOriginGuard;
 import dev.steppe.kit.http.CallerTokenAndAddressHeaders;
 import dev.steppe.kit.http.RequestBodyReader;
 import dev.steppe.kit.http.RequestPathClassifier;
+import dev.steppe.kit.http.ResponseWriter;
 import dev.steppe.model.ErrorCode;
 import dev.steppe.model.Refusal;
 import jakarta.servlet.http.HttpServletRequest;
@@ -58,7 +59,18 @@ public final class ConsulRelay {
         } else if (RequestPathClassifier.mayPark(request)) {
             call.parkedFor(HttpProxyRelay.MAX_PARK_TIME);
         }
-        try (InternalHttpResponse reply = schedulers.open(call)) {
+        InternalHttpResponse opened;
+        try {
+            opened = schedulers.open(call);
+        } catch (Refusal e) {
+            if (e.kind() != Refusal.Kind.UNAVAILABLE || !RequestPathClassifier.isRead(request)) {
+                throw e;
+            }
+            // Consul's clients try a read again after a 500 alone, and `consul lock` would give up its lock.
+            ResponseWriter.text(response, HttpServletResponse.SC_INTERNAL_SERVER_ERROR, e.code(), e.getMessage());
+            return;
+        }
+        try (InternalHttpResponse reply = opened) {
             response.setStatus(reply.status());
             INDEX_HEADERS.forEach(name -> response.setHeader("X-Consul-" + name, reply.header("X-Nomad-" + name)));
             KEPT_HEADERS.forEach(name -> response.setHeader(name, reply.header(name)));
