@@ -72,7 +72,10 @@ class Lab(Cluster):
             STEPPE_CLUSTER_SECRET="the-secret-of-this-lab", STEPPE_JOIN_TOKEN="the-join-token-of-this-lab"
         )
         flags = ["--bind", ADDRESSES["node-1"], "--acl", "--data-dir", str(self.home / "server")]
-        self.spawn("server", [str(ROOT / "steppe"), "server", *flags, "--heartbeat-grace", "2m"])
+        self.spawn(
+            "server",
+            [str(ROOT / "steppe"), "server", *flags, "--heartbeat-grace", "2m", "--mesh-certificate-ttl", "2m"],
+        )
         for node in ADDRESSES:
             self.start_agent(node)
 

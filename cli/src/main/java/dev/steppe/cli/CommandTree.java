@@ -1,6 +1,7 @@
 package dev.steppe.cli;
 
 import dev.steppe.cli.access.AclCommands;
+import dev.steppe.cli.access.IntentionCommands;
 import dev.steppe.cli.access.SubmitPolicyCommands;
 import dev.steppe.cli.allocation.AllocationCommands;
 import dev.steppe.cli.cluster.ClusterCommands;
@@ -45,6 +46,7 @@ final class CommandTree {
             VariableCommands.class,
             KeyValueCommands.class,
             AclCommands.class,
+            IntentionCommands.class,
             SubmitPolicyCommands.class,
             RaftCommands.class,
             TlsCommands.class,

@@ -18,6 +18,7 @@ import dev.steppe.scheduler.replication.upgrade.UpgradeSettings;
 import dev.steppe.scheduler.security.acl.AclSettings;
 import dev.steppe.scheduler.security.acl.BootstrapTokenSettings;
 import dev.steppe.scheduler.security.identity.IdentitySettings;
+import dev.steppe.scheduler.security.mesh.MeshSettings;
 import dev.steppe.scheduler.store.encryption.EncryptionSettings;
 import dev.steppe.scheduler.store.journal.Journal;
 import org.springframework.context.annotation.Bean;
@@ -49,6 +50,7 @@ public class SchedulerApplication {
             RedundancySettings.class,
             WorkerSettings.class,
             EvaluationBrokerSettings.class,
+            MeshSettings.class,
             HeartbeatSettings.class,
             AutoscalerSettings.class,
             RetentionSettings.class);

@@ -88,6 +88,7 @@ class ForesightTest {
                                 world.state(),
                                 world.cluster.now(),
                                 CallerPermissions.UNRESTRICTED,
+                                false,
                                 new SplittableRandom(seed),
                                 SimulationTimeBudget.UNLIMITED)
                         .explain(SampleData.key(parts[0]), "").groups().stream()

@@ -2,6 +2,7 @@ package dev.steppe.model.job;
 
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.internal.JobValidator;
+import dev.steppe.model.job.internal.SidecarInjector;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.json.JsonInput;
 import java.nio.charset.StandardCharsets;
@@ -23,7 +24,7 @@ public final class JobReader {
         ObjectNode tree = JsonInput.tidy(withoutExtras(json, problems), Job.class, problems);
         addGroupDefaults(json, tree, problems);
         JobDefaults.apply(tree);
-        Job job = withStoredDefaults(JsonInput.bind(tree, Job.class));
+        Job job = SidecarInjector.inject(withStoredDefaults(JsonInput.bind(tree, Job.class)), problems);
         JobValidator.check(job, problems);
         return job;
     }

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** An entry in the catalogue while its allocation runs. {@code connect} is read only to be refused by name. */
+/** An entry in the catalogue while its allocation runs. {@code connect} is the JSON of a {@link Connect}, or empty. */
 @Withers
 public record Service(
         String name,

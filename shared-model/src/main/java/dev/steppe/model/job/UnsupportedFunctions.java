@@ -11,7 +11,8 @@ public final class UnsupportedFunctions {
         String advice = switch (function) {
             case "secret", "secrets", "pkiCert" ->
                 "it reads Vault; keep secrets in variables and read them with nomadVar";
-            case "connect", "caLeaf", "caRoots" -> "it needs Consul Connect; find instances with service";
+            case "connect", "caLeaf", "caRoots" ->
+                "it is for Connect-native tasks; call services through a sidecar_service";
             case "peerings" -> "Steppe has regions, and no peers";
             case "spew_dump", "spew_printf" -> "it writes to the agent's log; use spew_sdump or spew_sprintf";
             case "call" -> "no value in a template is a function";

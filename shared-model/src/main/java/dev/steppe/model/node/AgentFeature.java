@@ -2,6 +2,7 @@ package dev.steppe.model.node;
 
 import dev.steppe.model.job.GroupNetworkRules;
 import dev.steppe.model.job.Service;
+import dev.steppe.model.job.Sidecar;
 import dev.steppe.model.job.Signals;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.Template;
@@ -16,6 +17,7 @@ public enum AgentFeature {
     WORK_DIR,
     ALLOC_IPV6,
     CNI_NETWORKS,
+    SIDECARS,
     REAL_TIME_SIGNALS,
     NODE_TEMPLATE_FUNCTIONS,
     GRPC_CHECKS;
@@ -58,6 +60,7 @@ public enum AgentFeature {
                                 || service.checks().stream()
                                         .anyMatch(check -> check.addressMode().equals(Service.ALLOC_IPV6)));
             case CNI_NETWORKS -> GroupNetworkRules.modeOf(group).startsWith(GroupNetworkRules.CNI_PREFIX);
+            case SIDECARS -> group.tasks().stream().anyMatch(Sidecar::isRunBy);
             case REAL_TIME_SIGNALS ->
                 group.tasks().stream()
                         .flatMap(task -> Stream.concat(

@@ -29,7 +29,7 @@ class WorkloadRulesTest {
             'Services': [{'Name': 'a'}, {'Name': 'b', 'Provider': 'nomad'}] => same provider
             'Services': [{'PortLabel': 'htp'}] => did you mean "http"?
             'Services': [{'AddressMode': 'alloc'}] => only for the services of a group
-            'Services': [{'Connect': {'Native': true}}] => Consul Connect is not supported
+            'Services': [{'Connect': {'Native': true}}] => Connect-native tasks are not supported
             'Services': [{'Checks': [{'Type': 'tcp', TIMED}]}] => needs a port
             'Services': [{'PortLabel': 'http', 'Checks': [{'Type': 'tcp'}]}] => at least 1s
             'Services': [{'Checks': [{'Type': 'grpc', TIMED}]}] => needs a port

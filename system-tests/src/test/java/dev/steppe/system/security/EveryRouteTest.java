@@ -32,7 +32,12 @@ class EveryRouteTest {
 
     /** Anyone may ask, and sees what their rights cover. */
     private static final Set<String> FILTERED = Set.of(
-            "GET /v1/namespaces", "GET /v1/node/pools", "GET /v1/vars", "GET /v1/acl/policies", "GET /v1/acl/roles");
+            "GET /v1/steppe/intentions",
+            "GET /v1/namespaces",
+            "GET /v1/node/pools",
+            "GET /v1/vars",
+            "GET /v1/acl/policies",
+            "GET /v1/acl/roles");
 
     /** Well-formed for scaling, which the gateway looks at before any scheduler does. */
     private static final String BODY = "{\"Target\": {\"Group\": \"x\"}}";

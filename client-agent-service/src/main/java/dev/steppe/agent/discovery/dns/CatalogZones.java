@@ -1,6 +1,7 @@
 package dev.steppe.agent.discovery.dns;
 
 import dev.steppe.agent.discovery.catalog.LocalCatalog;
+import dev.steppe.agent.discovery.catalog.LocalMesh;
 import dev.steppe.model.catalog.ServiceHealth;
 import dev.steppe.model.catalog.ServiceInstance;
 import java.net.Inet4Address;
@@ -43,6 +44,7 @@ final class CatalogZones {
     private static final Pattern LABEL = Pattern.compile("[\\w-]{1,63}");
 
     private final LocalCatalog catalog;
+    private final LocalMesh mesh;
 
     /** One record of an answer, and the address of its target if it has one. */
     record Item(Record record, @Nullable Record additional) {}
@@ -58,7 +60,8 @@ final class CatalogZones {
         }
     }
 
-    CatalogZones(LocalCatalog catalog) {
+    CatalogZones(LocalCatalog catalog, LocalMesh mesh) {
+        this.mesh = mesh;
         this.catalog = catalog;
     }
 
@@ -108,6 +111,11 @@ final class CatalogZones {
                 catalog.nodeNamed(String.join(".", labels))
                         .filter(node -> here.test(node.datacenter()))
                         .map(node -> addresses(name, type, List.of(node.address())))
+                        .orElseGet(() -> Found.failure(Rcode.NXDOMAIN));
+            case "virtual" ->
+                mesh.view()
+                        .map(view -> view.services().get(String.join(".", labels)))
+                        .map(service -> addresses(name, type, List.of(service.virtualAddress())))
                         .orElseGet(() -> Found.failure(Rcode.NXDOMAIN));
             case "addr" -> encodedAddress(name, type, labels);
             default -> Found.failure(Rcode.NXDOMAIN);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.agent.discovery.catalog.CatalogWatcher;
 import dev.steppe.agent.discovery.catalog.LocalCatalog;
+import dev.steppe.agent.discovery.catalog.LocalMesh;
 import dev.steppe.agent.spi.driver.ResolvConf;
 import dev.steppe.agent.spi.driver.TaskResolver;
 import dev.steppe.agent.workspace.store.AgentStore;
@@ -70,6 +71,7 @@ final class DnsServer implements TaskResolver, SmartLifecycle {
             DnsSettings settings,
             AgentStore store,
             LocalCatalog catalog,
+            LocalMesh mesh,
             ObjectProvider<CatalogWatcher> watcher,
             RealConsulSetting real) {
         this.settings = settings;
@@ -77,9 +79,10 @@ final class DnsServer implements TaskResolver, SmartLifecycle {
         this.watcher = watcher;
         this.forwarder = new DnsForwarder(settings.dnsRecursors());
         this.authoritative = SingletonSupplier.of(
-                () -> new DnsResponder(new CatalogZones(catalog), forwarder, false, false))::obtain;
-        this.recursive = SingletonSupplier.of(() ->
-                new DnsResponder(new CatalogZones(catalog), forwarder, true, real.consulAddress() != null))::obtain;
+                () -> new DnsResponder(new CatalogZones(catalog, mesh), forwarder, false, false))::obtain;
+        this.recursive =
+                SingletonSupplier.of(() -> new DnsResponder(
+                        new CatalogZones(catalog, mesh), forwarder, true, real.consulAddress() != null))::obtain;
     }
 
     @Override

@@ -30,6 +30,7 @@ final class ServiceHookFactory implements GroupHookFactory, TaskHookFactory, Aut
     private final LocalCatalog catalog;
     private final ExternalServiceRegistry external;
     private final ContainerAddressLookup networks;
+    private final Map<GroupHookContext, ServiceRegistrationsAndChecks> ofGroups = new ConcurrentHashMap<>();
     private final Map<ServiceRegistrationsAndChecks, String> allocationIds = new ConcurrentHashMap<>();
 
     ServiceHookFactory(
@@ -46,7 +47,9 @@ final class ServiceHookFactory implements GroupHookFactory, TaskHookFactory, Aut
 
     @Override
     public Optional<GroupHook> create(GroupHookContext group) {
-        return Optional.of(new GroupServiceHook(servicesOf(group, null)));
+        ServiceRegistrationsAndChecks services = servicesOf(group, null);
+        ofGroups.put(group, services);
+        return Optional.of(new GroupServiceHook(group, services));
     }
 
     @Override
@@ -84,7 +87,10 @@ final class ServiceHookFactory implements GroupHookFactory, TaskHookFactory, Aut
     private final class GroupServiceHook implements GroupHook {
         private final ServiceRegistrationsAndChecks services;
 
-        GroupServiceHook(ServiceRegistrationsAndChecks services) {
+        private final GroupHookContext group;
+
+        GroupServiceHook(GroupHookContext group, ServiceRegistrationsAndChecks services) {
+            this.group = group;
             this.services = services;
         }
 
@@ -127,6 +133,7 @@ final class ServiceHookFactory implements GroupHookFactory, TaskHookFactory, Aut
 
         @Override
         public void close() {
+            ofGroups.remove(group);
             forget(services);
         }
     }
@@ -153,11 +160,18 @@ final class ServiceHookFactory implements GroupHookFactory, TaskHookFactory, Aut
         public void afterStart() {
             services.register();
             hasRun = true;
+            tellGroup(true);
         }
 
         @Override
         public void beforeStop() {
+            tellGroup(false);
             services.deregister();
+        }
+
+        private void tellGroup(boolean running) {
+            Optional.ofNullable(ofGroups.get(task.group()))
+                    .ifPresent(group -> group.setTaskRunning(task.task().name(), running));
         }
 
         @Override

@@ -43,7 +43,7 @@ record ServiceOwningGroupOrTask(
     /** The node's address cannot stand in for an IPv6 one. The driver fails the group's tasks, and says why. */
     boolean lacksAddressFor(Service service) {
         return service.addressMode().equals(Service.ALLOC_IPV6)
-                && networks.ipv6AddressOf(group).isEmpty();
+                && ownAddress(Service.ALLOC_IPV6).isEmpty();
     }
 
     /** A task or group with no address of its own is found at the node's. */

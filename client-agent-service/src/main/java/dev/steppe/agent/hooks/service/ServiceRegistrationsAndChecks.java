@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -28,16 +29,21 @@ final class ServiceRegistrationsAndChecks {
     private final ServiceRegistrationSender sender;
     private final LocalCatalog catalog;
     private final ExternalServiceRegistry external;
+    private final Map<String, ServiceHealth> taskHealth = new ConcurrentHashMap<>();
     private final ReentrantLock updateLock = new ReentrantLock();
     private volatile Map<ResolvedHealthCheck, HealthCheckLoop> checks = Map.of();
     private volatile boolean registered;
     private List<RegisteredService> services = List.of();
     private Offer offer;
 
-    private record RegisteredService(Entry entry, List<HealthCheckLoop> checks) {
-        Entry withHealth() {
+    /** @param neededTasks empty unless the entry is a sidecar's */
+    private record RegisteredService(Entry entry, List<HealthCheckLoop> checks, List<String> neededTasks) {
+        Entry withHealth(Map<String, ServiceHealth> tasks) {
             List<CheckStatus> states =
-                    checks.stream().map(HealthCheckLoop::status).toList();
+                    new ArrayList<>(checks.stream().map(HealthCheckLoop::status).toList());
+            if (!neededTasks.isEmpty()) {
+                states.add(SidecarEntry.checkOf(neededTasks, tasks));
+            }
             return entry.withChecks(states).withHealth(CheckStatus.worstOf(states));
         }
     }
@@ -93,6 +99,14 @@ final class ServiceRegistrationsAndChecks {
         });
     }
 
+    /** Tells a group's services that one of its tasks has started, or is about to stop. */
+    synchronized void setTaskRunning(String task, boolean running) {
+        taskHealth.put(task, running ? ServiceHealth.PASSING : ServiceHealth.CRITICAL);
+        if (services.stream().anyMatch(service -> service.neededTasks().contains(task))) {
+            publish();
+        }
+    }
+
     boolean isRegistered() {
         return registered;
     }
@@ -132,7 +146,11 @@ final class ServiceRegistrationsAndChecks {
                                     ? before.get(resolved)
                                     : new HealthCheckLoop(resolved, owner, this::healthChanged)))
                     .toList();
-            desired.add(new RegisteredService(entry(service, environment), own));
+            Entry entry = entry(service, environment);
+            desired.add(new RegisteredService(entry, own, List.of()));
+            SidecarEntry.of(owner, service, entry)
+                    .ifPresent(sidecar -> desired.add(new RegisteredService(
+                            sidecar, own, SidecarEntry.neededTasks(owner.group().assignment(), service))));
         }
         before.entrySet().stream()
                 .filter(check -> !after.containsKey(check.getKey()))
@@ -185,7 +203,7 @@ final class ServiceRegistrationsAndChecks {
         offer = new Offer(
                 offer.allocationId(),
                 offer.task(),
-                services.stream().map(RegisteredService::withHealth).toList());
+                services.stream().map(service -> service.withHealth(taskHealth)).toList());
         sender.enqueue(offer);
         external.offer(
                 offer, problem -> owner.tasks(owner.taskName()).forEach(task -> task.emitEvent("Consul", problem)));

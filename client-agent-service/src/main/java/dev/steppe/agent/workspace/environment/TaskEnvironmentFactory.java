@@ -6,8 +6,10 @@ import dev.steppe.agent.workspace.TaskDirectory;
 import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.Ids;
 import dev.steppe.model.allocation.Grant;
+import dev.steppe.model.job.Connect;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.ParameterizedJob;
+import dev.steppe.model.job.Sidecar;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.VariableReferences;
 import dev.steppe.model.node.Node;
@@ -44,6 +46,7 @@ public final class TaskEnvironmentFactory {
         variables.putAll(inherited);
         addNode(node);
         addAllocation();
+        addUpstreams();
     }
 
     public TaskEnvironment forGroup() {
@@ -93,6 +96,21 @@ public final class TaskEnvironmentFactory {
         set("REGION", job.region());
         if (!job.parentId().isEmpty()) {
             set("JOB_PARENT_ID", job.parentId());
+        }
+    }
+
+    private void addUpstreams() {
+        for (Sidecar sidecar : Sidecar.allOf(allocation.group())) {
+            for (Connect.Upstream upstream : sidecar.proxy().upstreams()) {
+                if (upstream.localBindSocketPath().isEmpty()) {
+                    String ip = upstream.bindAddress();
+                    set("UPSTREAM_IP_" + upstream.destinationName(), ip);
+                    set("UPSTREAM_PORT_" + upstream.destinationName(), upstream.localBindPort());
+                    set(
+                            "UPSTREAM_ADDR_" + upstream.destinationName(),
+                            (ip.contains(":") ? "[" + ip + "]" : ip) + ":" + upstream.localBindPort());
+                }
+            }
         }
     }
 

@@ -4,6 +4,7 @@ import static dev.steppe.agent.testing.FakeScheduler.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.steppe.agent.discovery.catalog.LocalCatalog;
+import dev.steppe.agent.discovery.catalog.LocalMesh;
 import dev.steppe.agent.spi.driver.ResolvConf;
 import dev.steppe.agent.testing.AgentTestHarness;
 import dev.steppe.agent.testing.FakeCatalog;
@@ -212,7 +213,11 @@ class DnsServerTest {
     private DnsResponder responder(boolean besideConsul) {
         DnsForwarder forwarder = new DnsForwarder(List.of("127.0.0.1:" + upstream.getLocalPort()));
         return new DnsResponder(
-                new CatalogZones(rig.agent().bean(LocalCatalog.class)), forwarder, besideConsul, besideConsul);
+                new CatalogZones(
+                        rig.agent().bean(LocalCatalog.class), rig.agent().bean(LocalMesh.class)),
+                forwarder,
+                besideConsul,
+                besideConsul);
     }
 
     @ParameterizedTest

@@ -12,7 +12,7 @@ import static dev.steppe.jobspec.internal.mapping.StanzaSchema.stanza;
 import dev.steppe.jobspec.internal.mapping.StanzaSchema;
 import java.time.Duration;
 
-/** Consul Connect. Steppe runs none of it, but reads it all, so that validation can refuse it by name. */
+/** Consul Connect. Gateways are read too, so that validation can refuse them by name. */
 final class ConnectStanzas {
     private static final StanzaSchema UPSTREAM = stanza().zeroIfUnset(
                     STRING, "destination_name", "destination_namespace", "destination_peer", "destination_type")

@@ -57,6 +57,9 @@ public enum AclCapability {
     WRITE_KEY(AclResourceKind.KEY, "write", "write"),
     READ_SERVICE(AclResourceKind.SERVICE, "read", "read write"),
     WRITE_SERVICE(AclResourceKind.SERVICE, "write", "write"),
+    // A service rule gives these by its "intentions".
+    READ_INTENTIONS(AclResourceKind.SERVICE, "read-intentions", ""),
+    WRITE_INTENTIONS(AclResourceKind.SERVICE, "write-intentions", ""),
     READ_SESSION(AclResourceKind.SESSION, "read", "read write"),
     WRITE_SESSION(AclResourceKind.SESSION, "write", "write");
 

@@ -54,7 +54,10 @@ public record AclPolicyRules(
     public record PolicyLevel(String policy) {}
 
     @JsonTypeName("PolicyRulesNamedLevel")
-    public record NamedLevel(String name, String policy) {}
+    public record NamedLevel(
+            String name,
+            String policy,
+            @JsonInclude(NON_EMPTY) String intentions) {}
 
     /** Whether there are rules that a scheduler before feature version 2 cannot parse. */
     public boolean usesConsulRules() {
@@ -159,8 +162,24 @@ public record AclPolicyRules(
             if (rule.name().endsWith("*")) {
                 here.error("a star is no wildcard here; use " + kind.blockName() + "_prefix without it");
             }
-            grants.addNamed(kind, rule.name(), prefix, ofLevel(kind, rule.policy(), here));
+            AclCapabilitySet level = ofLevel(kind, rule.policy(), here);
+            grants.addNamed(
+                    kind,
+                    rule.name(),
+                    prefix,
+                    kind == AclResourceKind.SERVICE ? level.plus(ofIntentions(rule.intentions(), here)) : level);
         }
+    }
+
+    /** As in Consul, a rule about a service lets its intentions be read unless it says otherwise. */
+    private static AclCapabilitySet ofIntentions(String level, Problems here) {
+        here.require(Set.of("", "read", "write", DENY).contains(level), "intentions", "must be read, write or deny");
+        return switch (level) {
+            case "write" ->
+                AclCapabilitySet.of(Stream.of(AclCapability.READ_INTENTIONS, AclCapability.WRITE_INTENTIONS));
+            case DENY -> AclCapabilitySet.NOTHING;
+            default -> AclCapabilitySet.of(Stream.of(AclCapability.READ_INTENTIONS));
+        };
     }
 
     private static void add(

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.insight.explain;
 
+import dev.steppe.kit.guard.AclMode;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.scheduler.api.ApiRequest;
 import dev.steppe.scheduler.api.SchedulerCallLatencyMetrics;
@@ -22,6 +23,7 @@ import org.springframework.web.bind.annotation.RestController;
 final class ExplainController {
     private final SimulationConcurrencyLimiter limiter;
     private final InstantSource clock;
+    private final AclMode acl;
     private final SchedulerCallLatencyMetrics timers;
     private final AgentDiagnosticsFetcher diagnostics;
 
@@ -29,7 +31,9 @@ final class ExplainController {
             SimulationConcurrencyLimiter limiter,
             InstantSource clock,
             SchedulerCallLatencyMetrics timers,
-            AgentDiagnosticsFetcher diagnostics) {
+            AgentDiagnosticsFetcher diagnostics,
+            AclMode acl) {
+        this.acl = acl;
         this.diagnostics = diagnostics;
         this.limiter = limiter;
         this.clock = clock;
@@ -47,9 +51,9 @@ final class ExplainController {
         CallerPermissions rights = query.rights();
         JobExplanation explanation = timers.timed(
                 "job.explain",
-                () -> limiter.run(
-                        budget -> new JobExplainer(state, clock.instant(), rights, new SplittableRandom(), budget)
-                                .explain(job, allocation)));
+                () -> limiter.run(budget -> new JobExplainer(
+                                state, clock.instant(), rights, acl.on(), new SplittableRandom(), budget)
+                        .explain(job, allocation)));
         return diagnostics.addTo(explanation, state, rights);
     }
 }

@@ -50,6 +50,7 @@ public final class JobExplainer {
 
     private final ClusterState state;
     private final Instant now;
+    private final boolean aclsOn;
     private final RandomGenerator random;
     private final SimulationTimeBudget budget;
     private final NodeNameRedactor names;
@@ -61,10 +62,12 @@ public final class JobExplainer {
             ClusterState state,
             Instant now,
             CallerPermissions rights,
+            boolean aclsOn,
             RandomGenerator random,
             SimulationTimeBudget budget) {
         this.state = state;
         this.now = now;
+        this.aclsOn = aclsOn;
         this.random = random;
         this.budget = budget;
         this.enforcer = new SubmitPolicyEnforcer(rights, false);
@@ -99,8 +102,9 @@ public final class JobExplainer {
             int queued = result.queued().getOrDefault(group.name(), 0);
             groups.add(explain(stored, group, members.getOrDefault(group.name(), List.of()), queued, unplaced));
         }
-        JobHealthAssessor.HealthReport report =
-                new JobHealthAssessor(state, stored, new AllocationProblemFinder(state, now, names)).assess(groups);
+        JobHealthAssessor.HealthReport report = new JobHealthAssessor(
+                        state, stored, new AllocationProblemFinder(state, now, names))
+                .assess(groups, new RefusedConnectionFinder(state, now, !aclsOn));
         return new JobExplanation(
                 key.namespace(),
                 key.id(),

@@ -50,7 +50,7 @@ final class JobHealthAssessor {
                 .toList();
     }
 
-    HealthReport assess(List<JobExplanation.GroupExplanation> groups) {
+    HealthReport assess(List<JobExplanation.GroupExplanation> groups, RefusedConnectionFinder refusals) {
         if (job.stop()) {
             return new HealthReport(Health.STOPPED, List.of());
         }
@@ -58,7 +58,11 @@ final class JobHealthAssessor {
         failedDeployment().ifPresent(problems::add);
         groups.stream().filter(it -> it.waiting() > 0).map(this::noRoom).forEach(problems::add);
         problems.addAll(problemsOf(members.stream().filter(this::affectsHealth)));
+        if (stored.status() != JobStatus.DEAD) {
+            problems.addAll(refusals.outbound(job, members));
+        }
         boolean healthy = problems.isEmpty();
+        problems.addAll(refusals.inbound(job, members));
 
         Optional<Deployment> reverted = rolledBack();
         reverted.ifPresent(it -> {

@@ -44,6 +44,7 @@ import static dev.steppe.scheduler.security.access.StateDependentAccessRules.ofP
 import static dev.steppe.scheduler.security.access.StateDependentAccessRules.ofScalingPolicy;
 import static dev.steppe.scheduler.security.access.StateDependentAccessRules.ofVariable;
 
+import dev.steppe.scheduler.api.rights.AclCapability;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -191,6 +192,14 @@ final class RouteAccessRules {
         add(READ, StateDependentAccessRules.OWN_ROLE, "/v1/acl/role/{id}");
         add(READ, StateDependentAccessRules.OWN_ROLE_BY_NAME, "/v1/acl/role/name/{name}");
         add(READ, FILTERED, "/v1/acl/policies", "/v1/acl/roles");
+        // Their controller checks the rights on the destination.
+        String intention = "/v1/steppe/intention/{source}/{destination}";
+        add(READ, FILTERED, "/v1/steppe/intentions", intention, intention + "/check");
+        RoutePermissionRule writer = RoutePermissionRule.of(
+                "a service rule with intentions = \"write\"",
+                it -> it.rights().hasAnywhere(AclCapability.WRITE_INTENTIONS));
+        add(WRITE, writer, intention);
+        add(DELETE, writer, intention);
         add(READ, MANAGEMENT, "/v1/acl/tokens", "/v1/sentinel/policies", "/v1/sentinel/policy/{name}");
         add(WRITE, MANAGEMENT, "/v1/acl/token", "/v1/acl/token/{id}", "/v1/acl/role", "/v1/acl/role/{id}");
         add(WRITE, MANAGEMENT, "/v1/acl/policy/{name}", "/v1/sentinel/policy/{name}");

@@ -16,6 +16,7 @@ import dev.steppe.scheduler.store.schema.config.NodePoolTable;
 import dev.steppe.scheduler.store.schema.config.SchedulerConfigTable;
 import dev.steppe.scheduler.store.schema.config.SubmitPolicy;
 import dev.steppe.scheduler.store.schema.discovery.CatalogNodeTable;
+import dev.steppe.scheduler.store.schema.discovery.MeshTables;
 import dev.steppe.scheduler.store.schema.discovery.ServiceCatalogTable;
 import dev.steppe.scheduler.store.schema.discovery.VariableTable;
 import dev.steppe.scheduler.store.schema.job.JobSpecReleaseTable;
@@ -51,6 +52,8 @@ public final class TableRegistry {
             AclTokenTable.TABLE,
             OneTimeToken.TABLE,
             SigningKey.TABLE,
+            MeshTables.INTENTIONS,
+            MeshTables.SERVICES,
             SubmitPolicy.TABLE,
             NamespaceTable.TABLE,
             NodePoolTable.TABLE,

@@ -2,6 +2,7 @@ package dev.steppe.scheduler.workload.namespace;
 
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.Job;
+import dev.steppe.model.job.Sidecar;
 import dev.steppe.scheduler.store.schema.config.Namespace;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import dev.steppe.scheduler.workload.job.JobAdmissionCheck;
@@ -30,7 +31,7 @@ final class NamespaceAdmissionCheck implements JobAdmissionCheck {
                             "Tasks",
                             group.tasks(),
                             (task, at) -> at.require(
-                                    capabilities.allows(task.driver()),
+                                    capabilities.allows(task.driver()) || Sidecar.isRunBy(task),
                                     "Driver",
                                     "used task driver %s is not allowed in namespace %s"
                                             .formatted(

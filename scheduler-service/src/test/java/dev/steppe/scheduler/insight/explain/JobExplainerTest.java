@@ -169,7 +169,12 @@ class JobExplainerTest extends SimulatedScenario {
 
     private JobExplanation explain(String allocation, SimulationTimeBudget budget) {
         return new JobExplainer(
-                        cluster.state(), cluster.now(), CallerPermissions.UNRESTRICTED, new SplittableRandom(1), budget)
+                        cluster.state(),
+                        cluster.now(),
+                        CallerPermissions.UNRESTRICTED,
+                        false,
+                        new SplittableRandom(1),
+                        budget)
                 .explain(SHOP, allocation);
     }
 }

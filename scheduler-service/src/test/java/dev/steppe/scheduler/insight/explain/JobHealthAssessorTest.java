@@ -254,6 +254,7 @@ class JobHealthAssessorTest extends SimulatedScenario {
                         cluster.state(),
                         cluster.now(),
                         CallerPermissions.UNRESTRICTED,
+                        false,
                         new SplittableRandom(1),
                         SimulationTimeBudget.UNLIMITED)
                 .explain(SHOP, "");

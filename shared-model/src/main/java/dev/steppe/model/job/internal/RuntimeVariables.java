@@ -26,7 +26,7 @@ final class RuntimeVariables {
     private static final Pattern OF_TASK =
             Pattern.compile("NOMAD_(TASK_NAME|(ALLOC|TASK|SECRETS)_DIR|(CPU|MEMORY|MEMORY_MAX)_LIMIT|CPU_CORES)");
     private static final Pattern OF_PORT_OR_NODE = Pattern.compile(
-            "NOMAD_(HOST_|ALLOC_)?(PORT|IP|ADDR)_.+|(attr|meta)\\..+|node\\.(unique\\.(id|name)|datacenter|class|pool|region)");
+            "NOMAD_(HOST_|ALLOC_|UPSTREAM_)?(PORT|IP|ADDR)_.+|(attr|meta)\\..+|node\\.(unique\\.(id|name)|datacenter|class|pool|region)");
     private static final String META = "NOMAD_META_";
 
     private RuntimeVariables() {}

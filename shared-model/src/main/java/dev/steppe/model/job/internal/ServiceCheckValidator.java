@@ -31,7 +31,6 @@ final class ServiceCheckValidator {
                 Set.of("", "passing", "warning", "critical").contains(check.initialStatus()),
                 "InitialStatus",
                 "must be passing, warning or critical");
-        here.require(!check.expose(), "Expose", "needs Consul Connect, which is not supported; remove it");
         CheckRestart restart = check.checkRestart();
         if (restart != null) {
             checkRestart(check.onUpdate(), restart, here.at("CheckRestart"));

@@ -10,9 +10,6 @@ import dev.steppe.model.job.ServiceCheck;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.Template;
-import dev.steppe.model.job.TransparentProxy;
-import dev.steppe.model.json.Json;
-import dev.steppe.model.json.JsonInput;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -21,7 +18,6 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.JsonNode;
 
 /** The rules for the services of a group, or of one of its tasks. */
 final class ServiceValidator {
@@ -214,19 +210,6 @@ final class ServiceValidator {
     }
 
     private static void checkConsul(Service service, Problems here) {
-        here.require(
-                service.connect().isEmpty(),
-                "Connect",
-                "Consul Connect is not supported; find services through the catalogue");
-        JsonNode proxy = service.connect().isEmpty()
-                ? null
-                : Json.MAPPER.valueToTree(service.connect()).at("/SidecarService/Proxy/TransparentProxy");
-        if (proxy != null && !proxy.isMissingNode()) {
-            JsonInput.tidy(
-                    proxy,
-                    TransparentProxy.class,
-                    here.at("Connect").at("SidecarService").at("Proxy").at("TransparentProxy"));
-        }
         SecretsValidator.warnUnlessDefault(service.cluster(), here.at("Cluster"));
         if (service.identity() != null) {
             here.at("Identity").warn("has no effect: a service needs no token to enter the catalogue");

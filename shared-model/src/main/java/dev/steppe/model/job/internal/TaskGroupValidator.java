@@ -49,6 +49,7 @@ final class TaskGroupValidator {
                         (name, volume) -> checkVolume(volume, here.at("Volumes").at(name)));
         SecretsValidator.checkConsul(group.consul(), here.at("Consul"));
         ServiceValidator.check(job, group, null, group.services(), here);
+        ConnectValidator.check(group, here);
         checkTasks(job, group, here);
     }
 

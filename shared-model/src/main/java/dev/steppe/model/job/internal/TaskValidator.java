@@ -7,6 +7,7 @@ import dev.steppe.model.job.EphemeralDisk;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.LogConfig;
 import dev.steppe.model.job.Resources;
+import dev.steppe.model.job.Sidecar;
 import dev.steppe.model.job.Signals;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
@@ -154,9 +155,9 @@ final class TaskValidator {
         here.require(
                 task.csiPluginConfig().isEmpty(), "CSIPluginConfig", "CSI plugins are not supported; use host volumes");
         here.require(
-                task.kind().isEmpty(),
+                task.kind().isEmpty() || Sidecar.isRunBy(task),
                 "Kind",
-                "Consul Connect tasks are not supported; find services through the catalogue");
+                "gateways and Connect-native tasks are not supported; give a group's service a sidecar_service");
         here.require(
                 task.scalingPolicies().isEmpty(),
                 "ScalingPolicies",

@@ -49,6 +49,8 @@ public record JobProblem(
         CRASHING,
         @JsonProperty("failing-checks")
         FAILING_CHECKS,
+        @JsonProperty("refused-connection")
+        REFUSED_CONNECTION,
         @JsonProperty("failed")
         FAILED,
         @JsonProperty("disconnected")

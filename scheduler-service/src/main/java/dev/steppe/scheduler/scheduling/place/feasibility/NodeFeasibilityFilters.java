@@ -5,6 +5,7 @@ import dev.steppe.model.job.Constraint;
 import dev.steppe.model.job.GroupNetworkRules;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.Network;
+import dev.steppe.model.job.Sidecar;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.Volume;
@@ -29,6 +30,8 @@ public final class NodeFeasibilityFilters {
     private static final NodeRejectionReason.Filtered MISSING_DRIVERS = new NodeRejectionReason.Missing("drivers");
     private static final NodeRejectionReason.Filtered MISSING_VOLUMES =
             new NodeRejectionReason.Missing("compatible host volumes");
+    private static final NodeRejectionReason.Filtered MISSING_PROXY =
+            new NodeRejectionReason.Missing("HAProxy 2.6 or newer, for sidecars");
     private static final NodeRejectionReason.Filtered MISSING_AGENT =
             new NodeRejectionReason.Missing("an agent that is new enough for this job");
 
@@ -61,6 +64,10 @@ public final class NodeFeasibilityFilters {
                         feature::offeredBy)));
         if (GroupNetworkRules.needsCni(group)) {
             addNetwork(GroupNetworkRules.modeOf(group));
+        }
+        if (AgentFeature.SIDECARS.usedBy(group)) {
+            classFilters.add(
+                    new Filter(MISSING_PROXY, node -> node.attributes().containsKey(Sidecar.PROXY_VERSION), _ -> true));
         }
         Set<String> networks = new HashSet<>();
         ports.stream().filter(port -> networks.add(port.hostNetwork())).forEach(port -> add(port, job.region()));

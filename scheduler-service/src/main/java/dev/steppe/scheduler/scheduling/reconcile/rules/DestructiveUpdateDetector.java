@@ -6,7 +6,7 @@ import dev.steppe.model.job.Job;
 import dev.steppe.model.job.Lifecycle;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Resources;
-import dev.steppe.model.job.Service;
+import dev.steppe.model.job.Sidecar;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.Template;
@@ -35,7 +35,7 @@ public final class DestructiveUpdateDetector {
             EphemeralDisk disk,
             TaskGroup.Consul consul,
             boolean needsIpv6Address,
-            List<Map<String, Object>> sidecars,
+            List<Sidecar> sidecars,
             Map<String, TaskRuntimeSpec> tasks) {
 
         static GroupRuntimeSpec of(Job job, String groupName) {
@@ -50,10 +50,7 @@ public final class DestructiveUpdateDetector {
                     group.ephemeralDisk(),
                     group.consul(),
                     AgentFeature.ALLOC_IPV6.usedBy(group),
-                    group.services().stream()
-                            .map(Service::connect)
-                            .filter(connect -> !connect.isEmpty())
-                            .toList(),
+                    Sidecar.allOf(group),
                     tasks);
         }
     }
