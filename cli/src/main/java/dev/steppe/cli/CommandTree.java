@@ -23,6 +23,7 @@ import dev.steppe.cli.service.ServiceCommands;
 import dev.steppe.cli.snapshot.SnapshotCommands;
 import dev.steppe.cli.tls.TlsCommands;
 import dev.steppe.cli.variable.VariableCommands;
+import dev.steppe.cli.vault.VaultCommands;
 import dev.steppe.cli.whatif.WhatIfCommand;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -44,6 +45,7 @@ final class CommandTree {
             NodeCommands.class,
             DeploymentCommands.class,
             VariableCommands.class,
+            VaultCommands.class,
             KeyValueCommands.class,
             AclCommands.class,
             IntentionCommands.class,

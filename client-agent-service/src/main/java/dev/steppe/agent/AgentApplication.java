@@ -12,6 +12,7 @@ import dev.steppe.agent.hooks.secrets.SecretsDirSettings;
 import dev.steppe.agent.node.DirectReadSettings;
 import dev.steppe.agent.node.NodeSettings;
 import dev.steppe.agent.node.ServerListSettings;
+import dev.steppe.agent.node.VaultSettings;
 import dev.steppe.agent.runtime.allocation.AllocationSettings;
 import dev.steppe.agent.runtime.memory.MemoryGuardSettings;
 import dev.steppe.agent.workspace.store.AgentStoreSettings;
@@ -39,6 +40,7 @@ public class AgentApplication {
             NetworkSettings.class,
             ArtifactSettings.class,
             SecretsDirSettings.class,
+            VaultSettings.class,
             DiskMigrationSettings.class,
             MemoryGuardSettings.class,
             DnsSettings.class,

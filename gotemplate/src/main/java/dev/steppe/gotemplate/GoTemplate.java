@@ -30,6 +30,19 @@ public final class GoTemplate {
         syntaxOf(source, leftDelimiter, rightDelimiter, functionNames, host);
     }
 
+    /** Like {@link #check}, and tells {@code visitor} of every call that the template could make. */
+    public static void findCalls(
+            String source,
+            String leftDelimiter,
+            String rightDelimiter,
+            Set<String> functionNames,
+            TemplateLimitsAndHints host,
+            TemplateCallFinder.Visitor visitor) {
+        TemplateParser.Parsed parsed = syntaxOf(source, leftDelimiter, rightDelimiter, functionNames, host);
+        new TemplateCallFinder(visitor).visit(parsed.body());
+        parsed.definitions().values().forEach(body -> new TemplateCallFinder(visitor).visit(body));
+    }
+
     private static TemplateParser.Parsed syntaxOf(
             String source,
             String leftDelimiter,

@@ -54,6 +54,7 @@ public final class LocalNodeDescription {
 
     LocalNodeDescription(
             NodeSettings settings,
+            VaultSettings vault,
             AdvertisedAddress address,
             AgentDataDirectory directory,
             AgentStore store,
@@ -62,8 +63,9 @@ public final class LocalNodeDescription {
             throws IOException {
         this.store = store;
         this.drivers = drivers;
-        this.fingerprint =
-                NodeFingerprinter.fingerprint(store.identity().id(), settings, address.host(), directory.root());
+        this.fingerprint = NodeFingerprinter.withVault(
+                NodeFingerprinter.fingerprint(store.identity().id(), settings, address.host(), directory.root()),
+                vault);
         this.hooks = hooks;
         this.features = hooks.stream().map(NodeFingerprintHook::fingerprint).toList();
         this.driverHealth = drivers.fingerprint();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.kit.settings.StartupException;
 import dev.steppe.model.Problems;
+import dev.steppe.model.job.Vault;
 import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeResources;
@@ -25,6 +26,9 @@ import java.util.stream.IntStream;
 final class NodeFingerprinter {
     /** The Nomad release that Steppe is compatible with, for jobs that have a constraint on {@code nomad.version}. */
     private static final String NOMAD_VERSION = "1.6.3";
+
+    /** The same for Vault, since a job that was exported from Nomad has a constraint on {@code vault.version}. */
+    private static final String VAULT_VERSION = "1.1.3";
 
     private static final long MEGABYTE = 1024 * 1024;
     private static final int MAX_PORT = 65_535;
@@ -63,6 +67,13 @@ final class NodeFingerprinter {
                 .hostVolumes(volumes(settings.hostVolume()))
                 .reservedResources(reserved(settings.reserved(), machineTotal))
                 .build();
+    }
+
+    static Node withVault(Node node, VaultSettings vault) {
+        Map<String, String> attributes = new TreeMap<>(node.attributes());
+        attributes.put("vault.version", VAULT_VERSION);
+        vault.addresses().forEach((cluster, url) -> attributes.put(Vault.nodeAttribute(cluster), url.toString()));
+        return node.withAttributes(attributes);
     }
 
     private static NodeResources resources(NodeSettings settings, String advertisedHost, FileStore disk)

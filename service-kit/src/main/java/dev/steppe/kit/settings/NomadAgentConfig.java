@@ -116,6 +116,7 @@ final class NomadAgentConfig {
         }
         config.translateClient();
         config.translateDocker();
+        config.translateVault();
         config.unused.values().forEach(config::leaveOut);
         return new SettingsFile(List.copyOf(config.settings.values()), config.notes);
     }
@@ -251,6 +252,29 @@ final class NomadAgentConfig {
         Value collects = unused.remove("plugin.docker.config.gc.image");
         if (collects != null && !collects.isOn()) {
             put("docker.image-delay", collects, "0s");
+        }
+    }
+
+    /** Several vault blocks cannot be told apart once their entries are merged, so any with a name are left out. */
+    private void translateVault() {
+        Value enabled = unused.get("vault.enabled");
+        Value name = unused.get("vault.name");
+        if (enabled == null || !enabled.isOn() || name != null || !command.matches("agent|dev")) {
+            return;
+        }
+        unused.remove(enabled.name());
+        Map.of(
+                        "address", "address",
+                        "namespace", "namespace",
+                        "ca_file", "ca-cert",
+                        "cert_file", "client-cert",
+                        "key_file", "client-key",
+                        "tls_server_name", "tls-server-name",
+                        "jwt_auth_backend_path", "auth-path",
+                        "create_from_role", "role")
+                .forEach((theirs, ours) -> translate("vault." + theirs, "vault." + ours, Value::text));
+        if (!settings.containsKey("steppe.vault.address") && !setElsewhere.test("steppe.vault.address")) {
+            throw new StartupException(enabled.subject() + " needs an address, there or with --vault-address");
         }
     }
 

@@ -179,6 +179,20 @@ class SettingsFileTest {
     }
 
     @Test
+    void anAgentTakesItsVaultFromNomadsFileButNoToken() throws IOException {
+        String text =
+                "vault {\n enabled = true\n address = \"https://v:8200\"\n ca_file = \"/ca.pem\"\n token = \"t\"\n}";
+        Path file = Files.writeString(directory.resolve("client.hcl"), text);
+        Map<String, String> given = Map.of("steppe.config", file.toString());
+        SettingsBinder binder = new SettingsBinder("agent", given, Map.of());
+        assertThat(List.of("address", "ca-cert", "token"))
+                .map(name -> binder.text("steppe.vault." + name))
+                .containsExactly("https://v:8200", "/ca.pem", "");
+        Files.writeString(file, "vault { enabled = true }");
+        assertThatThrownBy(() -> new SettingsBinder("agent", given, Map.of())).hasMessageContaining("--vault-address");
+    }
+
+    @Test
     void serversFindTheirPeersOrRefuseToStartAlone() throws IOException {
         String text = "server { bootstrap_expect = 3\n server_join { retry_join = [\"a:4648\", \"b\", \"c\"] } }";
         Path file = Files.writeString(directory.resolve("server.hcl"), text);

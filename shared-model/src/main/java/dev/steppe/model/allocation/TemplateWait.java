@@ -12,7 +12,9 @@ public enum TemplateWait {
     /** The job may not read a variable. */
     PERMISSION,
     /** No scheduler answers. */
-    SCHEDULER;
+    SCHEDULER,
+    /** Vault gives no token, or not one of the secrets. */
+    VAULT;
 
     private static final String KEY = "waiting_for";
 

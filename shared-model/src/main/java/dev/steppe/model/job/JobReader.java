@@ -15,7 +15,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Turns a job's JSON into a complete {@link Job}, and says all that is wrong with it. */
 public final class JobReader {
-    private static final String UNUSED_TOKEN = "is dropped: Steppe talks to neither Consul nor Vault";
+    private static final String UNUSED_TOKEN =
+            "is dropped: tasks get their rights from their own identity, and not from a submitter's token";
 
     private JobReader() {}
 

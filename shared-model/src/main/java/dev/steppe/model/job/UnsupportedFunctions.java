@@ -9,8 +9,6 @@ public final class UnsupportedFunctions {
 
     public static Optional<String> reason(String function) {
         String advice = switch (function) {
-            case "secret", "secrets", "pkiCert" ->
-                "it reads Vault; keep secrets in variables and read them with nomadVar";
             case "connect", "caLeaf", "caRoots" ->
                 "it is for Connect-native tasks; call services through a sidecar_service";
             case "peerings" -> "Steppe has regions, and no peers";

@@ -13,4 +13,15 @@ public record Vault(
         boolean disableFile,
         boolean allowTokenExpiration,
         @Default("restart") SecretChangeMode changeMode,
-        @Default("SIGHUP") String changeSignal) {}
+        @Default("SIGHUP") String changeSignal) {
+    public static final String DEFAULT_CLUSTER = "default";
+
+    /** The attribute that a node has if it knows a Vault by that name. */
+    public static String nodeAttribute(String cluster) {
+        return "vault." + cluster + ".address";
+    }
+
+    public String clusterOrDefault() {
+        return cluster.isEmpty() ? DEFAULT_CLUSTER : cluster;
+    }
+}

@@ -15,6 +15,7 @@ import java.util.stream.Stream;
  */
 public enum AgentFeature {
     WORK_DIR,
+    VAULT,
     ALLOC_IPV6,
     CNI_NETWORKS,
     SIDECARS,
@@ -54,6 +55,7 @@ public enum AgentFeature {
                 group.tasks().stream()
                         .anyMatch(task ->
                                 !task.driver().equals("docker") && task.config().containsKey("work_dir"));
+            case VAULT -> group.tasks().stream().anyMatch(task -> !task.vault().isEmpty());
             case ALLOC_IPV6 ->
                 group.services().stream()
                         .anyMatch(service -> service.addressMode().equals(Service.ALLOC_IPV6)

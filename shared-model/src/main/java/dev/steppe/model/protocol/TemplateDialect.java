@@ -30,6 +30,7 @@ public final class TemplateDialect implements TemplateLimitsAndHints {
             datacenters env envOrDefault file key keyExists keyOrDefault ls mustEnv node nodes nomadService
             nomadServices nomadVar
             nomadVarExists nomadVarList nomadVarListSafe safeLs safeTree service services sockaddr tree
+            pkiCert secret secrets
             """;
 
     private static final String STANDARD = """

@@ -117,7 +117,7 @@ class JobReaderTest {
             `` | `` | 'Actions': [{'Name': 'a'}], | TaskGroups[0].Tasks[0].Actions[0].Command: is missing
             `` | `` | 'Identities': [{'Name': 'a'}, {'Name': 'a'}], | TaskGroups[0].Tasks[0].Identities[1].Name: needs a name of its own
             `` | `` | 'KillSignal': 'TERM',           | TaskGroups[0].Tasks[0].KillSignal: unknown signal "TERM"; did you mean "SIGTERM"?
-            `` | `` | 'Vault': {'Env': true},         | TaskGroups[0].Tasks[0].Vault: Vault is not supported
+            `` | `` | 'Vault': {'Namespace': 'a b'},  | TaskGroups[0].Tasks[0].Vault.Namespace: must be at most 256 ASCII
             """)
     void oneMistakeIsOneProblemUnderItsPath(String inJob, String inGroup, String inTask, String expected) {
         read(inJob, inGroup, inTask);

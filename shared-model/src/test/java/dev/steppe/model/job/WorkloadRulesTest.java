@@ -42,7 +42,7 @@ class WorkloadRulesTest {
             'Templates': [{'EmbeddedTmpl': 'x', 'DestPath': 'a', 'Perms': '99'}] => octal
             'Templates': [{'EmbeddedTmpl': 'x', 'DestPath': 'a', 'ChangeMode': 'signal', 'Envvars': true}] => cannot change the environment
             'Templates': [{'EmbeddedTmpl': 'x', 'DestPath': 'a', 'ChangeMode': 'script'}] => needs a command
-            'Templates': [{'EmbeddedTmpl': '{{with secret `a`}}{{end}}', 'DestPath': 'a'}] => it reads Vault
+            'Templates': [{'EmbeddedTmpl': '{{with plugin `a`}}{{end}}', 'DestPath': 'a'}] => it could reach outside
             'Templates': [{'EmbeddedTmpl': '[[ range nodes ]]', 'LeftDelim': '[[', 'RightDelim': ']]', 'DestPath': 'a'}] => "nodes" is not supported
             'Templates': [{'EmbeddedTmpl': 'a\\n{{ if 1 }}', 'DestPath': 'a'}] => EmbeddedTmpl: line 2: this {{if}} has no {{end}}
             'Templates': [{'EmbeddedTmpl': '{{ env `a` | default 1 }}', 'DestPath': 'a'}] => did you mean "sprig_default"?

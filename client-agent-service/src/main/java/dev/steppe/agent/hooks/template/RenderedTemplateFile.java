@@ -85,12 +85,12 @@ final class RenderedTemplateFile {
         return lastInputs;
     }
 
-    boolean watchesFiles() {
-        return lastInputs != null && lastInputs.watchesFiles();
+    boolean needsPolling() {
+        return lastInputs != null && lastInputs.needsPolling();
     }
 
-    boolean filesChanged(TemplateRenderer renderer) {
-        return lastInputs != null && lastInputs.filesChanged(renderer);
+    boolean polledInputChanged(TemplateRenderer renderer) {
+        return lastInputs != null && lastInputs.polledInputChanged(renderer);
     }
 
     private void render(TemplateRenderer renderer, TemplateRenderDependencies inputs, Instant now) {

@@ -1,5 +1,6 @@
 package dev.steppe.agent.hooks.template;
 
+import dev.steppe.agent.hooks.vault.TaskSecrets;
 import dev.steppe.gotemplate.LosslessUtf8Codec;
 import dev.steppe.gotemplate.TemplateException;
 import dev.steppe.model.Limits;
@@ -15,13 +16,16 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /**
- * What one rendering reads from the cluster and from files. A query that has no answer yet reads as empty and is noted, so that a pass
+ * What one rendering reads from the cluster, from Vault and from files. A query that has no answer yet reads as empty and is noted, so that a pass
  * over a template gathers many queries for one call to the scheduler.
  */
 final class TemplateRenderDependencies {
     private static final int MAX_FILES = 1_000;
+    private static final int SHORTEST_HIDDEN = 4;
     private static final Set<Lookup.Kind> CATALOGUE =
             Set.of(Lookup.Kind.SERVICE, Lookup.Kind.SERVICE_LIST, Lookup.Kind.NODE, Lookup.Kind.NODE_LIST);
 
@@ -29,6 +33,10 @@ final class TemplateRenderDependencies {
     private final Map<Query, Answer> read = new LinkedHashMap<>();
     private final Map<String, String> fileStamps = new TreeMap<>();
     private final Map<String, String> fileDigests = new TreeMap<>();
+    private final Map<TaskSecrets.Request, TaskSecrets.Reading> secrets = new LinkedHashMap<>();
+    private @Nullable TaskSecrets vault;
+    private boolean readsVaultVariables;
+    private Map<String, String> vaultVariables = Map.of();
     private final Set<String> missing = new LinkedHashSet<>();
 
     TemplateRenderDependencies(Map<Query, Answer> known) {
@@ -57,18 +65,83 @@ final class TemplateRenderDependencies {
         }
     }
 
-    boolean watchesFiles() {
-        return !fileStamps.isEmpty();
+    TaskSecrets.Reading readSecret(TaskSecrets.Request request, TaskSecrets source) {
+        vault = source;
+        return secrets.computeIfAbsent(request, source::read);
     }
 
-    boolean filesChanged(TemplateRenderer renderer) {
-        return fileStamps.entrySet().stream()
-                .anyMatch(file -> !file.getValue().equals(renderer.changeStamp(file.getKey())));
+    /** The variables that hold the task's Vault token, which may be replaced while the task runs. */
+    Map<String, String> readVaultVariables(TaskSecrets source) {
+        vault = source;
+        readsVaultVariables = true;
+        vaultVariables = source.environment();
+        return vaultVariables;
+    }
+
+    Set<TaskSecrets.Request> secretRequests() {
+        return secrets.keySet();
+    }
+
+    boolean missesSecret() {
+        return secrets.values().stream().anyMatch(reading -> reading.reply() == null);
+    }
+
+    /** Whether it read files or secrets, whose changes no blocking query tells of. */
+    boolean needsPolling() {
+        return !fileStamps.isEmpty() || vault != null;
+    }
+
+    boolean polledInputChanged(TemplateRenderer renderer) {
+        return (vault != null && vaultChanged(vault))
+                || fileStamps.entrySet().stream()
+                        .anyMatch(file -> !file.getValue().equals(renderer.changeStamp(file.getKey())));
+    }
+
+    private boolean vaultChanged(TaskSecrets source) {
+        return (readsVaultVariables && !vaultVariables.equals(source.environment()))
+                || secrets.entrySet().stream()
+                        .anyMatch(secret -> !secret.getValue()
+                                .version()
+                                .equals(source.read(secret.getKey()).version()));
+    }
+
+    /** A message without the values of the secrets and variables that were read, which a function may have quoted. */
+    String redact(String message) {
+        Stream<String> fromVault = secrets.values().stream()
+                .flatMap(reading -> Stream.ofNullable(reading.reply()))
+                .flatMap(reply ->
+                        Stream.of(reply.path("data"), reply.path("auth").path("client_token")))
+                .flatMap(TemplateRenderDependencies::texts);
+        Stream<String> fromVariables = read.values().stream()
+                .flatMap(answer -> answer.variables().stream())
+                .flatMap(variable -> variable.items().values().stream());
+        String hidden = message;
+        for (String value : Stream.of(fromVault, fromVariables, Stream.ofNullable(vaultVariables.get("VAULT_TOKEN")))
+                .flatMap(values -> values)
+                .filter(value -> value.length() >= SHORTEST_HIDDEN)
+                .toList()) {
+            hidden = hidden.replace(TemplateException.quote(value), "[hidden]").replace(value, "[hidden]");
+        }
+        return hidden;
+    }
+
+    private static Stream<String> texts(JsonNode node) {
+        return node.isString()
+                ? Stream.of(node.asString())
+                : node.valueStream().flatMap(TemplateRenderDependencies::texts);
+    }
+
+    private Stream<String> polledDigests() {
+        return Stream.of(
+                        fileDigests.values().stream(),
+                        secrets.values().stream().map(TaskSecrets.Reading::version),
+                        Stream.ofNullable(vaultVariables.get("VAULT_TOKEN")))
+                .flatMap(digests -> digests);
     }
 
     /** Whether a new rendering would read just what this one did. */
     boolean isCurrent(Map<Query, Answer> newer, TemplateRenderer renderer) {
-        return allAnswered() && newer.entrySet().containsAll(read.entrySet()) && !filesChanged(renderer);
+        return allAnswered() && newer.entrySet().containsAll(read.entrySet()) && !polledInputChanged(renderer);
     }
 
     /** Notes what a file held. Its stamp would not do for {@link #asBytes}: a file that is only touched has not changed. */
@@ -83,14 +156,14 @@ final class TemplateRenderDependencies {
                 .filter(entry ->
                         !entry.getKey().readsKeys() || !entry.getValue().keys().isEmpty())
                 .map(Map.Entry::getValue);
-        return Json.bytes(Stream.concat(answers, fileDigests.values().stream()).toList());
+        return Json.bytes(Stream.concat(answers, polledDigests()).toList());
     }
 
     byte[] asBytesWithoutCatalogue() {
         Stream<Answer> others = read.entrySet().stream()
                 .filter(entry -> !CATALOGUE.contains(entry.getKey().kind()))
                 .map(Map.Entry::getValue);
-        return Json.bytes(Stream.concat(others, fileDigests.values().stream()).toList());
+        return Json.bytes(Stream.concat(others, polledDigests()).toList());
     }
 
     /** Records a missing value that the template cannot be rendered without. */

@@ -1,5 +1,6 @@
 package dev.steppe.agent.hooks.template;
 
+import dev.steppe.agent.hooks.vault.TaskSecrets;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.gotemplate.TemplateException;
 import dev.steppe.model.Refusal;
@@ -74,7 +75,7 @@ final class TemplateRenderLoop {
             if (files.stream().allMatch(RenderedTemplateFile::exists)) {
                 listener.onAllFilesRendered();
             }
-            if (files.stream().anyMatch(RenderedTemplateFile::watchesFiles)) {
+            if (files.stream().anyMatch(RenderedTemplateFile::needsPolling)) {
                 awaitFileOrAnswer(queries, wait);
             } else if (!queries.isEmpty()
                     || files.stream().anyMatch(file -> file.writeDueAt().isPresent())) {
@@ -92,7 +93,7 @@ final class TemplateRenderLoop {
         }
     }
 
-    /** Looks at the files while the query waits on a thread of its own, which has ended by the time this returns. */
+    /** Looks at the files and secrets while the query waits on a thread of its own, which has ended by the time this returns. */
     private void awaitFileOrAnswer(Set<Query> queries, Duration wait) throws InterruptedException {
         try (ExecutorService thread = Executors.newVirtualThreadPerTaskExecutor()) {
             Future<?> answer = thread.submit(() -> {
@@ -100,7 +101,7 @@ final class TemplateRenderLoop {
                 return true;
             });
             try {
-                while (!isDoneSoon(answer) && files.stream().noneMatch(file -> file.filesChanged(renderer))) {
+                while (!isDoneSoon(answer) && files.stream().noneMatch(file -> file.polledInputChanged(renderer))) {
                     // Each round has waited already.
                 }
             } finally {
@@ -125,6 +126,8 @@ final class TemplateRenderLoop {
         for (int pass = 0; pass < MAX_PASSES; pass++) {
             Set<Query> queries = new LinkedHashSet<>();
             Set<String> missing = new LinkedHashSet<>();
+            Set<TaskSecrets.Request> secrets = new HashSet<>();
+            TemplateWait wait = TemplateWait.VARIABLE;
             for (RenderedTemplateFile file : files) {
                 TemplateRenderDependencies inputs;
                 try {
@@ -134,10 +137,20 @@ final class TemplateRenderLoop {
                 }
                 queries.addAll(inputs.answers().keySet());
                 missing.addAll(inputs.missing());
+                secrets.addAll(inputs.secretRequests());
+                wait = inputs.missesSecret() ? TemplateWait.VAULT : wait;
             }
             if (known.byQuery().keySet().containsAll(queries)) {
+                if (Thread.interrupted()) {
+                    throw new InterruptedException();
+                }
+                // A template that lacks something may not have reached the secrets that its file still holds.
+                TaskSecrets vault = renderer.vault();
+                if (vault != null && missing.isEmpty()) {
+                    vault.retainOnly(secrets);
+                }
                 emitWaitEvent(
-                        TemplateWait.VARIABLE,
+                        wait,
                         missing.isEmpty()
                                 ? ""
                                 : "Missing: " + missing.stream().limit(5).collect(Collectors.joining(", ")));

@@ -2,6 +2,7 @@ package dev.steppe.agent.hooks.template;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.steppe.agent.hooks.vault.TaskSecrets;
 import dev.steppe.agent.workspace.ConfinedTaskFileAccess;
 import dev.steppe.agent.workspace.TaskDirectory;
 import dev.steppe.driver.TaskEnvironment;
@@ -24,13 +25,14 @@ import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Renders templates with all that a task may see: its environment, its files, variables and the catalogue. */
+/** Renders templates with all that a task may see: its environment, its files, variables, secrets and the catalogue. */
 record TemplateRenderer(
         TaskEnvironment environment,
         TaskEnvironment hostEnvironment,
         TaskDirectory directory,
         String namespace,
-        TemplateDestinations destinations) {
+        TemplateDestinations destinations,
+        @Nullable TaskSecrets vault) {
 
     /**
      * Returns null if the template read a value that is missing or not yet fetched. Errors are then ignored, since the
@@ -39,14 +41,17 @@ record TemplateRenderer(
      */
     @Nullable
     String render(Template template, String source, TemplateRenderDependencies inputs, boolean renderedBefore) {
-        GoTemplate parsed = GoTemplate.parse(
-                source, template.leftDelim(), template.rightDelim(), functions(inputs, renderedBefore));
+        FunctionRegistry functions = functions(inputs, renderedBefore);
+        if (vault != null && source.contains("VAULT_TOKEN")) {
+            NodeTemplateFunctions.addTo(functions, environment.with(inputs.readVaultVariables(vault)));
+        }
+        GoTemplate parsed = GoTemplate.parse(source, template.leftDelim(), template.rightDelim(), functions);
         try {
             String text = parsed.render(template.errMissingKey());
             return isComplete(inputs) ? text : null;
         } catch (TemplateException e) {
             if (isComplete(inputs)) {
-                throw e;
+                throw new TemplateException(inputs.redact(String.valueOf(e.getMessage())));
             }
             return null;
         }
@@ -131,6 +136,7 @@ record TemplateRenderer(
         new VariableTemplateFunctions(inputs, namespace).addTo(functions);
         new KeyTemplateFunctions(inputs).addTo(functions);
         new CatalogTemplateFunctions(inputs).addTo(functions);
+        new VaultTemplateFunctions(inputs, vault).addTo(functions);
         NodeTemplateFunctions.addTo(functions, environment);
         functions.add("file", 1, args -> file(args, inputs, renderedBefore));
         return functions;

@@ -1,6 +1,7 @@
 package dev.steppe.agent.hooks.template;
 
 import dev.steppe.agent.hooks.restart.RollingRestarts;
+import dev.steppe.agent.hooks.vault.VaultHookFactory;
 import dev.steppe.agent.node.NodeSchedulerClient;
 import dev.steppe.agent.spi.hook.TaskHook;
 import dev.steppe.agent.spi.hook.TaskHookContext;
@@ -19,12 +20,15 @@ final class TemplateRenderingHookFactory implements TaskHookFactory {
     private final TemplateVariableAndServiceFetcher dataSource;
     private final ExternalTemplateSource external;
     private final RollingRestarts restarts;
+    private final VaultHookFactory vaults;
 
     TemplateRenderingHookFactory(
             NodeSchedulerClient scheduler,
             AgentStore store,
             ExternalTemplateSource external,
-            RollingRestarts restarts) {
+            RollingRestarts restarts,
+            VaultHookFactory vaults) {
+        this.vaults = vaults;
         this.restarts = restarts;
         this.external = external;
         this.dataSource = (lookup, index, wait) -> scheduler.postBlockingQuery(
@@ -35,7 +39,11 @@ final class TemplateRenderingHookFactory implements TaskHookFactory {
     public Optional<TaskHook> create(TaskHookContext task) {
         return task.task().templates().isEmpty()
                 ? Optional.empty()
-                : Optional.of(new TemplateRenderingTaskHook(task, external.before(dataSource), restarts));
+                : Optional.of(new TemplateRenderingTaskHook(
+                        task,
+                        external.before(dataSource),
+                        restarts,
+                        vaults.secretsOf(task).orElse(null)));
     }
 
     /** A scheduler of the first release has no keys, and refuses the kinds of query that it does not know. */

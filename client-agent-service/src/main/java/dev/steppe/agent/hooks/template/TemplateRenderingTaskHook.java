@@ -2,6 +2,7 @@ package dev.steppe.agent.hooks.template;
 
 import dev.steppe.agent.hooks.restart.RollingRestarts;
 import dev.steppe.agent.hooks.secrets.SecretsDirResetCounter;
+import dev.steppe.agent.hooks.vault.TaskSecrets;
 import dev.steppe.agent.spi.hook.TaskHook;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.driver.TaskStartException;
@@ -36,6 +37,7 @@ final class TemplateRenderingTaskHook implements TaskHook, TemplateRenderLoop.Li
     private final TaskHookContext task;
     private final List<Template> templates;
     private final TemplateVariableAndServiceFetcher dataSource;
+    private final @Nullable TaskSecrets vault;
     private final TemplateChangeModeApplier notifier;
     private final LastKnownTemplateData known = new LastKnownTemplateData();
     private final Map<Template, Map<String, String>> variables = new ConcurrentHashMap<>();
@@ -45,7 +47,11 @@ final class TemplateRenderingTaskHook implements TaskHook, TemplateRenderLoop.Li
     private volatile @Nullable Thread renderThread;
 
     TemplateRenderingTaskHook(
-            TaskHookContext task, TemplateVariableAndServiceFetcher dataSource, RollingRestarts restarts) {
+            TaskHookContext task,
+            TemplateVariableAndServiceFetcher dataSource,
+            RollingRestarts restarts,
+            @Nullable TaskSecrets vault) {
+        this.vault = vault;
         this.task = task;
         this.templates = task.task().templates();
         this.dataSource = dataSource;
@@ -154,7 +160,12 @@ final class TemplateRenderingTaskHook implements TaskHook, TemplateRenderLoop.Li
         variables.clear();
         String namespace = task.group().assignment().job().namespace();
         TemplateRenderer renderer = new TemplateRenderer(
-                task.environment(), task.hostEnvironment(), task.directory(), namespace, TemplateDestinations.of(task));
+                task.environment(),
+                task.hostEnvironment(),
+                task.directory(),
+                namespace,
+                TemplateDestinations.of(task),
+                vault);
         List<RenderedTemplateFile> files = new ArrayList<>();
         for (Template template : templates) {
             String source = template.sourcePath().isEmpty()

@@ -91,6 +91,16 @@ public final class AgentStore implements AutoCloseable {
         }
     }
 
+    /** Encrypts with the node's key something that is kept outside the store, where a task could reach it. */
+    public byte[] encrypt(String name, byte[] plain) {
+        return file.cipher().encrypt(name, plain);
+    }
+
+    /** Empty if it was altered, or encrypted under another name. */
+    public Optional<byte[]> decrypt(String name, byte[] encrypted) {
+        return file.cipher().decrypt(name, encrypted);
+    }
+
     private synchronized void migrate() {
         try {
             if (file.format() < AgentDatabaseOpener.VERSION

@@ -13,7 +13,7 @@ class TemplateDialectTest {
     @ParameterizedTest
     @CsvSource(delimiterString = " => ", quoteCharacter = '~', textBlock = """
             {{ if false }}{{ toUper "a" }}{{ end }} => function "toUper" not defined; did you mean "toUpper"?
-            {{ with secret "a" }}{{ end }} => "secret" is not supported: it reads Vault
+            {{ with plugin "a" }}{{ end }} => "plugin" is not supported: it could reach outside
             {{ regexMatch "((a{1000}){1000}){1000}" "a" }} => too large
             {{ parseJSON "{hunter2" }} => the JSON is malformed
             """)

@@ -35,6 +35,8 @@ class TemplateRendererTest {
         cluster.put("app", Map.of("mode", "fast", "site.yml", "x"));
         cluster.put("app/db", Map.of("user", "ada", "password", "s\"3"));
         cluster.put("app/port", Map.of("value", "80"));
+        cluster.put("vault/kv/shop/db", Map.of("password", "swordfish("));
+        cluster.put("vault/kv/shop/deep/a.b", Map.of("data", "own"));
         cluster.add("web", 1, ServiceHealth.PASSING, "blue");
         cluster.add("web", 2, ServiceHealth.CRITICAL, "blue");
         cluster.add("web", 3, ServiceHealth.PASSING, "v1.2");
@@ -47,7 +49,8 @@ class TemplateRendererTest {
                 environment,
                 new AllocationDirectory(root).task("main"),
                 "default",
-                new TemplateDestinations(Set.of(), Set.of()));
+                new TemplateDestinations(Set.of(), Set.of()),
+                null);
     }
 
     private String render(String source) {
@@ -79,6 +82,9 @@ class TemplateRendererTest {
             {{ range $group, $all := service "web" | byMeta "zone,n|int,x" }}{{ $group }}={{ len $all }}{{ end }} => a_00000__no_x_=2
             {{ sprig_env "A" }} {{ sprig_expandenv "$A${A}[$PATH]" }} {{ sprig_getHostByName "127.0.0.1" }} => a aa[] 127.0.0.1
             {{ sockaddr `GetAllInterfaces | include "flags" "loopback|up" | attr "string"` }} => 127.0.0.1/8
+            {{ with secret " /kv/data/shop/db " }}{{ .Data.data.password }} {{ .Data.password }} {{ .Data.data | toJSON }}{{ end }} => swordfish( <no value> {"password":"swordfish("}
+            {{ with secret "kv/shop/db" }}{{ .Data.data.password }} {{ .Data.password }} {{ .Data | toJSON }} {{ .Data.none }}{{ end }} => swordfish( swordfish( {"password":"swordfish("} <no value>
+            {{ (secret "kv/shop/deep/a.b").Data.data }} {{ secrets "kv/metadata/shop/" }} {{ secrets "kv" }} {{ secrets "kv/sho" }} => own [db deep/] [shop/] []
             {{ range services }}{{ (index (service .Name) 0).Port }}{{ end }} => 1
             {{ range $tag, $all := service "web|any" | byTag }}{{ $tag }}={{ len $all }};{{ end }} => blue=2;v1.2=1;
             """)
@@ -105,6 +111,19 @@ class TemplateRendererTest {
         assertThat(render("{{ key \"a/b\" }}{{ (nomadVar \"c\").d | toUpper }}"))
                 .isNull();
         assertThat(inputs.missing()).containsExactly("key \"a/b\"", "variable \"c\"");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiterString = " => ", quoteCharacter = '~', textBlock = """
+            {{ pkiCert "pki/issue/web" }} => needs a real Vault, since it issues a certificate
+            {{ secret "kv/shop/db?version=1" }} => needs a real Vault, since it asks for a version
+            {{ secret "kv/a" "password=swordfish" }} => needs a real Vault, since it writes
+            {{ secret "kv/../nomad/jobs" }} => a path has
+            {{ regexMatch (secret "kv/shop/db").Data.password "a" }} => line 1: regexMatch
+            {{ mustEnv (secret "kv/shop/db").Data.password }} => mustEnv: [hidden] is not set
+            """)
+    void aMistakeWithASecretIsNamedWithoutItsValue(String source, String cause) {
+        assertThatThrownBy(() -> render(source)).hasMessageContaining(cause).hasMessageNotContaining("swordfish");
     }
 
     @Test

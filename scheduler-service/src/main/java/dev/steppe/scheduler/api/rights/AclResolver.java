@@ -116,6 +116,17 @@ public final class AclResolver {
         return new JobKey(job.namespace(), launched ? job.parentId() : job.id());
     }
 
+    /** What policies would let a task of this job do with variables, beyond its own, once it runs. */
+    public BiPredicate<AclCapability, String> ofFutureTask(
+            Job job, String group, String task, StateTableReadAccess state) {
+        List<String> bound = state.aclPolicies().boundTo(ownerOf(job)).stream()
+                .filter(policy -> requireNonNull(policy.jobAcl()).covers(group, task))
+                .map(AclPolicy::name)
+                .toList();
+        CallerPermissions granted = new CallerPermissions(task, null, bound, merge(bound, state));
+        return (capability, path) -> !acl.on() || granted.has(capability, job.namespace(), path);
+    }
+
     private MergedAclRules merge(List<String> names, StateTableReadAccess state) {
         PolicyCache current = cache;
         if (!current.policies().equals(state.aclPolicies().rows())

@@ -38,13 +38,18 @@ record TaskProblemFinder(String name, TaskState task, Duration minHealthyTime, I
         return task.events().reversed().stream()
                 .filter(it -> !ignoredTypes.contains(it.type()))
                 .findFirst()
-                .filter(it -> it.type().equals("Template"))
+                .filter(it -> it.type().equals("Template") || it.type().equals("Vault"))
                 .map(event -> TemplateWait.of(event)
-                        .filter(it -> it != TemplateWait.SCHEDULER)
+                        .filter(it -> it == TemplateWait.VARIABLE || it == TemplateWait.PERMISSION)
                         .map(it -> it == TemplateWait.VARIABLE
                                 ? problem(ProblemKind.MISSING_VARIABLE, "waits for a variable", event)
                                 : problem(ProblemKind.DENIED_READ, "may not read a variable", event))
-                        .orElseGet(() -> problem(ProblemKind.TEMPLATE_WAITING, "waits for its templates", event)));
+                        .orElseGet(() -> problem(
+                                ProblemKind.TEMPLATE_WAITING,
+                                TemplateWait.of(event).equals(Optional.of(TemplateWait.VAULT))
+                                        ? "waits for Vault"
+                                        : "waits for its templates",
+                                event)));
     }
 
     /** How the task's latest attempt ended. */

@@ -85,7 +85,12 @@ class VariableTest {
         assertThat(call("GET", "/v1/var/app/db", "")).startsWith("404 variable not found");
 
         String items = "{'Items': {'a': 'b'}}";
-        assertThat(call("PUT", "/v1/var/a.b", items)).startsWith("400 invalid path");
+        assertThat(call("PUT", "/v1/var/a@b", items)).startsWith("400 invalid path");
+        assertThat(call("PUT", "/v1/var/vault/a%3Fb", items)).startsWith("400 invalid path");
+        for (String path : List.of("a.b", "vault/kv/*.example.com/ada@b%20%C3%A9%25")) {
+            assertThat(call("PUT", "/v1/var/" + path, items)).startsWith("200");
+            assertThat(call("DELETE", "/v1/var/" + path, "")).startsWith("204");
+        }
         assertThat(call("PUT", "/v1/var/nomad/mine", items)).startsWith("400").contains("reserved");
         assertThat(call("PUT", "/v1/var/a?namespace=nowhere", items))
                 .startsWith("4")

@@ -37,7 +37,7 @@ public final class JobValidator {
         checkUi(job.ui(), here.at("UI"));
         SecretsValidator.warnUnlessDefault(job.consulNamespace(), here.at("ConsulNamespace"));
         if (!job.vaultNamespace().isEmpty()) {
-            here.at("VaultNamespace").warn("has no effect: Vault is not supported");
+            here.at("VaultNamespace").warn("has no effect: set namespace in a vault block");
         }
         Multiregion block = job.multiregion();
         List<Job> variants =

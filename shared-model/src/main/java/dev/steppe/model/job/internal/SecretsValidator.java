@@ -18,6 +18,9 @@ final class SecretsValidator {
     private static final int MAX_IDENTITIES = 16;
     private static final Pattern NAME = Pattern.compile("[\\w-]{1,128}");
 
+    private static final String VAULT_NAME = "[!-~]{0,256}";
+    private static final String VAULT_NAME_RULE = "must be at most 256 ASCII characters, with no spaces";
+
     private SecretsValidator() {}
 
     static void check(Task task, Problems here) {
@@ -40,13 +43,26 @@ final class SecretsValidator {
         if (!task.vault().isEmpty()) {
             Vault vault = JsonInput.read(Json.MAPPER.valueToTree(task.vault()), Vault.class, here.at("Vault"));
             checkSignal(vault.changeMode(), vault.changeSignal(), here.at("Vault"));
-            here.at("Vault").error("Vault is not supported; keep secrets in variables and read them with nomadVar");
+            checkVault(vault, here.at("Vault"));
         }
         TaskGroup.Consul consul = task.consul();
         if (consul != null) {
             here.at("Consul").warn("Consul tokens are not issued, so the task gets no CONSUL_TOKEN");
             checkConsul(consul, here.at("Consul"));
         }
+    }
+
+    private static void checkVault(Vault vault, Problems here) {
+        here.ignoredIf(
+                !vault.policies().isEmpty(),
+                "Policies",
+                "the task logs in with its identity, and its role in Vault decides its policies");
+        here.require(
+                NAME.matcher(vault.clusterOrDefault()).matches(),
+                "Cluster",
+                "must be at most 128 letters, digits, dashes and underscores");
+        here.require(vault.role().matches(VAULT_NAME), "Role", VAULT_NAME_RULE);
+        here.require(vault.namespace().matches(VAULT_NAME), "Namespace", VAULT_NAME_RULE);
     }
 
     static void checkConsul(TaskGroup.Consul consul, Problems here) {

@@ -8,6 +8,7 @@ import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Sidecar;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.job.Vault;
 import dev.steppe.model.job.Volume;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.node.AgentFeature;
@@ -69,6 +70,7 @@ public final class NodeFeasibilityFilters {
             classFilters.add(
                     new Filter(MISSING_PROXY, node -> node.attributes().containsKey(Sidecar.PROXY_VERSION), _ -> true));
         }
+        group.tasks().forEach(task -> task.vaultBlock().ifPresent(this::add));
         Set<String> networks = new HashSet<>();
         ports.stream().filter(port -> networks.add(port.hostNetwork())).forEach(port -> add(port, job.region()));
     }
@@ -154,6 +156,16 @@ public final class NodeFeasibilityFilters {
                         || node.nodeResources().nodeNetworks().stream()
                                 .anyMatch(network -> network.mode().equals(mode)),
                 _ -> true));
+    }
+
+    /** Variables stand in for the default Vault, but not for one that a job names. */
+    private void add(Vault vault) {
+        if (!vault.clusterOrDefault().equals(Vault.DEFAULT_CLUSTER)) {
+            String attribute = Vault.nodeAttribute(vault.cluster());
+            classFilters.add(new Filter(
+                    new NodeRejectionReason.Missing("the Vault cluster " + Problems.quote(vault.cluster())),
+                    node -> node.attributes().containsKey(attribute)));
+        }
     }
 
     private void add(Volume volume) {

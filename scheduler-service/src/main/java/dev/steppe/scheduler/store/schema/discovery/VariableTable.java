@@ -67,7 +67,7 @@ public record VariableTable(TableRows<String, VariableTable.EncryptedVariable> r
         return rows.in(BY_KEY, keyId);
     }
 
-    /** Neither a namespace nor a path can hold a dot. */
+    /** A namespace cannot hold a dot. */
     public static String keyOf(String namespace, String path) {
         return namespace + "." + path;
     }
