@@ -31,6 +31,36 @@ service {
     timeout  = "10s"
   }
 }"""
+DECLARED = """
+network {
+  mode = "bridge"
+  port "open" {}
+}
+service {
+  name = "declared"
+  connect {
+    sidecar_service {
+      proxy {
+        upstreams {
+          destination_name = "api"
+          local_bind_port  = 9000
+        }
+        upstreams {
+          destination_name       = "api"
+          local_bind_socket_path = "/alloc/tmp/api.sock"
+        }
+        expose {
+          path {
+            path            = "/stats"
+            protocol        = "http2"
+            local_path_port = 8081
+            listener_port   = "open"
+          }
+        }
+      }
+    }
+  }
+}"""
 CALL = "busybox wget -qO-"
 
 
@@ -108,8 +138,8 @@ class Mesh(LabTest):
         def answers(name: str) -> Counter[str]:
             return Counter((self.directory(shop) / "alloc" / "logs" / f"{name}.stdout.0").read_text().split())
 
-        def await_more(version: str, *names: str) -> None:
-            before = {name: answers(name)[version] for name in names or loops}
+        def await_more(version: str) -> None:
+            before = {name: answers(name)[version] for name in loops}
             until(lambda: all(answers(name)[version] > count + 5 for name, count in before.items()), version, 90)
 
         connection = ["nsenter", f"--net={self.namespace(shop)}", "busybox", "nc", "127.0.0.1", "9001"]
@@ -129,7 +159,7 @@ class Mesh(LabTest):
         serials = self.serial(shop, "shop"), self.serial(echoing, "echo")
         self.lab.kill_agent("node-1")
         self.lab.kill_agent("node-2")
-        await_more("v2", "upstream")
+        await_more("v2")
         self.lab.start_agent("node-2")
         self.lab.start_agent("node-1")
         until(lambda: not {self.serial(shop, "shop"), self.serial(echoing, "echo")} & {*serials}, "rotation", 90)
@@ -146,11 +176,12 @@ class Mesh(LabTest):
 
     def test_a_service_without_an_intention_is_refused_and_both_jobs_explain_it(self) -> None:
         self.deploy_api("v1")
-        self.submit("declared", caller("declared", ("api", 9000)), task("idle", "sleep 600"))
+        self.submit("declared", DECLARED, task("idle", "sleep 600"))
         ports = 'port "web" { to = 80 }\n port "metrics" { to = 81 }'
         excluded = 'exclude_inbound_ports = ["metrics"]\n exclude_outbound_ports = [25]'
         servers = task("web", serve("private", "80"), "docker"), task("metrics", serve("public", "81"))
-        self.submit("virtual", caller("virtual", transparent=excluded, ports=ports, port='port = "web"'), *servers)
+        mesh = caller("virtual", transparent=excluded, ports=ports, port='port = "web"')
+        self.submit("virtual", on("node-1"), mesh, *servers)
         (declared,), (virtual,) = self.running("declared"), self.running("virtual")
 
         self.assertEqual("", self.inside(declared, f"{CALL} 127.0.0.1:9000"))
@@ -165,17 +196,23 @@ class Mesh(LabTest):
         self.assertEqual(0, self.lab.steppe("intention", "create", "*", "api").returncode)
         until(lambda: self.inside(declared, f"{CALL} 127.0.0.1:9000") == "v1", "the upstream to open")
         until(lambda: self.execute(virtual, "web", f"{CALL} api.virtual.consul") == "v1", "the virtual name to open")
+        self.assertIn("api.virtual.consul", self.execute(virtual, "web", "cat /etc/hosts"))
         self.assertEqual([], self.lab.get("/v1/steppe/job/virtual/explain")["Problems"])
+        by_socket = f"cd {self.directory(declared)}/alloc/tmp; curl -s --noproxy '*' --unix-socket api.sock http://api/"
+        until(lambda: sh(by_socket + " || true") == "v1\n", "the upstream's socket")
         self.intend("declared", "api", "deny")
         until(lambda: not any(self.inside(declared, f"{CALL} 127.0.0.1:9000") for _ in range(4)), "the denial")
 
         # Without a certificate, only excluded ports and exposed paths answer.
         self.await_body(self.url(virtual, "metrics"), "public")
         self.assertEqual("", fetch(self.url(virtual, "web")))
+        self.assertIn("200", self.inside(virtual, "busybox wget -SO- 172.26.64.1:8500/v1/status/leader 2>&1"))
         api = self.running("api", 2)[0]
         self.assertEqual("v1", fetch(self.url(api, "connect-check-api-0") + "index.html"))
         self.assertEqual("", fetch(self.url(api, "connect-check-api-0")))
-        self.assertEqual("", sh(f"curl -sk {self.url(api, 'connect-proxy-api').replace('http', 'https')} || true"))
+        self.assertEqual(
+            "", sh(f"curl -sk --noproxy '*' {self.url(api, 'connect-proxy-api').replace('http', 'https')} || true")
+        )
         self.assertIn("--dport 25 -j RETURN", self.inside(virtual, "iptables -t nat -S OUTPUT"))
 
         self.lab.post("/v1/namespace/other", {})

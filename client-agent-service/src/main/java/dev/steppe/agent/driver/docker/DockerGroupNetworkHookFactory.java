@@ -107,6 +107,15 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
         }
     }
 
+    @Override
+    public Optional<Path> hostsFile(GroupHookContext group) throws IOException {
+        return pauseContainers.containsKey(group.assignment().id())
+                ? Optional.of(describe(group).path("HostsPath").stringValue(""))
+                        .filter(file -> !file.isEmpty())
+                        .map(Path::of)
+                : Optional.empty();
+    }
+
     private JsonNode describe(GroupHookContext group) throws IOException {
         return engine.json("/containers/" + nameOf(group.assignment()) + "/json");
     }

@@ -8,6 +8,7 @@ import dev.steppe.agent.driver.process.launch.TaskSupervisorControlDirectory;
 import dev.steppe.agent.driver.process.linux.CgroupManager;
 import dev.steppe.agent.driver.process.linux.HostProgramRunner;
 import dev.steppe.agent.spi.driver.ResolvConf;
+import dev.steppe.agent.spi.hook.GroupNetwork;
 import dev.steppe.agent.workspace.TaskDirectory;
 import dev.steppe.agent.workspace.environment.TaskEnvironmentFactory;
 import dev.steppe.driver.TaskLaunchRequest;
@@ -158,7 +159,11 @@ final class BubblewrapSandbox {
                 .resolve("resolv.conf");
         Files.writeString(file, ResolvConf.format(resolver));
         Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-r--r--"));
-        return Map.of("resolv.conf", file);
+        Path namespace = spec.networkNamespace();
+        Path hosts = namespace == null ? null : GroupNetwork.hostsFileBeside(namespace);
+        return hosts != null && Files.exists(hosts)
+                ? Map.of("resolv.conf", file, "hosts", hosts)
+                : Map.of("resolv.conf", file);
     }
 
     /** Creates the mount point's parent explicitly, because bubblewrap would make it accessible only to root. */

@@ -13,6 +13,7 @@ import dev.steppe.model.job.Sidecar;
 import dev.steppe.model.job.TransparentProxy;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -47,6 +48,7 @@ final class SidecarHook implements TaskHook {
     private volatile @Nullable SidecarCertificate certificate;
     private volatile List<Thread> threads = List.of();
     private volatile boolean draining;
+    private volatile @Nullable Set<String> hostNames;
 
     /** All that the proxy is to run with. */
     private record Desired(SidecarRoutes routes, SidecarCertificate certificate, String digest) {}
@@ -74,6 +76,7 @@ final class SidecarHook implements TaskHook {
             if (transparent != null) {
                 TransparentProxyRules.install(transparent, ports(), network);
             }
+            hostNames = null;
             write(awaitDesired());
             Files.deleteIfExists(proxy.socket());
         } catch (IOException e) {
@@ -293,8 +296,30 @@ final class SidecarHook implements TaskHook {
         filesLock.lock();
         try {
             files.write(config().text(desired.routes(), desired.digest()), desired.routes(), desired.certificate());
+            writeHostNames(VirtualHostNames.linesOf(desired.routes()));
         } finally {
             filesLock.unlock();
+        }
+    }
+
+    /** DNS knows these names too, so a failure holds nothing up. */
+    private void writeHostNames(Set<String> lines) {
+        GroupNetwork network = task.network().orElse(null);
+        if (network == null || sidecar.proxy().transparentProxy() == null || lines.equals(hostNames)) {
+            return;
+        }
+        try {
+            VirtualHostNames.write(VirtualHostNames.ofSandboxes(network), lines);
+            Optional<Path> ofContainers = node.holder().hostsFile(group());
+            if (ofContainers.isPresent()) {
+                VirtualHostNames.write(ofContainers.get(), lines);
+            }
+            hostNames = lines;
+        } catch (IOException e) {
+            log.warn(
+                    "Cannot write the virtual names of allocation {}: {}",
+                    group().assignment().id(),
+                    e.toString());
         }
     }
 

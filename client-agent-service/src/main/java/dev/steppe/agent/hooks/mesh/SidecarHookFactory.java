@@ -8,6 +8,7 @@ import dev.steppe.agent.runtime.task.TaskLifecycleRole;
 import dev.steppe.agent.spi.hook.GroupHook;
 import dev.steppe.agent.spi.hook.GroupHookContext;
 import dev.steppe.agent.spi.hook.GroupHookFactory;
+import dev.steppe.agent.spi.hook.NetworkNamespaceHolder;
 import dev.steppe.agent.spi.hook.TaskHook;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.agent.spi.hook.TaskHookFactory;
@@ -28,6 +29,7 @@ final class SidecarHookFactory implements GroupHookFactory, TaskHookFactory {
     private static final Duration POLL = Duration.ofMillis(50);
 
     private final NodeSchedulerClient scheduler;
+    private final NetworkNamespaceHolder holder;
     private final LocalMesh mesh;
     private final LocalCatalog catalog;
     private final ObjectProvider<CatalogWatcher> watcher;
@@ -36,10 +38,12 @@ final class SidecarHookFactory implements GroupHookFactory, TaskHookFactory {
     /** The watcher needs the allocations, which need this. */
     SidecarHookFactory(
             NodeSchedulerClient scheduler,
+            NetworkNamespaceHolder holder,
             LocalMesh mesh,
             LocalCatalog catalog,
             ObjectProvider<CatalogWatcher> watcher) {
         this.scheduler = scheduler;
+        this.holder = holder;
         this.mesh = mesh;
         this.catalog = catalog;
         this.watcher = watcher;
@@ -87,6 +91,10 @@ final class SidecarHookFactory implements GroupHookFactory, TaskHookFactory {
 
     NodeSchedulerClient scheduler() {
         return scheduler;
+    }
+
+    NetworkNamespaceHolder holder() {
+        return holder;
     }
 
     LocalMesh mesh() {

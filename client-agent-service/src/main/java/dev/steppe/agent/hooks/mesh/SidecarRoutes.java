@@ -22,6 +22,8 @@ record SidecarRoutes(SortedMap<String, Backend> backends, SortedMap<String, Bool
     /** The most instances of one service that a sidecar spreads its connections over. */
     static final int MAX_SERVERS = 64;
 
+    private static final String UPSTREAM = "upstream-";
+
     /** @param servers each one's {@code ADDRESS:PORT}, by its name in the proxy */
     record Backend(String service, SortedMap<String, String> servers) {}
 
@@ -60,7 +62,11 @@ record SidecarRoutes(SortedMap<String, Backend> backends, SortedMap<String, Bool
     }
 
     static String upstreamName(int position) {
-        return "upstream-" + position;
+        return UPSTREAM + position;
+    }
+
+    static boolean isUpstream(String backend) {
+        return backend.startsWith(UPSTREAM);
     }
 
     /** Anyone can list a service under any name, so an address is taken only from the name's owner, and only as an IP. */

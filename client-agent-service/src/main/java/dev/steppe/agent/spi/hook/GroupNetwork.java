@@ -10,4 +10,9 @@ import java.nio.file.Path;
  */
 public record GroupNetwork(Path namespace, String address, String ipv6Address, String gateway) {
     public static final String INTERFACE = "eth0";
+
+    /** What a sandbox in this namespace shows as {@code /etc/hosts}, if the file exists. */
+    public static Path hostsFileBeside(Path namespace) {
+        return namespace.resolveSibling("hosts");
+    }
 }

@@ -11,4 +11,7 @@ public interface NetworkNamespaceHolder {
 
     /** The held namespace has its addresses. */
     void connected(GroupHookContext group, GroupNetwork network) throws IOException;
+
+    /** The hosts file that the group's containers share; empty if it has none. */
+    Optional<Path> hostsFile(GroupHookContext group) throws IOException;
 }
