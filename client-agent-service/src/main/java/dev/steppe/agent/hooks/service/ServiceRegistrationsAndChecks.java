@@ -204,13 +204,13 @@ final class ServiceRegistrationsAndChecks {
                 offer.allocationId(),
                 offer.task(),
                 services.stream().map(service -> service.withHealth(taskHealth)).toList());
-        sender.enqueue(offer);
         external.offer(
                 offer, problem -> owner.tasks(owner.taskName()).forEach(task -> task.emitEvent("Consul", problem)));
         Map<String, Boolean> out = new HashMap<>();
         before.entries().forEach(entry -> out.put(idOf(entry), true));
         offer.entries().forEach(entry -> out.put(idOf(entry), entry.health() == ServiceHealth.CRITICAL));
         out.forEach(catalog::setOut);
+        sender.enqueue(offer);
     }
 
     private String idOf(Entry entry) {
