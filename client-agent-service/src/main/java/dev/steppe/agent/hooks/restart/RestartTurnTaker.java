@@ -36,13 +36,13 @@ final class RestartTurnTaker {
 
     private final GroupHookContext group;
     private final NodeSchedulerClient scheduler;
-    private final List<RestartRequest> requests = new ArrayList<>();
+    private final List<RollingRestartRequest> requests = new ArrayList<>();
     private @Nullable Thread thread;
     private boolean stopped;
 
     private @Nullable RestartHealthWatch watch;
     /** The restarts for which the group's services are out of the catalogue. */
-    private final List<RestartRequest> diverted = new ArrayList<>();
+    private final List<RollingRestartRequest> diverted = new ArrayList<>();
 
     private boolean failureReported;
     private boolean halted;
@@ -54,7 +54,7 @@ final class RestartTurnTaker {
         this.scheduler = scheduler;
     }
 
-    synchronized void submit(RestartRequest request) {
+    synchronized void submit(RollingRestartRequest request) {
         requests.add(request);
         start();
     }
@@ -86,7 +86,7 @@ final class RestartTurnTaker {
             }
             while (hasWork()) {
                 Thread.sleep(POLL_INTERVAL); // which also lets the changes of one moment share a restart
-                List<RestartRequest> due = wanted();
+                List<RollingRestartRequest> due = wanted();
                 if (!due.isEmpty() && group.isDiskFull()) {
                     // A task that is stopped on a full disk cannot start again, so it is better off with its old
                     // values.
@@ -110,17 +110,17 @@ final class RestartTurnTaker {
         return true;
     }
 
-    private List<RestartRequest> wanted() {
-        List<RestartRequest> all;
+    private List<RollingRestartRequest> wanted() {
+        List<RollingRestartRequest> all;
         synchronized (this) {
             all = List.copyOf(requests);
         }
-        List<RestartRequest> wanted =
-                all.stream().filter(RestartRequest::isWanted).toList();
+        List<RollingRestartRequest> wanted =
+                all.stream().filter(RollingRestartRequest::isWanted).toList();
         synchronized (this) {
             requests.removeIf(request -> all.contains(request) && !wanted.contains(request));
         }
-        if (halted && all.stream().anyMatch(RestartRequest::hasLapsed)) {
+        if (halted && all.stream().anyMatch(RollingRestartRequest::hasLapsed)) {
             startWatch(); // Restarted by hand, it can still show that the change does no harm.
         }
         if (wanted.isEmpty()) {
@@ -131,7 +131,7 @@ final class RestartTurnTaker {
         return wanted;
     }
 
-    private void askAndRestart(List<RestartRequest> due) throws InterruptedException {
+    private void askAndRestart(List<RollingRestartRequest> due) throws InterruptedException {
         Optional<Reply> answer = ask();
         if (answer.isEmpty() && halted) {
             NodeSchedulerClient.sleepBeforeRetry(); // An outage does not make a bad change good.
@@ -159,7 +159,7 @@ final class RestartTurnTaker {
                                         + " restarts go on once it or its replacement is healthy")
                                 .formatted(blocker));
             case UNPACED -> {
-                if (due.stream().anyMatch(RestartRequest::isWanted) && !group.isDiskFull()) {
+                if (due.stream().anyMatch(RollingRestartRequest::isWanted) && !group.isDiskFull()) {
                     restart(wanted());
                 }
             }
@@ -181,7 +181,7 @@ final class RestartTurnTaker {
 
     private void restartInTurn() throws InterruptedException {
         setHoldsTurn(true);
-        List<RestartRequest> due = wanted();
+        List<RollingRestartRequest> due = wanted();
         due.forEach(request -> request.setHeldBack(false));
         if (diverted.isEmpty() && due.stream().anyMatch(request -> request.divertsTraffic)) {
             diverted.addAll(due);
@@ -199,8 +199,8 @@ final class RestartTurnTaker {
         startWatch();
     }
 
-    private void restart(List<RestartRequest> due) {
-        due.forEach(RestartRequest::carryOut);
+    private void restart(List<RollingRestartRequest> due) {
+        due.forEach(RollingRestartRequest::carryOut);
         synchronized (this) {
             requests.removeAll(due);
         }
@@ -217,7 +217,8 @@ final class RestartTurnTaker {
         if (current == null) {
             return;
         }
-        if (!diverted.isEmpty() && (current.isOverdue() || diverted.stream().allMatch(RestartRequest::isThrough))) {
+        if (!diverted.isEmpty()
+                && (current.isOverdue() || diverted.stream().allMatch(RollingRestartRequest::isThrough))) {
             diverted.clear();
             group.setRestarting(false);
         }
@@ -253,24 +254,24 @@ final class RestartTurnTaker {
     }
 
     /** Ends early once none of the restarts is wanted, so that a later one does not inherit the wait. */
-    private static void sleepSplay(List<RestartRequest> due) throws InterruptedException {
+    private static void sleepSplay(List<RollingRestartRequest> due) throws InterruptedException {
         long splay = due.stream()
                 .mapToLong(request -> request.splay.toMillis())
                 .max()
                 .orElse(0);
         for (long left = ThreadLocalRandom.current().nextLong(splay + 1);
-                left > 0 && due.stream().anyMatch(RestartRequest::isWanted);
+                left > 0 && due.stream().anyMatch(RollingRestartRequest::isWanted);
                 left -= POLL_INTERVAL.toMillis()) {
             Thread.sleep(POLL_INTERVAL);
         }
     }
 
-    private void holdBack(List<RestartRequest> due, String why) {
+    private void holdBack(List<RollingRestartRequest> due, String why) {
         due.forEach(request -> request.setHeldBack(true));
         emit(due, why);
     }
 
-    private void emit(List<RestartRequest> due, String message) {
+    private void emit(List<RollingRestartRequest> due, String message) {
         if (!message.equals(lastEvent) && !Thread.currentThread().isInterrupted()) {
             due.stream().map(request -> request.task).distinct().forEach(task -> task.emitEvent(EVENT, message));
         }

@@ -20,7 +20,7 @@ public final class RollingRestarts implements GroupHookFactory {
     }
 
     /** Returns at once. The task must be running. */
-    public void submit(RestartRequest request) {
+    public void submit(RollingRestartRequest request) {
         takers.computeIfPresent(request.task.group(), (_, taker) -> {
             taker.submit(request);
             return taker;

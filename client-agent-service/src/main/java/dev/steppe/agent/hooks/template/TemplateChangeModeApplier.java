@@ -2,7 +2,7 @@ package dev.steppe.agent.hooks.template;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.steppe.agent.hooks.restart.RestartRequest;
+import dev.steppe.agent.hooks.restart.RollingRestartRequest;
 import dev.steppe.agent.hooks.restart.RollingRestarts;
 import dev.steppe.agent.spi.driver.TaskScriptResult;
 import dev.steppe.agent.spi.hook.TaskHookContext;
@@ -36,7 +36,7 @@ final class TemplateChangeModeApplier {
     /** The changed templates that the task has yet to hear of. */
     private final Map<Template, Change> pending = new LinkedHashMap<>();
 
-    private final Map<Template, RestartRequest> requested = new HashMap<>();
+    private final Map<Template, RollingRestartRequest> requested = new HashMap<>();
     private @Nullable Thread worker;
     private boolean filesInUse;
     private boolean running;
@@ -54,7 +54,7 @@ final class TemplateChangeModeApplier {
     }
 
     synchronized void changed(Template template, Change change) {
-        Optional.ofNullable(requested.remove(template)).ifPresent(RestartRequest::cancel);
+        Optional.ofNullable(requested.remove(template)).ifPresent(RollingRestartRequest::cancel);
         Change earlier = pending.remove(template);
         if (!filesInUse
                 || template.changeMode() == Template.ChangeMode.NOOP
@@ -94,7 +94,7 @@ final class TemplateChangeModeApplier {
         }
         pending.forEach((template, change) -> {
             if (restarts(template) && !requested.containsKey(template)) {
-                RestartRequest request = new RestartRequest(
+                RollingRestartRequest request = new RollingRestartRequest(
                         task,
                         "Template with change_mode restart re-rendered",
                         template.splay(),
@@ -137,7 +137,7 @@ final class TemplateChangeModeApplier {
     }
 
     private synchronized boolean isRestartImminent() {
-        return requested.values().stream().anyMatch(RestartRequest::isImminent);
+        return requested.values().stream().anyMatch(RollingRestartRequest::isImminent);
     }
 
     private synchronized Map<Template, Change> takeSignalsAndScripts() {

@@ -1,6 +1,6 @@
 package dev.steppe.agent.hooks.vault;
 
-import dev.steppe.agent.hooks.restart.RestartRequest;
+import dev.steppe.agent.hooks.restart.RollingRestartRequest;
 import dev.steppe.agent.hooks.restart.RollingRestarts;
 import dev.steppe.agent.spi.hook.TaskHook;
 import dev.steppe.agent.spi.hook.TaskHookContext;
@@ -225,7 +225,7 @@ final class VaultTaskHook implements TaskHook {
         switch (block.changeMode()) {
             case RESTART -> {
                 restartRequestedFor = token;
-                restarts.submit(new RestartRequest(task, REASON, SPLAY, true));
+                restarts.submit(new RollingRestartRequest(task, REASON, SPLAY, true));
             }
             case SIGNAL -> {
                 tokenInUse = token;

@@ -8,6 +8,7 @@ import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.Vault;
 import dev.steppe.model.node.Node;
+import dev.steppe.model.protocol.VaultCall;
 import dev.steppe.model.protocol.VaultPath;
 import dev.steppe.scheduler.api.rights.AclCapability;
 import dev.steppe.scheduler.api.rights.AclResolver;

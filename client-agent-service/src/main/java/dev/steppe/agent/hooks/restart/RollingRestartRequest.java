@@ -7,7 +7,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The wish to restart one run of a task. It lapses when that run ends, for whatever reason. */
-public final class RestartRequest {
+public final class RollingRestartRequest {
     final TaskHookContext task;
     private final String reason;
     final Duration splay;
@@ -22,7 +22,7 @@ public final class RestartRequest {
      * @param divertsTraffic whether the group's services leave the catalogue meanwhile. A restart that the catalogue caused
      *     must leave it alone, or groups that read each other would restart each other for ever.
      */
-    public RestartRequest(TaskHookContext task, String reason, Duration splay, boolean divertsTraffic) {
+    public RollingRestartRequest(TaskHookContext task, String reason, Duration splay, boolean divertsTraffic) {
         this.task = task;
         this.reason = reason;
         this.splay = splay;

@@ -1,12 +1,10 @@
-package dev.steppe.scheduler.workload.vault;
+package dev.steppe.model.protocol;
 
 import dev.steppe.gotemplate.GoTemplate;
 import dev.steppe.gotemplate.TemplateException;
 import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.Template;
-import dev.steppe.model.protocol.TemplateDialect;
-import dev.steppe.model.protocol.VaultPath;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -19,11 +17,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param path null if only rendering can tell it
  */
-record VaultCall(String function, @Nullable VaultPath path, int arguments) {
+public record VaultCall(String function, @Nullable VaultPath path, int arguments) {
     private static final Set<String> FUNCTIONS = Set.of("secret", "secrets", "pkiCert");
 
     /** Follows a path that is put together with {@code printf}, {@code print} and what is known of the {@code env}. */
-    static Set<VaultCall> in(Template template, Map<String, String> env) {
+    public static Set<VaultCall> in(Template template, Map<String, String> env) {
         Set<VaultCall> calls = new LinkedHashSet<>();
         if (FUNCTIONS.stream().noneMatch(template.embeddedTmpl()::contains)) {
             return calls;
