@@ -3,7 +3,7 @@ package dev.steppe.agent.consul.external;
 import dev.steppe.agent.hooks.template.ExternalTemplateSource;
 import dev.steppe.agent.hooks.template.TemplateVariableAndServiceFetcher;
 import dev.steppe.agent.node.LocalNodeDescription;
-import dev.steppe.agent.spi.hook.ExternalServiceRegistry;
+import dev.steppe.agent.spi.hook.CatalogMirror;
 import dev.steppe.model.protocol.Advertisements;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +11,7 @@ import org.springframework.stereotype.Component;
 
 /** The real Consul of {@code --consul-address}. Without that setting this does nothing, and starts nothing. */
 @Component
-final class ExternalConsul implements ExternalServiceRegistry, ExternalTemplateSource, AutoCloseable {
+final class ExternalConsul implements CatalogMirror, ExternalTemplateSource, AutoCloseable {
     private final @Nullable Connection connection;
 
     private record Connection(ConsulClient client, ConsulServiceRegistrar registrar, ConsulWatches watches) {}

@@ -2,8 +2,8 @@ package dev.steppe.agent.hooks.service;
 
 import dev.steppe.agent.discovery.catalog.LocalCatalog;
 import dev.steppe.agent.node.NodeSchedulerClient;
+import dev.steppe.agent.spi.hook.CatalogMirror;
 import dev.steppe.agent.spi.hook.ContainerAddressLookup;
-import dev.steppe.agent.spi.hook.ExternalServiceRegistry;
 import dev.steppe.agent.spi.hook.GroupHook;
 import dev.steppe.agent.spi.hook.GroupHookContext;
 import dev.steppe.agent.spi.hook.GroupHookFactory;
@@ -28,7 +28,7 @@ import org.springframework.stereotype.Component;
 final class ServiceHookFactory implements GroupHookFactory, TaskHookFactory, AutoCloseable {
     private final ServiceRegistrationSender sender;
     private final LocalCatalog catalog;
-    private final ExternalServiceRegistry external;
+    private final CatalogMirror external;
     private final ContainerAddressLookup networks;
     private final Map<GroupHookContext, ServiceRegistrationsAndChecks> ofGroups = new ConcurrentHashMap<>();
     private final Map<ServiceRegistrationsAndChecks, String> allocationIds = new ConcurrentHashMap<>();
@@ -37,7 +37,7 @@ final class ServiceHookFactory implements GroupHookFactory, TaskHookFactory, Aut
             NodeSchedulerClient scheduler,
             ContainerAddressLookup networks,
             LocalCatalog catalog,
-            ExternalServiceRegistry external) {
+            CatalogMirror external) {
         this.external = external;
         this.catalog = catalog;
         this.sender = new ServiceRegistrationSender(offers -> scheduler.post("services", offers, Reports.Reply.class));

@@ -2,7 +2,7 @@ package dev.steppe.agent.hooks.service;
 
 import dev.steppe.agent.discovery.catalog.LocalCatalog;
 import dev.steppe.agent.discovery.check.ServiceAddress;
-import dev.steppe.agent.spi.hook.ExternalServiceRegistry;
+import dev.steppe.agent.spi.hook.CatalogMirror;
 import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.catalog.CheckStatus;
 import dev.steppe.model.catalog.ServiceHealth;
@@ -28,7 +28,7 @@ final class ServiceRegistrationsAndChecks {
     private final ServiceOwningGroupOrTask owner;
     private final ServiceRegistrationSender sender;
     private final LocalCatalog catalog;
-    private final ExternalServiceRegistry external;
+    private final CatalogMirror external;
     private final Map<String, ServiceHealth> taskHealth = new ConcurrentHashMap<>();
     private final ReentrantLock updateLock = new ReentrantLock();
     private volatile Map<ResolvedHealthCheck, HealthCheckLoop> checks = Map.of();
@@ -52,7 +52,7 @@ final class ServiceRegistrationsAndChecks {
             ServiceOwningGroupOrTask owner,
             ServiceRegistrationSender sender,
             LocalCatalog catalog,
-            ExternalServiceRegistry external) {
+            CatalogMirror external) {
         this.external = external;
         this.catalog = catalog;
         this.owner = owner;
