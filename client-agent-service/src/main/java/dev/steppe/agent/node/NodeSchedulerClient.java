@@ -95,6 +95,11 @@ public final class NodeSchedulerClient implements GaugeSource, AutoCloseable {
                 client, onBehalfOf(request, "authorize/watch").parkedFor(AuthorizationRequest.WATCH_TIME));
     }
 
+    /** Refuses a request whose token a scheduler does not find valid, whatever the request asks for. */
+    public void authenticate(HttpServletRequest request) {
+        client.send(onBehalfOf(request, "authenticate").timeout(TIMEOUT));
+    }
+
     /** A request to {@code route}, which is already escaped and may have a query, for {@link #open}. */
     public InternalHttpRequest request(String method, String route) {
         return InternalHttpRequest.of(method, path(route));

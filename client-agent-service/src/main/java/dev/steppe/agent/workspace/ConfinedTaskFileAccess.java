@@ -1,5 +1,7 @@
 package dev.steppe.agent.workspace;
 
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.util.Objects.requireNonNull;
 
 import dev.steppe.model.Problems;
@@ -8,7 +10,10 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.lang.invoke.MethodHandle;
+import java.net.UnixDomainSocketAddress;
 import java.nio.channels.Channels;
+import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
@@ -21,6 +26,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -147,18 +153,51 @@ public final class ConfinedTaskFileAccess implements Closeable {
         install(location, staged -> writeStaged(staged, access, content));
     }
 
-    private static void writeStaged(Path staged, Access access, Content content) throws IOException {
+    private void writeStaged(Path staged, Access access, Content content) throws IOException {
         try (OutputStream out = Channels.newOutputStream(Files.newByteChannel(
                 staged, Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE), OWNER_ONLY))) {
             content.writeTo(out);
         }
-        Files.setAttribute(
-                staged, "unix:mode", access.mode() & DirectoryOperations.WORLD_WRITABLE, LinkOption.NOFOLLOW_LINKS);
+        setMode(staged, access.mode());
         if (access.uid() >= 0) {
             Files.setAttribute(staged, "unix:uid", access.uid(), LinkOption.NOFOLLOW_LINKS);
         }
         if (access.gid() >= 0) {
             Files.setAttribute(staged, "unix:gid", access.gid(), LinkOption.NOFOLLOW_LINKS);
+        }
+    }
+
+    /** Not by {@code Files.setAttribute}, which on JDK 25 follows a link to set a mode, whatever it is told. */
+    private void setMode(Path staged, int mode) throws IOException {
+        safeRoot.setAttributes(root.relativize(staged), mode, null);
+    }
+
+    /** Binds a socket that any user may connect to in secrets/. A link in {@code shortDirectory} keeps its path short. */
+    public void bindInSecrets(ServerSocketChannel socket, String name, Path shortDirectory) throws IOException {
+        Path link = shortDirectory.resolve(
+                Long.toHexString(ThreadLocalRandom.current().nextLong()));
+        Files.createSymbolicLink(link, directory.secrets().toAbsolutePath());
+        try {
+            install(directory.secrets().resolve(name), staged -> {
+                socket.bind(UnixDomainSocketAddress.of(link.resolve(staged.getFileName())));
+                if (!SocketMode.openToAll(staged)) {
+                    throw new IOException("the C library cannot set a socket's permissions; glibc can from 2.32");
+                }
+            });
+        } finally {
+            Files.delete(link);
+        }
+    }
+
+    /** Java sets a mode safely only on a file that it can open, which a socket is not. Linked on first use. */
+    private static final class SocketMode {
+        private static final boolean LINUX = System.getProperty("os.name").equals("Linux");
+        private static final int AT_FDCWD = LINUX ? -100 : -2;
+        private static final int AT_SYMLINK_NOFOLLOW = LINUX ? 0x100 : 0x20;
+        private static final MethodHandle FCHMODAT = Libc.link("fchmodat", JAVA_INT, ADDRESS, JAVA_INT, JAVA_INT);
+
+        static boolean openToAll(Path socket) {
+            return Libc.call(FCHMODAT, AT_FDCWD, socket.toString(), 0666, AT_SYMLINK_NOFOLLOW);
         }
     }
 
@@ -168,7 +207,7 @@ public final class ConfinedTaskFileAccess implements Closeable {
         for (Path step : root.relativize(resolveLinks(path))) {
             current = current.resolve(step);
             if (!Files.exists(current, LinkOption.NOFOLLOW_LINKS)) {
-                install(current, staged -> DirectoryOperations.create(staged, DirectoryOperations.READABLE));
+                install(current, staged -> setMode(Files.createDirectory(staged), DirectoryOperations.READABLE));
             }
         }
         return current;

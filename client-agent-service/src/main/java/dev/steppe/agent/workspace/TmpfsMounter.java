@@ -6,17 +6,11 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemoryLayout;
 import java.lang.invoke.MethodHandle;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 
 /**
  * Mounts a tmpfs on a directory. It calls the C library, since running mount(8) would double the cost of a short task.
@@ -33,16 +27,9 @@ public final class TmpfsMounter {
     private TmpfsMounter() {}
 
     /** Linked on first use. */
-    private static final class Libc {
-        static final MethodHandle MOUNT = link("mount", ADDRESS, ADDRESS, ADDRESS, JAVA_LONG, ADDRESS);
-        static final MethodHandle UMOUNT2 = link("umount2", ADDRESS, JAVA_INT);
-
-        @SuppressWarnings("restricted")
-        private static MethodHandle link(String name, MemoryLayout... parameters) {
-            Linker linker = Linker.nativeLinker();
-            return linker.downcallHandle(
-                    linker.defaultLookup().findOrThrow(name), FunctionDescriptor.of(JAVA_INT, parameters));
-        }
+    private static final class Calls {
+        static final MethodHandle MOUNT = Libc.link("mount", ADDRESS, ADDRESS, ADDRESS, JAVA_LONG, ADDRESS);
+        static final MethodHandle UMOUNT2 = Libc.link("umount2", ADDRESS, JAVA_INT);
     }
 
     /** Mounts a world-writable tmpfs, like a task's other directories. Returns false if this process may not mount. */
@@ -50,7 +37,7 @@ public final class TmpfsMounter {
         String options = "size=" + megabytes + "m,nr_inodes=" + MAX_FILES + ",mode=0777";
         return System.getProperty("os.name").equals("Linux")
                 && Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS)
-                && call(Libc.MOUNT, "tmpfs", directory.toString(), "tmpfs", MS_NOSUID | MS_NODEV, options);
+                && Libc.call(Calls.MOUNT, "tmpfs", directory.toString(), "tmpfs", MS_NOSUID | MS_NODEV, options);
     }
 
     public static boolean isMounted(Path directory) throws IOException {
@@ -63,24 +50,12 @@ public final class TmpfsMounter {
 
     /** Does nothing where nothing is mounted. A process that still holds a file open does not stand in the way. */
     static void unmount(Path directory) throws IOException {
-        if (isMounted(directory) && !call(Libc.UMOUNT2, directory.toString(), MNT_DETACH | UMOUNT_NOFOLLOW)) {
+        if (isMounted(directory) && !Libc.call(Calls.UMOUNT2, directory.toString(), MNT_DETACH | UMOUNT_NOFOLLOW)) {
             throw new IOException("cannot unmount " + directory + "; run the agent as the user that mounted it");
         }
     }
 
     private static Object device(Path path) throws IOException {
         return Files.getAttribute(path, "unix:dev", LinkOption.NOFOLLOW_LINKS);
-    }
-
-    private static boolean call(MethodHandle function, Object... arguments) {
-        try (Arena arena = Arena.ofConfined()) {
-            List<Object> values = new ArrayList<>();
-            for (Object argument : arguments) {
-                values.add(argument instanceof String text ? arena.allocateFrom(text) : argument);
-            }
-            return (int) function.invokeWithArguments(values) == 0;
-        } catch (Throwable e) {
-            throw new IllegalStateException("cannot call the C library", e);
-        }
     }
 }

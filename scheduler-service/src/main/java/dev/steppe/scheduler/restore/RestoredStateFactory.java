@@ -4,6 +4,7 @@ import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.scheduler.fleet.node.ImplicitNodePoolCreator;
 import dev.steppe.scheduler.fleet.node.NodeUpdateAndEvaluationWriter;
+import dev.steppe.scheduler.store.schema.acl.SigningKey;
 import dev.steppe.scheduler.store.schema.allocation.RestartTurn;
 import dev.steppe.scheduler.store.schema.config.FeatureVersionRow;
 import dev.steppe.scheduler.store.schema.job.PeriodicLaunchTable;
@@ -13,7 +14,9 @@ import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.store.state.TableRegistry;
 import dev.steppe.scheduler.store.state.Transaction;
 import dev.steppe.scheduler.store.table.Table;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.List;
 import java.util.random.RandomGenerator;
 
@@ -38,6 +41,7 @@ public final class RestoredStateFactory {
         current.rows(RestartTurn.TABLE).all().stream()
                 .filter(turn -> backup.jobs().stored(turn.job()).isPresent())
                 .forEach(tx::put);
+        carryOverSigningKeys(tx, current);
         boolean allListed =
                 !current.nodes().all().isEmpty() && !current.nodeCredentials().recovering();
         PostRestoreRecovery.begin(tx, allListed);
@@ -51,6 +55,23 @@ public final class RestoredStateFactory {
             state = state.load(table, List.of(), index);
         }
         return state;
+    }
+
+    /**
+     * Running tasks hold tokens that the current keys signed, so those keys stay. The backup's active key goes on signing,
+     * as verifiers know it, unless this cluster has retired it since.
+     */
+    private static void carryOverSigningKeys(Transaction tx, ClusterState current) {
+        Collection<SigningKey> keys = current.rows(SigningKey.TABLE).all();
+        // Allocations that the backup lacks are created anew as their nodes report, and must still count as holders.
+        Instant retiredAt = tx.now().plus(Duration.ofHours(1));
+        keys.stream().filter(key -> key.retiredAt() != null).forEach(key -> tx.put(key.withRetiredAt(retiredAt)));
+        keys.stream().filter(key -> key.retiredAt() == null).forEach(key -> {
+            boolean superseded = SigningKey.active(tx, key.purpose())
+                    .filter(saved -> !saved.id().equals(key.id()))
+                    .isPresent();
+            tx.put(superseded ? key.withRetiredAt(retiredAt) : key);
+        });
     }
 
     private static void carryOver(Transaction tx, ClusterState current, Node node) {

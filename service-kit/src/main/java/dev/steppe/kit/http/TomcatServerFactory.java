@@ -50,6 +50,11 @@ public final class TomcatServerFactory extends TomcatServletWebServerFactory imp
         FileSystemUtils.deleteRecursively(tempDirectory);
     }
 
+    /** Only this process's user can enter it, and it is deleted with the server. */
+    public Path tempDirectory() {
+        return tempDirectory;
+    }
+
     /** One more plain listener for a running server. Its requests are told from the others by their scheme. */
     public static Connector connector(String scheme, InetAddress address, int port) {
         Connector connector = new Connector(CurrentRequestSocket.Protocol.class.getName());

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -139,6 +140,15 @@ public record Task(
 
     /** A command that operators can run in the task by its name. */
     public record Action(String name, String command, List<String> args) {}
+
+    /** The identities, default or named, whose tokens the task gets. */
+    public List<Identity> exposedIdentities() {
+        return identity == null && identities.isEmpty()
+                ? List.of()
+                : Stream.concat(Stream.ofNullable(identity), identities.stream())
+                        .filter(it -> it.env() || it.file())
+                        .toList();
+    }
 
     public Optional<Vault> vaultBlock() {
         return vault.isEmpty()

@@ -21,7 +21,8 @@ public enum AgentFeature {
     SIDECARS,
     REAL_TIME_SIGNALS,
     NODE_TEMPLATE_FUNCTIONS,
-    GRPC_CHECKS;
+    GRPC_CHECKS,
+    WORKLOAD_IDENTITY;
 
     private static final Pattern NODE_FUNCTIONS = Pattern.compile("[\\s({|=](nodes?|datacenters)[\\s)}|]");
 
@@ -75,6 +76,9 @@ public enum AgentFeature {
                 group.tasks().stream()
                         .flatMap(task -> task.templates().stream())
                         .anyMatch(AgentFeature::callsNodeFunctions);
+            case WORKLOAD_IDENTITY ->
+                group.tasks().stream()
+                        .anyMatch(task -> !task.exposedIdentities().isEmpty());
             case GRPC_CHECKS ->
                 Stream.concat(
                                 group.services().stream(),

@@ -28,27 +28,38 @@ class TraefikTest {
             """;
 
     @Test
-    void traefikRoutesToAJobAndFollowsItUpAndDown() throws IOException {
+    void traefikAsAJobRoutesWithItsOwnIdentityAndFollowsAJobUpAndDown() throws IOException {
         try (ProcessSandbox sandbox = new ProcessSandbox()) {
             boolean installed =
                     sandbox.run(Map.of(), "sh", "-c", "command -v traefik").awaitExit() == 0;
             assumeTrue(installed || System.getenv("CI") != null, "traefik is not on the PATH");
-            LaunchedServer cluster = sandbox.dev("--nodes", 1);
-            ApiTestClient api = cluster.api();
+            LaunchedServer cluster = sandbox.dev("--acl", "--nodes", 1);
+            String operator = cluster.api()
+                    .post("/v1/acl/bootstrap", null)
+                    .path("SecretID")
+                    .asString();
+            ApiTestClient api = cluster.api().withHeaders(Map.of("X-Nomad-Token", operator));
             ObjectNode job = TestJobs.service("shop", 1, SERVE);
             job.withObject("/TaskGroups/0").setAll((ObjectNode) Json.MAPPER.readTree(SERVICE));
             api.register(job);
             int port = ProcessSandbox.freePort();
-            sandbox.run(
-                    Map.of(),
+            ObjectNode traefik = TestJobs.service(
                     "traefik",
-                    "--global.checkNewVersion=false",
-                    "--global.sendAnonymousUsage=false",
-                    "--entrypoints.web.address=127.0.0.1:" + port,
-                    "--providers.providersThrottleDuration=100ms",
-                    "--providers.nomad.endpoint.address=" + cluster.uri(),
-                    "--providers.nomad.exposedByDefault=false",
-                    "--providers.nomad.refreshInterval=200ms");
+                    1,
+                    String.join(
+                            " ",
+                            "exec traefik",
+                            "--global.checkNewVersion=false",
+                            "--global.sendAnonymousUsage=false",
+                            "--entrypoints.web.address=127.0.0.1:" + port,
+                            "--providers.providersThrottleDuration=100ms",
+                            // $NOMAD_SECRETS_DIR is too long here for the path of a socket.
+                            "--providers.nomad.endpoint.address=unix:///proc/self/cwd/secrets/api.sock",
+                            "--providers.nomad.exposedByDefault=false",
+                            "--providers.nomad.refreshInterval=200ms"));
+            traefik.withObject("/TaskGroups/0/Tasks/0/Identity").put("Env", true);
+            traefik.withObject("/TaskGroups/0/Tasks/0/Resources").put("MemoryMB", 512);
+            api.register(traefik);
             ApiTestClient front = new LaunchedServer(cluster.process(), URI.create("http://127.0.0.1:" + port))
                     .awaitListening()
                     .api();

@@ -1,4 +1,4 @@
-/** Gives tasks their identity tokens, and the API's socket. */
+/** Gives tasks their identity tokens. */
 @NullMarked
 package dev.steppe.agent.hooks.identity;
 

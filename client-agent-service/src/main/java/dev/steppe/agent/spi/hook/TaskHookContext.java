@@ -49,7 +49,7 @@ public interface TaskHookContext {
     /** Stops the task, which fails its allocation. */
     void fail(String reason);
 
-    /** Saves a small value, such as "downloaded", across restarts of the task and of the agent. Not for secrets. */
+    /** Saves a small value, such as "downloaded", across restarts of the task and of the agent. It is encrypted only from feature version 2. */
     void saveHookState(String key, String value);
 
     Optional<String> hookState(String key);

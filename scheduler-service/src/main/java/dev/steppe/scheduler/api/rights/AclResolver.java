@@ -15,12 +15,14 @@ import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import dev.steppe.scheduler.store.table.TableRows;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiPredicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Resolves a token or a task to its permissions, always from the state that it is given. */
@@ -57,6 +59,10 @@ public final class AclResolver {
         if (secret.isEmpty()) {
             return new CallerPermissions(ANONYMOUS, null, List.of(ANONYMOUS), merge(List.of(ANONYMOUS), state));
         }
+        if (secret.contains(".")) { // a JWT, since an ACL token's secret is a UUID
+            WorkloadTokenVerifier.Verified verified = WorkloadTokenVerifier.verify(secret, state, clock.instant());
+            return ofWorkload(verified.allocation(), verified.task(), verified.expiresAt(), state);
+        }
         String hash = hash(secret);
         AclToken token = state.aclTokens()
                 .withSecretHash(hash)
@@ -87,12 +93,23 @@ public final class AclResolver {
         if (allocation.stray()) {
             return (_, _) -> false; // only the node vouches for a stray allocation's job
         }
+        CallerPermissions rights = ofWorkload(allocation, task, null, state);
+        return (capability, path) -> rights.has(capability, allocation.job().namespace(), path);
+    }
+
+    private CallerPermissions ofWorkload(
+            Allocation allocation, String task, @Nullable Instant expiresAt, StateTableReadAccess state) {
         JobKey owner = ownerOf(state.jobs().of(allocation));
-        CallerPermissions granted = boundTo(allocation, task, state);
+        List<String> bound = boundTo(allocation, task, state).policies();
         String ofJob = JOBS_PATH + "/" + owner.id();
         String ofGroup = ofJob + "/" + allocation.group();
         List<String> own = List.of(JOBS_PATH, ofJob, ofGroup, ofGroup + "/" + task);
-        return (capability, path) -> own.contains(path) || granted.has(capability, owner.namespace(), path);
+        return new CallerPermissions(
+                "task " + task + " of allocation " + allocation.id(),
+                null,
+                bound,
+                merge(bound, state),
+                new CallerPermissions.Workload(allocation.id(), owner.namespace(), own, expiresAt));
     }
 
     /** What the policies that are bound to a task grant it. */

@@ -3,6 +3,7 @@ package dev.steppe.scheduler.api.rights;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import dev.steppe.scheduler.store.schema.acl.AclToken;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -19,9 +20,27 @@ public final class CallerPermissions {
     private final @Nullable AclToken token;
     private final List<String> policies;
     private final @Nullable MergedAclRules grants;
+    private final @Nullable Workload workload;
+
+    /** A task as a caller. Beside what its policies grant, it reads {@code ownVariables} and the catalogue. */
+    public record Workload(
+            String allocationId,
+            String namespace,
+            List<String> ownVariables,
+            @Nullable Instant expiresAt) {}
 
     /** Without {@code grants}, nothing is forbidden. */
     CallerPermissions(String name, @Nullable AclToken token, List<String> policies, @Nullable MergedAclRules grants) {
+        this(name, token, policies, grants, null);
+    }
+
+    CallerPermissions(
+            String name,
+            @Nullable AclToken token,
+            List<String> policies,
+            @Nullable MergedAclRules grants,
+            @Nullable Workload workload) {
+        this.workload = workload;
         this.name = name;
         this.token = token;
         this.policies = policies;
@@ -38,6 +57,15 @@ public final class CallerPermissions {
 
     public Optional<AclToken> token() {
         return Optional.ofNullable(token);
+    }
+
+    public Optional<Workload> workload() {
+        return Optional.ofNullable(workload);
+    }
+
+    /** When the caller's token, of either kind, stops being valid. */
+    public Optional<Instant> expiresAt() {
+        return token().map(AclToken::expirationTime).or(() -> workload().map(Workload::expiresAt));
     }
 
     /** Empty for a caller without an ACL token. */
@@ -70,6 +98,10 @@ public final class CallerPermissions {
     /** For a variable. Denying a namespace also denies its variables. */
     public boolean has(AclCapability capability, String namespace, String path) {
         return grants == null
+                || (workload != null
+                        && (capability == AclCapability.READ_VARIABLE || capability == AclCapability.LIST_VARIABLES)
+                        && workload.namespace().equals(namespace)
+                        && workload.ownVariables().contains(path))
                 || (!grants.capabilitiesFor(AclResourceKind.NAMESPACE, namespace)
                                 .denied()
                         && has(capability, MergedAclRules.variable(namespace, path)));
@@ -84,8 +116,16 @@ public final class CallerPermissions {
     public boolean mayReadService(String namespace, String service) {
         return grants == null
                 || has(AclCapability.READ_SERVICE, service)
-                || (!grants.capabilitiesFor(AclResourceKind.SERVICE, service).denied()
-                        && has(AclCapability.READ_JOB, namespace));
+                || (!grants.capabilitiesFor(AclResourceKind.SERVICE, service).denied() && mayReadCatalog(namespace));
+    }
+
+    /** Every task may read the services of every namespace that no policy of its own denies it. */
+    public boolean mayReadCatalog(String namespace) {
+        return grants == null
+                || has(AclCapability.READ_JOB, namespace)
+                || (workload != null
+                        && !grants.capabilitiesFor(AclResourceKind.NAMESPACE, namespace)
+                                .denied());
     }
 
     public boolean hasAnywhere(AclCapability capability) {
@@ -94,7 +134,7 @@ public final class CallerPermissions {
 
     /** Whether the caller has any capability in a namespace, and so may know that it exists. */
     public boolean maySeeNamespace(String namespace) {
-        if (grants == null) {
+        if (grants == null || (workload != null && workload.namespace().equals(namespace))) {
             return true;
         }
         AclCapabilitySet grant = grants.capabilitiesFor(AclResourceKind.NAMESPACE, namespace);

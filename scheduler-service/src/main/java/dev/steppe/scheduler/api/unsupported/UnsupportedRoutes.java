@@ -33,7 +33,7 @@ public final class UnsupportedRoutes {
                 "Steppe has no gossip, and removes no server unasked; add one with `steppe server --join`, and remove one with `steppe operator raft remove-peer`");
     }
 
-    @RequestMapping({"/v1/agent/servers", "/v1/agent/schedulers/**", "/v1/operator/keyring/**"})
+    @RequestMapping({"/v1/agent/servers", "/v1/agent/schedulers/**"})
     void settings(HttpServletRequest request) {
         refuse(request, "this is a setting that a service is started with; see its --help");
     }

@@ -5,13 +5,15 @@ import dev.steppe.scheduler.api.BlockingQueryNotifier;
 import dev.steppe.scheduler.api.RequestAuthorization;
 import dev.steppe.scheduler.store.schema.acl.AclPolicyTable;
 import dev.steppe.scheduler.store.schema.acl.AclRoleTable;
-import dev.steppe.scheduler.store.schema.acl.AclToken;
 import dev.steppe.scheduler.store.schema.acl.AclTokenTable;
+import dev.steppe.scheduler.store.schema.acl.SigningKey;
+import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
 import dev.steppe.scheduler.store.table.BlockingQueryWatchScope;
 import dev.steppe.scheduler.store.writer.StateReplica;
 import jakarta.servlet.http.HttpServletRequest;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.List;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
@@ -51,14 +53,18 @@ final class AuthorizationController {
         }
         Duration untilExpiry = authorization
                 .rights()
-                .token()
-                .map(AclToken::expirationTime)
+                .expiresAt()
                 .map(end -> Duration.between(clock.instant(), end))
                 .filter(left -> left.compareTo(AuthorizationRequest.WATCH_TIME) < 0)
                 .orElse(AuthorizationRequest.WATCH_TIME);
+        List<BlockingQueryWatchScope> watched = new ArrayList<>(ACLS);
+        authorization.rights().workload().ifPresent(task -> {
+            watched.add(BlockingQueryWatchScope.of(AllocationTable.TABLE, task.allocationId()));
+            watched.add(BlockingQueryWatchScope.of(SigningKey.TABLE));
+        });
         notifier.await(
                 replica::state,
-                ACLS,
+                watched,
                 _ -> {
                     authorization.reauthorize();
                     return false;

@@ -167,8 +167,8 @@ final class RouteAccessRules {
     }
 
     private void servicesVariablesAndEvents() {
-        add(READ, listing(READ_JOB).orIf(RoutePermissionInputs::inEveryNamespace), "/v1/services");
-        add(READ, listing(READ_JOB), "/v1/service/{name}");
+        add(READ, StateDependentAccessRules.CATALOG.orIf(RoutePermissionInputs::inEveryNamespace), "/v1/services");
+        add(READ, StateDependentAccessRules.CATALOG, "/v1/service/{name}");
         add(DELETE, inNamespace(SUBMIT_JOB), "/v1/service/{name}/{id}");
         add(READ, StateDependentAccessRules.narrowedByController(READ_KEY), "/v1/steppe/kv/{*key}");
         add(WRITE, StateDependentAccessRules.narrowedByController(WRITE_KEY), "/v1/steppe/kv/{*key}");
@@ -184,6 +184,9 @@ final class RouteAccessRules {
 
     private void acls() {
         add(READ, PUBLIC, "/.well-known/jwks.json", "/.well-known/openid-configuration");
+        add(READ, MANAGEMENT, "/v1/operator/keyring/keys");
+        add(WRITE, MANAGEMENT, "/v1/operator/keyring/rotate");
+        add(DELETE, MANAGEMENT, "/v1/operator/keyring/key/{id}");
         add(WRITE, PUBLIC, "/v1/acl/bootstrap", "/v1/acl/token/onetime/exchange");
         add(READ, ANY_TOKEN, "/v1/acl/token/self");
         add(WRITE, ANY_TOKEN, "/v1/acl/token/onetime");

@@ -39,6 +39,13 @@ final class StateDependentAccessRules {
             "a token with that role",
             access -> rolesOf(access).anyMatch(role -> role.name().equals(access.path("name"))));
 
+    static final RoutePermissionRule CATALOG = new RoutePermissionRule(
+            "read-job in the namespace",
+            access -> access.inEveryNamespace()
+                    ? access.rights().workload().isPresent() || access.rights().hasAnywhere(AclCapability.READ_JOB)
+                    : access.rights().mayReadCatalog(access.namespace()),
+            CallerPermissions::mayReadCatalog);
+
     /** The controller leaves out each kind of thing that the caller may not read. */
     static final RoutePermissionRule SEARCH = new RoutePermissionRule(
             "the right to read jobs, variables, nodes or node pools",

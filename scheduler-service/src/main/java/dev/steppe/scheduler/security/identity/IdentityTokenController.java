@@ -3,6 +3,8 @@ package dev.steppe.scheduler.security.identity;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.protocol.IdentityTokenRequest;
 import dev.steppe.scheduler.api.ApiRequest;
+import dev.steppe.scheduler.api.rights.AclResolver;
+import dev.steppe.scheduler.api.rights.CallerPermissions;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.state.ClusterState;
 import org.springframework.beans.factory.ObjectProvider;
@@ -11,13 +13,24 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Gives an agent the tokens of the tasks that it runs, and of no others. */
+/** Gives an agent the tokens of the tasks that it runs, and of no others, and checks those that tasks present to it. */
 @RestController
 final class IdentityTokenController {
     private final ObjectProvider<WorkloadTokenSigner> signer;
+    private final AclResolver resolver;
 
-    IdentityTokenController(ObjectProvider<WorkloadTokenSigner> signer) {
+    IdentityTokenController(ObjectProvider<WorkloadTokenSigner> signer, AclResolver resolver) {
         this.signer = signer;
+        this.resolver = resolver;
+    }
+
+    /** Refuses a caller of the task API who has no valid token, whether or not ACLs are on. */
+    @PostMapping("/internal/v1/node/{id}/authenticate")
+    void authenticate(ApiRequest call) {
+        if (call.secret().isEmpty()) {
+            throw CallerPermissions.denied("a token");
+        }
+        CallerPermissions _ = resolver.of(call.secret(), call.state());
     }
 
     @PostMapping("/internal/v1/node/{id}/identity")

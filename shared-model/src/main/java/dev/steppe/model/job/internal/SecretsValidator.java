@@ -1,5 +1,8 @@
 package dev.steppe.model.job.internal;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.steppe.model.Durations;
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.SecretChangeMode;
 import dev.steppe.model.job.Signals;
@@ -8,6 +11,7 @@ import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.Vault;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.json.JsonInput;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -16,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 /** The rules for the blocks that give a task its tokens: {@code identity}, {@code vault} and {@code consul}. */
 final class SecretsValidator {
     private static final int MAX_IDENTITIES = 16;
+    private static final int MAX_AUDIENCES = 16;
+    private static final int MAX_AUDIENCE_LENGTH = 512;
+    private static final Duration MIN_TTL = Duration.ofSeconds(2);
     private static final Pattern NAME = Pattern.compile("[\\w-]{1,128}");
 
     private static final String VAULT_NAME = "[!-~]{0,256}";
@@ -28,7 +35,7 @@ final class SecretsValidator {
         if (identity != null) {
             here.at("Identity")
                     .require(isDefault(identity), "Name", "must be left out; named identities go in Identities");
-            checkIdentity(identity, here.at("Identity"));
+            checkIdentity(task, identity, here.at("Identity"));
         }
         here.require(
                 task.identities().size() <= MAX_IDENTITIES, "Identities", "a task can have at most " + MAX_IDENTITIES);
@@ -38,7 +45,7 @@ final class SecretsValidator {
                     NAME.matcher(named.name()).matches() && !isDefault(named) && names.add(named.name()),
                     "Name",
                     "needs a name of its own, other than \"default\", of at most 128 letters, digits, dashes and underscores");
-            checkIdentity(named, at);
+            checkIdentity(task, named, at);
         });
         if (!task.vault().isEmpty()) {
             Vault vault = JsonInput.read(Json.MAPPER.valueToTree(task.vault()), Vault.class, here.at("Vault"));
@@ -78,11 +85,43 @@ final class SecretsValidator {
         }
     }
 
-    private static void checkIdentity(Task.Identity identity, Problems here) {
+    private static void checkIdentity(Task task, Task.Identity identity, Problems here) {
         here.requireNotNegative("TTL", identity.ttl());
         checkSignal(identity.changeMode(), identity.changeSignal(), here);
-        if (!identity.equals(new Task.Identity(false, false))) {
-            here.warn("workload identity tokens are not issued, so the task gets no NOMAD_TOKEN");
+        Duration ttl = requireNonNullElse(identity.ttl(), Duration.ZERO);
+        here.require(
+                !ttl.isPositive() || ttl.compareTo(MIN_TTL) >= 0,
+                "TTL",
+                "must be at least " + Durations.format(MIN_TTL));
+        here.require(
+                identity.audience().size() <= MAX_AUDIENCES
+                        && identity.audience().stream()
+                                .allMatch(it -> !it.isBlank() && it.length() <= MAX_AUDIENCE_LENGTH),
+                "Audience",
+                "can have at most %d entries, each of 1 to %d characters"
+                        .formatted(MAX_AUDIENCES, MAX_AUDIENCE_LENGTH));
+        if (!identity.filepath().isEmpty()) {
+            here.require(identity.file(), "Filepath", "needs file = true");
+            TemplateArtifactPayloadValidator.checkInside(task, identity.filepath(), here.at("Filepath"));
+        }
+        boolean notifies = identity.changeMode() != null && identity.changeMode() != SecretChangeMode.NOOP;
+        if (!identity.env() && !identity.file()) {
+            if (!identity.equals(new Task.Identity(false, false))
+                    && !identity.name().startsWith("vault_")) {
+                here.warn("has no effect: the task gets the token only with env or file");
+            }
+            return;
+        }
+        if (!isDefault(identity) && identity.audience().isEmpty()) {
+            here.at("Audience").warn("is empty, so Steppe's API and most verifiers will refuse the token");
+        }
+        if (ttl.isZero() && notifies) {
+            here.at("ChangeMode").warn("seldom applies: without a ttl, the token is replaced only if its key is lost");
+        }
+        if (ttl.isPositive() && !identity.file() && identity.changeMode() != SecretChangeMode.RESTART) {
+            here.at("Env")
+                    .warn(
+                            "cannot change while the task runs, so the token will expire; add file = true, or change_mode = \"restart\"");
         }
     }
 

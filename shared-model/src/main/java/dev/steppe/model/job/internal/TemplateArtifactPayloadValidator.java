@@ -133,7 +133,7 @@ final class TemplateArtifactPayloadValidator {
     }
 
     /** The agent checks again, once variables and links are known. */
-    private static void checkInside(Task task, String path, Problems here) {
+    static void checkInside(Task task, String path, Problems here) {
         if (path.indexOf('\0') >= 0) {
             here.error("cannot hold a NUL character");
             return;
