@@ -258,6 +258,12 @@ declare namespace Api {
     AllocDirStats: { Used: number; Size: number } | null;
   }
 
+  interface AuthMethod {
+    Name: string;
+    Type: string;
+    Default: boolean;
+  }
+
   interface Token {
     AccessorID: string;
     SecretID: string;

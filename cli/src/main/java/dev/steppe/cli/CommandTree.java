@@ -2,6 +2,7 @@ package dev.steppe.cli;
 
 import dev.steppe.cli.access.AclCommands;
 import dev.steppe.cli.access.IntentionCommands;
+import dev.steppe.cli.access.LoginCommand;
 import dev.steppe.cli.access.SubmitPolicyCommands;
 import dev.steppe.cli.allocation.AllocationCommands;
 import dev.steppe.cli.cluster.ClusterCommands;
@@ -49,6 +50,7 @@ final class CommandTree {
             KeyValueCommands.class,
             AclCommands.class,
             IntentionCommands.class,
+            LoginCommand.class,
             SubmitPolicyCommands.class,
             RaftCommands.class,
             TlsCommands.class,

@@ -4,6 +4,7 @@ import dev.steppe.cli.client.ApiPath;
 import dev.steppe.cli.command.CommandContext;
 import dev.steppe.cli.terminal.JsonTableRows;
 import dev.steppe.cli.terminal.TextTable;
+import java.io.IOException;
 import java.util.List;
 import java.util.stream.Collectors;
 import tools.jackson.databind.JsonNode;
@@ -25,6 +26,13 @@ final class AclAndPolicyCommandSupport {
             context.printer().heading(key);
             context.printer().line(JsonTableRows.text(found, key).stripTrailing());
         });
+    }
+
+    /** An option's own text, or with {@code @FILE} a file's, or with {@code -} that of standard input. */
+    static String textOrFile(CommandContext context, String given) throws IOException {
+        return given.equals("-") || given.startsWith("@")
+                ? context.terminal().readText(given.replaceFirst("^@", ""))
+                : given;
     }
 
     /** Adds references in the API's form, such as {@code [{"Name": ...}]}. */

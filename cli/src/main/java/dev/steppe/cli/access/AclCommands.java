@@ -16,7 +16,9 @@ import picocli.CommandLine.Parameters;
             AclCommands.Bootstrap.class,
             AclTokenCommands.class,
             AclPolicyCommands.class,
-            AclRoleCommands.class
+            AclRoleCommands.class,
+            AuthMethodCommands.class,
+            BindingRuleCommands.class
         })
 public final class AclCommands {
     @Command(name = "bootstrap", description = "Make the first management token. This works once.")

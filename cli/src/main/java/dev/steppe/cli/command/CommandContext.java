@@ -75,6 +75,18 @@ public record CommandContext(
         }
     }
 
+    public void openBrowser(String url) {
+        String opener = System.getProperty("os.name").startsWith("Mac") ? "open" : "xdg-open";
+        try {
+            new ProcessBuilder(opener, url)
+                    .redirectErrorStream(true)
+                    .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                    .start();
+        } catch (IOException _) {
+            warn("There is no " + opener + " here; open this address yourself.");
+        }
+    }
+
     /** Asks at a terminal; anywhere else the answer is no. */
     public void confirm(String question) throws IOException {
         if (!terminal.interactive()) {

@@ -10,7 +10,6 @@ import dev.steppe.cli.command.ApiCommand;
 import dev.steppe.cli.command.CommandContext;
 import dev.steppe.cli.terminal.CommandFailedException;
 import dev.steppe.model.json.Json;
-import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -49,7 +48,7 @@ public final class ConsoleCommand extends ApiCommand {
         }
         String url = client.uri(page).toString();
         if (!showUrl && context.terminal().showsOutput()) {
-            openBrowser(context, url);
+            context.openBrowser(url);
         }
         return context.showDone(Json.object().put("URL", url), url);
     }
@@ -74,17 +73,5 @@ public final class ConsoleCommand extends ApiCommand {
             }
         }
         throw new CommandFailedException(reasons.toString());
-    }
-
-    private static void openBrowser(CommandContext context, String url) {
-        String opener = System.getProperty("os.name").startsWith("Mac") ? "open" : "xdg-open";
-        try {
-            new ProcessBuilder(opener, url)
-                    .redirectErrorStream(true)
-                    .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-                    .start();
-        } catch (IOException _) {
-            context.warn("There is no " + opener + " here; open this address yourself.");
-        }
     }
 }

@@ -8,5 +8,6 @@ import picocli.CommandLine.Command;
 @Command(
         name = "operator",
         description = "Configure the scheduler, manage servers, and back up the state.",
-        subcommands = {SchedulerConfigCommands.class, RaftCommands.class, SnapshotCommands.class})
+        subcommands = {SchedulerConfigCommands.class, RaftCommands.class, SnapshotCommands.class, KeyringCommands.class
+        })
 public final class OperatorCommands {}

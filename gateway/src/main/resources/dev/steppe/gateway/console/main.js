@@ -12,7 +12,7 @@ import { jobsPage } from './jobs/page.js';
 import { nodesPage } from './node/list.js';
 import { nodePage } from './node/page.js';
 import { overviewPage } from './overview/page.js';
-import { loadIdentity, redeemOneTimeToken, signInPage } from './shell/account.js';
+import { loadIdentity, redeemOneTimeToken, returnFromProvider, signInPage } from './shell/account.js';
 import { frame } from './shell/frame.js';
 import { listenForShortcuts } from './shell/shortcuts.js';
 import { applyTheme } from './shell/theme.js';
@@ -71,6 +71,7 @@ function open() {
 
 applyTheme();
 await redeemOneTimeToken();
+await returnFromProvider();
 onNavigate(open);
 open();
 mount(/** @type {HTMLElement} */ (document.getElementById('app')), () => {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.steppe.system.harness.ApiTestClient;
 import dev.steppe.system.harness.LaunchedServer;
 import dev.steppe.system.harness.ProcessSandbox;
+import dev.steppe.system.harness.TestIdentityProvider;
 import dev.steppe.system.harness.TestJobs;
 import dev.steppe.system.harness.Waits;
 import java.io.IOException;
@@ -428,6 +429,60 @@ class ConsoleTest {
         }
         browser.awaitText(".account", "Bootstrap");
         assertThat(browser.address()).isEqualTo("/ui/");
+    }
+
+    @Test
+    void someoneSignsInThroughAProviderAndGetsJustTheRoleOfTheirGroup() {
+        try (TestIdentityProvider provider = new TestIdentityProvider()) {
+            Map<String, Object> config = provider.config(api.address() + "/ui/settings/tokens");
+            api.post(
+                    "/v1/acl/auth-method",
+                    Map.of(
+                            "Name",
+                            "corp",
+                            "Type",
+                            "OIDC",
+                            "TokenLocality",
+                            "local",
+                            "MaxTokenTTL",
+                            "1h",
+                            "Config",
+                            config));
+            api.post("/v1/acl/policy/sso", Map.of("Rules", "node { policy = \"read\" }"));
+            for (String group : List.of("support", "finance")) {
+                api.post("/v1/acl/role", Map.of("Name", group + "-role", "Policies", List.of(Map.of("Name", "sso"))));
+                api.post(
+                        "/v1/acl/binding-rule",
+                        Map.of(
+                                "AuthMethod",
+                                "corp",
+                                "Selector",
+                                group + " in list.groups",
+                                "BindType",
+                                "role",
+                                "BindName",
+                                group + "-role"));
+            }
+            browser.open("/ui/settings/tokens?code=planted&state=planted");
+            browser.awaitText("#sso", "did not begin that sign-in");
+
+            browser.press("Sign in with corp");
+            browser.paste("[name=claims]", "{\"groups\": [\"support\", \"chess\"]}");
+            List<String> _ = browser.takeErrors(); // the provider's page asks the internet for a font
+            browser.fill("[name=username]", "ada" + Keys.ENTER);
+            browser.follow("OIDC-corp");
+
+            assertThat(browser.awaitText("#token", "support-role"))
+                    .doesNotContain("finance")
+                    .contains("client");
+            assertThat(browser.address()).doesNotContain("code=");
+            ApiTestClient ada = anonymous.withHeaders(
+                    Map.of("X-Nomad-Token", (String) browser.run("return sessionStorage.getItem('steppe.token')")));
+            assertThat(ada.request("GET", "/v1/nodes", null).status()).isEqualTo(200);
+            assertThat(ada.request("GET", "/v1/jobs", null).status()).isEqualTo(403);
+        } finally {
+            signIn(api.headers().get("X-Nomad-Token"));
+        }
     }
 
     private static void signIn(String token) {

@@ -28,6 +28,10 @@ class EveryRouteTest {
             "GET /.well-known/openid-configuration",
             "GET /v1/steppe/openapi.json",
             "PUT /v1/acl/bootstrap",
+            "GET /v1/acl/auth-methods",
+            "PUT /v1/acl/login",
+            "PUT /v1/acl/oidc/auth-url",
+            "PUT /v1/acl/oidc/complete-auth",
             "PUT /v1/acl/token/onetime/exchange");
 
     /** Anyone may ask, and sees what their rights cover. */

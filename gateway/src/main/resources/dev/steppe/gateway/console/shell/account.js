@@ -9,12 +9,16 @@ import { h } from '../core/dom.js';
 import { Resource } from '../core/resource.js';
 import { currentLocation, navigate, paths, updateQuery } from '../core/router.js';
 import { clearToken, saveToken, token } from '../core/token.js';
+import { beginSignIn, finishSignIn, oidcMethods } from './sso.js';
 
 /** @type {Resource<Api.Token>} */
 const self = new Resource(() => get(v1`/acl/token/self`));
 
 /** The page to return to after signing in. */
 let returnTo = '';
+
+/** Why the last return from a provider signed nobody in. */
+let providerFailure = '';
 
 const aclsAreOff = () => self.error?.status === 400;
 const signedIn = () => Boolean(token() && self.value);
@@ -37,6 +41,10 @@ export async function redeemOneTimeToken() {
     toast(asFailure(error).message);
   }
 }
+
+export const returnFromProvider = () => finishSignIn().catch((error) => {
+  providerFailure = asFailure(error).message;
+});
 
 /** @param {string} section */
 export function accountLink(section) {
@@ -66,6 +74,10 @@ function tokenCard({ Name, Type, Policies, Roles, AccessorID, ExpirationTime }) 
 /** @returns {Page} */
 export function signInPage() {
   const action = new AsyncAction();
+  const leaving = new AsyncAction();
+  const methods = new Resource(oidcMethods);
+  const failure = providerFailure;
+  providerFailure = '';
   let secret = '';
   let persistent = false;
 
@@ -88,11 +100,20 @@ export function signInPage() {
     h('div', h('button.primary', { type: 'submit', disabled: action.busy }, 'Sign in')),
     h('p.muted', 'From a shell that has a token, ', h('code', 'nomad ui -authenticate'), ' signs you in too.')));
 
+  const providerCard = () => Boolean(methods.value?.length) && card({ id: 'sso', title: 'Single sign-on' }, h('div.stacked',
+    failure && notice('warn', failure),
+    leaving.failure(),
+    methods.value?.map(({ Name }) => h('div', h('button.primary', {
+      disabled: leaving.busy,
+      onclick: () => leaving.run(() => beginSignIn(Name, returnTo || paths.overview())),
+    }, `Sign in with ${Name}`)))));
+
   loadIdentity();
+  methods.refresh();
   return {
     title: () => 'Access',
     view: () => h('div.stacked.slim',
       heading({ title: 'Access' }),
-      aclsAreOff() ? notice('info', 'This cluster has ACLs off, so it needs no token.') : [token() && self.value && tokenCard(self.value), signInCard()]),
+      aclsAreOff() ? notice('info', 'This cluster has ACLs off, so it needs no token.') : [token() && self.value && tokenCard(self.value), providerCard(), signInCard()]),
   };
 }

@@ -43,18 +43,6 @@ public final class UnsupportedRoutes {
         refuse(request, "read the service's own log, and profile it with jcmd");
     }
 
-    @RequestMapping({
-        "/v1/acl/auth-methods",
-        "/v1/acl/auth-method/**",
-        "/v1/acl/binding-rules",
-        "/v1/acl/binding-rule/**",
-        "/v1/acl/oidc/**",
-        "/v1/acl/login"
-    })
-    void signOn(HttpServletRequest request) {
-        refuse(request, "Steppe has no single sign-on; create an ACL token that expires");
-    }
-
     private void refuse(HttpServletRequest request, String why) {
         throw new Refusal(
                 Refusal.Kind.UNSUPPORTED,

@@ -2,6 +2,7 @@ package dev.steppe.scheduler.federation.region;
 
 import dev.steppe.kit.client.InternalHttpRequest;
 import dev.steppe.model.Refusal;
+import dev.steppe.scheduler.store.schema.config.FeatureVersionRow;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.store.watcher.LeaderWatcher;
@@ -22,10 +23,12 @@ final class AuthoritativeRegionReplicator implements LeaderWatcher {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(500);
 
     private final FederationClient federation;
+    private final AuthMethodReplication authMethods;
     private String revision = "";
     private boolean reachable = true;
 
-    AuthoritativeRegionReplicator(FederationClient federation) {
+    AuthoritativeRegionReplicator(FederationClient federation, AuthMethodReplication authMethods) {
+        this.authMethods = authMethods;
         this.federation = federation;
     }
 
@@ -36,6 +39,9 @@ final class AuthoritativeRegionReplicator implements LeaderWatcher {
 
     @Override
     public boolean observe(StateCommit commit) {
+        if (commit.touches(FeatureVersionRow.TABLE)) {
+            revision = ""; // there is now more that this region may store
+        }
         return false;
     }
 
@@ -51,7 +57,8 @@ final class AuthoritativeRegionReplicator implements LeaderWatcher {
                     InternalHttpRequest.get(FederationController.SHARED).query("since", revision),
                     ReplicatedRegionData.ReplicationResponse.class);
             if (reply.rows() != null) {
-                commands.run(reply.rows());
+                commands.run(reply.rows()
+                        .withAuthMethods(authMethods.incoming(reply.rows().authMethods(), state)));
             }
             revision = reply.revision();
             reachable = true;

@@ -34,12 +34,15 @@ final class FederationController {
     private final SubmittedJobParserAndValidator validator;
     private final StateCommandSubmitter commands;
     private final StateReplica replica;
+    private final AuthMethodReplication authMethods;
 
     FederationController(
             FederationClient federation,
             SubmittedJobParserAndValidator validator,
             StateCommandSubmitter commands,
-            StateReplica replica) {
+            StateReplica replica,
+            AuthMethodReplication authMethods) {
+        this.authMethods = authMethods;
         this.federation = federation;
         this.validator = validator;
         this.commands = commands;
@@ -82,7 +85,7 @@ final class FederationController {
     @GetMapping(SHARED)
     ReplicatedRegionData.ReplicationResponse replicatedData(HttpServletRequest request, ApiRequest query) {
         federation.requirePeer(request);
-        return ReplicatedRegionData.since(query.text("since"), query.state(), replica.incarnation());
+        return ReplicatedRegionData.since(query.text("since"), query.state(), replica.incarnation(), authMethods);
     }
 
     private <T> T fromPeer(HttpServletRequest request, Class<T> type) {

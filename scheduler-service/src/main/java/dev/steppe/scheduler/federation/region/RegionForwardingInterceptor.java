@@ -8,6 +8,7 @@ import dev.steppe.model.Problems;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.json.JsonInput;
 import dev.steppe.scheduler.store.schema.acl.AclToken;
+import dev.steppe.scheduler.store.schema.acl.AuthMethod;
 import dev.steppe.scheduler.store.writer.StateReplica;
 import dev.steppe.scheduler.workload.job.SubmittedJobParserAndValidator;
 import jakarta.servlet.http.HttpServletRequest;
@@ -34,8 +35,8 @@ import tools.jackson.databind.JsonNode;
 final class RegionForwardingInterceptor implements WebMvcConfigurer, HandlerInterceptor {
     private static final Set<String> JOB_ROUTES =
             Set.of("/v1/jobs", "/v1/job/{id}", "/v1/job/{id}/plan", "/v1/validate/job");
-    private static final Pattern REPLICATED_ROUTES =
-            Pattern.compile("/v1/(acl/(bootstrap|policy|role)|namespace|sentinel/policy)(/.*)?");
+    private static final Pattern REPLICATED_ROUTES = Pattern.compile(
+            "/v1/(acl/(bootstrap|policy|role|auth-method|binding-rule)|namespace|sentinel/policy)(/.*)?");
     private static final Pattern TOKEN = Pattern.compile("/v1/acl/token(?:/([^/]+))?");
 
     private final FederationClient federation;
@@ -44,6 +45,8 @@ final class RegionForwardingInterceptor implements WebMvcConfigurer, HandlerInte
     record JobHead(String region, @Nullable JsonNode multiregion) {}
 
     record WithJob(JobHead job) {}
+
+    record LoginHead(String authMethodName) {}
 
     record TokenHead(String accessorId, boolean global) {}
 
@@ -70,7 +73,9 @@ final class RegionForwardingInterceptor implements WebMvcConfigurer, HandlerInte
                 ? regionOfJob(request)
                 : federation
                         .remoteAuthoritativeRegion()
-                        .filter(_ -> REPLICATED_ROUTES.matcher(route).matches() || changesGlobalToken(request));
+                        .filter(_ -> REPLICATED_ROUTES.matcher(route).matches()
+                                || changesGlobalToken(request)
+                                || signsInGlobally(route, request));
         if (owningRegion.isPresent()) {
             federation.peers().forward(owningRegion.get(), request, response);
         }
@@ -87,6 +92,15 @@ final class RegionForwardingInterceptor implements WebMvcConfigurer, HandlerInte
                 .filter(region ->
                         job.multiregion() == null && !region.equals(SubmittedJobParserAndValidator.ANY_REGION))
                 .filter(federation.peers().names()::contains);
+    }
+
+    private boolean signsInGlobally(String route, HttpServletRequest request) {
+        return (route.equals("/v1/acl/login") || route.startsWith("/v1/acl/oidc/"))
+                && replica.state()
+                        .rows(AuthMethod.TABLE)
+                        .find(peek(request, LoginHead.class).authMethodName())
+                        .filter(AuthMethod::issuesGlobalTokens)
+                        .isPresent();
     }
 
     private boolean changesGlobalToken(HttpServletRequest request) {

@@ -1,6 +1,7 @@
 package dev.steppe.scheduler.federation.region;
 
 import com.fasterxml.jackson.annotation.JsonTypeName;
+import dev.steppe.model.Withers;
 import dev.steppe.model.job.JobStatus;
 import dev.steppe.scheduler.store.schema.acl.AclPolicy;
 import dev.steppe.scheduler.store.schema.acl.AclPolicyTable;
@@ -8,6 +9,8 @@ import dev.steppe.scheduler.store.schema.acl.AclRole;
 import dev.steppe.scheduler.store.schema.acl.AclRoleTable;
 import dev.steppe.scheduler.store.schema.acl.AclToken;
 import dev.steppe.scheduler.store.schema.acl.AclTokenTable;
+import dev.steppe.scheduler.store.schema.acl.AuthMethod;
+import dev.steppe.scheduler.store.schema.acl.BindingRule;
 import dev.steppe.scheduler.store.schema.config.Namespace;
 import dev.steppe.scheduler.store.schema.config.NamespaceTable;
 import dev.steppe.scheduler.store.schema.config.SubmitPolicy;
@@ -24,22 +27,32 @@ import org.jspecify.annotations.Nullable;
 
 /** The rows that every region copies from the authoritative one. Run as a command, it makes the local tables match. */
 @JsonTypeName("SharedRows")
+@Withers
 record ReplicatedRegionData(
         List<AclPolicy> policies,
         List<AclRole> roles,
         List<AclToken> globalTokens,
         List<Namespace> namespaces,
-        List<SubmitPolicy> submitPolicies)
-        implements Command<Boolean> {
+        List<SubmitPolicy> submitPolicies,
+        List<AuthMethod> authMethods,
+        List<BindingRule> bindingRules)
+        implements Command<Boolean>, ReplicatedRegionDataBuilder.With {
 
     private static final List<Table<?, ?>> TABLES = List.of(
-            AclPolicyTable.TABLE, AclRoleTable.TABLE, AclTokenTable.TABLE, NamespaceTable.TABLE, SubmitPolicy.TABLE);
+            AuthMethod.TABLE,
+            BindingRule.TABLE,
+            AclPolicyTable.TABLE,
+            AclRoleTable.TABLE,
+            AclTokenTable.TABLE,
+            NamespaceTable.TABLE,
+            SubmitPolicy.TABLE);
 
     /** {@code rows} is null if the caller has this revision already. */
     @JsonTypeName("SharedRowsReply")
     record ReplicationResponse(String revision, @Nullable ReplicatedRegionData rows) {}
 
-    static ReplicationResponse since(String known, StateTableReadAccess state, String incarnation) {
+    static ReplicationResponse since(
+            String known, StateTableReadAccess state, String incarnation, AuthMethodReplication methods) {
         String revision = incarnation + "/"
                 + TABLES.stream()
                         .mapToLong(table -> state.rows(table).index())
@@ -56,7 +69,9 @@ record ReplicatedRegionData(
                                         .filter(AclToken::global)
                                         .toList(),
                                 List.copyOf(state.rows(NamespaceTable.TABLE).all()),
-                                List.copyOf(state.rows(SubmitPolicy.TABLE).all())));
+                                List.copyOf(state.rows(SubmitPolicy.TABLE).all()),
+                                methods.outgoing(state),
+                                List.copyOf(state.rows(BindingRule.TABLE).all())));
     }
 
     @Override
@@ -65,6 +80,15 @@ record ReplicatedRegionData(
         copy(tx, AclRoleTable.TABLE, roles, it -> it.withCreateIndex(0).withModifyIndex(0), _ -> true);
         copy(tx, AclTokenTable.TABLE, globalTokens, it -> it.withCreateIndex(0).withModifyIndex(0), AclToken::global);
         copy(tx, SubmitPolicy.TABLE, submitPolicies, it -> it.withCreateIndex(0).withModifyIndex(0), _ -> true);
+        if (tx.featureVersion() >= 2) {
+            copy(tx, AuthMethod.TABLE, authMethods, it -> it.withCreateIndex(0).withModifyIndex(0), _ -> true);
+            copy(
+                    tx,
+                    BindingRule.TABLE,
+                    bindingRules,
+                    it -> it.withCreateIndex(0).withModifyIndex(0),
+                    _ -> true);
+        }
         // A namespace that the authoritative region deleted is kept while it still has jobs here.
         copy(
                 tx,

@@ -188,6 +188,13 @@ final class RouteAccessRules {
         add(WRITE, MANAGEMENT, "/v1/operator/keyring/rotate");
         add(DELETE, MANAGEMENT, "/v1/operator/keyring/key/{id}");
         add(WRITE, PUBLIC, "/v1/acl/bootstrap", "/v1/acl/token/onetime/exchange");
+        add(READ, PUBLIC, "/v1/acl/auth-methods");
+        add(WRITE, PUBLIC, "/v1/acl/login", "/v1/acl/oidc/auth-url", "/v1/acl/oidc/complete-auth");
+        add(READ, MANAGEMENT, "/v1/acl/binding-rules");
+        add(WRITE, MANAGEMENT, "/v1/acl/auth-method", "/v1/acl/binding-rule");
+        for (HttpVerb verb : List.of(READ, WRITE, DELETE)) {
+            add(verb, MANAGEMENT, "/v1/acl/auth-method/{name}", "/v1/acl/binding-rule/{id}");
+        }
         add(READ, ANY_TOKEN, "/v1/acl/token/self");
         add(WRITE, ANY_TOKEN, "/v1/acl/token/onetime");
         add(READ, StateDependentAccessRules.OWN_TOKEN, "/v1/acl/token/{id}");

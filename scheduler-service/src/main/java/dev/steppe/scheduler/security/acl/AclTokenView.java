@@ -38,7 +38,7 @@ public record AclTokenView(
         return of(token, "", state);
     }
 
-    static AclTokenView of(AclToken token, String secret, StateTableReadAccess state) {
+    public static AclTokenView of(AclToken token, String secret, StateTableReadAccess state) {
         List<RoleLink> roles = state.aclRoles()
                 .of(token)
                 .map(role -> new RoleLink(role.id(), role.name()))

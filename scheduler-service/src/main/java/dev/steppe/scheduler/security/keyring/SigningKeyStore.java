@@ -4,24 +4,20 @@ import dev.steppe.model.Refusal;
 import dev.steppe.scheduler.store.encryption.StoredSecretCipher;
 import dev.steppe.scheduler.store.schema.acl.SigningKey;
 import dev.steppe.scheduler.store.state.ClusterState;
-import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.store.state.Transaction;
-import dev.steppe.scheduler.store.watcher.LeaderWatcher;
 import dev.steppe.scheduler.store.writer.StateCommandSubmitter;
 import java.nio.charset.StandardCharsets;
-import java.time.Instant;
 import java.util.function.Supplier;
 import org.springframework.stereotype.Component;
 
 /**
  * Keeps signing keys encrypted in the state. A purpose's first key is made when it is first asked for, so a cluster
- * that signs nothing generates nothing. A new leader encrypts the keys again if its secret has changed.
+ * that signs nothing generates nothing.
  */
 @Component
-public final class SigningKeyStore implements LeaderWatcher {
+public final class SigningKeyStore {
     private final StoredSecretCipher cipher;
     private final StateCommandSubmitter commands;
-    private final Object generating = new Object(); // the watcher's loop holds this object's own monitor
 
     /** A new key pair: the public half as it will be published, and the private half in any encoding. */
     public record KeyMaterial(String publicKey, String privateKey) {
@@ -56,43 +52,15 @@ public final class SigningKeyStore implements LeaderWatcher {
                 .orElseThrow(() -> Refusal.unavailable(subject + " was altered in storage; rotate it"));
     }
 
-    @Override
-    public void begin(ClusterState state, Instant now) {}
-
-    @Override
-    public boolean wants(StateCommit commit) {
-        return false;
-    }
-
-    @Override
-    public boolean observe(StateCommit commit) {
-        return false;
-    }
-
-    @Override
-    public Instant act(ClusterState state, Instant now, StateCommandSubmitter writer) {
-        for (SigningKey key : state.rows(SigningKey.TABLE).all()) {
-            if (!key.encryptedWith().equals(cipher.activeId()) && cipher.has(key.encryptedWith())) {
-                writer.run(tx -> tx.rows(SigningKey.TABLE)
-                        .find(key.id())
-                        .map(current -> tx.put(encrypted(current, privateKey(current)))));
-            }
-        }
-        return NEVER;
-    }
-
     /** One caller at a time, so that a hundred tasks that start together generate one key. */
-    private SigningKey createFirst(String purpose, Supplier<KeyMaterial> generator) {
-        synchronized (generating) {
-            return commands.run(tx -> SigningKey.active(tx, purpose)).orElseGet(() -> {
-                KeyMaterial material = generator.get();
-                return commands.run(
-                        tx -> SigningKey.active(tx, purpose).orElseGet(() -> rotate(tx, purpose, material)));
-            });
-        }
+    private synchronized SigningKey createFirst(String purpose, Supplier<KeyMaterial> generator) {
+        return commands.run(tx -> SigningKey.active(tx, purpose)).orElseGet(() -> {
+            KeyMaterial material = generator.get();
+            return commands.run(tx -> SigningKey.active(tx, purpose).orElseGet(() -> rotate(tx, purpose, material)));
+        });
     }
 
-    private SigningKey encrypted(SigningKey key, String privateKey) {
+    SigningKey encrypted(SigningKey key, String privateKey) {
         return key.withEncryptedWith(cipher.activeId())
                 .withEncryptedPrivateKey(cipher.seal(ownerOf(key), privateKey.getBytes(StandardCharsets.UTF_8)));
     }

@@ -20,6 +20,7 @@ import javax.crypto.KDF;
 import javax.crypto.SecretKey;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.HKDFParameterSpec;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.stereotype.Component;
 
 /**
@@ -36,6 +37,7 @@ public final class StoredSecretCipher {
     private final Map<String, SecretKey> keys = new HashMap<>();
     private final String activeId;
 
+    @Autowired
     public StoredSecretCipher(EncryptionSettings settings, SecretSettings secrets) {
         String own = requireNonNullElse(settings.key(), "");
         if (!own.isEmpty() && own.length() < MIN_KEY_LENGTH) {
@@ -45,6 +47,11 @@ public final class StoredSecretCipher {
         settings.otherKeys().stream().filter(secret -> !secret.isEmpty()).forEach(this::add);
         String ofCluster = add(secrets.requireClusterSecret());
         activeId = own.isEmpty() ? ofCluster : add(own);
+    }
+
+    /** A cipher with this one secret, for what travels between clusters that share it. */
+    public StoredSecretCipher(String secret) {
+        activeId = add(secret);
     }
 
     public String activeId() {
@@ -88,6 +95,20 @@ public final class StoredSecretCipher {
         } catch (GeneralSecurityException | IllegalArgumentException _) {
             return Optional.empty();
         }
+    }
+
+    /** Text that names its own key, for a row with no other place for that. Empty text stays empty. */
+    public String sealText(String owner, String plain) {
+        return plain.isEmpty() ? "" : activeId + ":" + seal(owner, plain.getBytes(StandardCharsets.UTF_8));
+    }
+
+    /** Undoes {@link #sealText}. Empty if this scheduler lacks the key, or the text was altered. */
+    public Optional<String> openText(String owner, String sealed) {
+        String[] parts = sealed.split(":", 2);
+        if (parts.length < 2 || !has(parts[0])) {
+            return Optional.of(sealed).filter(String::isEmpty);
+        }
+        return open(owner, parts[0], owner, parts[1]).map(plain -> new String(plain, StandardCharsets.UTF_8));
     }
 
     private Cipher cipher(int mode, String keyId, byte[] nonceFirst, String owner) throws GeneralSecurityException {

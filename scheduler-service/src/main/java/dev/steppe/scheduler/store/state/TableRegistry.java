@@ -4,6 +4,8 @@ import dev.steppe.scheduler.store.schema.acl.AclBootstrapRecord;
 import dev.steppe.scheduler.store.schema.acl.AclPolicyTable;
 import dev.steppe.scheduler.store.schema.acl.AclRoleTable;
 import dev.steppe.scheduler.store.schema.acl.AclTokenTable;
+import dev.steppe.scheduler.store.schema.acl.AuthMethod;
+import dev.steppe.scheduler.store.schema.acl.BindingRule;
 import dev.steppe.scheduler.store.schema.acl.OneTimeToken;
 import dev.steppe.scheduler.store.schema.acl.SigningKey;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
@@ -54,6 +56,8 @@ public final class TableRegistry {
             SigningKey.TABLE,
             MeshTables.INTENTIONS,
             MeshTables.SERVICES,
+            AuthMethod.TABLE,
+            BindingRule.TABLE,
             SubmitPolicy.TABLE,
             NamespaceTable.TABLE,
             NodePoolTable.TABLE,
