@@ -123,8 +123,6 @@ class SingleSignOnTest {
                         "has expired",
                         provider.jwt(Map.of("aud", "vault.io"), HOUR),
                         "BoundAudiences",
-                        provider.jwt(Map.of("aud", "steppe", "iss", "elsewhere"), HOUR),
-                        "its issuer",
                         provider.jwt(Map.of("aud", "steppe", "repo", Map.of("name", "blog")), HOUR),
                         "no role or policy bindings matched")
                 .forEach((jwt, reason) -> assertThat(textOf(login("ci", jwt)))
@@ -147,6 +145,11 @@ class SingleSignOnTest {
         method("static", "JWT", "local", Map.of("JWTValidationPubKeys", List.of(pem), "SigningAlgs", List.of("ES256")));
         method("url", "JWT", "local", Map.of("JWKSURL", provider.issuer() + "/jwks"));
         method("down", "JWT", "local", Map.of("JWKSURL", "http://127.0.0.1:" + ProcessSandbox.freePort()));
+        method(
+                "bound",
+                "JWT",
+                "local",
+                Map.of("JWKSURL", provider.issuer() + "/jwks", "BoundIssuer", List.of("elsewhere")));
         rule("static", "", "management", "");
         rule("url", "", "role", "ops");
         SignedJWT jwt = new SignedJWT(
@@ -162,6 +165,7 @@ class SingleSignOnTest {
         assertThat(textOf(login("url", provider.jwt(Map.of(), HOUR)))).startsWith("200");
         assertThat(textOf(login("url", provider.jwt(Map.of("aud", "another"), HOUR))))
                 .contains("BoundAudiences");
+        assertThat(textOf(login("bound", provider.jwt(Map.of(), HOUR)))).contains("its issuer");
         assertThat(textOf(login("down", provider.jwt(Map.of(), HOUR))))
                 .startsWith("424 the identity provider cannot be used: calling");
     }
