@@ -73,7 +73,7 @@ final class ClusterDoctor {
         return Finding.problem(
                 "leader",
                 cause,
-                "Start a majority of the servers or, on Redis, a scheduler, two Redis servers and two Sentinels. If they are gone for good, see Recover in docs/how-to/operations.md.");
+                "Start a majority of the servers or, on Redis, a scheduler, two Redis servers and two Sentinels. If they are gone for good, see Recover in docs/how-to/servers.md or, on Redis, operations.md.");
     }
 
     private static Finding releases(JsonNode upgrade) {

@@ -5,19 +5,22 @@ import dev.steppe.scheduler.store.journal.JournalException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Decides which cluster a server without data belongs to. A cluster is founded only when every one of its peers has said
  * that it has no data either, so servers that lost their disks never start an empty cluster beside the real one. Only the
- * first peer founds it, and the others learn of it by asking.
+ * first peer founds it, and the others learn of it by asking. A server that has no peers may have been the first of a
+ * cluster that has grown since, so any member that calls it counts as a peer.
  */
 final class RaftClusterFormation {
     private RaftClusterFormation() {}
 
     /** The identity with its cluster. Throws, saying what it waits for, while that cannot be decided. */
-    static RaftIdentity decide(RaftIdentity own, RaftOptions options, RaftPeerMonitor monitor) {
+    static RaftIdentity decide(RaftIdentity own, RaftOptions options, RaftPeerMonitor monitor, Set<String> callers) {
         for (RaftPeerStatus peer : monitor.answers()) {
             RaftIdentity other = peer.identity();
             if (peer.leads() || own.isAmong(other.founders())) {
@@ -26,7 +29,9 @@ final class RaftClusterFormation {
         }
         List<RaftMember> founders = new ArrayList<>(List.of(new RaftMember(own.id(), options.address())));
         List<String> obstacles = new ArrayList<>();
-        for (String address : options.peers()) {
+        Set<String> peers = new TreeSet<>(callers);
+        peers.addAll(options.peers());
+        for (String address : peers) {
             if (!address.equals(options.address())) {
                 RaftPeerMonitor.Sighting sighting = monitor.sighting(address).orElse(null);
                 RaftPeerStatus peer =
@@ -52,7 +57,22 @@ final class RaftClusterFormation {
                 + (obstacles.isEmpty() ? "" : ": " + String.join("; ", obstacles)));
     }
 
-    static String unreachable(String address, RaftPeerMonitor.@Nullable Sighting sighting) {
+    /** A server that was once started alone would otherwise pass over --peers or --join, and serve a cluster of its own. */
+    static void requireNoOtherCluster(RaftIdentity own, RaftOptions options, RaftPeerMonitor monitor) {
+        for (RaftPeerStatus peer : monitor.answers()) {
+            RaftIdentity other = peer.identity();
+            if (other.admitted()
+                    && !other.cluster().equals(own.cluster())
+                    && !own.supersedes().contains(other.cluster())
+                    && !other.supersedes().contains(own.cluster())) {
+                throw new JournalException.Unusable(
+                        "%1$s holds a cluster of one, but %2$s belongs to another; to join that, move the directory away, and to keep this one, leave %2$s out of --peers and --join"
+                                .formatted(options.directory(), ServerPorts.publicAddressOf(monitor.addressOf(peer))));
+            }
+        }
+    }
+
+    private static String unreachable(String address, RaftPeerMonitor.@Nullable Sighting sighting) {
         IOException failure = sighting == null ? null : sighting.failure();
         return "%s does not answer on its Raft port, %d%s"
                 .formatted(

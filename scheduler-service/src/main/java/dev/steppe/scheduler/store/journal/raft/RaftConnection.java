@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.InetSocketAddress;
+import java.net.ProtocolException;
 import java.net.Socket;
 import java.net.UnknownHostException;
 import java.nio.channels.SocketChannel;
@@ -49,7 +50,7 @@ final class RaftConnection implements AutoCloseable {
         String challenges = exchangeChallenges(options, true);
         send(Secrets.derive(options.secret(), "caller " + challenges));
         if (!Secrets.equal(receive(), Secrets.derive(options.secret(), "callee " + challenges))) {
-            throw new IOException("its STEPPE_CLUSTER_SECRET or its --region differs from this server's");
+            throw new ProtocolException("its STEPPE_CLUSTER_SECRET or its --region differs from this server's");
         }
     }
 
@@ -113,7 +114,7 @@ final class RaftConnection implements AutoCloseable {
         out.writeInt(PROTOCOL);
         send(own);
         if (in.readInt() != PROTOCOL) {
-            throw new IOException(
+            throw new ProtocolException(
                     "it does not speak this server's protocol; either all servers have --tls-dir or none");
         }
         return calling ? own + receive() : receive() + own;

@@ -13,6 +13,7 @@ import dev.steppe.scheduler.store.journal.ReplicaMember;
 import dev.steppe.scheduler.store.journal.VotingGroup;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -25,6 +26,8 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The journal that the schedulers keep themselves, each on its own disk, with Apache Ratis for consensus.
@@ -35,6 +38,7 @@ import org.jspecify.annotations.Nullable;
  * copy of the log, and announcements pass between the servers without being logged.
  */
 public final class RaftJournal implements Journal, VotingGroup {
+    private static final Logger log = LoggerFactory.getLogger(RaftJournal.class);
     private static final LeaderLease FOLLOWER = new LeaderLease(0, "follower");
     private static final Duration ELECTION_WAIT = Duration.ofMillis(100);
     private static final Duration LONE_START_TIMEOUT = Duration.ofSeconds(30);
@@ -63,13 +67,14 @@ public final class RaftJournal implements Journal, VotingGroup {
     private volatile @Nullable Tenure tenure;
     private volatile long leaderSeenAt = System.nanoTime();
     private long lastEpoch;
+    private long unusedSince = System.nanoTime();
 
     /** A lone server leads on return. One of several goes on looking for the others in the background. */
     public RaftJournal(RaftOptions options) {
         this.options = options;
         RaftTransport transport = new RaftTransport(options);
         try {
-            supervisor = new RaftSupervisor(options, transport, this::signal);
+            supervisor = new RaftSupervisor(options, transport, this::signal, this::handOverIfUnused);
         } catch (IOException | RuntimeException e) {
             transport.close();
             throw e instanceof JournalException known
@@ -309,7 +314,7 @@ public final class RaftJournal implements Journal, VotingGroup {
 
     private byte[] answerPeer(RaftTransport.PeerCall call, byte[] request) throws IOException {
         return switch (call) {
-            case STATUS -> Json.bytes(supervisor.status(local.members()));
+            case STATUS -> Json.bytes(supervisor.status(local.members(), new String(request, StandardCharsets.UTF_8)));
             case CHANGE_MEMBERS -> {
                 membership.change(Json.MAPPER.readValue(request, RaftMembership.MemberChange.class));
                 yield new byte[0];
@@ -320,6 +325,23 @@ public final class RaftJournal implements Journal, VotingGroup {
                         .orElseThrow(() -> new IOException("Raft is not running there"))
                         .answer(call, request);
         };
+    }
+
+    /**
+     * Raft may elect a server whose replica cannot lead, as when it fails to load the state. No other could take the lease
+     * then. This runs on the supervisor's thread.
+     */
+    private void handOverIfUnused() {
+        Tenure current = tenure;
+        if (supervisor.running().filter(it -> it.leads() && !it.isAlone()).isEmpty()
+                || (current != null && current.lasts() && current.leases().holder() != null)) {
+            unusedSince = System.nanoTime();
+        } else if (System.nanoTime() - unusedSince
+                > options.electionTimeout().multipliedBy(10).toNanos()) {
+            unusedSince = System.nanoTime();
+            log.warn("This server was elected but has not begun to lead, so it hands over");
+            membership.transferLeadership(null);
+        }
     }
 
     private Tenure tenureOf(LeaderLease lease) {

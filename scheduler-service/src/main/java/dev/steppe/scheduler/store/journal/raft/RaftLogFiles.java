@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.steppe.scheduler.store.journal.JournalException;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -14,6 +13,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -30,6 +30,18 @@ final class RaftLogFiles {
     private static final Pattern SEGMENT = Pattern.compile("log_(inprogress_)?(\\d+)(-\\d+)?");
     private static final int HEADER_BYTES = "RaftLog1".length();
 
+    /** Every entry starts with its term, which spares most places in a damaged segment a checksum. */
+    private static final int TERM_TAG = 8;
+
+    /** The files hold other bytes than were written. */
+    static final class DamagedException extends IOException {
+        private static final long serialVersionUID = 1;
+
+        DamagedException(String what) {
+            super(what);
+        }
+    }
+
     private record Segment(Path file, long firstIndex, boolean open) {}
 
     private RaftLogFiles() {}
@@ -40,42 +52,23 @@ final class RaftLogFiles {
                         .formatted(directory, what));
     }
 
-    /**
-     * Cuts off an entry that a power loss left half written, which Ratis would refuse to start on. Nobody was promised
-     * that entry. Damage that has another entry behind it is not a torn write, and is left for Ratis to refuse.
-     */
+    /** Cuts off an entry that a power loss left half written, which Ratis would refuse to start on. Nobody was promised it. */
     static void mendTornWrite(Path group) throws IOException {
         for (Segment segment : segments(group)) {
-            if (!segment.open()) {
-                continue;
-            }
-            byte[] bytes = Files.readAllBytes(segment.file());
-            List<LogEntryProto> whole = new ArrayList<>();
-            int end = parse(bytes, whole::add);
-            String rest = new String(bytes, end, bytes.length - end, StandardCharsets.ISO_8859_1);
-            if (rest.chars().allMatch(padding -> padding == 0)) {
-                continue;
-            }
-            // Every entry starts with its term and index, and a segment holds one term.
-            String following = LogEntryProto.newBuilder()
-                    .setTerm(whole.isEmpty() ? 0 : whole.getLast().getTerm())
-                    .setIndex(segment.firstIndex() + whole.size() + 1)
-                    .build()
-                    .toByteString()
-                    .toString(StandardCharsets.ISO_8859_1);
-            if (!rest.contains(following)) {
+            OptionalInt torn = segment.open() ? parse(segment, _ -> {}) : OptionalInt.empty();
+            if (torn.isPresent()) {
                 log.warn("Dropping a half-written entry from the end of {}", segment.file());
                 try (FileChannel file = FileChannel.open(segment.file(), StandardOpenOption.WRITE)) {
-                    file.truncate(end).force(true);
+                    file.truncate(torn.getAsInt()).force(true);
                 }
             }
         }
     }
 
-    /** Every entry that can be read, committed or not, in order. */
+    /** Every entry, committed or not, in order. */
     static void forEachEntry(Path group, Consumer<LogEntryProto> entries) throws IOException {
         for (Segment segment : segments(group)) {
-            parse(Files.readAllBytes(segment.file()), entries);
+            parse(segment, entries);
         }
     }
 
@@ -115,24 +108,45 @@ final class RaftLogFiles {
         return segments;
     }
 
-    /** A record is a length, an entry, and the CRC-32C of both. Returns where the last whole one ends. */
-    private static int parse(byte[] segment, Consumer<LogEntryProto> entries) {
-        int at = Math.min(HEADER_BYTES, segment.length);
-        try {
-            while (at < segment.length && segment[at] != 0) {
-                CodedInputStream in = CodedInputStream.newInstance(segment, at, segment.length - at);
-                byte[] entry = in.readByteArray();
-                CRC32C checksum = new CRC32C();
-                checksum.update(segment, at, in.getTotalBytesRead());
-                if (Integer.reverseBytes(in.readRawLittleEndian32()) != (int) checksum.getValue()) {
-                    break;
-                }
-                entries.accept(LogEntryProto.parseFrom(entry));
-                at += in.getTotalBytesRead();
-            }
-        } catch (IOException _) {
-            // The segment ends within a record.
+    /** Returns where a torn write begins, if there is one. Damage that has any whole entry behind it is not one. */
+    private static OptionalInt parse(Segment segment, Consumer<LogEntryProto> entries) throws IOException {
+        byte[] bytes = Files.readAllBytes(segment.file());
+        int end = Math.min(HEADER_BYTES, bytes.length);
+        for (int length = read(bytes, end, entries); length > 0; length = read(bytes, end, entries)) {
+            end += length;
         }
-        return at;
+        boolean torn = false;
+        for (int at = end; at < bytes.length; at++) {
+            if (bytes[at] != 0) {
+                torn = true;
+                if (!segment.open() || read(bytes, at, _ -> {}) > 0) {
+                    throw new DamagedException("%s cannot be read from byte %d"
+                            .formatted(segment.file().getFileName(), end));
+                }
+            }
+        }
+        return torn ? OptionalInt.of(end) : OptionalInt.empty();
+    }
+
+    /** A record is a length, an entry, and the CRC-32C of both. Returns its size, or 0 if no whole one starts there. */
+    private static int read(byte[] segment, int at, Consumer<LogEntryProto> entries) {
+        CodedInputStream in = CodedInputStream.newInstance(segment, at, segment.length - at);
+        try {
+            int length = in.readRawVarint32();
+            int start = at + in.getTotalBytesRead();
+            if (length < 1 || length > segment.length - start - Integer.BYTES || segment[start] != TERM_TAG) {
+                return 0;
+            }
+            in.skipRawBytes(length);
+            CRC32C checksum = new CRC32C();
+            checksum.update(segment, at, in.getTotalBytesRead());
+            if (Integer.reverseBytes(in.readRawLittleEndian32()) != (int) checksum.getValue()) {
+                return 0;
+            }
+            entries.accept(LogEntryProto.parser().parseFrom(segment, start, length));
+            return in.getTotalBytesRead();
+        } catch (IOException _) {
+            return 0;
+        }
     }
 }

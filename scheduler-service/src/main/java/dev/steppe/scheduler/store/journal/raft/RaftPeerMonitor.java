@@ -3,6 +3,7 @@ package dev.steppe.scheduler.store.journal.raft;
 import dev.steppe.model.json.Json;
 import dev.steppe.scheduler.store.journal.JournalException;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -16,6 +17,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
@@ -51,6 +53,7 @@ final class RaftPeerMonitor implements AutoCloseable {
 
     private final RaftTransport transport;
     private final LongSupplier ownIndex;
+    private final Supplier<String> introduction;
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition wanted = lock.newCondition();
     private final Condition answered = lock.newCondition();
@@ -58,7 +61,9 @@ final class RaftPeerMonitor implements AutoCloseable {
     private final Map<String, Sighting> sightings = new ConcurrentHashMap<>();
     private long round;
 
-    RaftPeerMonitor(RaftTransport transport, LongSupplier ownIndex) {
+    /** @param introduction this server's address while it asks as a member of a cluster, or else empty */
+    RaftPeerMonitor(RaftTransport transport, LongSupplier ownIndex, Supplier<String> introduction) {
+        this.introduction = introduction;
         this.transport = transport;
         this.ownIndex = ownIndex;
     }
@@ -174,7 +179,11 @@ final class RaftPeerMonitor implements AutoCloseable {
         long index = ownIndex.getAsLong();
         boolean wasAnswering = last.answer().isPresent();
         try {
-            byte[] reply = transport.call(address, RaftTransport.PeerCall.STATUS, new byte[0], TIMEOUT);
+            byte[] reply = transport.call(
+                    address,
+                    RaftTransport.PeerCall.STATUS,
+                    introduction.get().getBytes(StandardCharsets.UTF_8),
+                    TIMEOUT);
             RaftPeerStatus status = Json.MAPPER.readValue(reply, RaftPeerStatus.class);
             return new Sighting(round, status, askedAt, index, null, wasAnswering ? last.stableSince() : Instant.now());
         } catch (IOException | JacksonException e) {

@@ -7,12 +7,18 @@ import dev.steppe.scheduler.store.journal.JournalException;
 import dev.steppe.scheduler.store.journal.JournalPosition;
 import dev.steppe.scheduler.store.journal.LeaderLease;
 import java.io.IOException;
+import java.net.ProtocolException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileOwnerAttributeView;
+import java.nio.file.attribute.UserPrincipal;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.util.ProtoUtils;
@@ -37,6 +43,7 @@ public final class RaftRecovery {
     private final RaftIdentity old;
     private List<RaftMember> voters;
     private TermIndex last = TermIndex.INITIAL_VALUE;
+    private long newestIndex = -1;
     private JournalPosition head = JournalPosition.START;
 
     private RaftRecovery(RaftOptions options, RaftIdentity old) {
@@ -56,6 +63,11 @@ public final class RaftRecovery {
             recovery.read(rewriter);
             recovery.requireLostMajority();
             recovery.write(rewriter);
+        } catch (RaftLogFiles.DamagedException e) {
+            throw new JournalException.Unusable(
+                    "nothing was recovered, since the Raft data in %s is damaged: %s. Recover on another survivor, or restore a backup into a new cluster"
+                            .formatted(options.directory(), e.getMessage()),
+                    e);
         } catch (IOException e) {
             throw new JournalException("nothing was recovered: " + e, e);
         }
@@ -77,6 +89,7 @@ public final class RaftRecovery {
         }
         AppendFragments fragments = new AppendFragments();
         RaftLogFiles.forEachEntry(group, logged -> {
+            newestIndex = logged.getIndex();
             if (logged.getIndex() == last.getIndex() + 1) {
                 last = TermIndex.valueOf(logged);
                 noteVoters(logged);
@@ -86,6 +99,9 @@ public final class RaftRecovery {
                 }
             }
         });
+        if (newestIndex > last.getIndex() || last.getIndex() < 0) {
+            throw new RaftLogFiles.DamagedException("its snapshot, or a part of its log, is missing");
+        }
     }
 
     private void noteVoters(LogEntryProto logged) {
@@ -99,11 +115,12 @@ public final class RaftRecovery {
     /** A recovery overrules every other server, so it must not overrule a working cluster or a longer log. */
     private void requireLostMajority() {
         try (RaftTransport transport = new RaftTransport(options);
-                RaftPeerMonitor monitor = new RaftPeerMonitor(transport, () -> 0)) {
-            monitor.watch(voters.stream()
+                RaftPeerMonitor monitor = new RaftPeerMonitor(transport, () -> 0, () -> "")) {
+            Set<String> others = voters.stream()
                     .filter(it -> !it.id().equals(old.id()))
                     .map(RaftMember::address)
-                    .collect(Collectors.toSet()));
+                    .collect(Collectors.toSet());
+            monitor.watch(others);
             int reachable = 1;
             for (RaftPeerStatus peer : monitor.ask(ASK_TIMEOUT, _ -> false)) {
                 RaftPeerStatus.RaftProgress progress = peer.progress();
@@ -119,6 +136,16 @@ public final class RaftRecovery {
                 if (progress.leads() || 2 * reachable > voters.size()) {
                     throw new JournalException.Unusable(
                             "nothing needs recovering, since a majority of the servers is there; start this server as usual");
+                }
+            }
+            for (String address : others) {
+                IOException failure = monitor.sighting(address)
+                        .map(RaftPeerMonitor.Sighting::failure)
+                        .orElse(null);
+                if (failure instanceof ProtocolException || failure instanceof SSLException) {
+                    throw new JournalException.Unusable(
+                            "%s is running, but cannot be asked (%s); give --recover the server's usual secret, --region and --tls-dir"
+                                    .formatted(ServerPorts.publicAddressOf(address), failure.getMessage()));
                 }
             }
             for (RaftPeerStatus peer : monitor.answers()) {
@@ -158,5 +185,20 @@ public final class RaftRecovery {
                 .toList();
         made.in(made.cluster(), made.founders(), supersedes).asAdmitted().write(options.directory());
         FileSystemUtils.deleteRecursively(scratch);
+        handToOwner();
+    }
+
+    /** Root recovers a server that runs as a user of its own, which must be able to write the new files. */
+    private void handToOwner() throws IOException {
+        UserPrincipal owner = Files.getOwner(options.directory());
+        try (Stream<Path> files = Files.walk(options.directory())) {
+            for (Path file : files.toList()) {
+                FileOwnerAttributeView view =
+                        Files.getFileAttributeView(file, FileOwnerAttributeView.class, LinkOption.NOFOLLOW_LINKS);
+                if (!view.getOwner().equals(owner)) {
+                    view.setOwner(owner);
+                }
+            }
+        }
     }
 }

@@ -3,6 +3,7 @@ package dev.steppe.scheduler.store.journal.raft;
 import static java.util.Objects.requireNonNull;
 
 import dev.steppe.scheduler.store.journal.JournalEntry;
+import dev.steppe.scheduler.store.journal.JournalException;
 import dev.steppe.scheduler.store.journal.JournalSnapshot;
 import java.io.DataOutputStream;
 import java.io.EOFException;
@@ -31,7 +32,7 @@ import org.apache.ratis.statemachine.impl.SingleFileSnapshotInfo;
 record RaftSnapshotFile(Path file, TermIndex covers, JournalSnapshot snapshot, List<Long> offsets) {
     private static final Pattern NAME = Pattern.compile("snapshot\\.(\\d+)_(\\d+)");
 
-    /** The newest snapshot in the group's storage. */
+    /** The newest snapshot in the group's storage. It is checked whole, so that a damaged one is never passed on. */
     static Optional<RaftSnapshotFile> newest(Path group) throws IOException {
         NavigableMap<TermIndex, Path> found = new TreeMap<>();
         for (Path file : RaftLogFiles.list(directory(group))) {
@@ -40,9 +41,21 @@ record RaftSnapshotFile(Path file, TermIndex covers, JournalSnapshot snapshot, L
                 found.put(TermIndex.valueOf(Long.parseLong(name.group(1)), Long.parseLong(name.group(2))), file);
             }
         }
-        return found.isEmpty()
-                ? Optional.empty()
-                : Optional.of(open(found.lastEntry().getValue(), found.lastKey()));
+        if (found.isEmpty()) {
+            return Optional.empty();
+        }
+        Path file = found.lastEntry().getValue();
+        try {
+            RaftSnapshotFile newest = open(file, found.lastKey());
+            for (int number = 0; number < newest.offsets().size(); number++) {
+                var _ = newest.chunk(number);
+            }
+            return Optional.of(newest);
+        } catch (EOFException _) {
+            throw new RaftLogFiles.DamagedException(file.getFileName() + " is cut short");
+        } catch (JournalException.Unusable e) {
+            throw new RaftLogFiles.DamagedException("in " + file.getFileName() + ", " + e.getMessage());
+        }
     }
 
     /** Adds a chunk to an unfinished snapshot, which chunk 0 starts. */

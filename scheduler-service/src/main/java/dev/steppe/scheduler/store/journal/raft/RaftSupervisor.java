@@ -13,7 +13,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.jspecify.annotations.Nullable;
@@ -32,12 +34,22 @@ final class RaftSupervisor implements AutoCloseable {
     private static final Duration RESTART_DELAY = Duration.ofSeconds(2);
     private static final Duration ASK_TIMEOUT = Duration.ofMillis(300);
 
+    private static final Duration FIRST_ASK_TIMEOUT = Duration.ofSeconds(3);
+
+    /** Long enough for any member that has this address among its voters to call twice. */
+    private static final Duration WAIT_FOR_CALLERS = Duration.ofMillis(1_200);
+
     private static final String NOT_RUNNING = "Raft is not running on this server at the moment";
 
     private final RaftOptions options;
     private final RaftTransport transport;
     private final RaftPeerMonitor monitor;
     private final Runnable changed;
+    private final Runnable eachRound;
+
+    /** The members that called while this server had no cluster. */
+    private final Set<String> callers = ConcurrentHashMap.newKeySet();
+
     private final Thread thread = Thread.ofPlatform().name("raft").daemon().unstarted(this::run);
     private volatile RaftIdentity identity;
     private volatile @Nullable RatisServer server;
@@ -48,23 +60,44 @@ final class RaftSupervisor implements AutoCloseable {
     private long restartAt = System.nanoTime();
     private boolean removed;
 
-    RaftSupervisor(RaftOptions options, RaftTransport transport, Runnable changed) throws IOException {
+    RaftSupervisor(RaftOptions options, RaftTransport transport, Runnable changed, Runnable eachRound)
+            throws IOException {
+        this.eachRound = eachRound;
         this.options = options;
         this.transport = transport;
         this.changed = changed;
         this.monitor = new RaftPeerMonitor(
                 transport,
-                () -> running().map(it -> it.log().getNextIndex() - 1).orElse(0L));
+                () -> running().map(it -> it.log().getNextIndex() - 1).orElse(0L),
+                () -> running().isPresent() && identity().admitted() ? options.address() : "");
         RaftIdentity stored = RaftIdentity.read(options.directory()).orElse(null);
         this.identity = stored != null ? stored : RaftIdentity.fresh().write(options.directory());
     }
 
     /** Throws if the data can never be used. Any other trouble is waited out in the background. */
     void start() {
+        boolean hasPeers = !options.peers().stream().allMatch(options.address()::equals);
+        if (identity.cluster().isEmpty() && options.listen() != null && !hasPeers) {
+            try {
+                Thread.sleep(WAIT_FOR_CALLERS);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        }
         watchPeers();
         monitor.ask(ASK_TIMEOUT, _ -> false);
         try {
             openData();
+            if (hasPeers
+                    && running()
+                            .filter(it -> it.isAlone() && identity.isAmong(it.voters()))
+                            .isPresent()) {
+                monitor.watch(options.peers().stream()
+                        .filter(it -> !it.equals(options.address()))
+                        .collect(Collectors.toSet()));
+                monitor.ask(FIRST_ASK_TIMEOUT, _ -> false);
+                RaftClusterFormation.requireNoOtherCluster(identity, options, monitor);
+            }
         } catch (JournalException.Unusable e) {
             throw e;
         } catch (IOException | JournalException e) {
@@ -118,7 +151,11 @@ final class RaftSupervisor implements AutoCloseable {
                 .map(RaftPeerStatus::progress);
     }
 
-    RaftPeerStatus status(List<ReplicaMember> announced) {
+    /** @param caller the address of the member that asks, or empty */
+    RaftPeerStatus status(List<ReplicaMember> announced, String caller) {
+        if (!caller.isEmpty() && identity.cluster().isEmpty()) {
+            callers.add(caller);
+        }
         return new RaftPeerStatus(
                 identity, options.peers(), running().map(this::ownProgress).orElse(null), announced);
     }
@@ -154,6 +191,7 @@ final class RaftSupervisor implements AutoCloseable {
                     seekAdmission(current);
                 } else if (current != null) {
                     hurry = succeedDeadLeader(current);
+                    eachRound.run();
                 }
             } catch (IOException | RuntimeException e) {
                 note(e);
@@ -181,6 +219,7 @@ final class RaftSupervisor implements AutoCloseable {
         }
         if (current == null || !identity.admitted()) {
             addresses.addAll(options.peers());
+            addresses.addAll(callers);
             identity.founders().stream()
                     .filter(it -> !it.id().equals(identity.id()))
                     .forEach(it -> addresses.add(it.address()));
@@ -198,7 +237,8 @@ final class RaftSupervisor implements AutoCloseable {
     private void openData() throws IOException {
         startOverIfSuperseded();
         if (identity.cluster().isEmpty()) {
-            identity = RaftClusterFormation.decide(identity, options, monitor).write(options.directory());
+            identity = RaftClusterFormation.decide(identity, options, monitor, callers)
+                    .write(options.directory());
         }
         removed = removed || isRemoved();
         if (removed) {

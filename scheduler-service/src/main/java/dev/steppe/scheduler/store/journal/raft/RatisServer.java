@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.scheduler.store.journal.JournalEntry;
 import dev.steppe.scheduler.store.journal.JournalException;
-import java.io.EOFException;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
@@ -81,11 +80,11 @@ final class RatisServer implements AutoCloseable {
         if (Files.getFileStore(options.directory()).getUsableSpace() < 2L * SEGMENT_BYTES) {
             throw new IOException("No space left on device");
         }
-        RaftLogFiles.mendTornWrite(storage);
         try {
+            RaftLogFiles.mendTornWrite(storage);
             machine = new JournalStateMachine(storage, identity.id(), changed);
-        } catch (EOFException e) {
-            throw RaftLogFiles.damaged(options.directory(), "its snapshot is cut short");
+        } catch (RaftLogFiles.DamagedException e) {
+            throw RaftLogFiles.damaged(options.directory(), RaftTransport.describe(e));
         }
         if (identity.admitted()
                 && (Files.notExists(storage.resolve("current/raft-meta"))

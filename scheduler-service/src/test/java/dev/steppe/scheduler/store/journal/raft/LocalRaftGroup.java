@@ -31,13 +31,15 @@ public final class LocalRaftGroup implements AutoCloseable {
     private static final AtomicInteger NEXT_PORT = new AtomicInteger(new Random().nextInt(4_000, 9_000));
 
     private final Path home;
+    private final Duration electionTimeout;
     private final List<String> addresses =
             Stream.generate(() -> "127.0.0.1:" + freeSchedulerPort()).limit(5).toList();
     private final Map<Integer, RaftJournal> open = new ConcurrentSkipListMap<>();
     private final List<String> peers;
 
-    LocalRaftGroup(Path home, int founders) {
+    LocalRaftGroup(Path home, int founders, Duration electionTimeout) {
         this.home = home;
+        this.electionTimeout = electionTimeout;
         this.peers = addresses.subList(0, founders);
     }
 
@@ -55,7 +57,11 @@ public final class LocalRaftGroup implements AutoCloseable {
     }
 
     public static RaftJournal lone(Path directory) {
-        return new RaftJournal(new RaftOptions(
+        return new RaftJournal(loneOptions(directory));
+    }
+
+    static RaftOptions loneOptions(Path directory) {
+        return new RaftOptions(
                 directory,
                 "127.0.0.1:0",
                 null,
@@ -63,7 +69,7 @@ public final class LocalRaftGroup implements AutoCloseable {
                 null,
                 Duration.ofSeconds(1),
                 "secret",
-                ClientTlsContextSource.PLAIN));
+                ClientTlsContextSource.PLAIN);
     }
 
     static <T> T eventually(Callable<T> read, Predicate<T> wanted) {
@@ -80,15 +86,18 @@ public final class LocalRaftGroup implements AutoCloseable {
         return home.resolve("server-" + server);
     }
 
-    /** The election timeout is long, so that a busy machine does not change the leader under a test. */
     RaftOptions options(int server, String secret, @Nullable String replaces) {
+        return options(server, secret, replaces, peers);
+    }
+
+    RaftOptions options(int server, String secret, @Nullable String replaces, List<String> peers) {
         return new RaftOptions(
                 directory(server),
                 address(server),
                 ServerPorts.raftOf(address(server)),
                 peers,
                 replaces,
-                Duration.ofSeconds(3),
+                electionTimeout,
                 secret,
                 ClientTlsContextSource.PLAIN);
     }

@@ -12,6 +12,7 @@ import dev.steppe.scheduler.store.journal.JournalEntry;
 import dev.steppe.scheduler.store.journal.JournalException;
 import dev.steppe.scheduler.store.journal.JournalPosition;
 import dev.steppe.scheduler.store.journal.JournalSnapshot;
+import dev.steppe.scheduler.store.journal.JournalStatus;
 import dev.steppe.scheduler.store.journal.LeaderLease;
 import dev.steppe.scheduler.store.journal.ReplicaMember;
 import dev.steppe.scheduler.store.journal.VotingGroup;
@@ -21,6 +22,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -29,11 +32,15 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** What a Raft journal does with several servers. */
 class RaftGroupTest {
+    @TempDir
+    Path home;
+
     private LocalRaftGroup group;
 
+    /** The election timeout is long, so that a busy machine does not change the leader under a test. */
     @BeforeEach
-    void prepare(@TempDir Path home) {
-        group = new LocalRaftGroup(home, 3);
+    void prepare() {
+        group = new LocalRaftGroup(home, 3, Duration.ofSeconds(3));
     }
 
     @AfterEach
@@ -133,6 +140,40 @@ class RaftGroupTest {
     }
 
     @Test
+    void theFirstServerOfAClusterThatGrewRejoinsItAfterLosingItsDisk() throws IOException {
+        group.start(0, withPeers(0));
+        Leader leader = group.awaitLeader();
+        JournalPosition head = leader.append("acknowledged");
+        for (int server = 1; server < 3; server++) {
+            group.start(server, withPeers(server, 0));
+            group.awaitHealthy(leader, server + 1);
+            awaitAdmission(server);
+        }
+        group.wipe(0);
+        RaftJournal wiped = group.start(0, withPeers(0));
+        eventually(wiped::status, status -> status.head().equals(head));
+        group.awaitHealthy(group.awaitLeader(), 3);
+    }
+
+    @Test
+    void aClusterOfOneDoesNotStartWithPeersOfAnother() {
+        IntStream.of(0, 1).parallel().forEach(server -> group.start(server, withPeers(server)));
+        IntStream.of(0, 1).forEach(this::awaitAdmission);
+        group.stop(1);
+        assertThatThrownBy(() -> group.start(1, withPeers(1, 0))).hasMessageContaining("belongs to another");
+        assertThatThrownBy(() -> group.start(1)).hasMessageContaining("belongs to another");
+        assertThat(group.start(1, withPeers(1, 1, 2)).voters()).hasSize(1);
+    }
+
+    @Test
+    void aLeaderWhoseReplicaNeverTakesTheLeaseHandsOver() {
+        group = new LocalRaftGroup(home, 3, Duration.ofMillis(400));
+        IntStream.range(0, 3).parallel().forEach(group::start);
+        String first = eventually(this::raftLeader, Optional::isPresent).orElseThrow();
+        eventually(this::raftLeader, now -> now.isPresent() && !now.get().equals(first));
+    }
+
+    @Test
     void serversAreAddedReplacedAndRemovedAndTheLeadershipMoves() {
         Leader leader = found();
         leader.append("one");
@@ -183,9 +224,10 @@ class RaftGroupTest {
         Leader leader = found();
         leader.append("one", "two");
         int survivor = leader.server();
-        eventually(() -> RaftIdentity.read(group.directory(survivor)).orElseThrow(), RaftIdentity::admitted);
         group.stop(survivor);
         assertThatThrownBy(() -> recover(survivor)).hasMessageContaining("nothing needs recovering");
+        assertThatThrownBy(() -> recover(group.options(survivor, "mistyped", null)))
+                .hasMessageContaining("is running, but cannot be asked");
         group.stop(leader.follower(1));
         group.stop(leader.follower(2));
 
@@ -198,9 +240,33 @@ class RaftGroupTest {
         eventually(() -> texts(group.journal(leader.follower(1)).read(0)), List.of("one+two")::equals);
     }
 
+    private RaftOptions withPeers(int server, int... peers) {
+        return group.options(
+                server,
+                "secret",
+                null,
+                IntStream.of(peers).mapToObj(group::address).toList());
+    }
+
+    private Optional<String> raftLeader() {
+        return IntStream.range(0, 3)
+                .mapToObj(server -> group.journal(server).status().holder())
+                .filter(Objects::nonNull)
+                .map(JournalStatus.LeaseHolder::address)
+                .findFirst();
+    }
+
+    private void awaitAdmission(int server) {
+        eventually(() -> RaftIdentity.read(group.directory(server)).orElseThrow(), RaftIdentity::admitted);
+    }
+
     private void recover(int server) {
+        recover(group.options(server, "secret", null));
+    }
+
+    static void recover(RaftOptions options) {
         List<JournalEntry> read = new ArrayList<>();
-        RaftRecovery.recover(group.options(server, "secret", null), new RaftRecovery.Rewriter() {
+        RaftRecovery.recover(options, new RaftRecovery.Rewriter() {
             @Override
             public void accept(JournalEntry entry) {
                 read.add(entry);
@@ -217,9 +283,7 @@ class RaftGroupTest {
         IntStream.range(0, 3).parallel().forEach(group::start);
         Leader leader = group.awaitLeader();
         group.awaitHealthy(leader, 3);
-        IntStream.range(0, 3)
-                .forEach(server -> eventually(
-                        () -> RaftIdentity.read(group.directory(server)).orElseThrow(), RaftIdentity::admitted));
+        IntStream.range(0, 3).forEach(this::awaitAdmission);
         return leader;
     }
 

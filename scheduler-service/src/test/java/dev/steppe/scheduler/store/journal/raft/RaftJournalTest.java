@@ -1,13 +1,14 @@
 package dev.steppe.scheduler.store.journal.raft;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.steppe.scheduler.store.journal.Journal;
 import dev.steppe.scheduler.store.journal.JournalContract;
 import dev.steppe.scheduler.store.journal.JournalEntry;
 import dev.steppe.scheduler.store.journal.JournalException;
+import dev.steppe.scheduler.store.journal.JournalPosition;
 import dev.steppe.scheduler.store.journal.JournalSnapshot;
 import dev.steppe.scheduler.store.journal.LeaderLease;
 import java.io.IOException;
@@ -19,6 +20,8 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RaftJournalTest extends JournalContract {
     @TempDir
@@ -57,27 +60,63 @@ class RaftJournalTest extends JournalContract {
         assertThat(texts(journal.read(0))).containsExactly("whole", "later");
     }
 
-    @Test
-    void refusesALogThatIsDamagedBeforeItsEnd() throws IOException {
+    /** A bad sector takes several entries with it. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 512})
+    void neitherStartsOnNorRecoversALogThatIsDamagedBeforeItsEnd(int bytes) throws IOException {
         append("rotten");
-        append("acknowledged");
-        overwrite("rotten", "ROTTEN".getBytes(UTF_8));
-
-        assertThatThrownBy(this::open)
-                .isInstanceOf(JournalException.Unusable.class)
-                .hasMessageContaining("is damaged");
+        for (int i = 0; i < 12; i++) {
+            append("acknowledged");
+        }
+        awaitAdmission();
+        overwrite("rotten", new byte[bytes]);
+        assertUnusable("is damaged");
     }
 
     @Test
-    void refusesToVoteWithoutItsLog() throws IOException {
+    void neitherVotesNorRecoversWithoutItsLog() throws IOException {
         append("one");
-        LocalRaftGroup.eventually(() -> RaftIdentity.read(home).orElseThrow(), RaftIdentity::admitted);
+        awaitAdmission();
         journal.close();
-        Files.delete(openSegment());
+        Files.delete(file("log_inprogress"));
+        assertUnusable("is missing");
+    }
 
-        assertThatThrownBy(this::open)
-                .isInstanceOf(JournalException.Unusable.class)
-                .hasMessageContaining("is missing");
+    @Test
+    void neitherStartsNorRecoversWithASnapshotThatIsDamagedOrGone() throws IOException {
+        JournalPosition at = append("x".repeat(5 << 20));
+        List<JournalEntry> chunks = chain(at, "first", "rotten", "last");
+        for (int number = 0; number < chunks.size(); number++) {
+            journal.stageChunk(lease, number, chunks.get(number));
+        }
+        journal.publishSnapshot(lease, new JournalSnapshot(at, chunks.getLast().position()));
+        Path firstSegment = file("log_0-");
+        journal.trim(lease);
+        LocalRaftGroup.eventually(() -> firstSegment, Files::notExists);
+        awaitAdmission();
+        journal.close();
+
+        Path snapshot = file("snapshot.");
+        String bytes = Files.readString(snapshot, StandardCharsets.ISO_8859_1);
+        Files.writeString(snapshot, bytes.replace("rotten", "ROTTEN"), StandardCharsets.ISO_8859_1);
+        assertUnusable("checksum does not match");
+        Files.delete(snapshot);
+        assertUnusable("is missing");
+    }
+
+    @Test
+    void aRecoveryByRootLeavesTheFilesToTheServersUser() throws IOException {
+        assumeTrue(Files.getAttribute(home, "unix:uid").equals(0), "only root can give files away");
+        append("one");
+        awaitAdmission();
+        journal.close();
+        Files.setAttribute(home, "unix:uid", 61_234);
+        RaftGroupTest.recover(LocalRaftGroup.loneOptions(home));
+        try (Stream<Path> files = Files.walk(home)) {
+            assertThat(files)
+                    .allSatisfy(file ->
+                            assertThat(Files.getAttribute(file, "unix:uid")).isEqualTo(61_234));
+        }
     }
 
     @Test
@@ -91,6 +130,19 @@ class RaftJournalTest extends JournalContract {
                 .hasMessageContaining("newer release");
     }
 
+    private void awaitAdmission() {
+        LocalRaftGroup.eventually(() -> RaftIdentity.read(home).orElseThrow(), RaftIdentity::admitted);
+    }
+
+    private void assertUnusable(String why) {
+        assertThatThrownBy(this::open)
+                .isInstanceOf(JournalException.Unusable.class)
+                .hasMessageContaining(why);
+        assertThatThrownBy(() -> RaftGroupTest.recover(LocalRaftGroup.loneOptions(home)))
+                .isInstanceOf(JournalException.Unusable.class)
+                .hasMessageContaining(why);
+    }
+
     private LeaderLease reopen() {
         journal.close();
         journal = open();
@@ -99,16 +151,17 @@ class RaftJournalTest extends JournalContract {
 
     private void overwrite(String text, byte[] with) throws IOException {
         journal.close();
-        int at = Files.readString(openSegment(), StandardCharsets.ISO_8859_1).indexOf(text);
-        try (RandomAccessFile file = new RandomAccessFile(openSegment().toFile(), "rw")) {
+        int at = Files.readString(file("log_inprogress"), StandardCharsets.ISO_8859_1)
+                .indexOf(text);
+        try (RandomAccessFile file = new RandomAccessFile(file("log_inprogress").toFile(), "rw")) {
             file.seek(at);
             file.write(with);
         }
     }
 
-    private Path openSegment() throws IOException {
+    private Path file(String prefix) throws IOException {
         try (Stream<Path> files = Files.walk(home)) {
-            return files.filter(file -> file.getFileName().toString().startsWith("log_inprogress"))
+            return files.filter(file -> file.getFileName().toString().startsWith(prefix))
                     .findFirst()
                     .orElseThrow();
         }
