@@ -43,7 +43,7 @@ class WorkloadRulesTest {
             'Templates': [{'EmbeddedTmpl': 'x', 'DestPath': 'a', 'ChangeMode': 'signal', 'Envvars': true}] => cannot change the environment
             'Templates': [{'EmbeddedTmpl': 'x', 'DestPath': 'a', 'ChangeMode': 'script'}] => needs a command
             'Templates': [{'EmbeddedTmpl': '{{with plugin `a`}}{{end}}', 'DestPath': 'a'}] => it could reach outside
-            'Templates': [{'EmbeddedTmpl': '[[ range nodes ]]', 'LeftDelim': '[[', 'RightDelim': ']]', 'DestPath': 'a'}] => "nodes" is not supported
+            'Templates': [{'EmbeddedTmpl': '[[ range peerings ]]', 'LeftDelim': '[[', 'RightDelim': ']]', 'DestPath': 'a'}] => "peerings" is not supported
             'Templates': [{'EmbeddedTmpl': 'a\\n{{ if 1 }}', 'DestPath': 'a'}] => EmbeddedTmpl: line 2: this {{if}} has no {{end}}
             'Templates': [{'EmbeddedTmpl': '{{ env `a` | default 1 }}', 'DestPath': 'a'}] => did you mean "sprig_default"?
             'Templates': [{'EmbeddedTmpl': '{{ spew_dump 1 }}', 'DestPath': 'a'}] => "spew_dump" is not supported
