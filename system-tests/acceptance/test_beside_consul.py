@@ -129,7 +129,9 @@ class BesideConsul(ConsulTest):
     def test_a_service_that_consul_refuses_says_so_and_holds_up_no_other(self) -> None:
         self.register(job("own", group(task(IDLE, Services=[{"Name": "own", "Provider": "nomad"}]))))
         until(lambda: self.get("/v1/service/own"), "the service of Nomad's provider")
-        alloc_id = self.start(task(IDLE, Services=[{"Name": "refused", "Meta": {"a.b": "c"}}, {"Name": self.name}]))
+        services = [{"Name": "refused", "Meta": {"a.b": "c"}}, {"Name": self.name}]
+        alloc_id = self.start(task(IDLE, Services=services, Consul={}))
+        self.assertIn("gives no CONSUL_TOKEN", json.dumps(self.task_state(alloc_id)))
         until(lambda: "not up to date in Consul" in json.dumps(self.task_state(alloc_id)), "an event")
         until(lambda: self.passing() == [0], "the other service")
         self.assertNotIn("own", self.consul.get("/v1/catalog/services"))

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from cluster import Steppe, free_port, until
 from stack import Api, ConsulTest, binary, template
-from support import IDLE, NO_SUCH_ID, Json, may, task, unique
+from support import IDLE, NO_SUCH_ID, Json, group, job, may, task, unique
 
 
 def rule(block: str, name: str, policy: str) -> str:
@@ -130,6 +130,13 @@ class KeysWithAcls(ConsulTest):
         until(lambda: "Permission denied" in json.dumps(self.get(f"/v1/allocation/{alloc_id}")), "the denial")
         self.bind(rule("key_prefix", f"{self.name}/", "read"))
         self.rendered(alloc_id, "1 none variable")
+
+    def test_a_task_with_a_consul_block_gets_a_token_with_its_jobs_rights(self) -> None:
+        self.bind(rule("key_prefix", f"{self.name}/", "write"))
+        reply = self.register(job(self.job_id, group(task(f"echo $CONSUL_HTTP_TOKEN; {IDLE}", Consul={}))))
+        self.assertNotIn("Consul", reply["Warnings"])
+        own = self.holding(self.output(self.reach("running")[0]["ID"]).strip())
+        self.assertEqual([own.request("PUT", path).status for path in (f"{self.kv}/a", "/v1/kv/other")], [200, 403])
 
     @unittest.skipUnless(os.environ.get("DOCKER_HOST"), "run under lab/with-docker")
     def test_a_container_reaches_the_port_at_its_bridges_address(self) -> None:

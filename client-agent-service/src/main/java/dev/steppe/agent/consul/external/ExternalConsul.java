@@ -4,14 +4,18 @@ import dev.steppe.agent.hooks.template.ExternalTemplateSource;
 import dev.steppe.agent.hooks.template.TemplateVariableAndServiceFetcher;
 import dev.steppe.agent.node.LocalNodeDescription;
 import dev.steppe.agent.spi.hook.CatalogMirror;
+import dev.steppe.agent.spi.hook.TaskHook;
+import dev.steppe.agent.spi.hook.TaskHookContext;
+import dev.steppe.agent.spi.hook.TaskHookFactory;
 import dev.steppe.model.protocol.Advertisements;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** The real Consul of {@code --consul-address}. Without that setting this does nothing, and starts nothing. */
 @Component
-final class ExternalConsul implements CatalogMirror, ExternalTemplateSource, AutoCloseable {
+final class ExternalConsul implements CatalogMirror, ExternalTemplateSource, TaskHookFactory, AutoCloseable {
     private final @Nullable Connection connection;
 
     private record Connection(ConsulClient client, ConsulServiceRegistrar registrar, ConsulWatches watches) {}
@@ -48,6 +52,20 @@ final class ExternalConsul implements CatalogMirror, ExternalTemplateSource, Aut
     @Override
     public TemplateVariableAndServiceFetcher before(TemplateVariableAndServiceFetcher schedulers) {
         return connection == null ? schedulers : new ConsulTemplateFetcher(connection.watches(), schedulers);
+    }
+
+    @Override
+    public Optional<TaskHook> create(TaskHookContext task) {
+        return !isOn() || task.task().consul() == null
+                ? Optional.empty()
+                : Optional.of(new TaskHook() {
+                    @Override
+                    public void beforeStart() {
+                        task.emitEvent(
+                                "Consul",
+                                "The consul block gives no CONSUL_TOKEN here: a real Consul would not accept Steppe's");
+                    }
+                });
     }
 
     @Override

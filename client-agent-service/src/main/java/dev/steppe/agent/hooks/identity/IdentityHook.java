@@ -8,6 +8,7 @@ import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.driver.TaskStartException;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
+import dev.steppe.model.job.Task;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -38,11 +39,15 @@ final class IdentityHook implements TaskHook {
     private volatile boolean failing;
     private boolean closed;
 
-    IdentityHook(TaskHookContext task, WorkloadTokenSource source, Supplier<Optional<String>> incarnation) {
+    IdentityHook(
+            TaskHookContext task,
+            List<Task.Identity> identities,
+            WorkloadTokenSource source,
+            Supplier<Optional<String>> incarnation) {
         this.task = task;
         this.source = source;
         this.incarnation = incarnation;
-        this.tokens = task.task().exposedIdentities().stream()
+        this.tokens = identities.stream()
                 .map(identity -> new TaskIdentityToken(task, identity))
                 .toList();
     }

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
@@ -24,6 +25,17 @@ import org.jspecify.annotations.Nullable;
  * answers, and has the same token under the next agent process.
  */
 final class TaskIdentityToken {
+    /** What a task's {@code consul} block stands for. No job can give an identity this name. */
+    static final Task.Identity CONSUL = new Task.Identity(
+            true,
+            true,
+            "consul.block",
+            List.of(IdentityTokenRequest.API_AUDIENCE),
+            null,
+            null,
+            "",
+            "secrets/consul_token");
+
     private final TaskHookContext task;
     private final Task.Identity identity;
     private final String name;
@@ -99,7 +111,10 @@ final class TaskIdentityToken {
 
     void addTo(Map<String, String> environment) {
         Saved current = saved;
-        if (identity.env() && current != null) {
+        if (identity.equals(CONSUL) && current != null) {
+            environment.put("CONSUL_TOKEN", current.jwt());
+            environment.put("CONSUL_HTTP_TOKEN", current.jwt());
+        } else if (identity.env() && current != null) {
             environment.put(isDefault() ? "NOMAD_TOKEN" : "NOMAD_TOKEN_" + name, current.jwt());
         }
     }

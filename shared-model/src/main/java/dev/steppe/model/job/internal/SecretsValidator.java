@@ -54,7 +54,6 @@ final class SecretsValidator {
         }
         TaskGroup.Consul consul = task.consul();
         if (consul != null) {
-            here.at("Consul").warn("Consul tokens are not issued, so the task gets no CONSUL_TOKEN");
             checkConsul(consul, here.at("Consul"));
         }
     }
