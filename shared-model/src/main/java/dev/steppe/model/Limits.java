@@ -10,6 +10,9 @@ public final class Limits {
     public static final int TASKS_PER_GROUP = 256;
     public static final int ALLOCATIONS_PER_JOB = 100_000;
     public static final int PORTS_PER_GROUP = 2_048;
+    public static final int DEVICE_BLOCKS_PER_GROUP = 64;
+    public static final int DEVICES_PER_NODE = 256;
+    public static final int SHARES_PER_DEVICE = 1_000;
     public static final int RULES_PER_LIST = 256;
     public static final int JOB_SOURCE_BYTES = 1024 * 1024;
     public static final int SCALING_NOTE_BYTES = 64 * 1024;

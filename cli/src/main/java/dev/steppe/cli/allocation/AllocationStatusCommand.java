@@ -115,6 +115,11 @@ final class AllocationStatusCommand extends ApiCommand {
                             .add("Finished", it -> printer.time(it.path("FinishedAt")))
                             .keys("Restarts"),
                     task);
+            for (JsonNode devices : resources.path("Devices")) {
+                devices.path("DeviceIDs")
+                        .forEach(id -> printer.line(
+                                "Device: " + StatusTables.deviceName(devices) + "[" + id.asString("") + "]"));
+            }
             printer.line("");
         }
         List<JsonNode> events = JsonTableRows.of(task.path("Events")).reversed();

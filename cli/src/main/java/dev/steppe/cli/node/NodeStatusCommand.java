@@ -11,8 +11,13 @@ import dev.steppe.cli.terminal.TerminalPrinter;
 import dev.steppe.cli.terminal.TextTable;
 import dev.steppe.cli.view.StatusTables;
 import dev.steppe.model.Durations;
+import dev.steppe.model.device.DeviceAttribute;
+import dev.steppe.model.device.DeviceGroup;
+import dev.steppe.model.json.Json;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +26,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 @Command(name = "status", description = "List the nodes, or show one with its resources and allocations.")
 final class NodeStatusCommand extends ApiCommand {
@@ -109,6 +115,26 @@ final class NodeStatusCommand extends ApiCommand {
                         .add("CPU", _ -> share(node, live, "/Cpu/CpuShares") + " MHz")
                         .add("Memory", _ -> share(node, live, "/Memory/MemoryMB") + " MiB"),
                 List.of(node));
+        List<JsonNode> devices = devices(node);
+        if (!devices.isEmpty()) {
+            printer.section(
+                    "Devices",
+                    new TextTable()
+                            .keys("Device", "ID")
+                            .add(
+                                    "Shares Used",
+                                    it -> sharesUsed(it, live) + "/"
+                                            + it.path("Shares").asLong(1))
+                            .add(
+                                    "Health",
+                                    it -> it.path("Healthy").asBoolean(false)
+                                            ? "healthy"
+                                            : text(it, "HealthDescription")),
+                    devices);
+            if (printer.verbose()) {
+                node.at("/NodeResources/Devices").forEach(group -> printDeviceAttributes(printer, group));
+            }
+        }
         if (stats) {
             printer.section(
                     "Host Usage",
@@ -126,6 +152,41 @@ final class NodeStatusCommand extends ApiCommand {
             printer.heading(key);
             printer.entries(node.path(key));
         }
+    }
+
+    private static List<JsonNode> devices(JsonNode node) {
+        List<JsonNode> rows = new ArrayList<>();
+        for (JsonNode group : node.at("/NodeResources/Devices")) {
+            for (JsonNode instance : group.path("Instances")) {
+                rows.add(((ObjectNode) instance.deepCopy())
+                        .put("Device", StatusTables.deviceName(group))
+                        .put("Vendor", text(group, "Vendor"))
+                        .put("Type", text(group, "Type")));
+            }
+        }
+        return rows;
+    }
+
+    private static long sharesUsed(JsonNode device, List<JsonNode> allocations) {
+        String name = DeviceGroup.resourceName(text(device, "Vendor"), text(device, "Type"), text(device, "ID"));
+        return allocations.stream()
+                .mapToLong(it -> it.at("/AllocatedResources/Shared/DeviceShares")
+                        .path(name)
+                        .asLong(0))
+                .sum();
+    }
+
+    private static void printDeviceAttributes(TerminalPrinter printer, JsonNode group) {
+        ObjectNode shown = Json.object();
+        for (Map.Entry<String, JsonNode> attribute : group.path("Attributes").properties()) {
+            shown.put(
+                    attribute.getKey(),
+                    Json.MAPPER
+                            .treeToValue(attribute.getValue(), DeviceAttribute.class)
+                            .text());
+        }
+        printer.heading("Attributes of " + StatusTables.deviceName(group));
+        printer.entries(shown);
     }
 
     private static TextTable usage() {

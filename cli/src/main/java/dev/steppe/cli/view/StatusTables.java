@@ -6,6 +6,8 @@ import dev.steppe.cli.terminal.JsonTableRows;
 import dev.steppe.cli.terminal.TerminalPrinter;
 import dev.steppe.cli.terminal.TextTable;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** The tables of allocations, task events and deployments. */
@@ -74,5 +76,13 @@ public final class StatusTables {
             table.add("Progress Deadline", it -> printer.time(it.path("RequireProgressBy")));
         }
         printer.section("Deployed", table, groups);
+    }
+
+    /** A node's group of devices, or a task's, as a job would name it. */
+    public static String deviceName(JsonNode devices) {
+        return Stream.of("Vendor", "Type", "Name")
+                .map(key -> devices.path(key).asString(""))
+                .filter(part -> !part.isEmpty())
+                .collect(Collectors.joining("/"));
     }
 }

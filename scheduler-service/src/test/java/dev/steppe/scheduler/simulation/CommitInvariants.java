@@ -114,6 +114,9 @@ final class CommitInvariants implements CommitListener {
         // A restore may list more for a node than fits, until the scheduler has weighed what is adopted against it.
         if (!restored) {
             state.nodes().all().forEach(node -> checkFit(state, node));
+            state.allocations().all().stream()
+                    .filter(it -> it.live() && state.nodes().find(it.nodeId()).isPresent())
+                    .forEach(it -> SimulatedDevices.checkShares(state, it));
         }
     }
 
@@ -152,6 +155,7 @@ final class CommitInvariants implements CommitListener {
         require(node.schedulable() && suits(group, node), "placed on a node that may not take it", placed);
         require(!finishedWork.contains(place), "finished batch work runs again", placed);
         checkFit(state, node);
+        SimulatedDevices.checkPlacement(state, placed);
         for (Allocation other : state.allocations().ofJob(placed.job())) {
             if (other.id().equals(placed.id()) || !holdsItsName(other) || other.stray()) {
                 continue;
@@ -248,7 +252,11 @@ final class CommitInvariants implements CommitListener {
                 it.grant().ports().forEach(port -> require(ports.add(port.value()), "a port is held twice", it));
             }
         }
-        require(used.fitsIn(node.capacity()), "a node is overfull", node.id());
+        // A device may fail while it is held, so devices have a check of their own.
+        require(
+                new Amount(used.cpu(), used.memoryMb(), used.diskMb()).fitsIn(node.capacity()),
+                "a node is overfull",
+                node.id());
         require(used.equals(state.allocations().usageOf(node.id()).used()), "a node's load has drifted", node.id());
     }
 

@@ -23,7 +23,7 @@ record HealingPhase(SimulatedRegions regions) {
 
     void heal() {
         regions.calmDown();
-        regions.all().forEach(HealingPhase::mend);
+        regions.all().forEach(this::mend);
         Duration passed = Duration.ZERO;
         do {
             require(passed.compareTo(LONGEST) < 0, "the cluster never settles", stillOpen());
@@ -40,12 +40,13 @@ record HealingPhase(SimulatedRegions regions) {
         } while (!stillOpen().isEmpty() || wakesOnceMore());
     }
 
-    private static void mend(SimulatedCluster cluster) {
+    private void mend(SimulatedCluster cluster) {
         for (int spare = 0; spare < RandomJobGenerator.MOST_COUNT + RandomJobGenerator.MOST_CANARIES; spare++) {
             NodeResources roomy = NodeResources.of(new Amount(100_000, 200_000, 100_000), "lo", "127.0.0.1");
-            cluster.join(SampleData.node("spare" + spare)
-                    .withNodeResources(roomy)
-                    .withMeta(Map.of("rack", "spare" + spare)));
+            cluster.join(regions.devices()
+                    .fitSpare(SampleData.node("spare" + spare)
+                            .withNodeResources(roomy)
+                            .withMeta(Map.of("rack", "spare" + spare))));
         }
         cluster.submit(new StopJobCommand(SampleData.key("cron"), false, false, 0));
         for (SimulatedNodeAgent agent : cluster.agents()) {

@@ -42,6 +42,7 @@ import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -74,6 +75,7 @@ public final class SimulatedCluster {
     private CommitListener narrator = _ -> {};
     private CommitInvariants invariants = new CommitInvariants(ClusterState.NEW, false, this::ran);
     private StoppedReleaseInvariants stoppedReleases = new StoppedReleaseInvariants();
+    private UnaryOperator<Node> equipment = node -> node;
     private long incarnation;
 
     /** A state, and what the checks knew of it. */
@@ -144,7 +146,12 @@ public final class SimulatedCluster {
 
     /** Adds a node, or changes the rack of one. */
     public void join(String nodeId, String rack) {
-        join(SampleData.node(nodeId).withMeta(Map.of("rack", rack)));
+        join(equipment.apply(SampleData.node(nodeId).withMeta(Map.of("rack", rack))));
+    }
+
+    /** Changes each node that joins by its name alone. */
+    void equipWith(UnaryOperator<Node> change) {
+        equipment = change;
     }
 
     public void join(Node node) {

@@ -31,9 +31,11 @@ final class SimulatedRegions {
     private final Map<String, SimulatedCluster> clusters = new LinkedHashMap<>();
     private final SeededRandom dice;
     private final SimulatedFederation federation;
+    private final SimulatedDevices devices;
     private boolean calm;
 
-    SimulatedRegions(int count, SeededRandom dice) {
+    SimulatedRegions(int count, SeededRandom dice, SimulatedDevices devices) {
+        this.devices = devices;
         this.dice = dice;
         this.federation = new SimulatedFederation(ADMISSION, dice.random(), this::scaleMeanwhile);
         for (String name : NAMES.subList(0, count)) {
@@ -41,9 +43,14 @@ final class SimulatedRegions {
             List<LeaderWatcher> watchers = new ArrayList<>(federation.join(name, cluster::state, cluster.commands()));
             watchers.add(SimulatedAutoscaler.watcher(this::load, cluster::state, cluster::now));
             cluster.add(watchers);
+            cluster.equipWith(devices::fit);
             cluster.listen(rules(name));
             clusters.put(name, cluster);
         }
+    }
+
+    SimulatedDevices devices() {
+        return devices;
     }
 
     List<String> names() {

@@ -25,7 +25,7 @@ final class Simulation {
     Simulation(long seed, UnaryOperator<Plan> tampering) {
         this.seed = seed;
         this.dice = new SeededRandom(new SplittableRandom(seed));
-        this.regions = new SimulatedRegions(dice.oneIn(4) ? dice.between(2, 3) : 1, dice);
+        this.regions = new SimulatedRegions(dice.oneIn(4) ? dice.between(2, 3) : 1, dice, new SimulatedDevices(seed));
         // A few jobs meet more of what can befall one job, and many get more in each other's way.
         List<String> jobs = Stream.generate(() -> dice.of(RandomJobGenerator.IDS))
                 .limit(regions.names().size() > 1 ? 1 : dice.between(1, 7))
@@ -37,6 +37,11 @@ final class Simulation {
                 .map(name -> new FaultPhase(
                         regions, name, dice, new RandomFaultInjector(regions, name, dice, jobs), tampering))
                 .toList();
+    }
+
+    Simulation withoutDevices() {
+        regions.devices().disable();
+        return this;
     }
 
     /** Prints each commit. */
@@ -76,6 +81,7 @@ final class Simulation {
 
     /** Runs the time of trouble at feature version 1, and returns the writes that were refused for that. */
     List<String> runAtFirstVersion() {
+        regions.devices().disable();
         List<List<String>> refused = regions.all().stream()
                 .map(SimulatedCluster::startAtFirstVersion)
                 .toList();

@@ -45,7 +45,8 @@ class SimulationTest {
                 60768, 66074, 70778, 99860, 3670, 6882, 64599
             })
     void aRareStoryEndsWell(long seed) {
-        assertThat(failureOf(seed, plan -> plan)).isEmpty();
+        assertThat(new Simulation(seed, plan -> plan).withoutDevices().failure())
+                .isEmpty();
     }
 
     @Test
@@ -91,6 +92,7 @@ class SimulationTest {
     @CsvSource(delimiter = '|', textBlock = """
         scheduling.PlanValidator                              | fits      | true  | placed on a node that may not take it
         scheduling.reconcile.rules.AllocationStatusPredicates | succeeded | false | finished batch work runs again
+        scheduling.place.feasibility.NodeFitChecker           | isEnough  | true  | a device is given out beyond its shares
         """)
     void aFaultPlantedInTheApplierOrTheReconcilerIsCaught(
             String victim, String method, boolean answer, String brokenRule) throws ReflectiveOperationException {

@@ -1,6 +1,9 @@
 package dev.steppe.model.allocation;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.steppe.model.device.DeviceGrant;
 import dev.steppe.model.node.Amount;
+import dev.steppe.model.version.SinceFeatureVersion;
 import java.util.List;
 import java.util.Map;
 
@@ -10,7 +13,18 @@ import java.util.Map;
  */
 public record Grant(Amount total, Map<String, TaskShare> tasks, List<Port> ports) {
 
-    public record TaskShare(int cpu, int memoryMb, int memoryMaxMb, List<Integer> cores) {}
+    public record TaskShare(
+            int cpu,
+            int memoryMb,
+            int memoryMaxMb,
+            List<Integer> cores,
+
+            @SinceFeatureVersion(2) @JsonInclude(JsonInclude.Include.NON_EMPTY)
+            List<DeviceGrant> devices) {
+        public TaskShare(int cpu, int memoryMb, int memoryMaxMb, List<Integer> cores) {
+            this(cpu, memoryMb, memoryMaxMb, cores, List.of());
+        }
+    }
 
     /** {@code task} is empty unless the port was asked for in a task's own resources. */
     public record Port(String label, int value, int to, String hostIp, String task) {}

@@ -1,6 +1,7 @@
 package dev.steppe.model.job;
 
 import dev.steppe.model.Problems;
+import dev.steppe.model.device.DeviceRequest;
 import dev.steppe.model.job.internal.JobValidator;
 import dev.steppe.model.job.internal.SidecarInjector;
 import dev.steppe.model.json.Json;
@@ -11,6 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Turns a job's JSON into a complete {@link Job}, and says all that is wrong with it. */
@@ -24,6 +26,7 @@ public final class JobReader {
     public static Job read(JsonNode json, Problems problems) {
         ObjectNode tree = JsonInput.tidy(withoutExtras(json, problems), Job.class, problems);
         addGroupDefaults(json, tree, problems);
+        tidyDevices(tree, problems);
         JobDefaults.apply(tree);
         Job job = SidecarInjector.inject(withStoredDefaults(JsonInput.bind(tree, Job.class)), problems);
         JobValidator.check(job, problems);
@@ -66,6 +69,28 @@ public final class JobReader {
                 tree.set("Reschedule", JsonInput.tidy(block, ReschedulePolicy.class, problems.at("Reschedule")));
             } else if (entry.getKey().equalsIgnoreCase("Migrate") && !block.isNull()) {
                 tree.set("Migrate", JsonInput.tidy(block, MigrateStrategy.class, problems.at("Migrate")));
+            }
+        }
+    }
+
+    /** A device block is stored untyped, so it gets here the checks and defaults that a record would. */
+    private static void tidyDevices(ObjectNode job, Problems problems) {
+        for (int group = 0; group < job.path("TaskGroups").size(); group++) {
+            JsonNode tasks = job.path("TaskGroups").path(group).path("Tasks");
+            for (int task = 0; task < tasks.size(); task++) {
+                if (tasks.path(task).path("Resources").path("Devices") instanceof ArrayNode devices) {
+                    Problems here = problems.at("TaskGroups")
+                            .at(group)
+                            .at("Tasks")
+                            .at(task)
+                            .at("Resources")
+                            .at("Devices");
+                    for (int at = 0; at < devices.size(); at++) {
+                        JsonNode tidy = Json.MAPPER.valueToTree(
+                                JsonInput.read(devices.get(at), DeviceRequest.class, here.at(at)));
+                        devices.set(at, tidy);
+                    }
+                }
             }
         }
     }

@@ -1,8 +1,11 @@
 package dev.steppe.model.job;
 
 import dev.steppe.model.Withers;
+import dev.steppe.model.device.DeviceRequest;
 import dev.steppe.model.json.Default;
+import dev.steppe.model.json.Json;
 import java.util.List;
+import java.util.Map;
 
 /** What a task claims. CPU is in MHz. {@code networks} is the old place for ports, before groups had them. */
 @Withers
@@ -15,4 +18,20 @@ public record Resources(
         int iops,
         List<Network> networks,
         List<Object> devices)
-        implements ResourcesBuilder.With {}
+        implements ResourcesBuilder.With {
+
+    /** The {@code devices}, which are stored untyped. */
+    public List<DeviceRequest> deviceRequests() {
+        return devices.isEmpty()
+                ? List.of()
+                : devices.stream()
+                        .map(device -> Json.MAPPER.convertValue(device, DeviceRequest.class))
+                        .toList();
+    }
+
+    public Resources withDeviceRequests(List<DeviceRequest> requests) {
+        return withDevices(requests.stream()
+                .<Object>map(request -> Json.MAPPER.convertValue(request, Map.class))
+                .toList());
+    }
+}

@@ -19,6 +19,7 @@ public enum AgentFeature {
     ALLOC_IPV6,
     CNI_NETWORKS,
     SIDECARS,
+    DEVICES,
     REAL_TIME_SIGNALS,
     NODE_TEMPLATE_FUNCTIONS,
     GRPC_CHECKS,
@@ -62,6 +63,9 @@ public enum AgentFeature {
                         .anyMatch(service -> service.addressMode().equals(Service.ALLOC_IPV6)
                                 || service.checks().stream()
                                         .anyMatch(check -> check.addressMode().equals(Service.ALLOC_IPV6)));
+            case DEVICES ->
+                group.tasks().stream()
+                        .anyMatch(task -> !task.resources().devices().isEmpty());
             case CNI_NETWORKS -> GroupNetworkRules.modeOf(group).startsWith(GroupNetworkRules.CNI_PREFIX);
             case SIDECARS -> group.tasks().stream().anyMatch(Sidecar::isRunBy);
             case REAL_TIME_SIGNALS ->

@@ -115,6 +115,13 @@ public record Node(
 
     /** What allocations may use: the machine, less what is reserved. */
     public Amount capacity() {
+        return nodeResources.devices().isEmpty()
+                ? baseCapacity()
+                : baseCapacity().plus(nodeResources.namedAmount());
+    }
+
+    /** The CPU, memory and disk of {@link #capacity}, which cost the same to find on any node. */
+    public Amount baseCapacity() {
         return nodeResources.amount().minus(reservedResources.amount());
     }
 

@@ -1,7 +1,12 @@
 package dev.steppe.model.node;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.steppe.model.device.DeviceGroup;
+import dev.steppe.model.version.SinceFeatureVersion;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** A node's total resources. */
@@ -11,7 +16,10 @@ public record NodeResources(
         Disk disk,
         List<NodeNetwork> nodeNetworks,
         int minDynamicPort,
-        int maxDynamicPort) {
+        int maxDynamicPort,
+
+        @SinceFeatureVersion(2) @JsonInclude(JsonInclude.Include.NON_EMPTY)
+        List<DeviceGroup> devices) {
 
     public static final int MIN_DYNAMIC_PORT = 20_000;
     public static final int MAX_DYNAMIC_PORT = 32_000;
@@ -33,6 +41,11 @@ public record NodeResources(
     /** {@code alias} is the host network's name, and {@code reservedPorts} a list such as {@code 22,8000-8100}. */
     public record Address(String family, String alias, String address, String reservedPorts) {}
 
+    public NodeResources(
+            Cpu cpu, Memory memory, Disk disk, List<NodeNetwork> nodeNetworks, int minDynamicPort, int maxDynamicPort) {
+        this(cpu, memory, disk, nodeNetworks, minDynamicPort, maxDynamicPort, List.of());
+    }
+
     /** A machine with one IPv4 address, the usual dynamic ports, and no cores to reserve. */
     public static NodeResources of(Amount amount, String device, String address) {
         NodeNetwork network = new NodeNetwork("host", device, List.of(new Address("ipv4", "default", address, "")));
@@ -48,7 +61,22 @@ public record NodeResources(
     public NodeResources plusNetworks(List<NodeNetwork> more) {
         List<NodeNetwork> all =
                 Stream.concat(nodeNetworks.stream(), more.stream()).toList();
-        return new NodeResources(cpu, memory, disk, all, minDynamicPort, maxDynamicPort);
+        return new NodeResources(cpu, memory, disk, all, minDynamicPort, maxDynamicPort, devices);
+    }
+
+    public NodeResources withDevices(List<DeviceGroup> found) {
+        return new NodeResources(cpu, memory, disk, nodeNetworks, minDynamicPort, maxDynamicPort, found);
+    }
+
+    /** The resources beyond {@link #amount}: the shares of each healthy device. */
+    public Amount namedAmount() {
+        Map<String, Long> shares = new HashMap<>();
+        for (DeviceGroup group : devices) {
+            group.instances().stream()
+                    .filter(DeviceGroup.DeviceInstance::healthy)
+                    .forEach(instance -> shares.put(group.resourceName(instance), (long) instance.shares()));
+        }
+        return Amount.ofNamed(shares);
     }
 
     public Amount amount() {

@@ -1,8 +1,10 @@
 package dev.steppe.scheduler.fleet.agent;
 
 import dev.steppe.kit.trust.Secrets;
+import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
+import dev.steppe.model.device.DeviceGroup;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.model.protocol.NodeRegistration;
@@ -19,8 +21,11 @@ import dev.steppe.scheduler.store.state.PostRestoreRecovery;
 import dev.steppe.scheduler.store.state.Transaction;
 import dev.steppe.scheduler.store.writer.Command;
 import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +40,10 @@ public record RegisterNodeCommand(NodeRegistration registration) implements Comm
     public Node decide(Transaction tx) {
         Node reported = registration.node();
         validate(reported);
+        if (tx.featureVersion() < 2) {
+            // An agent remembers the highest version that it has seen, but a restore can lower the cluster's.
+            reported = reported.withNodeResources(reported.nodeResources().withDevices(List.of()));
+        }
         authenticate(tx, reported.id());
         ImplicitNodePoolCreator.ensure(tx, reported.nodePool());
         Node known = tx.nodes().find(reported.id()).orElse(null);
@@ -45,6 +54,7 @@ public record RegisterNodeCommand(NodeRegistration registration) implements Comm
                 : SetNodeStatusCommand.withStatus(withNewFingerprint(reported, known), NodeStatus.READY, tx.now());
         node = NodeAvailabilityEvents.withEventIfChanged(known, node, tx.now());
         node = known == null ? node : NodeAvailabilityEvents.withDriverEvents(known, node, tx.now());
+        node = known == null ? node : NodeAvailabilityEvents.withDeviceEvents(known, node, tx.now());
         if (!node.equals(known)) {
             NodeUpdateAndEvaluationWriter.put(tx, node);
         }
@@ -71,7 +81,23 @@ public record RegisterNodeCommand(NodeRegistration registration) implements Comm
         problems.require(!node.name().isEmpty(), "Name", "is missing");
         problems.require(!node.datacenter().isEmpty(), "Datacenter", "is missing");
         problems.require(!registration.secret().isEmpty(), "Secret", "is missing");
+        validateDevices(node.nodeResources().devices(), problems.at("NodeResources"));
         problems.refuseIfAny("invalid node");
+    }
+
+    private static void validateDevices(List<DeviceGroup> devices, Problems here) {
+        Set<String> names = new HashSet<>();
+        here.each(
+                "Devices",
+                devices,
+                (group, at) -> at.each("Instances", group.instances(), (instance, it) -> {
+                    it.require(names.add(group.resourceName(instance)), "ID", "is listed twice");
+                    it.requireRange("Shares", instance.shares(), 1, Limits.SHARES_PER_DEVICE);
+                }));
+        here.require(
+                Math.max(names.size(), devices.size()) <= Limits.DEVICES_PER_NODE,
+                "Devices",
+                "a node can have at most " + Limits.DEVICES_PER_NODE);
     }
 
     /**

@@ -1,12 +1,14 @@
 package dev.steppe.scheduler.fleet.node;
 
 import dev.steppe.model.Refusal;
+import dev.steppe.model.device.DeviceGroup;
 import dev.steppe.model.node.Node;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Tells operators when an agent stops or starts taking new work of its own accord, or a driver's health changes. */
+/** Tells operators when an agent stops or starts taking new work of its own accord, or a driver's or a device's health changes. */
 public final class NodeAvailabilityEvents {
     static final String DRIVER_DETAIL = "driver";
 
@@ -21,6 +23,25 @@ public final class NodeAvailabilityEvents {
                 String message =
                         "Driver " + driver.getKey() + ": " + driver.getValue().healthDescription();
                 noted = noted.noting(new Node.Event("Driver", message, Map.of(DRIVER_DETAIL, driver.getKey()), now));
+            }
+        }
+        return noted;
+    }
+
+    /** The node, with an event for each device that has become healthy or unhealthy since {@code before}. */
+    public static Node withDeviceEvents(Node before, Node node, Instant now) {
+        Map<String, Boolean> wasHealthy = new HashMap<>();
+        for (DeviceGroup group : before.nodeResources().devices()) {
+            group.instances().forEach(it -> wasHealthy.put(group.resourceName(it), it.healthy()));
+        }
+        Node noted = node;
+        for (DeviceGroup group : node.nodeResources().devices()) {
+            for (DeviceGroup.DeviceInstance it : group.instances()) {
+                String name = group.resourceName(it);
+                if (wasHealthy.getOrDefault(name, true) != it.healthy()) {
+                    noted = noted.noting(
+                            "Device", name + ": " + (it.healthy() ? "Healthy" : it.healthDescription()), now);
+                }
             }
         }
         return noted;

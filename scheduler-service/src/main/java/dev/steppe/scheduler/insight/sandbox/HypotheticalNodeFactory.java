@@ -1,6 +1,8 @@
 package dev.steppe.scheduler.insight.sandbox;
 
+import dev.steppe.model.device.DeviceGroup;
 import dev.steppe.model.node.Node;
+import dev.steppe.model.node.NodeResources;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.model.protocol.NodeRegistration;
 import dev.steppe.scheduler.fleet.agent.RegisterNodeCommand;
@@ -42,10 +44,29 @@ public final class HypotheticalNodeFactory {
                 .name(model.name() + suffix)
                 .attributes(withOwnUniques(model.attributes(), suffix))
                 .meta(withOwnUniques(model.meta(), suffix))
+                .nodeResources(withOwnDevices(model.nodeResources(), suffix))
                 .status(NodeStatus.READY)
                 .schedulingEligibility(Node.Eligibility.ELIGIBLE)
                 .drainStrategy(null)
                 .build();
+    }
+
+    /** A new node's devices are healthy. An ID that is a UUID names one piece of hardware; a path or a number recurs. */
+    private static NodeResources withOwnDevices(NodeResources model, String suffix) {
+        return model.withDevices(model.devices().stream()
+                .map(group -> new DeviceGroup(
+                        group.vendor(),
+                        group.type(),
+                        group.name(),
+                        group.instances().stream()
+                                .map(it -> new DeviceGroup.DeviceInstance(
+                                        it.id().matches(".*-\\p{XDigit}{12}") ? it.id() + suffix : it.id(),
+                                        true,
+                                        "",
+                                        it.shares()))
+                                .toList(),
+                        group.attributes()))
+                .toList());
     }
 
     /** A number, such as the size of a disk, is a measure and not a name, so it stays. */

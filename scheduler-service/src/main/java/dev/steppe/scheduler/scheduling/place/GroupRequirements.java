@@ -6,6 +6,7 @@ import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.place.feasibility.AllocationResourceRequest;
+import dev.steppe.scheduler.scheduling.place.feasibility.DeviceAllocator;
 import dev.steppe.scheduler.scheduling.place.feasibility.DistinctConstraintChecker;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeFeasibilityFilters;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeRejectionReason;
@@ -40,10 +41,20 @@ record GroupRequirements(
                 context,
                 group,
                 resources,
-                new NodeFeasibilityFilters(job, group, resources.ports()),
+                new NodeFeasibilityFilters(job, group, resources),
                 new DistinctConstraintChecker(job, group, context.proposedUsage()),
                 siblings,
-                new AffinityAndSpreadScorer(job, group, siblings));
+                new AffinityAndSpreadScorer(job, group, siblings, deviceAffinity(context, resources.devices())));
+    }
+
+    private static @Nullable NodeScorer deviceAffinity(PlacementContext context, @Nullable DeviceAllocator devices) {
+        return devices == null || devices.affinityWeight() == 0
+                ? null
+                : new NodeScorer(
+                        "devices",
+                        devices.affinityWeight(),
+                        node -> devices.affinity(
+                                node, context.proposedUsage().usageOf(node.id()).used()));
     }
 
     /** Whether the node belongs on the group's {@link FeasibleNodes}. */
@@ -78,7 +89,7 @@ record GroupRequirements(
 
     double packing(Node node) {
         return packing(
-                context.proposedUsage().usageOf(node.id()).used().plus(resources.totalOn(node)), node.capacity());
+                context.proposedUsage().usageOf(node.id()).used().plus(resources.totalOn(node)), node.baseCapacity());
     }
 
     double packing(Amount used, Amount capacity) {

@@ -45,7 +45,7 @@ final class NodeRankingHeapKeys {
 
     List<?> of(Node node) {
         List<@Nullable Object> key = new ArrayList<>(attributes.size() + 1);
-        key.add(affinities.affinityOf(node));
+        key.add(affinities.affinityKey(node));
         for (Attribute attribute : attributes) {
             String value = attribute.valueCounts().valueOn(node);
             if (value != null && attribute.nodesByRareValue().containsKey(value)) {

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.scheduling.place;
 
+import java.util.Optional;
 import dev.steppe.model.job.Constraint;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.TaskGroup;
@@ -7,6 +8,7 @@ import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.scheduler.scheduling.place.feasibility.ConstraintMatcher;
+import dev.steppe.scheduler.scheduling.place.feasibility.DeviceAllocator;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeRejectionReason;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeResourceOffer;
 import dev.steppe.scheduler.scheduling.place.feasibility.PlacementObstacle;
@@ -91,7 +93,11 @@ public final class NodeRejectionReasonLister {
                                 "cpu",
                                 "memory",
                                 "disk",
-                                PORTS))
+                                PORTS),
+                        Optional.ofNullable(requirements.resources().devices()).stream()
+                                .flatMap(DeviceAllocator::requests)
+                                .map(PlacementObstacle::ruleOf)
+                                .toList())
                 .flatMap(List::stream)
                 .distinct()
                 .toList();
@@ -163,7 +169,7 @@ public final class NodeRejectionReasonLister {
         NodeResourceUsage usage = context.proposedUsage().usageOf(node.id());
         Amount wanted = requirements.resources().totalOn(node);
         Amount lacking = wanted.minus(node.capacity().minus(usage.used()));
-        // With unlimited CPU, memory and disk, a veto can only be about cores or ports.
+        // With unlimited CPU, memory and disk, a veto can only be about cores, ports or devices.
         NodeResourceUsage unlimitedUsage =
                 new NodeResourceUsage(Amount.ZERO.minus(UNLIMITED), 0, usage.ports(), usage.cores(), 0);
         NodeRejectionReason.Exhausted coreOrPortVeto =
@@ -183,8 +189,18 @@ public final class NodeRejectionReasonLister {
                 new PlacementObstacle(ObstacleKind.RESOURCE, "memory", lacking.memoryMb(), wanted.memoryMb()),
                 new PlacementObstacle(ObstacleKind.RESOURCE, "disk", lacking.diskMb(), wanted.diskMb())));
         found.removeIf(it -> it.lacking() <= 0);
-        if (coreOrPortVeto != null && lackingCores == 0) {
+        if (coreOrPortVeto != null && coreOrPortVeto.resource() == NodeRejectionReason.Resource.PORTS) {
             found.add(PlacementObstacle.of(ObstacleKind.PORT, PORTS));
+        }
+        DeviceAllocator devices = requirements.resources().devices();
+        if (devices != null && devices.suits(node)) {
+            for (DeviceAllocator.DeviceShortage it : devices.shortages(node, usage.used())) {
+                found.add(new PlacementObstacle(
+                        ObstacleKind.RESOURCE,
+                        PlacementObstacle.ruleOf(it.request()),
+                        it.lacking(),
+                        it.request().count()));
+            }
         }
         return found;
     }

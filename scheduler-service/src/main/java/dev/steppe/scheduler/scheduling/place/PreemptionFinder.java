@@ -117,7 +117,7 @@ final class PreemptionFinder {
                         .thenComparingDouble(victim -> BinPackScorer.score(
                                 SchedulerConfig.Algorithm.BINPACK,
                                 victim.allocation().grant().total(),
-                                node.capacity()))
+                                node.baseCapacity()))
                         // By name and not by random ID, so that a dry run predicts which of two equal allocations is
                         // evicted.
                         .thenComparing(victim -> victim.allocation().name()))

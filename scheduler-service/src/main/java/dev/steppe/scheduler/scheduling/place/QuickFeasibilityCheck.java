@@ -44,7 +44,7 @@ public final class QuickFeasibilityCheck {
         this.leavingByNode = leaving.stream().collect(Collectors.groupingBy(Allocation::nodeId));
         this.nodeScope = new JobDatacenterAndPoolNodes(job);
         this.resources = new AllocationResourceRequest(group, job.region(), false);
-        this.filters = new NodeFeasibilityFilters(job, group, resources.ports());
+        this.filters = new NodeFeasibilityFilters(job, group, resources);
     }
 
     /** Looks only at the nodes that have gained capacity after the index {@code since}. */

@@ -1,8 +1,10 @@
 package dev.steppe.scheduler.workload.allocation;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonTypeName;
 import dev.steppe.model.allocation.Grant;
+import dev.steppe.model.device.DeviceGrant;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Amount;
@@ -23,7 +25,11 @@ public final class AllocatedResourceViews {
     public record Allocated(Map<String, OfTask> tasks, SharedResources shared) {}
 
     @JsonTypeName("ResourceViewsOfTask")
-    public record OfTask(@JsonProperty("Cpu") Cpu cpu, Memory memory, List<Network> networks) {}
+    public record OfTask(
+            @JsonProperty("Cpu") Cpu cpu,
+            Memory memory,
+            List<Network> networks,
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) List<DeviceGrant> devices) {}
 
     @JsonTypeName("ResourceViewsCpu")
     public record Cpu(@JsonProperty("CpuShares") int shares, List<Integer> reservedCores) {}
@@ -32,7 +38,11 @@ public final class AllocatedResourceViews {
     public record Memory(int memoryMb, int memoryMaxMb) {}
 
     @JsonTypeName("ResourceViewsShared")
-    public record SharedResources(long diskMb, List<Network> networks, List<Port> ports) {}
+    public record SharedResources(
+            long diskMb,
+            List<Network> networks,
+            List<Port> ports,
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<String, Long> deviceShares) {}
 
     @JsonTypeName("ResourceViewsPort")
     public record Port(String label, int value, int to, String hostIp) {}
@@ -58,13 +68,19 @@ public final class AllocatedResourceViews {
                                                 .map(task -> task.resources().networks())
                                                 .orElse(List.of()),
                                         grant,
-                                        name))));
+                                        name),
+                                share.devices())));
         List<Port> ports = grant.ports().stream()
                 .filter(port -> port.task().isEmpty())
                 .map(port -> new Port(port.label(), port.value(), port.to(), port.hostIp()))
                 .toList();
         return new Allocated(
-                tasks, new SharedResources(grant.total().diskMb(), networks(group.networks(), grant, ""), ports));
+                tasks,
+                new SharedResources(
+                        grant.total().diskMb(),
+                        networks(group.networks(), grant, ""),
+                        ports,
+                        grant.total().named()));
     }
 
     static Flat total(Grant grant, Allocated allocated) {

@@ -1,8 +1,10 @@
 package dev.steppe.scheduler.workload.diff;
 
+import dev.steppe.model.device.DeviceRequest;
 import dev.steppe.model.job.Artifact;
 import dev.steppe.model.job.JobUi;
 import dev.steppe.model.job.Network;
+import dev.steppe.model.job.Resources;
 import dev.steppe.model.job.Service;
 import dev.steppe.model.job.ServiceCheck;
 import dev.steppe.model.job.Spread;
@@ -31,6 +33,7 @@ final class RecordDiffer {
             Map.entry("Constraints", "Constraint"),
             Map.entry("Affinities", "Affinity"),
             Map.entry("Spreads", "Spread"),
+            Map.entry("Devices", "Device"),
             Map.entry("Networks", "Network"),
             Map.entry("ReservedPorts", "Static Port"),
             Map.entry("DynamicPorts", "Dynamic Port"),
@@ -58,7 +61,11 @@ final class RecordDiffer {
         RecordDiffer comparison = new RecordDiffer();
         for (String name : RecordJsonFieldReader.names(pair.either())) {
             if (!skipped.contains(name) && !SET_BY_THE_SCHEDULER.contains(name)) {
-                comparison.add(name, pair.<Object>map(owner -> RecordJsonFieldReader.read(owner, name)));
+                comparison.add(
+                        name,
+                        pair.<Object>map(owner -> owner instanceof Resources resources && name.equals("Devices")
+                                ? resources.deviceRequests()
+                                : RecordJsonFieldReader.read(owner, name)));
             }
         }
         comparison.fields.sort(Comparator.comparing(JobDiff.FieldDiff::name));
@@ -154,6 +161,7 @@ final class RecordDiffer {
             case Task.Action action -> action.name();
             case Task.Identity identity -> identity.name();
             case JobUi.Link link -> link.label();
+            case DeviceRequest device -> device.name();
             case Volume volume -> volume.name();
             case VolumeMount mount -> mount.destination();
             case Spread spread -> spread.attribute();

@@ -12,6 +12,7 @@ import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.model.version.SoftwareRelease;
 import dev.steppe.scheduler.replication.replica.InProcessSchedulers;
+import dev.steppe.scheduler.scheduling.place.feasibility.AllocationResourceRequest;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeFeasibilityFilters;
 import dev.steppe.scheduler.store.journal.redis.LocalRedisServer;
 import dev.steppe.scheduler.store.schema.node.NodeCredentialTable.NodeCredentialRow;
@@ -24,7 +25,6 @@ import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -159,7 +159,10 @@ class ClusterUpgradeTest {
     }
 
     private static NodeFeasibilityFilters filters(Job job) {
-        return new NodeFeasibilityFilters(job, job.taskGroups().getFirst(), List.of());
+        return new NodeFeasibilityFilters(
+                job,
+                job.taskGroups().getFirst(),
+                new AllocationResourceRequest(job.taskGroups().getFirst(), "global", false));
     }
 
     /** The fields are JSON with single quotes, each followed by a comma. */

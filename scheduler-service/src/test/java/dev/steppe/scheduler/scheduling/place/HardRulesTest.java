@@ -11,6 +11,7 @@ import dev.steppe.model.job.Job;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
+import dev.steppe.scheduler.scheduling.place.feasibility.AllocationResourceRequest;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeFeasibilityFilters;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeRejectionReason;
 import dev.steppe.scheduler.simulation.TestJobSpec;
@@ -126,8 +127,10 @@ class HardRulesTest {
     @Test
     void aReadOnlyVolumeIsToldFromAMissingOne() {
         Job job = job(1, "'Volumes': {'v': {'Name': 'v', 'Type': 'host', 'Source': 'data'}},");
-        NodeFeasibilityFilters filters =
-                new NodeFeasibilityFilters(job, job.taskGroups().getFirst(), List.of());
+        NodeFeasibilityFilters filters = new NodeFeasibilityFilters(
+                job,
+                job.taskGroups().getFirst(),
+                new AllocationResourceRequest(job.taskGroups().getFirst(), "global", false));
 
         assertThat(filters.classVeto(withVolume("a", "data", true)).reason())
                 .isEqualTo("missing write access to the read-only host volume \"data\"");

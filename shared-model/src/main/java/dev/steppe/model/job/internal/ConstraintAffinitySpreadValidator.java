@@ -3,6 +3,8 @@ package dev.steppe.model.job.internal;
 import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
+import dev.steppe.model.device.DeviceRequest;
+import dev.steppe.model.device.DeviceRule;
 import dev.steppe.model.job.Affinity;
 import dev.steppe.model.job.Constraint;
 import dev.steppe.model.job.JobType;
@@ -17,6 +19,8 @@ import java.util.function.BiConsumer;
 
 /** The rules for constraints, affinities and spreads. */
 final class ConstraintAffinitySpreadValidator {
+    private static final BiConsumer<String, Problems> ON_NODE = ConstraintAffinitySpreadValidator::checkAttribute;
+
     private ConstraintAffinitySpreadValidator() {}
 
     static void check(
@@ -27,8 +31,8 @@ final class ConstraintAffinitySpreadValidator {
             Problems here) {
         checkPreferencesAllowed(type, affinities, "an affinity", here.at("Affinities"));
         checkPreferencesAllowed(type, spreads, "a spread", here.at("Spreads"));
-        eachWithinLimit("Constraints", constraints, ConstraintAffinitySpreadValidator::checkConstraint, here);
-        eachWithinLimit("Affinities", affinities, ConstraintAffinitySpreadValidator::checkAffinity, here);
+        eachWithinLimit("Constraints", constraints, (rule, at) -> checkConstraint(rule, ON_NODE, at), here);
+        eachWithinLimit("Affinities", affinities, (rule, at) -> checkAffinity(rule, ON_NODE, at), here);
         eachWithinLimit("Spreads", spreads, ConstraintAffinitySpreadValidator::checkSpread, here);
     }
 
@@ -41,6 +45,36 @@ final class ConstraintAffinitySpreadValidator {
                         !distinguishes(constraint),
                         "Operand",
                         constraint.operand() + " cannot stand on a task; move it to the group or the job"));
+    }
+
+    static void checkDevice(DeviceRequest device, Problems here) {
+        eachWithinLimit(
+                "Constraints",
+                device.constraints(),
+                (rule, at) -> {
+                    if (distinguishes(rule)) {
+                        at.at("Operand")
+                                .error(rule.operand() + " cannot stand on a device; move it to the group or the job");
+                    } else {
+                        checkConstraint(rule, DeviceRule::checkReference, at);
+                        checkUnit(rule, at);
+                    }
+                },
+                here);
+        eachWithinLimit(
+                "Affinities",
+                device.affinities(),
+                (affinity, at) -> {
+                    checkAffinity(affinity, DeviceRule::checkReference, at);
+                    checkUnit(affinity.rule(), at);
+                },
+                here);
+    }
+
+    private static void checkUnit(Constraint rule, Problems here) {
+        if (Operator.spelt(rule.operand()).isPresent()) {
+            new DeviceRule(rule).checkUnit(here.at("RTarget"));
+        }
     }
 
     /** A sysbatch job gets only a warning, because Nomad 1.6 accepts these blocks there and existing jobs have them. */
@@ -60,19 +94,20 @@ final class ConstraintAffinitySpreadValidator {
         }
     }
 
-    private static void checkConstraint(Constraint rule, Problems here) {
+    private static void checkConstraint(Constraint rule, BiConsumer<String, Problems> reference, Problems here) {
         Operator operator = Operator.spelt(rule.operand()).orElse(null);
         if (operator == null) {
             here.at("Operand")
                     .error("unknown constraint operator " + Problems.quote(rule.operand())
                             + Spelling.didYouMean(rule.operand(), Operator.spellings()));
         } else if (operator != Operator.DISTINCT_HOSTS) {
-            checkAttribute(rule.left(), here.at("LTarget"));
-            checkRightOperand(operator, rule, here.at("RTarget"));
+            reference.accept(rule.left(), here.at("LTarget"));
+            checkRightOperand(operator, rule, reference, here.at("RTarget"));
         }
     }
 
-    private static void checkRightOperand(Operator operator, Constraint rule, Problems here) {
+    private static void checkRightOperand(
+            Operator operator, Constraint rule, BiConsumer<String, Problems> reference, Problems here) {
         String wanted = rule.right();
         if (operator == Operator.DISTINCT_PROPERTY) {
             if (!wanted.matches("|0*[1-9]\\d{0,8}")) {
@@ -85,7 +120,7 @@ final class ConstraintAffinitySpreadValidator {
         } else if (wanted.isEmpty() && operator != Operator.EQUAL && operator != Operator.NOT_EQUAL) {
             here.error("is missing; the operator " + Problems.quote(rule.operand()) + " needs a value");
         } else if (new NodeValue(wanted).isReference()) {
-            checkAttribute(wanted, here);
+            reference.accept(wanted, here);
         } else {
             try {
                 var _ = operator.against(wanted);
@@ -105,13 +140,13 @@ final class ConstraintAffinitySpreadValidator {
         }
     }
 
-    private static void checkAffinity(Affinity affinity, Problems here) {
+    private static void checkAffinity(Affinity affinity, BiConsumer<String, Problems> reference, Problems here) {
         here.requireRange("Weight", affinity.weight(), -100, 100);
         here.require(affinity.weight() != 0, "Weight", "an affinity's weight cannot be zero");
         if (distinguishes(affinity.rule())) {
             here.at("Operand").error(affinity.operand() + " cannot be an affinity; use a constraint or a spread");
         } else {
-            checkConstraint(affinity.rule(), here);
+            checkConstraint(affinity.rule(), reference, here);
         }
     }
 

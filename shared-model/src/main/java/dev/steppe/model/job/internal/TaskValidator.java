@@ -3,6 +3,7 @@ package dev.steppe.model.job.internal;
 import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
+import dev.steppe.model.device.DeviceRequest;
 import dev.steppe.model.job.EphemeralDisk;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.LogConfig;
@@ -32,6 +33,17 @@ final class TaskValidator {
         checkDirectoryName(task.name(), here.at("Name"));
         DriverValidator.check(group, task, here);
         checkResources(task.resources(), here.at("Resources"));
+        here.at("Resources")
+                .require(
+                        task.resources().devices().isEmpty()
+                                || group.tasks().stream()
+                                                .mapToInt(it ->
+                                                        it.resources().devices().size())
+                                                .sum()
+                                        <= Limits.DEVICE_BLOCKS_PER_GROUP,
+                        "Devices",
+                        "a group's tasks can have at most " + Limits.DEVICE_BLOCKS_PER_GROUP
+                                + " device blocks; use count");
         checkLogs(task.logConfig(), group.ephemeralDisk(), here.at("LogConfig"));
         if (!task.restartPolicy().equals(group.restartPolicy())) {
             // Nomad does not check a task's own block, and an agent can follow any such policy.
@@ -114,13 +126,19 @@ final class TaskValidator {
         if (resources.diskMb() != 0) {
             here.at("DiskMB").warn("has no effect; set the group's ephemeral_disk size");
         }
-        here.require(
-                resources.devices().isEmpty(),
-                "Devices",
-                "devices are not supported; select nodes by a constraint on their metadata");
+        here.each("Devices", resources.deviceRequests(), TaskValidator::checkDevice);
         if (resources.iops() != 0) {
             here.at("IOPS").warn("has no effect");
         }
+    }
+
+    private static void checkDevice(DeviceRequest device, Problems here) {
+        here.require(
+                device.name().length() <= Limits.NAME_LENGTH && device.name().matches("[^/\\s]+(/[^/\\s]+(/.+)?)?"),
+                "Name",
+                "must be TYPE, VENDOR/TYPE or VENDOR/TYPE/MODEL, such as \"nvidia/gpu\"");
+        here.requireRange("Count", device.count(), 1, Limits.DEVICES_PER_NODE);
+        ConstraintAffinitySpreadValidator.checkDevice(device, here);
     }
 
     private static void checkLogs(LogConfig logs, EphemeralDisk disk, Problems here) {

@@ -177,7 +177,8 @@ public record JobChangeSuggester(
                         what,
                         size.from(),
                         size.to(),
-                        ReducibleResource.named(size.resource()).unit());
+                        ReducibleResource.named(size.resource()).unit())
+                .strip();
     }
 
     private static String describe(List<Constraint> rules) {

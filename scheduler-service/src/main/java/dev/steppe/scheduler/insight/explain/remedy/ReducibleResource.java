@@ -1,49 +1,64 @@
 package dev.steppe.scheduler.insight.explain.remedy;
 
+import dev.steppe.model.device.DeviceRequest;
 import dev.steppe.model.job.EphemeralDisk;
 import dev.steppe.model.job.Resources;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.json.Json;
 import dev.steppe.scheduler.insight.explain.report.PlacementSuggestion;
+import dev.steppe.scheduler.scheduling.place.feasibility.PlacementObstacle;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
-/** What a group can ask less of. */
-enum ReducibleResource {
-    CORES("cores", 1),
-    CPU("MHz", 1),
-    MEMORY("MB", 10),
-    DISK("MB", 10);
+/**
+ * What a group can ask less of.
+ *
+ * @param word the name that the placer gives it
+ */
+record ReducibleResource(ResourceKind kind, String word) implements Comparable<ReducibleResource> {
+    enum ResourceKind {
+        CORES("cores", 1),
+        CPU("MHz", 1),
+        MEMORY("MB", 10),
+        DISK("MB", 10),
+        DEVICE("", 1);
 
-    private final String unit;
-    private final int least;
+        private final String unit;
+        private final int least;
 
-    ReducibleResource(String unit, int least) {
-        this.unit = unit;
-        this.least = least;
+        ResourceKind(String unit, int least) {
+            this.unit = unit;
+            this.least = least;
+        }
     }
 
-    /** Finds a resource by the name that the placer gives it. */
     static ReducibleResource named(String name) {
-        return valueOf(name.toUpperCase(Locale.ROOT));
+        ResourceKind kind = Stream.of(ResourceKind.values())
+                .filter(it -> Json.name(it).equals(name))
+                .findFirst()
+                .orElse(ResourceKind.DEVICE);
+        return new ReducibleResource(kind, name);
     }
 
-    String word() {
-        return Json.name(this);
+    @Override
+    public int compareTo(ReducibleResource other) {
+        return kind != other.kind ? kind.compareTo(other.kind) : word.compareTo(other.word);
     }
 
     String unit() {
-        return unit;
+        return kind.unit;
     }
 
     String describe(long amount) {
-        return this == CORES
-                ? amount + (amount == 1 ? " core" : " cores")
-                : "%d %s of %s".formatted(amount, unit, this == CPU ? "CPU" : word());
+        return switch (kind) {
+            case CORES -> amount + (amount == 1 ? " core" : " cores");
+            case DEVICE -> amount + " free and healthy " + word;
+            case CPU, MEMORY, DISK -> "%d %s of %s".formatted(amount, unit(), kind == ResourceKind.CPU ? "CPU" : word);
+        };
     }
 
     /**
@@ -56,28 +71,48 @@ enum ReducibleResource {
                         it -> (long) it.logConfig().maxFiles() * it.logConfig().maxFileSizeMb())
                 .max()
                 .orElse(0);
-        int floor = this == DISK ? Math.clamp(logs + 1, least, Integer.MAX_VALUE) : least;
-        return Optional.of(new PlacementSuggestion.SuggestedSize(
-                        this == DISK ? "" : task.name(), word(), claim(group, task), floor))
+        boolean disk = kind == ResourceKind.DISK;
+        int floor = disk ? Math.clamp(logs + 1, kind.least, Integer.MAX_VALUE) : kind.least;
+        return Optional.of(
+                        new PlacementSuggestion.SuggestedSize(disk ? "" : task.name(), word, claim(group, task), floor))
                 .filter(size -> size.to() < size.from());
     }
 
     TaskGroup resized(TaskGroup group, PlacementSuggestion.SuggestedSize size) {
         EphemeralDisk disk = group.ephemeralDisk();
-        return switch (this) {
+        return switch (kind) {
             case CORES -> changed(group, size, it -> it.withCores(size.to()));
             case CPU -> changed(group, size, it -> it.withCpu(size.to()));
             case MEMORY -> changed(group, size, it -> it.withMemoryMb(size.to()));
             case DISK -> group.withEphemeralDisk(new EphemeralDisk(size.to(), disk.sticky(), disk.migrate()));
+            case DEVICE ->
+                changed(
+                        group,
+                        size,
+                        it -> it.withDeviceRequests(it.deviceRequests().stream()
+                                .map(request -> isFor(request)
+                                        ? request.withCount(Math.min(request.count(), size.to()))
+                                        : request)
+                                .toList()));
         };
     }
 
+    private boolean isFor(DeviceRequest request) {
+        return PlacementObstacle.ruleOf(request).equals(word);
+    }
+
     private int claim(TaskGroup group, Task task) {
-        return switch (this) {
+        return switch (kind) {
             case CORES -> task.resources().cores();
             case CPU -> task.resources().cores() > 0 ? 0 : task.resources().cpu();
             case MEMORY -> task.resources().memoryMb();
             case DISK -> group.ephemeralDisk().sizeMb();
+            case DEVICE ->
+                task.resources().deviceRequests().stream()
+                        .filter(this::isFor)
+                        .mapToInt(DeviceRequest::count)
+                        .max()
+                        .orElse(0);
         };
     }
 

@@ -22,8 +22,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
-/** What one allocation of a group needs. Without ports or cores, all its siblings share one grant. */
+/** What one allocation of a group needs. Without ports, cores or devices, all its siblings share one grant. */
 public final class AllocationResourceRequest {
     private static final int SAME_AS_HOST_PORT = -1;
 
@@ -33,6 +34,7 @@ public final class AllocationResourceRequest {
     private final int cores;
     private final List<PortRequest> ports = new ArrayList<>();
     private final Grant withoutCoresOrPorts;
+    private final @Nullable DeviceAllocator devices;
 
     private record PortRequest(Network.Port port, int number, String task) {}
 
@@ -44,6 +46,7 @@ public final class AllocationResourceRequest {
                 .mapToInt(task -> task.resources().cores())
                 .sum();
         this.withoutCoresOrPorts = grant(Collections.emptyIterator(), 0);
+        this.devices = DeviceAllocator.of(group);
         request(group.networks(), "");
         group.tasks().forEach(task -> request(task.resources().networks(), task.name()));
         // Static ports go first, so that no dynamic one takes their number.
@@ -54,7 +57,12 @@ public final class AllocationResourceRequest {
         return ports.stream().map(PortRequest::port).toList();
     }
 
-    /** The amount that the allocation would use on a node. It varies only with the speed of the node's cores. */
+    /** Null if the group asks for no device. */
+    public @Nullable DeviceAllocator devices() {
+        return devices;
+    }
+
+    /** The CPU, memory and disk that the allocation would use on a node. It varies only with the speed of the node's cores. */
     public Amount totalOn(Node node) {
         return (cores == 0 ? withoutCoresOrPorts : grant(Collections.emptyIterator(), coreSpeed(node))).total();
     }
@@ -80,7 +88,27 @@ public final class AllocationResourceRequest {
         if (shortfall != null) {
             return shortfall;
         }
-        return ports.isEmpty() ? new NodeResourceOffer.Granted(grant) : withPorts(grant, node, usage, random);
+        NodeResourceOffer offer =
+                ports.isEmpty() ? new NodeResourceOffer.Granted(grant) : withPorts(grant, node, usage, random);
+        return devices != null && offer instanceof NodeResourceOffer.Granted(Grant rest)
+                ? withDevices(rest, devices.select(node, usage.used()))
+                : offer;
+    }
+
+    private static NodeResourceOffer withDevices(Grant grant, DeviceAllocator.DeviceSelection selection) {
+        if (!selection.shortages().isEmpty()) {
+            DeviceAllocator.DeviceShortage first = selection.shortages().getFirst();
+            return NodeRejectionReason.Exhausted.ofDevices(first.request().name(), first.lacking());
+        }
+        Map<String, Grant.TaskShare> shares = new LinkedHashMap<>(grant.tasks());
+        shares.replaceAll((task, share) -> new Grant.TaskShare(
+                share.cpu(),
+                share.memoryMb(),
+                share.memoryMaxMb(),
+                share.cores(),
+                List.copyOf(selection.byTask().getOrDefault(task, List.of()))));
+        return new NodeResourceOffer.Granted(
+                new Grant(grant.total().plus(selection.peak()), Collections.unmodifiableMap(shares), grant.ports()));
     }
 
     private void request(List<Network> networks, String task) {
@@ -143,7 +171,7 @@ public final class AllocationResourceRequest {
      * Prestart, main and poststop tasks run in phases that never overlap, so a group needs only what its largest phase
      * does.
      */
-    private enum Phase {
+    enum Phase {
         BEFORE,
         DURING,
         AFTER;

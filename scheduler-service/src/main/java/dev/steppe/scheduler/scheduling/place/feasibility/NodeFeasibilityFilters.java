@@ -50,7 +50,7 @@ public final class NodeFeasibilityFilters {
         }
     }
 
-    public NodeFeasibilityFilters(Job job, TaskGroup group, List<Network.Port> ports) {
+    public NodeFeasibilityFilters(Job job, TaskGroup group, AllocationResourceRequest resources) {
         this.group = group;
         job.constraints().forEach(rule -> add(rule, job.region()));
         classFilters.add(new Filter(MISSING_DRIVERS, this::hasDrivers, _ -> true));
@@ -72,7 +72,13 @@ public final class NodeFeasibilityFilters {
         }
         group.tasks().forEach(task -> task.vaultBlock().ifPresent(this::add));
         Set<String> networks = new HashSet<>();
-        ports.stream().filter(port -> networks.add(port.hostNetwork())).forEach(port -> add(port, job.region()));
+        resources.ports().stream()
+                .filter(port -> networks.add(port.hostNetwork()))
+                .forEach(port -> add(port, job.region()));
+        DeviceAllocator devices = resources.devices();
+        if (devices != null) {
+            devices.filters().forEach(this::add);
+        }
     }
 
     /** The first broken rule among the rules that give the same answer for every node of a computed class. */
@@ -166,6 +172,13 @@ public final class NodeFeasibilityFilters {
                     new NodeRejectionReason.Missing("the Vault cluster " + Problems.quote(vault.cluster())),
                     node -> node.attributes().containsKey(attribute)));
         }
+    }
+
+    /** A running task keeps its device open, even while its agent cannot list it, as after an update of the driver. */
+    private void add(DeviceAllocator.DeviceFilter filter) {
+        (filter.readsIds() ? nodeFilters : classFilters)
+                .add(new Filter(
+                        new NodeRejectionReason.Missing("devices: " + filter.request()), filter.admits(), _ -> true));
     }
 
     private void add(Volume volume) {

@@ -14,25 +14,44 @@ public final class NodeFitChecker {
     /** @param usage what the node holds without this grant */
     public static Optional<NodeRejectionReason> check(Node node, NodeResourceUsage usage, Grant grant) {
         return Optional.ofNullable(shortfall(node, usage, grant.total()))
+                .or(() -> namedShortfall(node, usage, grant.total()))
                 .or(() -> takenCore(node, usage, grant))
                 .or(() -> takenPort(node, usage, grant));
     }
 
     static @Nullable NodeRejectionReason shortfall(Node node, NodeResourceUsage usage, Amount wanted) {
-        return shortfall(node.capacity(), usage.used().plus(wanted));
+        return shortfall(node.baseCapacity(), usage.used().plus(wanted));
     }
 
+    /** Compares CPU, memory and disk. */
     public static @Nullable NodeRejectionReason shortfall(Amount capacity, Amount used) {
-        Amount remaining = capacity.minus(used);
-        if (remaining.cpu() < 0) {
-            return new NodeRejectionReason.Exhausted(NodeRejectionReason.Resource.CPU, -remaining.cpu());
+        if (used.cpu() > capacity.cpu()) {
+            return new NodeRejectionReason.Exhausted(NodeRejectionReason.Resource.CPU, used.cpu() - capacity.cpu());
         }
-        if (remaining.memoryMb() < 0) {
-            return new NodeRejectionReason.Exhausted(NodeRejectionReason.Resource.MEMORY, -remaining.memoryMb());
+        if (used.memoryMb() > capacity.memoryMb()) {
+            return new NodeRejectionReason.Exhausted(
+                    NodeRejectionReason.Resource.MEMORY, used.memoryMb() - capacity.memoryMb());
         }
-        return remaining.diskMb() < 0
-                ? new NodeRejectionReason.Exhausted(NodeRejectionReason.Resource.DISK, -remaining.diskMb())
+        return used.diskMb() > capacity.diskMb()
+                ? new NodeRejectionReason.Exhausted(
+                        NodeRejectionReason.Resource.DISK, used.diskMb() - capacity.diskMb())
                 : null;
+    }
+
+    /** Looks only at what is wanted, so that a device that has failed under its task keeps no other work away. */
+    private static Optional<NodeRejectionReason> namedShortfall(Node node, NodeResourceUsage usage, Amount wanted) {
+        if (wanted.named().isEmpty()) {
+            return Optional.empty();
+        }
+        Amount free = node.capacity().minus(usage.used());
+        return wanted.named().keySet().stream()
+                .filter(name -> !isEnough(free.of(name), wanted.of(name)))
+                .findFirst()
+                .map(name -> NodeRejectionReason.Exhausted.ofDevices(name, wanted.of(name) - free.of(name)));
+    }
+
+    private static boolean isEnough(long free, long wanted) {
+        return wanted <= free;
     }
 
     static boolean coreIsFree(Node node, NodeResourceUsage usage, int core) {

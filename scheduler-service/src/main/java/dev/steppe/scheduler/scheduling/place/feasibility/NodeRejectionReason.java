@@ -33,6 +33,10 @@ public sealed interface NodeRejectionReason extends NodeResourceOffer {
         public Exhausted(Resource resource, long lacking) {
             this(resource, resource.name().toLowerCase(Locale.ROOT), lacking);
         }
+
+        static Exhausted ofDevices(String name, long lacking) {
+            return new Exhausted(Resource.DEVICES, "devices: " + name, lacking);
+        }
     }
 
     enum Resource {
@@ -40,6 +44,7 @@ public sealed interface NodeRejectionReason extends NodeResourceOffer {
         CPU,
         MEMORY,
         DISK,
-        PORTS
+        PORTS,
+        DEVICES
     }
 }

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.scheduling.place.feasibility;
 
+import dev.steppe.model.device.DeviceRequest;
 import dev.steppe.scheduler.scheduling.place.NodeRejectionReasonLister;
 
 /**
@@ -22,6 +23,11 @@ public record PlacementObstacle(ObstacleKind kind, String rule, long lacking, lo
         DISTINCTNESS,
         RESOURCE,
         PORT
+    }
+
+    /** The rule of a shortage of devices, which is also the name of that resource in an explanation. */
+    public static String ruleOf(DeviceRequest request) {
+        return "device " + request.name();
     }
 
     public static PlacementObstacle of(ObstacleKind kind, String rule) {

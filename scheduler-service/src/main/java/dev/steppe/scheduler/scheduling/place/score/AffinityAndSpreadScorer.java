@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A group's affinities and spreads as one score, in which each counts by its weight. */
 public final class AffinityAndSpreadScorer {
@@ -21,9 +22,14 @@ public final class AffinityAndSpreadScorer {
     private final NodeScorer affinity;
     private final List<NodeScorer> scorers;
     private final NodeScorer total;
+    private final @Nullable NodeScorer devices;
     private boolean unique;
 
-    public AffinityAndSpreadScorer(Job job, TaskGroup group, AllocationCountsPerNode siblings) {
+    /** @param devices the affinities of the group's device blocks, whose score changes as a node's devices are taken */
+    public AffinityAndSpreadScorer(
+            Job job, TaskGroup group, AllocationCountsPerNode siblings, @Nullable NodeScorer devices) {
+        this.devices = devices;
+        unique = devices != null;
         Stream<Affinity> ofTasks = group.tasks().stream().flatMap(task -> task.affinities().stream());
         affinity = NodeScorer.mean(
                 "node-affinity",
@@ -35,7 +41,9 @@ public final class AffinityAndSpreadScorer {
                 Stream.concat(job.spreads().stream(), group.spreads().stream())
                         .map(rule -> scorerOf(rule, siblings.by(rule.attribute()), group.count()))
                         .toList());
-        scorers = Stream.of(new NodeScorer(affinity.name(), affinity.weight(), this::affinityOf), spread)
+        scorers = Stream.concat(
+                        Stream.of(new NodeScorer(affinity.name(), affinity.weight(), this::affinityOf), spread),
+                        Stream.ofNullable(devices))
                 .filter(scorer -> scorer.weight() > 0)
                 .toList();
         total = NodeScorer.mean("affinity-and-spread", scorers);
@@ -70,6 +78,11 @@ public final class AffinityAndSpreadScorer {
         }
         Double cached = affinityByNode.get(node.id());
         return cached != null ? cached : affinityByNode.computeIfAbsent(node.id(), _ -> affinity.score(node));
+    }
+
+    /** Equal for two nodes that no affinity tells apart just now. */
+    public Object affinityKey(Node node) {
+        return devices == null ? affinityOf(node) : List.of(affinityOf(node), devices.score(node));
     }
 
     /** Must be called before {@link #score} whenever the candidates or the plan have changed. */

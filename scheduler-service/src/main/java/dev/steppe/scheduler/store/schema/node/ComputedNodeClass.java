@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.store.schema.node;
 
+import dev.steppe.model.device.DeviceAttribute;
+import dev.steppe.model.device.DeviceGroup;
 import dev.steppe.model.node.Node;
 import java.util.HashMap;
 import java.util.Map;
@@ -26,6 +28,10 @@ final class ComputedNodeClass {
                 .flatMap(network -> network.addresses().stream())
                 .forEach(address -> nodeClass.add(address.alias()));
         node.nodeResources().nodeNetworks().forEach(network -> nodeClass.add(network.mode()));
+        for (DeviceGroup devices : node.nodeResources().devices()) {
+            nodeClass.add(devices.vendor()).add(devices.type()).add(devices.name());
+            nodeClass.add(devices.instances().size()).addAll(devices.attributes(), DeviceAttribute::text);
+        }
         return nodeClass.name.toString();
     }
 

@@ -19,7 +19,7 @@ public final class NodeIndex {
     private final List<NodeClass> classes = new ArrayList<>();
     private final Map<String, IndexedNode> byId = new HashMap<>();
 
-    /** A schedulable node, numbered from 0, with its capacity computed in advance for scoring. */
+    /** A schedulable node, numbered from 0, with its base capacity computed in advance for scoring. */
     public record IndexedNode(Node node, int number, Amount capacity) {}
 
     /** Nodes that only a rule on something {@code unique} can tell apart. {@code size} counts the unschedulable too. */
@@ -31,8 +31,8 @@ public final class NodeIndex {
             List<IndexedNode> schedulable = new ArrayList<>();
             for (Node node : nodes) {
                 if (node.schedulable()) {
-                    IndexedNode indexed =
-                            new IndexedNode(node, byId.size(), capacities.computeIfAbsent(node.capacity(), it -> it));
+                    IndexedNode indexed = new IndexedNode(
+                            node, byId.size(), capacities.computeIfAbsent(node.baseCapacity(), it -> it));
                     byId.put(node.id(), indexed);
                     schedulable.add(indexed);
                 }
