@@ -6,6 +6,7 @@ import dev.steppe.agent.discovery.dns.DnsSettings;
 import dev.steppe.agent.driver.docker.engine.DockerSettings;
 import dev.steppe.agent.driver.process.ProcessDriverSettings;
 import dev.steppe.agent.hooks.artifact.ArtifactSettings;
+import dev.steppe.agent.hooks.device.DeviceSettings;
 import dev.steppe.agent.hooks.migration.DiskMigrationSettings;
 import dev.steppe.agent.hooks.network.NetworkSettings;
 import dev.steppe.agent.hooks.secrets.SecretsDirSettings;
@@ -38,6 +39,7 @@ public class AgentApplication {
             ProcessDriverSettings.class,
             DockerSettings.class,
             NetworkSettings.class,
+            DeviceSettings.class,
             ArtifactSettings.class,
             SecretsDirSettings.class,
             VaultSettings.class,

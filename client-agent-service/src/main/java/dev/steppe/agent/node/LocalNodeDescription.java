@@ -35,6 +35,7 @@ public final class LocalNodeDescription {
     private List<UnaryOperator<Node>> features;
     private Node fingerprint;
     private DynamicMeta dynamic;
+    private int describedAtVersion;
     private volatile Node current;
 
     /** What can keep the node from taking new work. */
@@ -93,6 +94,15 @@ public final class LocalNodeDescription {
         }
     }
 
+    /** Some features are offered only from a feature version on, and should not wait for the next fingerprint. */
+    public synchronized void observeFeatureVersion(int clusterVersion) {
+        store.observeFeatureVersion(clusterVersion);
+        if (store.featureVersion() != describedAtVersion) {
+            describedAtVersion = store.featureVersion();
+            refresh();
+        }
+    }
+
     /** Asks the schedulers for no new work. They show the reason to operators. */
     public synchronized void refuseWork(UnavailableCause cause, String reason) {
         unavailableReasons.put(cause, reason);
@@ -117,7 +127,8 @@ public final class LocalNodeDescription {
                     new NodeResources.Disk(freeMb),
                     resources.nodeNetworks(),
                     resources.minDynamicPort(),
-                    resources.maxDynamicPort()));
+                    resources.maxDynamicPort(),
+                    resources.devices()));
             refresh();
         }
     }

@@ -69,7 +69,8 @@ class DeviceRequestTest {
 
     private Job read(String block) {
         String job =
-                "{'ID': 'j', 'TaskGroups': [{'Name': 'g', 'Tasks': [{'Name': 't', 'Driver': 'raw_exec', 'Config': {'command': 'x'}, 'Resources': {'Devices': [%s]}}]}]}".formatted(block);
+                "{'ID': 'j', 'TaskGroups': [{'Name': 'g', 'Tasks': [{'Name': 't', 'Driver': 'raw_exec', 'Config': {'command': 'x'}, 'Resources': {'Devices': [%s]}}]}]}"
+                        .formatted(block);
         return JobReader.read(Json.MAPPER.readTree(job.replace('\'', '"')), problems);
     }
 }

@@ -48,12 +48,25 @@ final class ContainerCreateRequestBuilder {
     /** Creates the container, and returns its ID. */
     String create(DockerEngineClient engine) throws IOException {
         String image = DockerImageManager.referenceOf(config).text();
+        if (needsNvidiaLibraries() && engine.json("/info").path("Runtimes").has("nvidia")) {
+            hostConfig.withRuntime("nvidia");
+        }
         ContainerCreateRequest request =
                 engine.call(docker -> new ContainerCreateRequest(engine, configure(docker.createContainerCmd(image))));
         if (!DockerGroupNetworkHookFactory.isJoinedBy(launch.allocation(), launch.task())) {
             request.endpoint(config).macAddress(config.text("mac_address"));
         }
         return request.logging(config.block("logging")).create();
+    }
+
+    /** NVIDIA's runtime adds the driver's libraries. A CDI file brings them itself, and sets the variable to void. */
+    private boolean needsNvidiaLibraries() {
+        return config.find("runtime") == null
+                && launch.share().devices().stream().anyMatch(it -> it.vendor().equals("nvidia"))
+                && !launch.environment()
+                        .lookUp("NVIDIA_VISIBLE_DEVICES")
+                        .orElse("void")
+                        .equals("void");
     }
 
     private CreateContainerCmd configure(CreateContainerCmd container) {
@@ -151,8 +164,13 @@ final class ContainerCreateRequestBuilder {
                 .withCapDrop(capabilities(DockerPrivilegePolicy.droppedCapabilities(config)))
                 .withSecurityOpts(config.texts("security_opt"))
                 .withGroupAdd(config.texts("group_add"))
-                .withDevices(config.blocks("devices").stream()
-                        .map(ContainerCreateRequestBuilder::device)
+                .withDevices(Stream.concat(
+                                config.blocks("devices").stream().map(ContainerCreateRequestBuilder::device),
+                                launch.devices().stream()
+                                        .map(it -> new Device(
+                                                it.permissions(),
+                                                it.destination(),
+                                                it.source().toString())))
                         .toList())
                 .withSysctls(config.pairs("sysctl"))
                 .withReadonlyRootfs(config.flag("readonly_rootfs"))

@@ -144,9 +144,27 @@ final class BubblewrapSandbox {
         arguments.addAll(List.of(
                 "--ro-bind", "/sys", "/sys", "--proc", "/proc", "--dev", "/dev", "--chmod", "1777", "/dev/shm"));
         for (TaskLaunchRequest.Mount mount : spec.mounts()) {
-            arguments.addAll(bind(mount.source(), destination(spec, mount), mount.readOnly()));
+            if (!isVisibleAlready(mount)) {
+                arguments.addAll(bind(mount.source(), destination(spec, mount.destination()), mount.readOnly()));
+            }
+        }
+        for (TaskLaunchRequest.Device device : spec.devices()) {
+            Path inside = Path.of(destination(spec, device.destination()));
+            arguments.addAll(List.of(
+                    "--dir",
+                    String.valueOf(inside.getParent()),
+                    "--dev-bind",
+                    device.source().toString(),
+                    inside.toString()));
         }
         return arguments;
+    }
+
+    /** As a device's libraries usually are. */
+    private boolean isVisibleAlready(TaskLaunchRequest.Mount mount) {
+        return mount.readOnly()
+                && mount.source().toString().equals(mount.destination())
+                && settings.execPaths().stream().anyMatch(mount.source()::startsWith);
     }
 
     /** A mount over the host's own file would not do: the kernel drops it when the host replaces that file. */
@@ -173,9 +191,9 @@ final class BubblewrapSandbox {
     }
 
     /** Bubblewrap makes the mount point as root, so it must not be led elsewhere by a link that the task has made. */
-    private String destination(ProcessLaunchSpec spec, TaskLaunchRequest.Mount mount) throws TaskStartException {
+    private String destination(ProcessLaunchSpec spec, String wanted) throws TaskStartException {
         Path root = Path.of("/");
-        Path inside = root.resolve(mount.destination()).normalize();
+        Path inside = root.resolve(wanted).normalize();
         // What runs as root inside the sandbox must come from the host, never from a volume that a task can write to.
         boolean coversSystem = Stream.concat(settings.execPaths().stream(), Stream.of(Path.of(SCRIPT_INSIDE)))
                 .anyMatch(hostPath -> hostPath.startsWith(inside) || inside.startsWith(hostPath));

@@ -80,6 +80,7 @@ final class ProcessDriverProbe {
                 new LogConfig(1, 1, false),
                 SHARE,
                 List.of(),
+                List.of(),
                 null,
                 null);
         Process supervisor = launcher.startSupervised(spec, driver.prepareLaunch(spec));

@@ -278,7 +278,9 @@ public final class AllocationManager implements AutoCloseable {
         List<ManagedAllocation> predecessors = byId.values().stream()
                 .filter(existing -> assignment.replaces().contains(existing.id())
                         || assignment.previousId().equals(existing.id())
-                        || (!existing.hasEnded() && conflicts(assignment, existing.assignment())))
+                        || (!existing.hasEnded()
+                                && (conflicts(assignment, existing.assignment())
+                                        || needsDeviceOf(assignment, existing))))
                 .toList();
         byId.put(incoming.id(), incoming);
         incoming.startRunners(predecessors);
@@ -315,6 +317,13 @@ public final class AllocationManager implements AutoCloseable {
         return (sameSlot && !incoming.canary())
                 || !Collections.disjoint(ports(incoming.grant()), ports(existing.grant()))
                 || !Collections.disjoint(cores(incoming.grant()), cores(existing.grant()));
+    }
+
+    /** The scheduler gives out a share as soon as its holder is told to stop. Holders that stay are no obstacle. */
+    private static boolean needsDeviceOf(Assignment incoming, ManagedAllocation existing) {
+        return incoming.grant().total().named().keySet().stream()
+                .anyMatch(name -> existing.assignment().grant().total().of(name) > 0
+                        && (existing.isEnding() || existing.node().capacity().of(name) == 1));
     }
 
     private static Set<Integer> ports(Grant grant) {

@@ -133,7 +133,7 @@ public final class NodeHeartbeatLoop {
                         && lastSeenBeforeCall.isInvalidatedBy(reply.incarnation(), reply.index()))) {
             reply = rejoin(current);
         }
-        store.observeFeatureVersion(reply.featureVersion());
+        node.observeFeatureVersion(reply.featureVersion());
         session = reply;
         registeredNode = current;
         if (!watching) {

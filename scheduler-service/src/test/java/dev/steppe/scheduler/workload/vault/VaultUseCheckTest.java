@@ -10,10 +10,10 @@ import dev.steppe.model.job.Vault;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.api.rights.AclResolver;
+import dev.steppe.scheduler.scheduling.place.feasibility.AllocationResourceRequest;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeFeasibilityFilters;
 import dev.steppe.scheduler.testing.InMemoryStateWriter;
 import dev.steppe.scheduler.testing.SampleData;
-import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -95,8 +95,10 @@ class VaultUseCheckTest {
         assertThat(check(block, "a").errors()).isEmpty();
 
         Job job = job(block, "a");
-        NodeFeasibilityFilters filters =
-                new NodeFeasibilityFilters(job, job.taskGroups().getFirst(), List.of());
+        NodeFeasibilityFilters filters = new NodeFeasibilityFilters(
+                job,
+                job.taskGroups().getFirst(),
+                new AllocationResourceRequest(job.taskGroups().getFirst(), "global", false));
         assertThat(filters.vetoesOf(plain)).anyMatch(veto -> veto.toString().contains("pci"));
         assertThat(filters.vetoesOf(fit)).noneMatch(veto -> veto.toString().contains("pci"));
     }

@@ -21,6 +21,7 @@ public record ProcessLaunchSpec(
         LogConfig logConfig,
         Grant.TaskShare share,
         List<TaskLaunchRequest.Mount> mounts,
+        List<TaskLaunchRequest.Device> devices,
         @Nullable Path networkNamespace,
         Network.@Nullable Dns resolver) {
 
@@ -34,6 +35,7 @@ public record ProcessLaunchSpec(
                 launch.task().logConfig(),
                 launch.share(),
                 launch.mounts(),
+                launch.devices(),
                 launch.networkNamespace(),
                 launch.resolver());
     }
