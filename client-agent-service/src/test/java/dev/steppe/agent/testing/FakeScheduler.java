@@ -241,7 +241,9 @@ public final class FakeScheduler implements AutoCloseable {
             case "disk-sources" -> diskSources;
             case "identity" -> {
                 signed.add(Json.MAPPER.readValue(body, IdentityTokenRequest.class));
-                yield new IdentityTokenRequest.Reply("jwt-" + signed.getLast().name() + "-" + signed.size());
+                String header = incarnation.equals("first") ? "" : "key-of-" + incarnation + ".";
+                yield new IdentityTokenRequest.Reply(
+                        header + "jwt-" + signed.getLast().name() + "-" + signed.size());
             }
             case "report" -> {
                 reports.putAll(Json.MAPPER.readValue(body, Reports.class).allocations());

@@ -100,6 +100,19 @@ class IdentityHookTest {
     }
 
     @Test
+    void aTokenWhoseKeyWasLostWithTheClusterIsReplacedWithoutARestart(@TempDir Path home) throws IOException {
+        try (AgentTestHarness own = new AgentTestHarness(home)) {
+            String id = own.run(service("", task("main", IDLE, "'Identity': {'File': true}")), ClientStatus.RUNNING);
+
+            own.scheduler().startAgain("second");
+
+            until(() -> own.read(id, "main/secrets/nomad_token"), token -> token.startsWith("key-of-second."));
+            own.scheduler().await(id, ClientStatus.RUNNING);
+            assertThat(own.state(id, "main").restarts()).isZero();
+        }
+    }
+
+    @Test
     void nothingIsSignedForATaskThatAsksForNoToken() {
         String id = node.run(service("", task("main", IDLE, "'Identity': {}")), ClientStatus.RUNNING);
 
