@@ -4,6 +4,7 @@ import dev.steppe.agent.consul.external.ExternalConsulSettings;
 import dev.steppe.agent.consul.http.ConsulApiSettings;
 import dev.steppe.agent.discovery.dns.DnsSettings;
 import dev.steppe.agent.driver.docker.engine.DockerSettings;
+import dev.steppe.agent.driver.docker.engine.PodmanSettings;
 import dev.steppe.agent.driver.process.ProcessDriverSettings;
 import dev.steppe.agent.hooks.artifact.ArtifactSettings;
 import dev.steppe.agent.hooks.device.DeviceSettings;
@@ -14,6 +15,7 @@ import dev.steppe.agent.node.DirectReadSettings;
 import dev.steppe.agent.node.NodeSettings;
 import dev.steppe.agent.node.ServerListSettings;
 import dev.steppe.agent.node.VaultSettings;
+import dev.steppe.agent.node.plugin.PluginSettings;
 import dev.steppe.agent.runtime.allocation.AllocationSettings;
 import dev.steppe.agent.runtime.memory.MemoryGuardSettings;
 import dev.steppe.agent.workspace.store.AgentStoreSettings;
@@ -38,6 +40,8 @@ public class AgentApplication {
             AllocationSettings.class,
             ProcessDriverSettings.class,
             DockerSettings.class,
+            PodmanSettings.class,
+            PluginSettings.class,
             NetworkSettings.class,
             DeviceSettings.class,
             ArtifactSettings.class,

@@ -5,8 +5,8 @@ import java.util.function.Predicate;
 
 /**
  * Kills the runs of this data directory that the agent has no record of, as after its state was deleted. Nothing else
- * would stop them, and they would run beside their replacements. Every bean of this type is called before the node
- * registers.
+ * would stop them, and they would run beside their replacements. A plug-in's driver may implement this
+ * too. It is called before the node registers.
  */
 public interface OrphanedTaskReaper {
     /**

@@ -1,12 +1,16 @@
 package dev.steppe.driver;
 
+import dev.steppe.model.job.DriverSchema;
 import dev.steppe.model.node.Node;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * One way to run tasks. Every bean of this type is a driver of the node. A <em>run</em> is one start of a task, until
- * it exits.
+ * One way to run tasks. A plug-in is a jar in the agent's {@code --plugin-dir} that names its driver to {@link
+ * java.util.ServiceLoader}. A <em>run</em> is one start of a task, until it exits. Any thread may call a driver.
  *
  * <p>The agent records a run's {@link TaskLaunchRequest#runId} before it calls {@link #start}, so a driver keeps no state of its
  * own: it names what it makes after the run, and finds it again by that name.
@@ -20,15 +24,24 @@ public interface TaskDriver {
      */
     Node.Driver fingerprint();
 
-    /** The task has its own root, in which its directories are {@code /alloc}, {@code /local} and {@code /secrets}. */
-    default boolean isolatesFiles() {
-        return true;
+    /** What a task cannot reach. With {@code NONE}, running a command in it takes the right to run one on the node. */
+    DriverSchema.Isolation isolation();
+
+    /**
+     * The keys of a task's {@code config}. The node publishes them, and a job with any other key is refused. A built-in
+     * driver's are in shared-model instead, so that its jobs are valid while no node has it.
+     */
+    default List<DriverSchema.Key> configKeys() {
+        return List.of();
     }
 
-    /** The task lives in an image: it brings its own {@code PATH}, and it can be given a network of its own. */
-    default boolean usesImages() {
-        return false;
+    /** The parts of a launch that a plug-in honours. A job that needs another is refused. */
+    default List<DriverSchema.Feature> features() {
+        return List.of();
     }
+
+    /** Called first on a plug-in, with a directory of its own that outlasts the agent. A failure stops the agent. */
+    default void initialize(Path directory) throws IOException {}
 
     /** The signal that asks a task to end, unless its job names another. */
     default String killSignal() {

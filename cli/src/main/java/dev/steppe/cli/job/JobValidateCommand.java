@@ -9,6 +9,7 @@ import dev.steppe.cli.terminal.JsonTableRows;
 import dev.steppe.cli.terminal.TextColour;
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.JobReader;
+import dev.steppe.model.job.plugin.PluginDriverRules;
 import dev.steppe.model.json.Json;
 import java.io.IOException;
 import picocli.CommandLine.Command;
@@ -43,7 +44,7 @@ final class JobValidateCommand extends ApiCommand {
         }
         context.warn("No cluster answers at " + context.client().address() + ", so only the job itself is checked.");
         Problems problems = new Problems();
-        JobReader.read(loaded.job(), problems);
+        PluginDriverRules.checkOffline(JobReader.readForAnyDriver(loaded.job(), problems), problems);
         ObjectNode result = Json.object().put("Error", problems.errorText()).put("Warnings", problems.warningText());
         problems.errors().forEach(result.putArray("ValidationErrors")::add);
         return result;

@@ -1,5 +1,6 @@
 package dev.steppe.agent.testing;
 
+import dev.steppe.model.Problems;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.allocation.Grant;
@@ -54,7 +55,9 @@ public final class TestAssignments {
         group.putArray("Tasks").addAll(List.of(tasks));
         ObjectNode spec = object("'ID': 'shop', 'Type': '" + type + "'");
         spec.putArray("TaskGroups").add(group);
-        Job job = JobReader.read(spec.toString());
+        Problems problems = new Problems();
+        Job job = JobReader.readForAnyDriver(spec, problems);
+        problems.refuseIfAny("invalid job");
         Map<String, Grant.TaskShare> shares = new HashMap<>();
         job.taskGroups()
                 .getFirst()

@@ -117,6 +117,7 @@ final class NomadAgentConfig {
         config.translateClient();
         config.translateDocker();
         config.translateVault();
+        config.translatePodman();
         config.unused.values().forEach(config::leaveOut);
         return new SettingsFile(List.copyOf(config.settings.values()), config.notes);
     }
@@ -127,7 +128,9 @@ final class NomadAgentConfig {
             path.subList(0, Math.min(2, path.size())).replaceAll(it -> it.toLowerCase(Locale.ROOT));
             String name = String.join(".", path);
             Value earlier = unused.get(name);
-            String kept = earlier != null && name.equals("client.servers") ? earlier.text() + "," : "";
+            String kept = earlier != null && name.matches("client\\.servers|plugin\\..*\\.socket\\..*")
+                    ? earlier.text() + ","
+                    : "";
             unused.put(name, new Value(name, kept + String.join(",", entry.values()), file + ":" + entry.line()));
         }
     }
@@ -275,6 +278,38 @@ final class NomadAgentConfig {
                 .forEach((theirs, ours) -> translate("vault." + theirs, "vault." + ours, Value::text));
         if (!settings.containsKey("steppe.vault.address") && !setElsewhere.test("steppe.vault.address")) {
             throw new StartupException(enabled.subject() + " needs an address, there or with --vault-address");
+        }
+    }
+
+    /** Nomad's driver allows host paths unless told otherwise, and has no switch for privileges. */
+    private void translatePodman() {
+        String block = "plugin.nomad-driver-podman";
+        unused.values().stream()
+                .filter(it -> it.name().startsWith(block))
+                .findFirst()
+                .ifPresent(first -> {
+                    put("podman.volumes", first, "true");
+                    if (!setElsewhere.test("steppe.podman.privileged")) {
+                        notes.add(
+                                first.place()
+                                        + ": privileged Podman tasks need --podman-privileged, and added capabilities --podman-capabilities");
+                    }
+                });
+        translate(block + ".config.volumes.enabled", "podman.volumes", Value::text);
+        translate(block + ".config.volumes.selinuxlabel", "podman.selinux-label", Value::text);
+        translate(block + ".config.socket_path", "podman.endpoint", Value::text);
+        unused.remove(block);
+        Value names = unused.remove(block + ".config.socket.name");
+        Value paths = unused.remove(block + ".config.socket.socket_path");
+        if (paths != null) {
+            List<String> sockets =
+                    names == null ? List.of("default") : items(names).toList();
+            List<String> endpoints = items(paths).toList();
+            if (sockets.size() != endpoints.size()) {
+                throw new StartupException(paths.subject() + ": give each socket block a name and a socket_path");
+            }
+            IntStream.range(0, sockets.size())
+                    .forEach(at -> put("podman.socket." + sockets.get(at), paths, endpoints.get(at)));
         }
     }
 

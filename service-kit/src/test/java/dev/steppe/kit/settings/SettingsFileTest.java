@@ -193,6 +193,26 @@ class SettingsFileTest {
     }
 
     @Test
+    void podmansPluginBlockKeepsItsSocketsAndItsHostPaths() throws IOException {
+        Path file = Files.writeString(directory.resolve("client.hcl"), """
+                plugin "nomad-driver-podman" {
+                  config {
+                    socket { name = "default"
+                             socket_path = "unix://run/a.sock" }
+                    socket { name = "app"
+                             socket_path = "unix:///run/b.sock" }
+                    volumes { selinuxlabel = "z" }
+                  }
+                }
+                """);
+        SettingsBinder binder = new SettingsBinder("agent", Map.of("steppe.config", file.toString()), Map.of());
+
+        assertThat(List.of("socket.default", "socket.app", "volumes", "selinux-label"))
+                .map(key -> binder.text("steppe.podman." + key))
+                .containsExactly("unix://run/a.sock", "unix:///run/b.sock", "true", "z");
+    }
+
+    @Test
     void serversFindTheirPeersOrRefuseToStartAlone() throws IOException {
         String text = "server { bootstrap_expect = 3\n server_join { retry_join = [\"a:4648\", \"b\", \"c\"] } }";
         Path file = Files.writeString(directory.resolve("server.hcl"), text);

@@ -40,7 +40,14 @@ public final class GroupNetworkRules {
                 .map(Task::driver)
                 .distinct()
                 .toList();
+        long sockets = group.tasks().stream()
+                .filter(GroupNetworkRules::isJoinedBy)
+                .map(task ->
+                        String.valueOf(task.config().getOrDefault("socket", "")).replaceFirst("^default$", ""))
+                .distinct()
+                .count();
         return mode.startsWith(CNI_PREFIX)
+                || sockets > 1
                 || group.networks().getFirst().cni() != null
                 || drivers.size() > 1
                 || !ENGINES.containsAll(drivers);

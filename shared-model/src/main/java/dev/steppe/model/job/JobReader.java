@@ -3,6 +3,7 @@ package dev.steppe.model.job;
 import dev.steppe.model.Problems;
 import dev.steppe.model.device.DeviceRequest;
 import dev.steppe.model.job.internal.JobValidator;
+import dev.steppe.model.job.internal.PluginDriverValidator;
 import dev.steppe.model.job.internal.SidecarInjector;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.json.JsonInput;
@@ -24,6 +25,13 @@ public final class JobReader {
 
     /** Fills in the defaults and checks the result. The job is usable only if {@code problems} then has no error. */
     public static Job read(JsonNode json, Problems problems) {
+        Job job = readForAnyDriver(json, problems);
+        PluginDriverValidator.check(job, Map.of(), problems);
+        return job;
+    }
+
+    /** As {@link #read}, but takes any driver that is not built in, with any config. Only a cluster knows its plug-ins. */
+    public static Job readForAnyDriver(JsonNode json, Problems problems) {
         ObjectNode tree = JsonInput.tidy(withoutExtras(json, problems), Job.class, problems);
         addGroupDefaults(json, tree, problems);
         tidyDevices(tree, problems);

@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 public enum AgentFeature {
     WORK_DIR,
     VAULT,
+    PODMAN,
     ALLOC_IPV6,
     CNI_NETWORKS,
     SIDECARS,
@@ -53,6 +54,7 @@ public enum AgentFeature {
 
     public boolean usedBy(TaskGroup group) {
         return switch (this) {
+            case PODMAN -> group.tasks().stream().anyMatch(task -> task.driver().equals("podman"));
             case WORK_DIR ->
                 group.tasks().stream()
                         .anyMatch(task ->

@@ -1,6 +1,9 @@
 package dev.steppe.model.node;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.steppe.model.Withers;
+import dev.steppe.model.job.DriverSchema;
+import dev.steppe.model.version.SinceFeatureVersion;
 import dev.steppe.model.version.SoftwareRelease;
 import java.time.Instant;
 import java.util.List;
@@ -53,8 +56,24 @@ public record Node(
         INELIGIBLE
     }
 
-    public record Driver(boolean detected, boolean healthy, String healthDescription, Map<String, String> attributes) {
+    /** @param schema what a plug-in declares; null for a built-in driver */
+    public record Driver(
+            boolean detected,
+            boolean healthy,
+            String healthDescription,
+            Map<String, String> attributes,
+
+            @SinceFeatureVersion(2) @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            DriverSchema schema) {
         public static final Driver HEALTHY = new Driver(true, true, "Healthy", Map.of());
+
+        public Driver(boolean detected, boolean healthy, String healthDescription, Map<String, String> attributes) {
+            this(detected, healthy, healthDescription, attributes, null);
+        }
+
+        public Driver withSchema(@Nullable DriverSchema declared) {
+            return new Driver(detected, healthy, healthDescription, attributes, declared);
+        }
     }
 
     public record HostVolume(String name, String path, boolean readOnly) {}

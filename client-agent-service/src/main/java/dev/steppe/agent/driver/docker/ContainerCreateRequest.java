@@ -7,6 +7,7 @@ import dev.steppe.agent.driver.docker.engine.DockerEngineClient;
 import dev.steppe.agent.driver.docker.engine.DockerTaskConfig;
 import dev.steppe.model.json.Json;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import tools.jackson.databind.node.ObjectNode;
@@ -69,6 +70,12 @@ final class ContainerCreateRequest {
             boolean moved = RemoteApiVersion.parseConfigWithDefault(version).isGreaterOrEqual(MAC_ON_ENDPOINT);
             (moved ? endpoint() : body).put("MacAddress", address);
         }
+        return this;
+    }
+
+    /** Adds volumes as text, with options that docker-java does not know. */
+    ContainerCreateRequest binds(List<String> binds) {
+        binds.forEach(bind -> hostConfig.withArrayProperty("Binds").add(bind));
         return this;
     }
 

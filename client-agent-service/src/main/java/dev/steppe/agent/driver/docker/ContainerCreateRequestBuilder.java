@@ -3,6 +3,7 @@ package dev.steppe.agent.driver.docker;
 import static java.util.Objects.requireNonNullElse;
 
 import com.github.dockerjava.api.command.CreateContainerCmd;
+import com.github.dockerjava.api.command.InspectContainerResponse;
 import com.github.dockerjava.api.model.Capability;
 import com.github.dockerjava.api.model.Device;
 import com.github.dockerjava.api.model.HealthCheck;
@@ -14,21 +15,19 @@ import dev.steppe.agent.driver.docker.image.DockerImageManager;
 import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
-import dev.steppe.model.allocation.Grant;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Translates a task's config and resources into the request that creates its container. */
 final class ContainerCreateRequestBuilder {
-    private static final long MB = 1024 * 1024;
-    private static final long DEFAULT_PERIOD_MICROS = 100_000;
-
     private final TaskLaunchRequest launch;
     private final DockerTaskConfig config;
+    private final ContainerMounts mounts;
     private final HostConfig hostConfig = new HostConfig();
 
     /** @throws DockerTaskConfig.InvalidConfigException if the task asks for what is malformed, or what the node does not allow */
@@ -36,7 +35,8 @@ final class ContainerCreateRequestBuilder {
         this.launch = launch;
         this.config = new DockerTaskConfig(launch.config());
         policy.check(config);
-        new ContainerMounts(launch, policy).addTo(hostConfig);
+        this.mounts = new ContainerMounts(launch, policy);
+        mounts.addTo(hostConfig);
         limitResources();
         setPrivileges();
     }
@@ -51,12 +51,27 @@ final class ContainerCreateRequestBuilder {
         if (needsNvidiaLibraries() && engine.json("/info").path("Runtimes").has("nvidia")) {
             hostConfig.withRuntime("nvidia");
         }
-        ContainerCreateRequest request =
-                engine.call(docker -> new ContainerCreateRequest(engine, configure(docker.createContainerCmd(image))));
-        if (!DockerGroupNetworkHookFactory.isJoinedBy(launch.allocation(), launch.task())) {
+        ContainerLimits.addTo(hostConfig, launch, engine.capabilities());
+        Optional<String> holder = SharedTaskNetworks.pauseContainerOf(launch.allocation(), launch.task());
+        ContainerCreateRequest request = engine.call(docker -> {
+            CreateContainerCmd container = configure(docker.createContainerCmd(image));
+            if (holder.isPresent()) {
+                join(container, holder.get(), engine);
+            } else {
+                connect(container);
+            }
+            return new ContainerCreateRequest(engine, container);
+        });
+        if (holder.isEmpty()) {
             request.endpoint(config).macAddress(config.text("mac_address"));
         }
-        return request.logging(config.block("logging")).create();
+        // A user namespace may mount no sysfs for a network that it does not own, so it is shown the node's, read-only.
+        if (holder.isPresent() && engine.capabilities().rootless() && config.find("userns_mode") != null) {
+            request.binds(List.of("/sys:/sys:ro,rbind,nosuid,nodev,noexec"));
+        }
+        return request.binds(mounts.podmanBinds())
+                .logging(config.block("logging"))
+                .create();
     }
 
     /** NVIDIA's runtime adds the driver's libraries. A CDI file brings them itself, and sets the variable to void. */
@@ -92,18 +107,36 @@ final class ContainerCreateRequestBuilder {
         if (config.block("healthchecks").flag("disable")) {
             container.withHealthcheck(new HealthCheck().withTest(List.of("NONE")));
         }
-        if (DockerGroupNetworkHookFactory.isJoinedBy(launch.allocation(), launch.task())) {
-            hostConfig.withNetworkMode("container:" + DockerGroupNetworkHookFactory.nameOf(launch.allocation()));
-        } else {
-            connect(container);
-        }
         return container;
     }
 
+    /** Docker passes the host name on with the network, and refuses to be told one. Podman must be told. */
+    private void join(CreateContainerCmd container, String holder, DockerEngineClient engine) throws IOException {
+        hostConfig.withNetworkMode("container:" + holder);
+        Optional<InspectContainerResponse> pause =
+                engine.capabilities().podman() ? engine.inspect(holder) : Optional.empty();
+        if (pause.isPresent()) {
+            // Podman gives a container with no network no resolv.conf to share, though CNI has connected it since.
+            if ("none".equals(pause.get().getHostConfig().getNetworkMode())) {
+                hostConfig.withNetworkMode("ns:/proc/" + pause.get().getState().getPidLong() + "/ns/net");
+                ContainerDnsConfig.apply(
+                        container, launch.allocation(), launch.environment(), List.of(config), launch.resolver());
+            }
+            container.withHostName(requireNonNullElse(
+                    config.find("hostname"), pause.get().getConfig().getHostName()));
+        }
+    }
+
     private void connect(CreateContainerCmd container) {
-        String mode = config.text("network_mode");
-        hostConfig.withNetworkMode(config.find("network_mode"));
-        if (!mode.equals("host") && !mode.equals("none") && !mode.startsWith("container:")) {
+        // Another engine holds the group's network, if this task has one. Only Podman can join it by its file.
+        Path namespace = launch.networkNamespace();
+        String mode = namespace == null ? config.text("network_mode") : "ns:" + namespace;
+        if (mode.startsWith("task:")) {
+            throw new DockerTaskConfig.InvalidConfigException("network_mode " + Problems.quote(mode)
+                    + " joins only a podman task with a network of its own engine");
+        }
+        hostConfig.withNetworkMode(mode.isEmpty() ? null : mode);
+        if (ContainerPortMapping.appliesTo(mode)) {
             ContainerPortMapping.publish(
                     container,
                     ContainerPortMapping.of(launch.allocation(), launch.task().name(), config),
@@ -123,30 +156,12 @@ final class ContainerCreateRequestBuilder {
     }
 
     private void limitResources() {
-        Grant.TaskShare share = launch.share();
-        long hardMb = Math.max(Math.max(share.memoryMb(), share.memoryMaxMb()), config.number("memory_hard_limit", 0));
-        String cores = share.cores().stream().map(String::valueOf).collect(Collectors.joining(","));
         hostConfig
-                .withMemory(hardMb * MB)
-                .withMemorySwap(hardMb * MB)
-                .withMemoryReservation(hardMb > share.memoryMb() ? share.memoryMb() * MB : 0)
-                .withCpuShares(Math.clamp(share.cpu(), 2, 262_144))
-                .withCpusetCpus(cores.isEmpty() ? config.text("cpuset_cpus") : cores)
                 .withShmSize(config.number("shm_size", 0))
-                .withPidsLimit(config.number("pids_limit", 0))
                 .withStorageOpt(config.pairs("storage_opt"))
                 .withUlimits(config.pairs("ulimit").entrySet().stream()
                         .map(ContainerCreateRequestBuilder::ulimit)
                         .toList());
-        if (config.flag("cpu_hard_limit")) {
-            long period = config.number("cpu_cfs_period", DEFAULT_PERIOD_MICROS);
-            double coreEquivalents = share.cpu() * attribute("cpu.numcores") / attribute("cpu.totalcompute");
-            hostConfig.withCpuPeriod(period).withCpuQuota(Math.max(1_000, Math.round(coreEquivalents * period)));
-        }
-    }
-
-    private double attribute(String name) {
-        return launch.environment().lookUp("attr." + name).map(Double::valueOf).orElse(1.0);
     }
 
     private static Ulimit ulimit(Map.Entry<String, String> limit) {

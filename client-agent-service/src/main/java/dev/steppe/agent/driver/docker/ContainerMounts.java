@@ -19,7 +19,9 @@ import dev.steppe.model.Problems;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Builds a container's mounts: its task directories, its host volumes, and the volumes in its config. */
@@ -36,13 +38,16 @@ final class ContainerMounts {
 
     void addTo(HostConfig hostConfig) {
         TaskDirectory directory = TaskDirectory.of(launch.directory());
-        List<Mount> mounts = new ArrayList<>(List.of(
-                bind(directory.allocation().shared().toString(), "/alloc"),
-                bind(directory.local().toString(), "/local"),
-                bind(directory.secrets().toString(), "/secrets")));
+        List<Mount> mounts = new ArrayList<>();
+        String label = config.text("selinux_label");
+        List<TaskLaunchRequest.Mount> given = new ArrayList<>(List.of(
+                new TaskLaunchRequest.Mount(directory.shared(), "/alloc", false, "", label.isEmpty() ? "" : "z"),
+                new TaskLaunchRequest.Mount(directory.local(), "/local", false, "", label),
+                new TaskLaunchRequest.Mount(directory.secrets(), "/secrets", false, "", label)));
+        given.addAll(launch.mounts());
         List<Bind> binds = new ArrayList<>(
                 config.texts("volumes").stream().map(this::volume).toList());
-        for (TaskLaunchRequest.Mount volume : launch.mounts()) {
+        for (TaskLaunchRequest.Mount volume : given) {
             if (volume.selinuxLabel().isEmpty()) {
                 mounts.add(hostVolume(volume));
             } else {
@@ -53,6 +58,38 @@ final class ContainerMounts {
                 .map(this::mount)
                 .forEach(mounts::add);
         hostConfig.withMounts(mounts).withBinds(binds).withVolumeDriver(config.find("volume_driver"));
+        if (!config.pairs("tmpfs").isEmpty()) {
+            hostConfig.withTmpFs(config.pairs("tmpfs"));
+        }
+    }
+
+    /** The podman driver's volumes, which it gives as {@code source:target:options} under {@code binds}. */
+    List<String> podmanBinds() {
+        return config.texts("binds").stream().map(this::podmanBind).toList();
+    }
+
+    private String podmanBind(String text) {
+        List<String> parts = List.of(text.split(":", 3));
+        String source = parts.size() < 2 || parts.contains("") ? ":" : hostPath(parts.getFirst());
+        if (source.contains(":")) {
+            throw new DockerTaskConfig.InvalidConfigException("the volume " + Problems.quote(text)
+                    + " must be of the form source:target[:options], with no colon in a path");
+        }
+        // Job files also have colons between the options.
+        List<String> options = new ArrayList<>(
+                parts.size() < 3 ? List.of() : List.of(parts.get(2).split("[:,] ?")));
+        for (String option : options) {
+            if (!option.matches("r[ow]|[zZUO]|(no)?exec|no(suid|dev)|r?(bind|private|slave|shared)")) {
+                policy.requireVolumes("the volume option " + Problems.quote(option));
+            }
+        }
+        // A host's path keeps its label, which the node's own programs may need.
+        boolean own = Path.of(source)
+                .startsWith(TaskDirectory.of(launch.directory()).allocation().root());
+        if (own && config.find("selinux_label") != null && Collections.disjoint(options, Set.of("z", "Z", "O"))) {
+            options.add(Path.of(source).startsWith(launch.directory().shared()) ? "z" : config.text("selinux_label"));
+        }
+        return source + ":" + parts.get(1) + (options.isEmpty() ? "" : ":" + String.join(",", options));
     }
 
     private static Mount bind(String source, String target) {

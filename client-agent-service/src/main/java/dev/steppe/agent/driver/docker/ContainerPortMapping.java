@@ -24,6 +24,11 @@ final class ContainerPortMapping {
         return mapped.matches("\\d{1,5}") ? Integer.parseInt(mapped) : port.to() > 0 ? port.to() : port.value();
     }
 
+    /** Whether a container with this {@code network_mode} has ports of its own to publish. */
+    static boolean appliesTo(String mode) {
+        return !mode.matches("(?s)host|none|(container|ns):.*");
+    }
+
     /** The ports that a task names, and those of its own old-style network block. */
     static List<Grant.Port> of(Assignment allocation, String task, DockerTaskConfig config) {
         Set<String> named = new HashSet<>(config.texts("ports"));

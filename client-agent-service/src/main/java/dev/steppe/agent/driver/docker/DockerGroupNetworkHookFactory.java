@@ -6,8 +6,6 @@ import com.github.dockerjava.api.model.Capability;
 import com.github.dockerjava.api.model.HostConfig;
 import dev.steppe.agent.driver.docker.engine.DockerEngineClient;
 import dev.steppe.agent.driver.docker.engine.DockerTaskConfig;
-import dev.steppe.agent.driver.docker.image.DockerImageManager;
-import dev.steppe.agent.driver.docker.image.PauseContainerImage;
 import dev.steppe.agent.spi.driver.ResolvConf;
 import dev.steppe.agent.spi.driver.TaskResolver;
 import dev.steppe.agent.spi.hook.ContainerAddressLookup;
@@ -28,6 +26,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -51,23 +50,23 @@ import tools.jackson.databind.JsonNode;
 final class DockerGroupNetworkHookFactory implements GroupHookFactory, ContainerAddressLookup, NetworkNamespaceHolder {
     private static final Logger log = LoggerFactory.getLogger(DockerGroupNetworkHookFactory.class);
 
-    private final DockerEngineClient engine;
-    private final DockerImageManager images;
+    private final ContainerEngines engines;
     private final TaskResolver resolver;
     private final Map<String, PauseContainer> pauseContainers = new ConcurrentHashMap<>();
 
-    DockerGroupNetworkHookFactory(DockerEngineClient engine, DockerImageManager images, TaskResolver resolver) {
-        this.engine = engine;
-        this.images = images;
+    DockerGroupNetworkHookFactory(ContainerEngines engines, TaskResolver resolver) {
+        this.engines = engines;
         this.resolver = resolver;
     }
 
     @Override
     public Optional<GroupHook> create(GroupHookContext group) {
-        if (joinedTasks(group.assignment()).isEmpty()) {
+        Optional<ContainerEngine> engine =
+                joinedTasks(group.assignment()).stream().findFirst().flatMap(engines::find);
+        if (engine.isEmpty()) {
             return Optional.empty();
         }
-        PauseContainer pauseContainer = new PauseContainer(group);
+        PauseContainer pauseContainer = new PauseContainer(group, engine.get());
         pauseContainers.put(group.assignment().id(), pauseContainer);
         return Optional.of(pauseContainer);
     }
@@ -80,8 +79,13 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
         }
         pauseContainer.heldForCni = true;
         pauseContainer.ensureRunning();
+        JsonNode container = describe(group);
+        String file = container.path("NetworkSettings").path("SandboxKey").stringValue("");
+        // A rootless engine mounts its namespaces where only it sees them.
         return Optional.of(Path.of(
-                describe(group).path("NetworkSettings").path("SandboxKey").stringValue("")));
+                pauseContainer.engine.capabilities().podman()
+                        ? "/proc/" + container.path("State").path("Pid").asLong(0) + "/ns/net"
+                        : file));
     }
 
     /** The engine knows no address for the host name, and many programs look their own name up. */
@@ -100,7 +104,10 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
                 group.environment(),
                 () -> Optional.of(network.gateway())
                         .filter(gateway -> !gateway.isEmpty() && !ContainerDnsConfig.namesServers(configs)));
-        if (dns != null && !dns.servers().isEmpty()) {
+        // Podman makes no such file for a container without a network. Each task there is given its own.
+        if (dns != null
+                && !dns.servers().isEmpty()
+                && !container.path("ResolvConfPath").stringValue("").isEmpty()) {
             Files.writeString(
                     Path.of(container.path("ResolvConfPath").stringValue("")),
                     ResolvConf.format(ContainerDnsConfig.merge(configs, group.environment(), dns)));
@@ -117,7 +124,9 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
     }
 
     private JsonNode describe(GroupHookContext group) throws IOException {
-        return engine.json("/containers/" + nameOf(group.assignment()) + "/json");
+        return engines.require(joinedTasks(group.assignment()).getFirst())
+                .client()
+                .json("/containers/" + nameOf(group.assignment()) + "/json");
     }
 
     @Override
@@ -146,21 +155,27 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
         return "steppe-network-" + allocation.id();
     }
 
+    /** One engine holds the namespace: Docker if it has a task in it, since it can join no other's. */
     static boolean isJoinedBy(Assignment allocation, Task task) {
-        return task.driver().equals(DockerDriver.NAME)
-                && !modeOf(allocation).equals(GroupNetworkRules.HOST)
-                && GroupNetworkRules.isJoinedBy(task);
+        return !modeOf(allocation).equals(GroupNetworkRules.HOST)
+                && GroupNetworkRules.isJoinedBy(task)
+                && allocation.group().tasks().stream()
+                        .filter(it -> ContainerEngines.isContainer(it) && GroupNetworkRules.isJoinedBy(it))
+                        .min(Comparator.comparing(it -> !it.driver().equals(DockerDriver.NAME)))
+                        .filter(holder -> ContainerEngines.shareAnEngine(holder, task))
+                        .isPresent();
     }
 
     /** Called before each start of a task, since the engine may have stopped the pause container. */
     void ensureFor(TaskLaunchRequest launch) throws IOException, InterruptedException {
         PauseContainer pauseContainer = pauseContainers.get(launch.allocation().id());
-        if (pauseContainer != null && !pauseContainer.heldForCni && isJoinedBy(launch.allocation(), launch.task())) {
+        Task owner = SharedTaskNetworks.ownerOf(launch.allocation(), launch.task());
+        if (pauseContainer != null && !pauseContainer.heldForCni && isJoinedBy(launch.allocation(), owner)) {
             pauseContainer.ensureRunning();
             if (pauseContainer.ipv6Address.isEmpty()
                     && AgentFeature.ALLOC_IPV6.usedBy(launch.allocation().group())) {
                 throw new DockerTaskConfig.InvalidConfigException(
-                        "address_mode alloc_ipv6 needs an IPv6 address, and Docker's bridge gives none on this node; set ipv6 and fixed-cidr-v6 in its daemon.json");
+                        "address_mode alloc_ipv6 needs an IPv6 address, and the engine's bridge gives none on this node; for Docker, set ipv6 and fixed-cidr-v6 in its daemon.json");
             }
         }
     }
@@ -188,10 +203,10 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
         for (Task task : allocation.group().tasks()) {
             List<Grant.Port> named =
                     ContainerPortMapping.of(allocation, task.name(), new DockerTaskConfig(task.config()));
-            (isJoinedBy(allocation, task) ? inside : outside).addAll(named);
+            (isJoinedBy(allocation, SharedTaskNetworks.ownerOf(allocation, task)) ? inside : outside).addAll(named);
         }
         boolean hasProcesses = allocation.group().tasks().stream()
-                .anyMatch(task -> !task.driver().equals(DockerDriver.NAME) && !endsBeforeMainTasks(task));
+                .anyMatch(task -> !ContainerEngines.isContainer(task) && !endsBeforeMainTasks(task));
         return allocation.grant().ports().stream()
                 .filter(port -> inside.contains(port) || !(outside.contains(port) || (hasProcesses && port.to() <= 0)))
                 .toList();
@@ -199,13 +214,17 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
 
     private final class PauseContainer implements GroupHook {
         private final GroupHookContext group;
+        private final ContainerEngine holder;
+        private final DockerEngineClient engine;
         private final String name;
         private final ReentrantLock lock = new ReentrantLock();
         private volatile boolean heldForCni;
         private volatile Optional<String> address = Optional.empty();
         private volatile Optional<String> ipv6Address = Optional.empty();
 
-        PauseContainer(GroupHookContext group) {
+        PauseContainer(GroupHookContext group, ContainerEngine holder) {
+            this.holder = holder;
+            this.engine = holder.client();
             this.group = group;
             this.name = nameOf(group.assignment());
         }
@@ -237,11 +256,7 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
         void ensureRunning() throws IOException, InterruptedException {
             lock.lockInterruptibly();
             try {
-                if (engine.inspect(name).filter(DockerEngineClient::isRunning).isEmpty()) {
-                    String image = images.ensurePauseImage();
-                    engine.remove(name);
-                    start(image);
-                }
+                holder.ensurePauseContainer(name, this::request);
                 Optional<InspectContainerResponse> running = engine.inspect(name);
                 address = running.flatMap(DockerEngineClient::addressOf);
                 ipv6Address = running.flatMap(DockerEngineClient::ipv6AddressOf);
@@ -250,20 +265,14 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
             }
         }
 
-        /** Not interrupted when the allocation stops, or the container could appear after its removal. */
-        private void start(String image) throws IOException {
+        private ContainerCreateRequest request(CreateContainerCmd container) throws IOException {
             String mac = joinedTasks(group.assignment()).stream()
                     .map(task ->
                             group.environment().interpolate(new DockerTaskConfig(task.config()).text("mac_address")))
                     .filter(address -> !address.isEmpty() && isBridged())
                     .findFirst()
                     .orElse("");
-            engine.callUninterruptibly(docker -> {
-                ContainerCreateRequest request =
-                        new ContainerCreateRequest(engine, configure(PauseContainerImage.container(docker, image)));
-                engine.start(request.macAddress(mac).create());
-                return name;
-            });
+            return new ContainerCreateRequest(engine, configure(container)).macAddress(mac);
         }
 
         private boolean isBridged() {
@@ -274,7 +283,6 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
             Assignment allocation = group.assignment();
             boolean bridged = isBridged();
             container
-                    .withName(name)
                     .withLabels(ContainerLabels.of(allocation, group.environment()))
                     .withHostConfig(new HostConfig()
                             .withNetworkMode(bridged ? "bridge" : "none")
@@ -285,9 +293,7 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
                     port -> ContainerPortMapping.containerPort(port, Map.of()));
             List<DockerTaskConfig> configs = joinedConfigs(allocation);
             Network.Dns dns = resolver.choose(
-                    allocation,
-                    group.environment(),
-                    () -> ContainerDnsConfig.hostAddress(engine, bridged ? "bridge" : "none", configs));
+                    allocation, group.environment(), () -> holder.hostAddress(bridged ? "bridge" : "none", configs));
             ContainerDnsConfig.apply(container, allocation, group.environment(), configs, dns);
             return container;
         }

@@ -10,7 +10,7 @@ import java.util.Locale;
 import java.util.Set;
 
 /** Refuses what would give a container power over the node, unless the node's settings allow it. */
-record DockerPrivilegePolicy(DockerSettings settings) {
+public record DockerPrivilegePolicy(String driver, DockerSettings settings) {
     /** Docker's default set without NET_RAW, with which a container could forge its neighbours' packets. */
     private static final Set<String> DEFAULT_CAPABILITIES = Set.of(
             "AUDIT_WRITE",
@@ -27,17 +27,22 @@ record DockerPrivilegePolicy(DockerSettings settings) {
             "SETUID",
             "SYS_CHROOT");
 
-    void check(DockerTaskConfig config) {
+    public void check(DockerTaskConfig config) {
         requirePrivileges(config.flag("privileged"), "privileged mode");
         requirePrivileges(!config.blocks("devices").isEmpty(), "devices");
-        requirePrivileges(config.text("network_mode").startsWith("container:"), "another container's network");
+        requirePrivileges(config.text("network_mode").matches("(?s)(container|ns):.*"), "another container's network");
+        requirePrivileges(
+                config.block("logging").pairs("config").keySet().stream()
+                        .anyMatch(key -> key.matches("(?is)path(=.*)?")),
+                "a log file on the host");
         requirePrivileges(
                 !config.texts("security_opt").stream()
                         .allMatch(option -> option.matches("no-new-privileges([:=]true)?")),
                 "security_opt");
         for (String key : List.of("pid_mode", "ipc_mode", "uts_mode", "userns_mode")) {
             requirePrivileges(
-                    !Set.of("", "private", "none", "shareable").contains(config.text(key)),
+                    !Set.of("", "private", "none", "shareable").contains(config.text(key))
+                            && !(key.equals("userns_mode") && config.text(key).matches("(keep-id|auto|nomap)(:.*)?")),
                     key + " " + Problems.quote(config.text(key)));
         }
         List<String> allowed = names(settings.capabilities());
@@ -48,17 +53,17 @@ record DockerPrivilegePolicy(DockerSettings settings) {
             require(
                     granted,
                     "the capability " + Problems.quote(capability),
-                    "--docker-capabilities " + capability.toLowerCase(Locale.ROOT));
+                    "capabilities " + capability.toLowerCase(Locale.ROOT));
         }
         String runtime = config.text("runtime");
         require(
                 runtime.isEmpty() || settings.runtimes().contains(runtime),
                 "the runtime " + Problems.quote(runtime),
-                "--docker-runtimes");
+                "runtimes");
     }
 
-    void requireVolumes(String what) {
-        require(settings.volumes(), what + ", which is outside the task's directory", "--docker-volumes");
+    public void requireVolumes(String what) {
+        require(settings.volumes(), what + ", which is outside the task's directory", "volumes");
     }
 
     static List<String> addedCapabilities(DockerTaskConfig config) {
@@ -80,13 +85,13 @@ record DockerPrivilegePolicy(DockerSettings settings) {
     }
 
     private void requirePrivileges(boolean asked, String what) {
-        require(!asked || settings.privileged(), what, "--docker-privileged");
+        require(!asked || settings.privileged(), what, "privileged");
     }
 
-    private static void require(boolean allowed, String what, String flag) {
+    private void require(boolean allowed, String what, String flag) {
         if (!allowed) {
             throw new DockerTaskConfig.InvalidConfigException(
-                    "this node does not allow " + what + "; its agent needs " + flag);
+                    "this node does not allow " + what + "; its agent needs --" + driver + "-" + flag);
         }
     }
 }

@@ -15,7 +15,7 @@ import java.util.UUID;
  * Starts a test container to find out whether an engine that answers can also run containers, which one with a broken
  * runtime cannot. It probes only after the engine has refused a task, so an unused engine gets no test container.
  */
-final class DockerTestContainerProbe {
+public final class DockerTestContainerProbe {
     private static final long MEMORY_BYTES = 32 * 1024 * 1024;
 
     private final DockerEngineClient engine;

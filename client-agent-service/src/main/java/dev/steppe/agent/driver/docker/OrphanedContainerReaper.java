@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.regex.Pattern;
@@ -34,16 +35,26 @@ final class OrphanedContainerReaper implements OrphanedTaskReaper {
     private static final String TASK_LABEL = "dev.steppe.task";
     private static final Pattern RUN_ID = Pattern.compile("[^-]+-\\p{XDigit}{16}$");
 
-    private final DockerEngineClient engine;
+    private final List<DockerEngineClient> yetToSearch;
     private final Path allocationsDirectory;
 
-    OrphanedContainerReaper(DockerEngineClient engine, AgentDataDirectory directory) {
-        this.engine = engine;
+    OrphanedContainerReaper(ContainerEngines engines, AgentDataDirectory directory) {
+        this.yetToSearch = new CopyOnWriteArrayList<>(
+                engines.all().stream().map(ContainerEngine::client).toList());
         this.allocationsDirectory = directory.allocations();
     }
 
     @Override
     public boolean reap(KnownIds known) throws InterruptedException {
+        for (DockerEngineClient engine : List.copyOf(yetToSearch)) {
+            if (reap(engine, known)) {
+                yetToSearch.remove(engine);
+            }
+        }
+        return yetToSearch.isEmpty();
+    }
+
+    private boolean reap(DockerEngineClient engine, KnownIds known) throws InterruptedException {
         if (!engine.isPresent()) {
             return false;
         }
@@ -63,7 +74,7 @@ final class OrphanedContainerReaper implements OrphanedTaskReaper {
                 .filter(container -> isTask(container) && mountsOurFiles(container) && !isKnownRun(container, known))
                 .toList();
         try (ExecutorService executor = Executors.newVirtualThreadPerTaskExecutor()) {
-            orphans.forEach(container -> executor.execute(() -> stop(container)));
+            orphans.forEach(container -> executor.execute(() -> stop(engine, container)));
         }
         // A group's pause container mounts nothing, so it is recognised by its allocation.
         Set<String> ownAllocationIds =
@@ -76,7 +87,7 @@ final class OrphanedContainerReaper implements OrphanedTaskReaper {
         return true;
     }
 
-    private void stop(Container container) {
+    private static void stop(DockerEngineClient engine, Container container) {
         log.warn("Ending a container of allocation {}, whose run this agent has no record of", allocationOf(container));
         try {
             engine.call(docker -> docker.stopContainerCmd(container.getId())

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.github.dockerjava.api.command.InspectContainerResponse;
 import dev.steppe.agent.driver.docker.engine.DockerEngineClient;
 import dev.steppe.agent.driver.docker.engine.DockerEngineStream;
+import dev.steppe.agent.driver.process.linux.ProcFilesystemReader;
 import dev.steppe.agent.spi.driver.BlockingCallTimeout;
 import dev.steppe.driver.ExecSession;
 import dev.steppe.driver.RunningTask;
@@ -12,6 +13,7 @@ import dev.steppe.driver.TaskExitResult;
 import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.driver.TaskUsageSample;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -80,15 +82,20 @@ final class RunningContainer implements RunningTask {
         signal("SIGKILL");
     }
 
-    /** The names of memory's parts differ between the two versions of cgroups. */
+    /** The names of memory's parts differ between the two versions of cgroups, and Podman gives only their sum. */
     @Override
     public TaskUsageSample usage() throws IOException {
+        if (!engine.capabilities().enforces("memory")) {
+            return usageOfProcesses();
+        }
         JsonNode stats = engine.json("/containers/" + name + "/stats?stream=false&one-shot=true");
         JsonNode memory = stats.path("memory_stats").path("stats");
         JsonNode cpu = stats.path("cpu_stats").path("cpu_usage");
         JsonNode throttling = stats.path("cpu_stats").path("throttling_data");
         return new TaskUsageSample(
-                memory.path("rss").asLong(memory.path("anon").asLong(0)),
+                memory.path("rss")
+                        .asLong(memory.path("anon")
+                                .asLong(stats.path("memory_stats").path("usage").asLong(0))),
                 memory.path("cache").asLong(memory.path("file").asLong(0)),
                 memory.path("swap").asLong(0),
                 Duration.ofNanos(cpu.path("usage_in_usermode").asLong(0)),
@@ -105,6 +112,21 @@ final class RunningContainer implements RunningTask {
     @Override
     public Optional<String> address() {
         return address;
+    }
+
+    /** The PID may be of another PID namespace, so it counts only if its parent, the engine's monitor, names the container. */
+    private TaskUsageSample usageOfProcesses() throws IOException {
+        return engine.inspect(name).stream()
+                .flatMap(container -> ProcessHandle.of(
+                        requireNonNullElse(container.getState().getPidLong(), 0L))
+                        .filter(main -> main.parent()
+                                .map(parent -> ProcFilesystemReader.read(Path.of("/proc/" + parent.pid() + "/cmdline")))
+                                .filter(command -> command.contains(container.getId()))
+                                .isPresent())
+                        .stream())
+                .flatMap(main -> ProcFilesystemReader.tree(main).stream())
+                .map(ProcFilesystemReader::usage)
+                .reduce(TaskUsageSample.NONE, TaskUsageSample::plus);
     }
 
     /** Some logging drivers cannot be read, and a full disk must not hide an exit. */

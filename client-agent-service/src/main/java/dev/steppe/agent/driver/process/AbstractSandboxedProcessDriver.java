@@ -5,6 +5,7 @@ import dev.steppe.agent.driver.process.launch.ProcessLaunchSpec;
 import dev.steppe.agent.driver.process.launch.TaskProcessLauncher;
 import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.driver.TaskStartException;
+import dev.steppe.model.job.DriverSchema;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -30,6 +31,11 @@ abstract class AbstractSandboxedProcessDriver extends AbstractProcessDriver {
     @Override
     public final Optional<String> hostAddress(TaskLaunchRequest launch) {
         return Optional.of("127.0.0.1");
+    }
+
+    @Override
+    public DriverSchema.Isolation isolation() {
+        return DriverSchema.Isolation.FILES;
     }
 
     @Override

@@ -8,6 +8,7 @@ import dev.steppe.driver.TaskDriver;
 import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.driver.TaskStartException;
 import dev.steppe.model.Problems;
+import dev.steppe.model.job.DriverSchema;
 import dev.steppe.model.node.Node;
 import java.io.IOException;
 import java.util.List;
@@ -30,8 +31,8 @@ final class DirectChildRawExecDriver implements TaskDriver {
     }
 
     @Override
-    public boolean isolatesFiles() {
-        return false;
+    public DriverSchema.Isolation isolation() {
+        return DriverSchema.Isolation.NONE;
     }
 
     @Override

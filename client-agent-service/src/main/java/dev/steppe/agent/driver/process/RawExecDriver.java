@@ -4,6 +4,7 @@ import dev.steppe.agent.driver.process.launch.LauncherScriptCommandLine;
 import dev.steppe.agent.driver.process.launch.ProcessLaunchSpec;
 import dev.steppe.agent.driver.process.launch.TaskProcessLauncher;
 import dev.steppe.agent.workspace.store.AgentDataDirectory;
+import dev.steppe.model.job.DriverSchema;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -27,8 +28,8 @@ final class RawExecDriver extends AbstractProcessDriver {
     }
 
     @Override
-    public boolean isolatesFiles() {
-        return false;
+    public DriverSchema.Isolation isolation() {
+        return DriverSchema.Isolation.NONE;
     }
 
     @Override

@@ -4,7 +4,7 @@ import dev.steppe.agent.node.DriverRegistry;
 import dev.steppe.agent.runtime.allocation.AllocationManager;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.driver.RunningTask;
-import dev.steppe.driver.TaskDriver;
+import dev.steppe.model.job.DriverSchema;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -88,7 +88,9 @@ final class MemoryPressureTaskKiller implements AutoCloseable {
 
     /** A task with an image runs in a container of its own. */
     private Optional<Overuse> measure(TaskHookContext task) {
-        if (drivers.find(task.task().driver()).filter(TaskDriver::usesImages).isPresent()) {
+        if (drivers.find(task.task().driver())
+                .filter(driver -> driver.isolation() == DriverSchema.Isolation.IMAGE)
+                .isPresent()) {
             return Optional.empty();
         }
         return task.running().flatMap(run -> {

@@ -134,8 +134,11 @@ public final class NodeHeartbeatLoop {
             reply = rejoin(current);
         }
         node.observeFeatureVersion(reply.featureVersion());
+        // An older feature version has no place for some of a node's description, so a rise calls for it again.
+        NodeSession before = session;
+        boolean upgraded = before != null && reply.featureVersion() > before.featureVersion();
         session = reply;
-        registeredNode = current;
+        registeredNode = upgraded ? null : current;
         if (!watching) {
             log.info(
                     "Node {} has joined region {} as {}", Problems.quote(current.name()), reply.region(), current.id());

@@ -6,10 +6,10 @@ import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.agent.workspace.TaskDirectory;
 import dev.steppe.agent.workspace.environment.TaskEnvironmentFactory;
 import dev.steppe.driver.RunningTask;
-import dev.steppe.driver.TaskDriver;
 import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.model.allocation.TaskEvent;
 import dev.steppe.model.allocation.TaskState;
+import dev.steppe.model.job.DriverSchema;
 import dev.steppe.model.job.Task;
 import java.time.Duration;
 import java.time.Instant;
@@ -155,7 +155,7 @@ public final class ManagedTask implements TaskHookContext {
         boolean isolated = dependencies
                 .drivers()
                 .find(task().driver())
-                .filter(TaskDriver::isolatesFiles)
+                .filter(driver -> driver.isolation() != DriverSchema.Isolation.NONE)
                 .isPresent();
         return environment(
                 isolated
@@ -255,7 +255,7 @@ public final class ManagedTask implements TaskHookContext {
         boolean usesImages = dependencies
                 .drivers()
                 .find(task().driver())
-                .filter(TaskDriver::usesImages)
+                .filter(driver -> driver.isolation() == DriverSchema.Isolation.IMAGE)
                 .isPresent();
         TaskEnvironment environment = new TaskEnvironmentFactory(
                         allocation.assignment(),

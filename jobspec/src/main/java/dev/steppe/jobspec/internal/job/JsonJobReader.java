@@ -44,7 +44,7 @@ public final class JsonJobReader {
      */
     public static ObjectNode canonical(ObjectNode json) {
         Problems problems = new Problems();
-        Job job = JobReader.read(json, problems);
+        Job job = JobReader.readForAnyDriver(json, problems);
         if (!problems.errors().isEmpty()) {
             throw HclError.of(problems.errorText());
         }

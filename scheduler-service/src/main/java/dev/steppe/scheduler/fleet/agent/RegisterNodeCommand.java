@@ -5,6 +5,7 @@ import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.device.DeviceGroup;
+import dev.steppe.model.job.DriverSchema;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.model.protocol.NodeRegistration;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,8 +40,8 @@ public record RegisterNodeCommand(NodeRegistration registration) implements Comm
 
     @Override
     public Node decide(Transaction tx) {
-        Node reported = registration.node();
-        validate(reported);
+        validate(registration.node());
+        Node reported = withStorableSchemas(registration.node(), tx);
         if (tx.featureVersion() < 2) {
             // An agent remembers the highest version that it has seen, but a restore can lower the cluster's.
             reported = reported.withNodeResources(reported.nodeResources().withDevices(List.of()));
@@ -82,7 +84,27 @@ public record RegisterNodeCommand(NodeRegistration registration) implements Comm
         problems.require(!node.datacenter().isEmpty(), "Datacenter", "is missing");
         problems.require(!registration.secret().isEmpty(), "Secret", "is missing");
         validateDevices(node.nodeResources().devices(), problems.at("NodeResources"));
+        problems.require(
+                node.drivers().values().stream()
+                                .filter(it -> it.schema() != null)
+                                .count()
+                        <= DriverSchema.MAX_PER_NODE,
+                "Drivers",
+                "a node can have at most " + DriverSchema.MAX_PER_NODE + " plug-ins");
+        node.drivers().forEach((name, driver) -> {
+            if (driver.schema() != null) {
+                driver.schema().check(name, problems.at("Drivers").at(name));
+            }
+        });
         problems.refuseIfAny("invalid node");
+    }
+
+    /** No node has a say in what a built-in driver is. An agent registers again when the feature version rises. */
+    private static Node withStorableSchemas(Node node, Transaction tx) {
+        Map<String, Node.Driver> drivers = new TreeMap<>(node.drivers());
+        drivers.replaceAll((name, driver) ->
+                DriverSchema.isBuiltIn(name) || tx.featureVersion() < 2 ? driver.withSchema(null) : driver);
+        return drivers.equals(node.drivers()) ? node : node.withDrivers(drivers);
     }
 
     private static void validateDevices(List<DeviceGroup> devices, Problems here) {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonTypeName;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.steppe.model.job.DriverSchema;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.DrainRecord;
@@ -37,7 +38,10 @@ public final class NodeViews {
             boolean healthy,
             String healthDescription,
             Map<String, String> attributes,
-            Instant updateTime) {}
+            Instant updateTime,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            DriverSchema schema) {}
 
     @JsonTypeName("NodeEvent")
     public record NodeEventView(@JsonUnwrapped Node.Event event, long createIndex) {}
@@ -159,7 +163,8 @@ public final class NodeViews {
                             driver.detected()
                                     ? plus(driver.attributes(), "driver." + name, "true")
                                     : driver.attributes(),
-                            updated));
+                            updated,
+                            driver.schema()));
         });
         return views;
     }

@@ -2,13 +2,16 @@ package dev.steppe.scheduler.security.access;
 
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.model.job.DriverSchema;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.api.rights.AclCapability;
 import dev.steppe.scheduler.api.rights.CallerPermissions;
 import dev.steppe.scheduler.store.schema.acl.AclRole;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.job.ScalingPolicyTable;
+import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -19,7 +22,7 @@ final class StateDependentAccessRules {
     private static final Set<String> TOPICS_OF_JOBS =
             Set.of("Job", "Allocation", "Deployment", "Evaluation", "Service");
     private static final Set<String> TOPICS_OF_NODES = Set.of("Node", "NodeDrain");
-    private static final Set<String> ISOLATING_DRIVERS = Set.of("docker", "exec");
+    private static final Set<String> ISOLATING_DRIVERS = Set.of("docker", "exec", "podman");
 
     static final RoutePermissionRule ANYTHING_IN_NAMESPACE = RoutePermissionRule.of(
             "any capability in the namespace", access -> access.rights().maySeeNamespace(access.path("name")));
@@ -164,6 +167,18 @@ final class StateDependentAccessRules {
                 .toList();
         return !tasks.isEmpty()
                 && (named.isEmpty() ? tasks : named)
-                        .stream().allMatch(task -> ISOLATING_DRIVERS.contains(task.driver()));
+                        .stream().allMatch(task -> isolates(task.driver(), allocation.nodeId(), access.state()));
+    }
+
+    /** Only the allocation's own node is asked about a plug-in, so a node that lies exposes no other. */
+    static boolean isolates(String driver, String nodeId, StateTableReadAccess state) {
+        return DriverSchema.isBuiltIn(driver)
+                ? ISOLATING_DRIVERS.contains(driver)
+                : state.nodes()
+                        .find(nodeId)
+                        .map(node -> node.drivers().get(driver))
+                        .map(Node.Driver::schema)
+                        .filter(schema -> schema.isolation() != DriverSchema.Isolation.NONE)
+                        .isPresent();
     }
 }

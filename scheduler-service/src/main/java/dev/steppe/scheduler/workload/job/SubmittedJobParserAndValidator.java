@@ -60,11 +60,16 @@ public final class SubmittedJobParserAndValidator {
                     .forEach(entry -> copy.set(entry.getKey(), entry.getValue()));
             namespaced = copy.put("Namespace", query.namespace());
         }
-        Job job = JobReader.read(namespaced, problems);
+        Job job = JobReader.readForAnyDriver(namespaced, problems);
         query.audit("job", job.id());
         query.authorizeNamespace(job.namespace());
         specChecks.forEach(check -> check.check(job, problems));
         checkFeatureVersion(job, problems);
+        // A validation never reaches the admission checks. Each region of a multi-region job asks its own nodes there.
+        if (job.multiregion() == null
+                || job.multiregion().region(replica.region()).isPresent()) {
+            PluginDriverAdmissionCheck.checkAgainstNodes(replica.state(), job, problems);
+        }
         if (job.multiregion() == null
                 && !job.region().equals(ANY_REGION)
                 && !job.region().equals(replica.region())

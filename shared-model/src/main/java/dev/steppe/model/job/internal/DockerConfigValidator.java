@@ -1,12 +1,13 @@
 package dev.steppe.model.job.internal;
 
+import static dev.steppe.model.job.internal.DriverConfigSchema.DURATION;
 import static dev.steppe.model.job.internal.DriverConfigSchema.FLAG;
 import static dev.steppe.model.job.internal.DriverConfigSchema.NUMBER;
+import static dev.steppe.model.job.internal.DriverConfigSchema.PAIRS;
 import static dev.steppe.model.job.internal.DriverConfigSchema.TEXT;
 import static dev.steppe.model.job.internal.DriverConfigSchema.TEXTS;
-import static java.util.Objects.requireNonNullElse;
+import static dev.steppe.model.job.internal.DriverConfigSchema.blocks;
 
-import dev.steppe.model.Durations;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
 import dev.steppe.model.job.GroupNetworkRules;
@@ -14,29 +15,15 @@ import dev.steppe.model.job.ImageReference;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** The keys of the docker driver. What a node allows, such as host paths, is decided on the node. */
 final class DockerConfigValidator {
-    private static final DriverConfigSchema.Type PAIRS = eachBlock((pairs, here) ->
-            pairs.forEach((key, value) -> TEXT.check(requireNonNullElse(value, ""), here.at(String.valueOf(key)))));
-
-    private static final DriverConfigSchema.Type DURATION = (value, here) -> {
-        if (!value.toString().contains("${")
-                && Durations.parse(value.toString())
-                        .filter(Duration::isPositive)
-                        .isEmpty()) {
-            here.error("must be a duration such as \"10m\", but is " + Problems.quote(value));
-        }
-    };
-
     /** Only a warning, so that a job that is already stored with such a name can still be changed. */
-    private static final DriverConfigSchema.Type IMAGE = (value, here) -> {
+    static final DriverConfigSchema.Type IMAGE = (value, here) -> {
         TEXT.check(value, here);
         if (value instanceof String name
                 && !name.contains("${")
@@ -151,29 +138,5 @@ final class DockerConfigValidator {
                 .with(FLAG, "no_copy")
                 .with(PAIRS, "labels")
                 .with(driver, "driver_config"));
-    }
-
-    private static DriverConfigSchema.Type blocks(DriverConfigSchema schema) {
-        return blocks(schema, (_, _) -> {});
-    }
-
-    private static DriverConfigSchema.Type blocks(
-            DriverConfigSchema schema, BiConsumer<Map<?, ?>, Problems> alsoCheck) {
-        return new DriverConfigSchema.Nested(schema, eachBlock(alsoCheck.andThen(schema::check)));
-    }
-
-    /** A job file gives a block as a list of maps, and an attribute as one map. */
-    private static DriverConfigSchema.Type eachBlock(BiConsumer<Map<?, ?>, Problems> check) {
-        return (value, here) -> {
-            List<?> items = value instanceof List<?> list ? list : List.of(value);
-            for (int index = 0; index < items.size(); index++) {
-                Problems at = items.size() == 1 ? here : here.at(index);
-                if (items.get(index) instanceof Map<?, ?> block) {
-                    check.accept(block, at);
-                } else {
-                    at.error("must be a block");
-                }
-            }
-        };
     }
 }

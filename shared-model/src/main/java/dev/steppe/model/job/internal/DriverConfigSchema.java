@@ -1,7 +1,11 @@
 package dev.steppe.model.job.internal;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.steppe.model.Durations;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -9,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
 /** The keys that a driver takes in a task's {@code config}, each with its type. */
@@ -49,6 +54,18 @@ final class DriverConfigSchema {
         }
     };
 
+    static final Type PAIRS = eachBlock((pairs, here) ->
+            pairs.forEach((key, value) -> TEXT.check(requireNonNullElse(value, ""), here.at(String.valueOf(key)))));
+
+    static final Type DURATION = (value, here) -> {
+        if (!value.toString().contains("${")
+                && Durations.parse(value.toString())
+                        .filter(Duration::isPositive)
+                        .isEmpty()) {
+            here.error("must be a duration such as \"10m\", but is " + Problems.quote(value));
+        }
+    };
+
     private final String owner;
     private final Map<String, Type> keys = new TreeMap<>();
     private final List<List<String>> required = new ArrayList<>();
@@ -78,6 +95,29 @@ final class DriverConfigSchema {
         return (_, here) -> here.error("is not supported; " + instead);
     }
 
+    static Type blocks(DriverConfigSchema schema) {
+        return blocks(schema, (_, _) -> {});
+    }
+
+    static Type blocks(DriverConfigSchema schema, BiConsumer<Map<?, ?>, Problems> alsoCheck) {
+        return new Nested(schema, eachBlock(alsoCheck.andThen(schema::check)));
+    }
+
+    /** A job file gives a block as a list of maps, and an attribute as one map. */
+    static Type eachBlock(BiConsumer<Map<?, ?>, Problems> check) {
+        return (value, here) -> {
+            List<?> items = value instanceof List<?> list ? list : List.of(value);
+            for (int index = 0; index < items.size(); index++) {
+                Problems at = items.size() == 1 ? here : here.at(index);
+                if (items.get(index) instanceof Map<?, ?> block) {
+                    check.accept(block, at);
+                } else {
+                    at.error("must be a block");
+                }
+            }
+        };
+    }
+
     /** Every key, with those of nested blocks as {@code block.key}. */
     Stream<String> paths() {
         return keys.entrySet().stream()
@@ -105,7 +145,7 @@ final class DriverConfigSchema {
     }
 
     /** A value that is interpolated on the node cannot be checked here. */
-    private static Type matching(String pattern, String expected) {
+    static Type matching(String pattern, String expected) {
         return (value, here) -> {
             boolean interpolated = value instanceof String text && text.contains("${");
             if (!interpolated && !value.toString().matches(pattern)) {

@@ -4,20 +4,20 @@ import static dev.steppe.model.job.internal.DriverConfigSchema.TEXT;
 import static dev.steppe.model.job.internal.DriverConfigSchema.TEXTS;
 
 import dev.steppe.model.Problems;
-import dev.steppe.model.Spelling;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
 
-/** Checks that a task's driver is supported, and that its config and mounts suit that driver. */
+/** Checks that a task's config and mounts suit its driver, if that is built in. */
 final class DriverValidator {
     static final Map<String, DriverConfigSchema> SCHEMAS = Map.of(
             "docker",
             DockerConfigValidator.SCHEMA,
+            "podman",
+            PodmanConfigValidator.SCHEMA,
             "raw_exec",
             command(new DriverConfigSchema("raw_exec")),
             "exec",
@@ -30,24 +30,19 @@ final class DriverValidator {
 
     private static final Set<String> PROCESS_DRIVERS = Set.of("raw_exec", "exec", "java");
 
-    private static final Map<String, String> INSTEAD = Map.of(
-            "podman", "use docker",
-            "containerd-driver", "use docker",
-            "rkt", "use docker",
-            "lxc", "use docker or exec",
-            "qemu", "start qemu-system with raw_exec",
-            "firecracker-task-driver", "start firecracker with raw_exec");
-
     private DriverValidator() {}
 
     static void check(TaskGroup group, Task task, Problems here) {
         DriverConfigSchema schema = SCHEMAS.get(task.driver());
         if (schema == null) {
-            here.at("Driver").error(task.driver().isEmpty() ? "the task names no driver" : unsupported(task.driver()));
+            here.require(!task.driver().isEmpty(), "Driver", "the task names no driver");
             return;
         }
         schema.check(task.config(), here.at("Config"));
-        if (task.driver().equals("docker")) {
+        if (task.driver().equals("podman")) {
+            PodmanConfigValidator.check(group, task, here.at("Config"));
+        }
+        if (runsImages(task)) {
             DockerConfigValidator.checkPorts(group, task, here.at("Config"));
             DockerConfigValidator.warnOfUnusedKeys(group, task, here.at("Config"));
         }
@@ -74,6 +69,10 @@ final class DriverValidator {
                         "a jar brings its own class path");
     }
 
+    static boolean runsImages(Task task) {
+        return task.driver().equals("docker") || task.driver().equals("podman");
+    }
+
     static boolean isSet(Map<?, ?> config, String key) {
         Object value = config.get(key);
         return value != null && !List.of("", false, List.of()).contains(value);
@@ -86,13 +85,6 @@ final class DriverValidator {
         if (network.dns() != null && task.driver().equals("raw_exec")) {
             here.warn(task.driver() + " tasks use the host's DNS settings, not the group's dns block");
         }
-    }
-
-    private static String unsupported(String driver) {
-        String meant = Spelling.didYouMean(driver, SCHEMAS.keySet());
-        String known = "use one of " + String.join(", ", new TreeSet<>(SCHEMAS.keySet()));
-        return "driver " + Problems.quote(driver) + " is not supported"
-                + (meant.isEmpty() ? "; " + INSTEAD.getOrDefault(driver, known) : meant);
     }
 
     private static DriverConfigSchema command(DriverConfigSchema schema) {

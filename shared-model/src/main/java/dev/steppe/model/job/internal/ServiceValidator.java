@@ -96,7 +96,7 @@ final class ServiceValidator {
                                             "NOMAD_" + variable.replaceFirst("^NOMAD_", ""),
                                             RuntimeVariables.OF_GROUP));
                     // A process also inherits some of its agent's variables.
-                    if (task != null && !task.driver().equals("docker") && !variable.startsWith("NOMAD_")) {
+                    if (task != null && !DriverValidator.runsImages(task) && !variable.startsWith("NOMAD_")) {
                         here.warn(message);
                     } else {
                         here.error(message);

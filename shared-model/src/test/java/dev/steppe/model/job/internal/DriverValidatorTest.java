@@ -21,7 +21,15 @@ class DriverValidatorTest {
                 "exec | 'command': 'x', 'args': [['y']] | Config.args[0]: must be a string",
                 "exec | 'command': 'x', 'pid_mode': 'shared' | Config.pid_mode: must be one of private, host",
                 "java | 'args': [] | java needs jar_path or class",
-                "podman | 'image': 'x' | \"podman\" is not supported; use docker",
+                "rkt | 'image': 'x' | \"rkt\" is not supported; use docker",
+                "wasm | 'module': 'x' | or put its jar in an agent's --plugin-dir",
+                "podman | 'image': 'x', 'work_dir': '/' | Config.work_dir: unknown key for podman",
+                "podman | 'image': 'dir:/images/x' | has a transport that is not supported",
+                "podman | 'image': 'x', 'shm_size': 'big' | Config.shm_size: must be a size",
+                "podman | 'image': 'x', 'memory_swappiness': 101 | must be a number from 0 to 100",
+                "podman | 'image': 'x', 'socket': '${meta.s}' | with no variable",
+                "podman | 'image': 'x', 'network_mode': 'task:t' | the group has no other task",
+                "podman | 'image': 'x', 'ports': ['http'] | does not exist in the network block",
                 "raw-exec | 'command': 'x' | did you mean \"raw_exec\"?"
             })
     void aMistakeIsNamedOnceWithItsPath(String driver, String config, String expected) {

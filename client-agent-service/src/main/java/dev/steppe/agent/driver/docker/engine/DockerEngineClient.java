@@ -18,12 +18,16 @@ import dev.steppe.agent.spi.driver.BlockingCallTimeout;
 import dev.steppe.kit.settings.StartupException;
 import dev.steppe.model.Problems;
 import dev.steppe.model.json.Json;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -33,12 +37,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.stereotype.Component;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Calls the node's Docker engine. Every call but a stream has a deadline, and a failure carries the engine's message.
+ * Calls one engine that speaks Docker's API, as Podman does too. The bean is the docker driver's. Every call but a stream has a deadline, and a failure carries the engine's message.
  */
 @Component
 public final class DockerEngineClient implements AutoCloseable {
@@ -46,9 +51,11 @@ public final class DockerEngineClient implements AutoCloseable {
     private static final String DEFAULT_SOCKET = "unix:///var/run/docker.sock";
     private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
+    private final String driver;
     private final URI endpoint;
     private final Set<String> pendingRemovals = ConcurrentHashMap.newKeySet();
     private @Nullable DockerClient client;
+    private volatile @Nullable EngineCapabilities capabilities;
 
     /** The engine answered with an error status. */
     public static final class EngineRefusedException extends IOException {
@@ -77,7 +84,17 @@ public final class DockerEngineClient implements AutoCloseable {
         T send(DockerClient docker) throws IOException, InterruptedException;
     }
 
+    @Autowired
     DockerEngineClient(DockerSettings settings) {
+        this("docker", endpointOf(settings));
+    }
+
+    public DockerEngineClient(String driver, URI endpoint) {
+        this.driver = driver;
+        this.endpoint = endpoint;
+    }
+
+    private static URI endpointOf(DockerSettings settings) {
         String chosen = Stream.of(settings.endpoint(), System.getenv("DOCKER_HOST"))
                 .filter(candidate -> candidate != null && !candidate.isBlank())
                 .findFirst()
@@ -87,7 +104,26 @@ public final class DockerEngineClient implements AutoCloseable {
             throw new StartupException(
                     "--docker-endpoint must be unix://PATH, tcp://HOST:PORT or off, but is " + Problems.quote(chosen));
         }
-        this.endpoint = URI.create(usable ? chosen : "off");
+        return URI.create(usable ? chosen : "off");
+    }
+
+    /** The driver that uses this engine, whose name also begins its flags. */
+    public String driver() {
+        return driver;
+    }
+
+    public EngineCapabilities capabilities() throws IOException {
+        EngineCapabilities known = capabilities;
+        if (known == null) {
+            known = EngineCapabilities.of(this);
+            capabilities = known;
+        }
+        return known;
+    }
+
+    /** An engine that was away may come back with other settings. */
+    public void forgetCapabilities() {
+        capabilities = null;
     }
 
     /** Whether there may be an engine at all. A node without one never loads the client. */
@@ -192,13 +228,28 @@ public final class DockerEngineClient implements AutoCloseable {
         return json("GET", path, new byte[0]);
     }
 
+    /** A long POST whose body is streamed. Returns each JSON value of the reply. */
+    public List<JsonNode> post(
+            String path, Map<String, String> headers, InputStream body, long length, Duration timeout)
+            throws IOException, InterruptedException {
+        return call(timeout, _ -> {
+            try (DockerEngineStream reply = new DockerEngineStream(endpoint, "POST " + path, headers, body, length)) {
+                return Json.MAPPER
+                        .readerFor(JsonNode.class)
+                        .<JsonNode>readValues(reply.body())
+                        .readAll();
+            }
+        });
+    }
+
     public DockerEngineStream stream(String method, String path) throws IOException {
         return stream(method, path, new byte[0]);
     }
 
     public DockerEngineStream stream(String method, String path, byte[] body) throws IOException {
         requirePresent();
-        return new DockerEngineStream(endpoint, method, path, body);
+        return new DockerEngineStream(
+                endpoint, method + " " + path, Map.of(), new ByteArrayInputStream(body), body.length);
     }
 
     public static boolean isRunning(InspectContainerResponse container) {
@@ -250,7 +301,7 @@ public final class DockerEngineClient implements AutoCloseable {
 
     private void requirePresent() throws IOException {
         if (!isPresent()) {
-            throw new IOException("no Docker engine is at " + endpoint);
+            throw new IOException("no " + driver + " engine is at " + endpoint);
         }
     }
 }

@@ -15,6 +15,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,18 +35,22 @@ public final class DockerEngineStream implements Closeable {
     public record Frame(int stream, ByteBuffer bytes) {}
 
     /** HTTP/1.0, so that the reply is not chunked and simply ends with the connection. */
-    DockerEngineStream(URI endpoint, String method, String path, byte[] body) throws IOException {
+    DockerEngineStream(URI endpoint, String methodAndPath, Map<String, String> headers, InputStream body, long length)
+            throws IOException {
         channel = SocketChannel.open(
                 endpoint.getScheme().equals("unix")
                         ? UnixDomainSocketAddress.of(endpoint.getPath())
                         : new InetSocketAddress(endpoint.getHost(), endpoint.getPort()));
         in = new BufferedInputStream(Channels.newInputStream(channel));
         try {
-            String request =
-                    "%s %s HTTP/1.0\r\nHost: docker\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
-                            .formatted(method, path, body.length);
-            input().write(request.getBytes(StandardCharsets.US_ASCII));
-            input().write(body);
+            StringBuilder request = new StringBuilder(
+                    "%s HTTP/1.0\r\nHost: docker\r\nContent-Type: application/json\r\nContent-Length: %d\r\n"
+                            .formatted(methodAndPath, length));
+            headers.forEach((name, value) -> request.append(name + ": " + value + "\r\n"));
+            input().write((request + "\r\n").getBytes(StandardCharsets.US_ASCII));
+            if (body.transferTo(input()) != length) {
+                throw new IOException("the file changed while it was sent");
+            }
             readHead();
         } catch (IOException e) {
             channel.close();

@@ -43,7 +43,7 @@ public final class DockerImageManager {
 
     private final ReentrantLock pauseImageLock = new ReentrantLock();
 
-    DockerImageManager(DockerEngineClient engine, DockerSettings settings) {
+    public DockerImageManager(DockerEngineClient engine, DockerSettings settings) {
         this.engine = engine;
         this.settings = settings;
     }
@@ -141,8 +141,9 @@ public final class DockerImageManager {
         ImageReference image = referenceOf(config);
         DockerTaskConfig auth = config.block("auth");
         List<String> credentialProblems = new ArrayList<>();
-        Optional<AuthConfig> credentials = auth.values().isEmpty()
-                ? new DockerRegistryCredentialFinder(settings.authDir()).find(image.registry(), credentialProblems::add)
+        Optional<AuthConfig> credentials = auth.find("username") == null && auth.find("password") == null
+                ? new DockerRegistryCredentialFinder(engine.driver(), settings.authDir())
+                        .find(image.registry(), credentialProblems::add)
                 : Optional.of(new AuthConfig()
                         .withUsername(auth.text("username"))
                         .withPassword(auth.text("password"))
@@ -162,6 +163,10 @@ public final class DockerImageManager {
 
     private void pull(String image, DockerTaskConfig config, @Nullable AuthConfig credentials)
             throws IOException, InterruptedException {
+        if (engine.driver().equals("podman")) {
+            new PodmanImageRequests(engine).pull(image, config, credentials);
+            return;
+        }
         engine.call(timeoutOf(config), docker -> {
             PullImageCmd pull = docker.pullImageCmd(image);
             try (ImagePullCallback outcome =
@@ -180,7 +185,7 @@ public final class DockerImageManager {
         }
     }
 
-    private static Duration timeoutOf(DockerTaskConfig config) {
+    static Duration timeoutOf(DockerTaskConfig config) {
         return Durations.parse(config.text("image_pull_timeout")).orElse(DEFAULT_TIMEOUT);
     }
 }

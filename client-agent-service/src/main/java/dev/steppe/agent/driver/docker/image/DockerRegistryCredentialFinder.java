@@ -20,7 +20,8 @@ import tools.jackson.databind.JsonNode;
  * Finds registry credentials in the node's Docker {@code config.json}. The file is read at each pull, since tokens
  * expire.
  */
-record DockerRegistryCredentialFinder(@Nullable Path directory) {
+record DockerRegistryCredentialFinder(
+        String driver, @Nullable Path directory) {
     /** The key under which {@code docker login} stores Docker Hub's credentials. */
     private static final String HUB_ADDRESS = "https://index.docker.io/v1/";
 
@@ -51,7 +52,7 @@ record DockerRegistryCredentialFinder(@Nullable Path directory) {
                     .map(stored -> login(stored).withRegistryAddress(address));
         } catch (IOException | JacksonException | IllegalArgumentException _) {
             // The parser's own message would quote the file, which holds secrets.
-            onProblem.accept("the config.json in --docker-auth-dir is unreadable or malformed");
+            onProblem.accept("the config.json in --" + driver + "-auth-dir is unreadable or malformed");
             return Optional.empty();
         }
     }

@@ -42,7 +42,9 @@ public final class PauseContainerImage {
         byte[] program = switch (architecture) {
             case "amd64" -> executable(X86_64, X86_64_CODE);
             case "arm64" -> executable(AARCH64, AARCH64_CODE);
-            default -> throw new IOException("on " + architecture + ", a group's network needs --docker-pause-image");
+            default ->
+                throw new IOException("on " + architecture
+                        + ", a group's network needs --docker-pause-image or --podman-pause-image");
         };
         ByteArrayOutputStream archive = new ByteArrayOutputStream();
         try (TarArchiveOutputStream tar = new TarArchiveOutputStream(archive)) {

@@ -2,6 +2,7 @@ package dev.steppe.scheduler.scheduling.place.feasibility;
 
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.Constraint;
+import dev.steppe.model.job.DriverSchema;
 import dev.steppe.model.job.GroupNetworkRules;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.Network;
@@ -10,6 +11,7 @@ import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.Vault;
 import dev.steppe.model.job.Volume;
+import dev.steppe.model.job.plugin.PluginDriverRules;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.node.AgentFeature;
 import dev.steppe.model.node.Node;
@@ -54,6 +56,12 @@ public final class NodeFeasibilityFilters {
         this.group = group;
         job.constraints().forEach(rule -> add(rule, job.region()));
         classFilters.add(new Filter(MISSING_DRIVERS, this::hasDrivers, _ -> true));
+        if (PluginDriverRules.usedBy(group)) {
+            classFilters.add(new Filter(
+                    new NodeRejectionReason.Missing("a version of the driver that takes the task's config"),
+                    this::pluginsTakeTasks,
+                    _ -> true));
+        }
         classFilters.add(new Filter(MISSING_AGENT, node -> agentKnows(node, job)));
         group.constraints().forEach(rule -> add(rule, job.region()));
         group.tasks().forEach(task -> task.constraints().forEach(rule -> add(rule, job.region())));
@@ -208,6 +216,15 @@ public final class NodeFeasibilityFilters {
                         known,
                         _ -> FeatureVersions.firstUseBeyond(known, job.withTaskGroups(List.of(group)))
                                 .isEmpty());
+    }
+
+    private boolean pluginsTakeTasks(Node node) {
+        return group.tasks().stream().allMatch(task -> {
+            Node.Driver driver = node.drivers().get(task.driver());
+            DriverSchema schema = driver == null ? null : driver.schema();
+            return schema == null
+                    || PluginDriverRules.errors(schema, group, task).isEmpty();
+        });
     }
 
     private boolean hasDrivers(Node node) {

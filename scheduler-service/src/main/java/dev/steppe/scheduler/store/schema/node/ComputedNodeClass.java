@@ -4,6 +4,7 @@ import dev.steppe.model.device.DeviceAttribute;
 import dev.steppe.model.device.DeviceGroup;
 import dev.steppe.model.node.Node;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -21,7 +22,7 @@ final class ComputedNodeClass {
         ComputedNodeClass nodeClass = new ComputedNodeClass();
         nodeClass.add(node.datacenter()).add(node.nodePool()).add(node.nodeClass());
         nodeClass.addAll(shared(node.meta()), value -> value);
-        nodeClass.addAll(node.drivers(), driver -> driver.detected() && driver.healthy());
+        nodeClass.addAll(node.drivers(), ComputedNodeClass::offer);
         nodeClass.addAll(node.hostVolumes(), Node.HostVolume::readOnly);
         nodeClass.addAll(shared(node.attributes()), value -> value);
         node.nodeResources().nodeNetworks().stream()
@@ -33,6 +34,11 @@ final class ComputedNodeClass {
             nodeClass.add(devices.instances().size()).addAll(devices.attributes(), DeviceAttribute::text);
         }
         return nodeClass.name.toString();
+    }
+
+    private static Object offer(Node.Driver driver) {
+        boolean usable = driver.detected() && driver.healthy();
+        return driver.schema() == null ? usable : List.of(usable, driver.schema());
     }
 
     private static Map<String, String> shared(Map<String, String> values) {

@@ -1,0 +1,5 @@
+/** A small task driver, to copy from. */
+@NullMarked
+package example.shell;
+
+import org.jspecify.annotations.NullMarked;
