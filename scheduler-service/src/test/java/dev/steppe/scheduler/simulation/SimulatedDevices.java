@@ -123,7 +123,7 @@ final class SimulatedDevices {
                 dice.oneIn(4) ? List.of(new Affinity("${device.model}", "=", "small", 50)) : List.of());
     }
 
-    private static DeviceGroup cards(Node node, String model, int count, int shares, BooleanSupplier healthy) {
+    static DeviceGroup cards(Node node, String model, int count, int shares, BooleanSupplier healthy) {
         return new DeviceGroup(
                 "nvidia",
                 "gpu",

@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.simulation;
 
+import dev.steppe.model.node.Node;
+import dev.steppe.model.device.DeviceGroup;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.steppe.model.deployment.Deployment;
@@ -36,6 +38,14 @@ public abstract class SimulatedScenario {
     protected static ScaleJobCommand scaleTo(int count) {
         return new ScaleJobCommand(
                 SHOP, new ScalingRequest(count, Map.of("Group", "web"), "", false, Map.of(), false, 0));
+    }
+
+    /** Registers a node again, with so many cards that each serve one task. */
+    protected void installGpus(String nodeId, int count) {
+        Node node = cluster.state().nodes().require(nodeId);
+        DeviceGroup cards = SimulatedDevices.cards(node, "small", count, 1, () -> true);
+        cluster.join(node.withNodeResources(node.nodeResources().withDevices(List.of(cards))));
+        cluster.pass(Duration.ofSeconds(2));
     }
 
     protected void cutOff(String nodeId) {

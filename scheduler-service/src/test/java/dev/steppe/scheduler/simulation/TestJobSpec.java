@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.simulation;
 
+import dev.steppe.model.device.DeviceRequest;
 import dev.steppe.model.job.Constraint;
 import dev.steppe.model.job.HealthCheck;
 import dev.steppe.model.job.Job;
@@ -129,6 +130,11 @@ public record TestJobSpec(Job job) {
 
     public TestJobSpec memory(int megabytes) {
         return task(task -> task.withResources(task.resources().withMemoryMb(megabytes)));
+    }
+
+    public TestJobSpec gpus(int count) {
+        List<DeviceRequest> requests = List.of(new DeviceRequest("nvidia/gpu", count, List.of(), List.of()));
+        return task(task -> task.withResources(task.resources().withDeviceRequests(requests)));
     }
 
     public TestJobSpec staticPort(int port) {

@@ -1,5 +1,10 @@
 package dev.steppe.agent.driver.docker;
 
+import java.util.Map;
+import java.util.List;
+import dev.steppe.model.allocation.Grant;
+import dev.steppe.model.device.DeviceGrant;
+import dev.steppe.model.node.Amount;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.steppe.agent.node.LocalNodeDescription;
@@ -37,8 +42,11 @@ class EngineRequestsTest {
     void start(@TempDir Path home) throws IOException {
         engine = new MockDockerEngine();
         logins = Files.createDirectory(home.resolve("logins"));
+        for (String node : List.of("nvidia0", "nvidia1", "nvidiactl")) {
+            Files.createSymbolicLink(home.resolve(node), Path.of("/dev/null"));
+        }
         rig = new AgentTestHarness(
-                home.resolve("agent"),
+                home.resolve("agent"), "--nvidia-smi", "../system-tests/lab/nvidia-smi", "--nvidia-device-dir", home.toString(),
                 "--docker-endpoint",
                 engine.endpoint(),
                 "--docker-auth-dir",
@@ -71,6 +79,24 @@ class EngineRequestsTest {
 
         assertThat(failureOf("'image': '" + image + "'")).contains("no layers");
         assertThat(engine.logins.getLast().path("password").asString("")).isEqualTo(password);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, '', nvidia", "true, runc, runc", "false, '', ''"})
+    void onlyATaskWithACardGetsNvidiasRuntimeUnasked(boolean hasCard, String asked, String expected) {
+        ObjectNode task = TestAssignments.task("true").put("Driver", "docker");
+        task.withObjectProperty("Config").put("image", "here:1").setAll(TestAssignments.object(asked.isEmpty() ? "" : "'runtime': '" + asked + "'"));
+        DeviceGrant card = new DeviceGrant("nvidia", "gpu", "", List.of("GPU-00000001-aaaa-bbbb-cccc-dddddddddddd"));
+        Grant.TaskShare share = new Grant.TaskShare(100, 64, 0, List.of(), hasCard ? List.of(card) : List.of());
+
+        String id = rig.run(
+                TestAssignments.batch("", task).withGrant(new Grant(Amount.ZERO, Map.of("main", share), List.of())),
+                ClientStatus.FAILED);
+
+        assertThat(engine.created)
+                .filteredOn(it -> it.path("Env").toString().contains(id))
+                .singleElement()
+                .satisfies(it -> assertThat(it.at("/HostConfig/Runtime").stringValue("")).isEqualTo(expected));
     }
 
     @Test

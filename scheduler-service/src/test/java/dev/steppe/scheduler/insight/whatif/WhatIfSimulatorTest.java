@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.insight.whatif;
 
+import dev.steppe.scheduler.testing.SampleData;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -184,6 +185,21 @@ class WhatIfSimulatorTest extends SimulatedScenario {
             """)
     void aMistakeIsRefusedByName(String question, String message) {
         assertThatThrownBy(() -> ask(question)).isInstanceOf(Refusal.class).hasMessageContaining(message);
+    }
+
+    @Test
+    void aDrainMovesWorkOnlyToTheDevicesThatASystemJobLeaves() {
+        installGpus("n1", 3);
+        establish(TestJobSpec.service("shop", 2).gpus(1));
+        installGpus("n2", 2);
+        establish(TestJobSpec.system("logs").gpus(1));
+
+        WhatIfForecast forecast = ask(DRAIN_N1);
+
+        assertThat(all(SampleData.key("logs"))).extracting(Allocation::nodeId).containsExactlyInAnyOrder("n1", "n2");
+        assertThat(forecast.moved()).extracting(Move::toNodeName).containsExactly("n2");
+        assertThat(forecast.noRoom().getFirst().reasons())
+                .containsExactly("missing devices: 1 of nvidia/gpu rules out 1 node", "devices: nvidia/gpu exhausted on 1 node");
     }
 
     private WhatIfForecast ask(String question) {
