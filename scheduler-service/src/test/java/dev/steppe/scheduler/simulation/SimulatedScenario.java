@@ -1,11 +1,11 @@
 package dev.steppe.scheduler.simulation;
 
-import dev.steppe.model.node.Node;
-import dev.steppe.model.device.DeviceGroup;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.device.DeviceGroup;
 import dev.steppe.model.job.JobKey;
+import dev.steppe.model.node.Node;
 import dev.steppe.model.scaling.ScalingRequest;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.testing.SampleData;

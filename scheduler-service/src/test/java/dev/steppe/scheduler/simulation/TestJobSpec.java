@@ -1,7 +1,7 @@
 package dev.steppe.scheduler.simulation;
 
-import dev.steppe.model.device.DeviceRequest;
 import dev.steppe.model.job.Constraint;
+import dev.steppe.model.job.DeviceRequest;
 import dev.steppe.model.job.HealthCheck;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobType;

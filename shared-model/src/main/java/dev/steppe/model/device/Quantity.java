@@ -12,30 +12,30 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A number with a unit of size, rate, frequency or power, such as {@code 1.5 GiB}. */
-record Quantity(BigDecimal number, String unit) {
-    static final Pattern SHAPE = Pattern.compile("\\s*(-?\\d{1,18}(?:\\.\\d{1,18})?)\\s*([A-Za-z/]{1,8})\\s*");
+public record Quantity(BigDecimal number, String unit) {
+    public static final Pattern SHAPE = Pattern.compile("\\s*(-?\\d{1,18}(?:\\.\\d{1,18})?)\\s*([A-Za-z/]{1,8})\\s*");
 
     private static final Map<String, Scale> UNITS = scales();
 
     private record Scale(String base, BigDecimal factor) {}
 
-    static Set<String> units() {
+    public static Set<String> units() {
         return UNITS.keySet();
     }
 
-    static @Nullable Quantity parse(String text) {
+    public static @Nullable Quantity parse(String text) {
         Matcher parts = SHAPE.matcher(text);
         return parts.matches() && UNITS.containsKey(parts.group(2))
                 ? new Quantity(new BigDecimal(parts.group(1)), parts.group(2))
                 : null;
     }
 
-    boolean isComparableTo(Quantity other) {
+    public boolean isComparableTo(Quantity other) {
         return scale().base().equals(other.scale().base());
     }
 
     /** The number of base units, spelt the same way for equal quantities. */
-    String inBaseUnit() {
+    public String inBaseUnit() {
         return number.multiply(scale().factor()).stripTrailingZeros().toPlainString();
     }
 

@@ -1,4 +1,4 @@
-/** Devices, such as GPUs: what a node offers, what a task asks for, and how the two are matched. */
+/** Devices, such as GPUs: what a node offers, and what a task is given. */
 @NullMarked
 package dev.steppe.model.device;
 

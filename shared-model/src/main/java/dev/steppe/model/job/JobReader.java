@@ -1,7 +1,6 @@
 package dev.steppe.model.job;
 
 import dev.steppe.model.Problems;
-import dev.steppe.model.device.DeviceRequest;
 import dev.steppe.model.job.internal.JobValidator;
 import dev.steppe.model.job.internal.PluginDriverValidator;
 import dev.steppe.model.job.internal.SidecarInjector;

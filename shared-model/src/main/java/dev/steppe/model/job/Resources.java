@@ -1,7 +1,6 @@
 package dev.steppe.model.job;
 
 import dev.steppe.model.Withers;
-import dev.steppe.model.device.DeviceRequest;
 import dev.steppe.model.json.Default;
 import dev.steppe.model.json.Json;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.steppe.agent.hooks.device;
 
 import dev.steppe.model.device.DeviceAttribute;
 import dev.steppe.model.device.DeviceGroup;
-import dev.steppe.model.device.DeviceRequest;
+import dev.steppe.model.job.DeviceRequest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

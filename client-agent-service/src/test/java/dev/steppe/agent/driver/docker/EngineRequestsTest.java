@@ -1,21 +1,21 @@
 package dev.steppe.agent.driver.docker;
 
-import java.util.Map;
-import java.util.List;
-import dev.steppe.model.allocation.Grant;
-import dev.steppe.model.device.DeviceGrant;
-import dev.steppe.model.node.Amount;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.steppe.agent.node.LocalNodeDescription;
 import dev.steppe.agent.testing.AgentTestHarness;
 import dev.steppe.agent.testing.TestAssignments;
 import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.model.allocation.Grant;
+import dev.steppe.model.device.DeviceGrant;
+import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.protocol.Assignment;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -46,7 +46,11 @@ class EngineRequestsTest {
             Files.createSymbolicLink(home.resolve(node), Path.of("/dev/null"));
         }
         rig = new AgentTestHarness(
-                home.resolve("agent"), "--nvidia-smi", "../system-tests/lab/nvidia-smi", "--nvidia-device-dir", home.toString(),
+                home.resolve("agent"),
+                "--nvidia-smi",
+                "../system-tests/lab/nvidia-smi",
+                "--nvidia-device-dir",
+                home.toString(),
                 "--docker-endpoint",
                 engine.endpoint(),
                 "--docker-auth-dir",
@@ -85,7 +89,9 @@ class EngineRequestsTest {
     @CsvSource({"true, '', nvidia", "true, runc, runc", "false, '', ''"})
     void onlyATaskWithACardGetsNvidiasRuntimeUnasked(boolean hasCard, String asked, String expected) {
         ObjectNode task = TestAssignments.task("true").put("Driver", "docker");
-        task.withObjectProperty("Config").put("image", "here:1").setAll(TestAssignments.object(asked.isEmpty() ? "" : "'runtime': '" + asked + "'"));
+        task.withObjectProperty("Config")
+                .put("image", "here:1")
+                .setAll(TestAssignments.object(asked.isEmpty() ? "" : "'runtime': '" + asked + "'"));
         DeviceGrant card = new DeviceGrant("nvidia", "gpu", "", List.of("GPU-00000001-aaaa-bbbb-cccc-dddddddddddd"));
         Grant.TaskShare share = new Grant.TaskShare(100, 64, 0, List.of(), hasCard ? List.of(card) : List.of());
 
@@ -96,7 +102,8 @@ class EngineRequestsTest {
         assertThat(engine.created)
                 .filteredOn(it -> it.path("Env").toString().contains(id))
                 .singleElement()
-                .satisfies(it -> assertThat(it.at("/HostConfig/Runtime").stringValue("")).isEqualTo(expected));
+                .satisfies(it ->
+                        assertThat(it.at("/HostConfig/Runtime").stringValue("")).isEqualTo(expected));
     }
 
     @Test

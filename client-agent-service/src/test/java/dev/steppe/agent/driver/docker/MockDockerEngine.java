@@ -47,7 +47,8 @@ final class MockDockerEngine implements AutoCloseable {
         String path = call.getRequestURI().getPath();
         switch (path) {
             case "/version" -> reply(call, 200, Map.of("ApiVersion", apiVersion));
-            case "/info" -> reply(call, 200, Map.of("LoggingDriver", loggingDriver, "Runtimes", Map.of("nvidia", Map.of())));
+            case "/info" ->
+                reply(call, 200, Map.of("LoggingDriver", loggingDriver, "Runtimes", Map.of("nvidia", Map.of())));
             case "/images/here:1/json" -> reply(call, 200, Map.of("Id", "here"));
             case "/images/create" -> {
                 if (call.getRequestURI().getQuery().contains("stalled")) {

@@ -1,7 +1,7 @@
 package dev.steppe.scheduler.workload.diff;
 
-import dev.steppe.model.device.DeviceRequest;
 import dev.steppe.model.job.Artifact;
+import dev.steppe.model.job.DeviceRequest;
 import dev.steppe.model.job.JobUi;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Resources;

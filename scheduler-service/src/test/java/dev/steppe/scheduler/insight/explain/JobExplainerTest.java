@@ -167,8 +167,10 @@ class JobExplainerTest extends SimulatedScenario {
                         new FilterStage("all nodes", 0, 3),
                         new FilterStage("devices: 3 of nvidia/gpu", 2, 1),
                         new FilterStage("device nvidia/gpu", 1, 0));
-        assertThat(group().nearestMisses().getFirst().text()).isEqualTo("n1 lacks 1 free and healthy device nvidia/gpu");
-        assertThat(only(SuggestionKind.RESIZE).text()).isEqualTo("Lower the device nvidia/gpu of task \"main\" from 3 to 2");
+        assertThat(group().nearestMisses().getFirst().text())
+                .isEqualTo("n1 lacks 1 free and healthy device nvidia/gpu");
+        assertThat(only(SuggestionKind.RESIZE).text())
+                .isEqualTo("Lower the device nvidia/gpu of task \"main\" from 3 to 2");
 
         installGpus("n2", 3);
         assertThat(onlyLive().nodeId()).isEqualTo("n2");

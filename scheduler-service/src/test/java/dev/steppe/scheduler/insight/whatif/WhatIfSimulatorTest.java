@@ -1,6 +1,5 @@
 package dev.steppe.scheduler.insight.whatif;
 
-import dev.steppe.scheduler.testing.SampleData;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -21,6 +20,7 @@ import dev.steppe.scheduler.simulation.SimulatedScenario;
 import dev.steppe.scheduler.simulation.TestJobSpec;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.config.SchedulerConfig;
+import dev.steppe.scheduler.testing.SampleData;
 import dev.steppe.scheduler.workload.job.RegisterJobCommand;
 import java.time.Duration;
 import java.util.List;
@@ -199,7 +199,8 @@ class WhatIfSimulatorTest extends SimulatedScenario {
         assertThat(all(SampleData.key("logs"))).extracting(Allocation::nodeId).containsExactlyInAnyOrder("n1", "n2");
         assertThat(forecast.moved()).extracting(Move::toNodeName).containsExactly("n2");
         assertThat(forecast.noRoom().getFirst().reasons())
-                .containsExactly("missing devices: 1 of nvidia/gpu rules out 1 node", "devices: nvidia/gpu exhausted on 1 node");
+                .containsExactly(
+                        "missing devices: 1 of nvidia/gpu rules out 1 node", "devices: nvidia/gpu exhausted on 1 node");
     }
 
     private WhatIfForecast ask(String question) {

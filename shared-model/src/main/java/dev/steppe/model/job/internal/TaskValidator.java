@@ -3,7 +3,7 @@ package dev.steppe.model.job.internal;
 import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
-import dev.steppe.model.device.DeviceRequest;
+import dev.steppe.model.job.DeviceRequest;
 import dev.steppe.model.job.EphemeralDisk;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.LogConfig;

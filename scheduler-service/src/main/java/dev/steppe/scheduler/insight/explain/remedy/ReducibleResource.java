@@ -1,6 +1,6 @@
 package dev.steppe.scheduler.insight.explain.remedy;
 
-import dev.steppe.model.device.DeviceRequest;
+import dev.steppe.model.job.DeviceRequest;
 import dev.steppe.model.job.EphemeralDisk;
 import dev.steppe.model.job.Resources;
 import dev.steppe.model.job.Task;

@@ -1,6 +1,6 @@
 package dev.steppe.scheduler.scheduling.place.feasibility;
 
-import dev.steppe.model.device.DeviceRequest;
+import dev.steppe.model.job.DeviceRequest;
 import dev.steppe.scheduler.scheduling.place.NodeRejectionReasonLister;
 
 /**

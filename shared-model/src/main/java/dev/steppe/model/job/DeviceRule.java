@@ -1,9 +1,10 @@
-package dev.steppe.model.device;
+package dev.steppe.model.job;
 
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
-import dev.steppe.model.job.Constraint;
-import dev.steppe.model.job.Operator;
+import dev.steppe.model.device.DeviceAttribute;
+import dev.steppe.model.device.DeviceGroup;
+import dev.steppe.model.device.Quantity;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

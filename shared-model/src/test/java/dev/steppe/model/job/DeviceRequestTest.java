@@ -1,10 +1,8 @@
-package dev.steppe.model.device;
+package dev.steppe.model.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.steppe.model.Problems;
-import dev.steppe.model.job.Job;
-import dev.steppe.model.job.JobReader;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.node.Amount;
 import java.util.Map;

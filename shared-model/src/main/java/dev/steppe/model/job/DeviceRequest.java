@@ -1,7 +1,6 @@
-package dev.steppe.model.device;
+package dev.steppe.model.job;
 
-import dev.steppe.model.job.Affinity;
-import dev.steppe.model.job.Constraint;
+import dev.steppe.model.device.DeviceGroup;
 import dev.steppe.model.json.Default;
 import java.util.List;
 import java.util.stream.Collectors;
