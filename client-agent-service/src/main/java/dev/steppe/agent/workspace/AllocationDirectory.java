@@ -1,6 +1,8 @@
 package dev.steppe.agent.workspace;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.Collection;
 
@@ -32,11 +34,19 @@ public record AllocationDirectory(Path root) {
     public void create(Collection<String> tasks) throws IOException {
         DirectoryOperations.create(root, DirectoryOperations.READABLE);
         DirectoryOperations.create(shared(), DirectoryOperations.STICKY);
-        DirectoryOperations.create(logs(), DirectoryOperations.READABLE);
-        DirectoryOperations.create(data(), DirectoryOperations.WORLD_WRITABLE);
-        DirectoryOperations.create(shared().resolve("tmp"), DirectoryOperations.WORLD_WRITABLE);
+        createShared(logs(), DirectoryOperations.READABLE);
+        createShared(data(), DirectoryOperations.WORLD_WRITABLE);
+        createShared(shared().resolve("tmp"), DirectoryOperations.WORLD_WRITABLE);
         for (String name : tasks) {
             task(name).create();
+        }
+    }
+
+    /** A task that runs as root could swap the new directory for a link, which {@code Files.setAttribute} would follow. */
+    private void createShared(Path directory, int mode) throws IOException {
+        if (!Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS)) {
+            Files.createDirectory(directory);
+            new SymlinkSafeDirectory(root).setAttributes(root.relativize(directory), mode, null);
         }
     }
 

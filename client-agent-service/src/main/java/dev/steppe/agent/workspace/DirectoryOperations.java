@@ -25,7 +25,7 @@ public final class DirectoryOperations {
 
     private DirectoryOperations() {}
 
-    /** Creates the directory with exactly this mode, unless it is there. */
+    /** Creates the directory with exactly this mode, unless it is there. No running task may write to its parent. */
     public static Path create(Path directory, int mode) throws IOException {
         if (!Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS)) {
             Files.createDirectory(directory);
