@@ -24,6 +24,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -65,6 +66,10 @@ public final class ServerApplication {
         }
         Map<String, String> shared = new HashMap<>(arguments.settings());
         settings.file().ifPresent(file -> shared.put("steppe.config", file.toString()));
+        // From a Nomad agent's file, the scheduler by itself would take another directory than --recover does.
+        Optional.of(settings.text("steppe.data-dir"))
+                .filter(it -> !it.isEmpty())
+                .ifPresent(it -> shared.put("steppe.data-dir", it));
         Map<String, String> scheduler = schedulerSettings(shared, server, membership);
         if (membership.recover()) {
             recover(scheduler);

@@ -157,7 +157,7 @@ final class NomadAgentConfig {
         for (String name : List.of("client.servers", "client.server_join.retry_join")) {
             Value servers = unused.get(name);
             // "provider=aws" asks a cloud for addresses.
-            if (servers != null && !servers.text().contains("=")) {
+            if (servers != null && !servers.text().contains("=") && !setElsewhere.test("steppe.servers")) {
                 unused.remove(name);
                 FileSetting earlier = settings.get("steppe.schedulers");
                 put(

@@ -213,6 +213,14 @@ class SettingsFileTest {
     }
 
     @Test
+    void theServersFlagOutranksThoseInNomadsFile() throws IOException {
+        Path file = Files.writeString(directory.resolve("client.hcl"), "client { servers = [\"old:4647\"] }");
+        Map<String, String> given = Map.of("steppe.config", file.toString(), "steppe.servers", "new:4646");
+        assertThat(new SettingsBinder("agent", given, Map.of()).text("steppe.schedulers"))
+                .isEmpty();
+    }
+
+    @Test
     void serversFindTheirPeersOrRefuseToStartAlone() throws IOException {
         String text = "server { bootstrap_expect = 3\n server_join { retry_join = [\"a:4648\", \"b\", \"c\"] } }";
         Path file = Files.writeString(directory.resolve("server.hcl"), text);

@@ -15,6 +15,7 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -103,6 +104,12 @@ class SecureServersTest {
         assertThat(run(admin.secret(), "operator", "raft", "list-peers"))
                 .hasLineCount(2)
                 .containsPattern(":" + (first + 1) + " +leader");
+
+        servers.getLast().kill();
+        assertThat(sandbox.steppe("server", "--port", second, "--data-dir", sandbox.path("" + second), "--recover")
+                        .awaitOneLineFailure())
+                .as("a recovery without --tls-dir")
+                .contains("is running, but cannot be asked");
     }
 
     @Test
@@ -117,6 +124,16 @@ class SecureServersTest {
                                 sandbox.path("data"))
                         .awaitOneLineFailure())
                 .contains("--peers must name this server");
+    }
+
+    @Test
+    void aServerOnNomadsFileIsRecoveredWithThatFile() throws IOException {
+        Path file = Files.writeString(sandbox.path("server.hcl"), "data_dir = \"%s\"".formatted(sandbox.path("nomad")));
+        LaunchedProcess server = sandbox.steppe("server", "--port", first, "--config", file);
+        server.awaitOutput("The server is listening");
+        server.kill();
+        LaunchedProcess recovery = sandbox.steppe("server", "--port", first, "--config", file, "--recover");
+        assertThat(recovery.awaitExit()).as(recovery::output).isZero();
     }
 
     private int greetingOfRaft(ServiceRole certificate) throws IOException {

@@ -22,6 +22,7 @@ final class LeaderForwardingFilter extends HttpFilter implements Ordered {
     private static final long serialVersionUID = 1;
     private static final Pattern LOCAL_ROUTES = Pattern.compile("/v1/(agent/.*|regions|metrics)");
     private static final Pattern AGENT_READ_ROUTES = Pattern.compile("/internal/v1/node/[^/]+/(watch|catalog|pull)");
+    private static final Pattern SWITCHED_ON = Pattern.compile("(?i)|true|t|1");
     private static final String SNAPSHOT = "/v1/operator/snapshot";
 
     private final transient PublishedReplicaState replica;
@@ -75,7 +76,7 @@ final class LeaderForwardingFilter extends HttpFilter implements Ordered {
 
     private static boolean allowsStale(HttpServletRequest request) {
         String stale = request.getQueryString() == null ? null : request.getParameter("stale");
-        return stale != null && !stale.equals("false");
+        return stale != null && SWITCHED_ON.matcher(stale).matches();
     }
 
     /** Just after the kit's own filter, which turns refusals into replies. */

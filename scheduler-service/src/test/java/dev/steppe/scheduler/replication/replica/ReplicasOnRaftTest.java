@@ -107,6 +107,37 @@ class ReplicasOnRaftTest {
         assertListsOnly(second);
     }
 
+    /** The timeout is long, so that only the check made for each request can find that the majority is gone. */
+    @Test
+    void aLeaderThatCannotReachAMajorityAnswersOnlyReadsThatMayBeStale() {
+        RunningService leader =
+                lead("a", "--raft", "--port", "" + LocalRaftGroup.freeSchedulerPort(), "--raft-election-timeout", "1m");
+        write(leader, "saved");
+        RunningService follower = schedulers.start(
+                "b",
+                "--raft",
+                "--port",
+                "" + LocalRaftGroup.freeSchedulerPort(),
+                "--raft-election-timeout",
+                "1m",
+                "--raft-peers",
+                leader.uri().getAuthority());
+        eventually().until(() -> keys(follower).contains("saved"));
+        follower.close();
+
+        for (String query : List.of("", "?stale=false", "?stale=False", "?stale=0")) {
+            assertThat(text(schedulers.get(leader, "/v1/jobs" + query)))
+                    .as(query)
+                    .startsWith("503");
+        }
+        for (String query : List.of("?stale", "?stale=", "?stale=true", "?stale=1")) {
+            assertThat(text(schedulers.get(leader, "/v1/jobs" + query)))
+                    .as(query)
+                    .startsWith("200");
+        }
+        assertThat(leader.bean(PublishedReplicaState.class).serves()).isTrue();
+    }
+
     private void assertListsOnly(RunningService scheduler) {
         for (String route : List.of("raft/configuration", "autopilot/health")) {
             JsonNode servers = Json.parse(
