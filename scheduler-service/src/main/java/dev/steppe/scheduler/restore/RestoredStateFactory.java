@@ -8,6 +8,9 @@ import dev.steppe.scheduler.store.schema.acl.SigningKey;
 import dev.steppe.scheduler.store.schema.allocation.RestartTurn;
 import dev.steppe.scheduler.store.schema.config.FeatureVersionRow;
 import dev.steppe.scheduler.store.schema.job.PeriodicLaunchTable;
+import dev.steppe.scheduler.store.schema.kv.KeyValueTable;
+import dev.steppe.scheduler.store.schema.kv.LockDelay;
+import dev.steppe.scheduler.store.schema.kv.LockSession;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.PostRestoreRecovery;
 import dev.steppe.scheduler.store.state.StateCommit;
@@ -44,6 +47,7 @@ public final class RestoredStateFactory {
         carryOverSigningKeys(tx, current);
         boolean allListed =
                 !current.nodes().all().isEmpty() && !current.nodeCredentials().recovering();
+        carryOverLocks(tx, backup, current, allListed);
         PostRestoreRecovery.begin(tx, allListed);
         // The periodic launches since the backup already ran in the history that is being replaced, and must not run
         // again.
@@ -72,6 +76,31 @@ public final class RestoredStateFactory {
                     .isPresent();
             tx.put(superseded ? key.withRetiredAt(retiredAt) : key);
         });
+    }
+
+    /**
+     * The holders of locks run on, so a lock stays with the session that has it now.
+     *
+     * @param knowsAll whether a session that the current state lacks has ended, and was not just lost with the state
+     */
+    private static void carryOverLocks(Transaction tx, ClusterState backup, ClusterState current, boolean knowsAll) {
+        for (LockSession saved : backup.rows(LockSession.TABLE).all()) {
+            if (knowsAll || current.rows(LockSession.TABLE).find(saved.id()).isPresent()) {
+                for (KeyValueTable.StoredKey key : backup.keys().lockedBy(saved.id())) {
+                    if (saved.deletesKeys()) {
+                        tx.delete(key);
+                    } else {
+                        tx.put(key.released());
+                    }
+                }
+                tx.delete(saved);
+            }
+        }
+        for (LockSession live : current.rows(LockSession.TABLE).all()) {
+            tx.put(live);
+            current.keys().lockedBy(live.id()).forEach(tx::put);
+        }
+        current.rows(LockDelay.TABLE).all().forEach(tx::put);
     }
 
     private static void carryOver(Transaction tx, ClusterState current, Node node) {
