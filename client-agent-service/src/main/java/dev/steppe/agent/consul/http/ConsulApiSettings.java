@@ -15,7 +15,8 @@ public record ConsulApiSettings(
         @Nullable
         Integer consulPort,
 
-        @Flag("The addresses of Consul's HTTP API. Unless set: 127.0.0.1, --bind, and the containers' bridges.")
+        @Flag(
+                "The addresses of Consul's HTTP API. Unless set: 127.0.0.1, --bind and the containers' bridges, for this machine and its containers alone.")
         @DefaultValue
         List<String> consulBind) {
     public static final int DEFAULT_PORT = 8500;

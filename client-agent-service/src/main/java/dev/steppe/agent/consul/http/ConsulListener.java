@@ -3,7 +3,6 @@ package dev.steppe.agent.consul.http;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.agent.consul.external.ExternalConsulSettings;
-import dev.steppe.agent.hooks.network.NetworkSettings;
 import dev.steppe.agent.spi.hook.TaskHook;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.agent.spi.hook.TaskHookFactory;
@@ -23,7 +22,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.apache.catalina.Service;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -42,11 +40,10 @@ final class ConsulListener implements TaskHookFactory, ApplicationListener<WebSe
     static final String SCHEME = "consul";
 
     private static final Logger log = LoggerFactory.getLogger(ConsulListener.class);
-    private static final Pattern CONTAINER_BRIDGES = Pattern.compile("docker0|(cni-)?podman0");
 
     private final ConsulApiSettings settings;
     private final ServerSettings server;
-    private final NetworkSettings network;
+    private final LocalCallers local;
     private final int port;
     private final Set<InetAddress> tried = new HashSet<>();
 
@@ -54,13 +51,10 @@ final class ConsulListener implements TaskHookFactory, ApplicationListener<WebSe
     private @Nullable Service followsBridges;
 
     ConsulListener(
-            ConsulApiSettings settings,
-            ServerSettings server,
-            NetworkSettings network,
-            ExternalConsulSettings external) {
+            ConsulApiSettings settings, ServerSettings server, LocalCallers local, ExternalConsulSettings external) {
         this.settings = settings;
         this.server = server;
-        this.network = network;
+        this.local = local;
         // A real Consul that is down now will want its port back.
         this.port = requireNonNullElse(settings.consulPort(), external.isOn() ? 0 : ConsulApiSettings.DEFAULT_PORT);
     }
@@ -122,10 +116,7 @@ final class ConsulListener implements TaskHookFactory, ApplicationListener<WebSe
             return;
         }
         try {
-            NetworkInterface.networkInterfaces()
-                    .filter(device ->
-                            CONTAINER_BRIDGES.matcher(device.getName()).matches()
-                                    || device.getName().equals(network.bridgeName()))
+            local.bridges()
                     .flatMap(NetworkInterface::inetAddresses)
                     .filter(Inet4Address.class::isInstance)
                     .forEach(address -> listen(service, address));

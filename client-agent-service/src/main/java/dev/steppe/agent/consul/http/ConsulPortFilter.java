@@ -7,6 +7,7 @@ import jakarta.servlet.FilterChain;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.Ordered;
@@ -21,8 +22,11 @@ final class ConsulPortFilter extends OncePerRequestFilter {
     private final CrossOriginGuard crossOrigin = new CrossOriginGuard(List.of(), "");
     private final ObjectProvider<LocalConsulRoute> localRoutes;
     private final ObjectProvider<ConsulRelay> relay;
+    private final LocalCallers local;
 
-    ConsulPortFilter(ObjectProvider<LocalConsulRoute> localRoutes, ObjectProvider<ConsulRelay> relay) {
+    ConsulPortFilter(
+            ObjectProvider<LocalConsulRoute> localRoutes, ObjectProvider<ConsulRelay> relay, LocalCallers local) {
+        this.local = local;
         this.localRoutes = localRoutes;
         this.relay = relay;
     }
@@ -35,6 +39,7 @@ final class ConsulPortFilter extends OncePerRequestFilter {
     @Override
     protected void doFilterInternal(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
             throws IOException {
+        local.require(InetAddress.ofLiteral(request.getRemoteAddr()));
         if (!request.getRequestURI().startsWith("/v1/")) {
             throw new Refusal(
                     Refusal.Kind.UNSUPPORTED,
