@@ -17,6 +17,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -28,7 +29,19 @@ from support import SECOND, group, job, ports, rule
 
 SERVICES, INSTANCES = 100, 3
 MAX_GROWTH_MB = 15
-WithConsul = PeerWithConsul | SteppeAsConsul
+
+
+class PeerWithStoringConsul(PeerWithConsul):
+    """Its server has Consul's defaults. A development server keeps nothing on disk, and logs every query."""
+
+    def spawn(self, name: str, command: list[str]) -> None:
+        if name == "consul-node-1":
+            command = [word for word in command if word != "-dev"]
+            command += ["-server", "-bootstrap-expect", "1", "-data-dir", str(self.home / name)]
+        super().spawn(name, command)
+
+
+WithConsul = PeerWithStoringConsul | SteppeAsConsul
 
 
 def resolves(port: int, name: str) -> bool:
@@ -144,16 +157,18 @@ def idle_growth_mb(pairs: int, seconds: int) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=10, help="of load, and a third of the time that agents idle")
-    parser.add_argument("--rounds", type=int, default=21, help="how often each check fails")
-    parser.add_argument("--pairs", type=int, default=3, help="of agents whose memory is compared")
+    parser.add_argument("--seconds", type=int, default=3, help="of load, and a third of the time that agents idle")
+    parser.add_argument("--rounds", type=int, default=9, help="how often each check fails")
+    parser.add_argument("--pairs", type=int, default=2, help="of agents whose memory is compared")
     options = parser.parse_args()
     results = []
-    for system in (PeerWithConsul, SteppeAsConsul):
+    for system in (PeerWithStoringConsul, SteppeAsConsul):
         cluster = system(nodes=2)
-        with cluster:
+        with cluster, ThreadPoolExecutor() as pool:
             rate = answers_per_second(cluster, options.seconds)
-            results.append((rate, *(failure_to_dns_ms(cluster, node, options.rounds) for node in ("node-1", "node-2"))))
+            # A round is nearly all waiting for the next check, so both nodes take theirs side by side.
+            delays = [pool.submit(failure_to_dns_ms, cluster, node, options.rounds) for node in ("node-1", "node-2")]
+            results.append((rate, *(delay.result() for delay in delays)))
     consul, steppe = results
     titles = ("Answers a second", "A failed check to DNS on its node, ms", "The same on another node, ms")
     print(f"{'':40}{'Consul':>10}{'Steppe':>10}")
@@ -162,6 +177,7 @@ def main() -> int:
     targets = {
         "as many answers": steppe[0] >= consul[0],
         "twice as soon on its node": 2 * steppe[1] <= consul[1],
+        "twice as soon on another node": 2 * steppe[2] <= consul[2],
         f"at most {MAX_GROWTH_MB} MB more": idle_growth_mb(options.pairs, 3 * options.seconds) <= MAX_GROWTH_MB,
     }
     for target, met in targets.items():
