@@ -1,4 +1,4 @@
-"""Consul's keys and sessions with ACLs on, as tokens, tasks and the `steppe kv` commands meet them."""
+"""Consul's keys, sessions and services with ACLs on, as tokens, tasks and the `steppe kv` commands meet them."""
 
 import json
 import os
@@ -7,9 +7,9 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from typing import ClassVar
 
-from cluster import Steppe, free_port, until
-from stack import Api, ConsulTest, binary, template
-from support import IDLE, NO_SUCH_ID, Json, group, job, may, task, unique
+from cluster import until
+from stack import Api, ConsulTest, SteppeAsConsul, binary, template
+from support import IDLE, NO_SUCH_ID, Json, group, ids, job, may, task, unique
 
 
 def rule(block: str, name: str, policy: str) -> str:
@@ -20,19 +20,14 @@ def step(verb: str, key: str) -> Json:
     return {"KV": {"Verb": verb, "Key": key}}
 
 
-class Guarded(Steppe):
-    def __init__(self) -> None:
-        port = free_port()
-        super().__init__(acl=True, flags=("--consul-port", str(port), "--dns-port", "0"))
-        self.consul = f"http://127.0.0.1:{port}"
-
-
-class KeysWithAcls(ConsulTest):
-    guarded: ClassVar[Guarded]
+class WithAcls(ConsulTest):
+    cluster: ClassVar[SteppeAsConsul]
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.cluster = cls.guarded = cls.enterClassContext(Guarded())  # type: ignore[assignment]
+        cls.cluster = SteppeAsConsul()
+        cls.cluster.acl = True
+        cls.enterClassContext(cls.cluster)
 
     def setUp(self) -> None:
         super().setUp()
@@ -43,7 +38,7 @@ class KeysWithAcls(ConsulTest):
 
     def steppe_kv(self, *args: str, code: int = 0, stdin: bytes = b"", token: str = "") -> bytes:
         env = {**os.environ, "STEPPE_ADDR": self.cluster.address, "STEPPE_TOKEN": token or self.cluster.token}
-        command = [str(self.guarded.launcher), "kv", *args]
+        command = [str(self.cluster.launcher), "kv", *args]
         done = subprocess.run(command, input=stdin, env=env, capture_output=True, timeout=90, check=False)
         self.assertEqual(done.returncode, code, done.stderr)
         return done.stderr if code else done.stdout
@@ -157,6 +152,44 @@ class KeysWithAcls(ConsulTest):
         self.steppe_kv("import", "-", stdin=exported)
         self.assertEqual(self.steppe_kv("get", key), value + b"\n")
         self.assertIn(b"key:read", self.steppe_kv("get", key, code=1, token=self.token_for(may("read-job"))))
+
+    def test_services_are_read_and_written_only_as_policies_say_but_dns_answers_everyone(self) -> None:
+        db, other = self.granted('service "db" { policy = "write" }'), self.granted('service "x" { policy = "write" }')
+        reader, stranger = self.granted(may("read-job")), self.granted(may("read-job", namespace="team"))
+        nobody = self.holding("")
+        on_nas = {"Node": "nas", "Address": "127.0.2.1", "Service": {"Service": "db"}}
+        db.put("/v1/agent/service/register", {"Name": "db", "Check": {"TTL": "1h", "Status": "passing"}})
+        db.put("/v1/catalog/register", on_nas)
+        for route, body in (
+            ("agent/service/register", {"Name": "db", "ID": "second"}),
+            ("agent/service/register", {"Name": "x", "ID": "db"}),
+            ("agent/service/register", {"Name": "x", "Check": {"CheckID": "service:db", "TTL": "1h"}}),
+            ("agent/service/deregister/db", None),
+            ("agent/service/maintenance/db?enable=true", None),
+            ("agent/check/register", {"Name": "whole-node", "TTL": "1h"}),
+            ("agent/check/deregister/service:db", None),
+            ("agent/check/fail/service:db", None),
+            ("agent/maintenance?enable=true", None),
+            ("catalog/register", on_nas),
+            ("catalog/register", {**on_nas, "Address": "127.0.2.9", "Service": {"Service": "x"}}),
+            ("catalog/deregister", {"Node": "nas"}),
+            ("catalog/deregister", {"Node": "nas", "ServiceID": "db"}),
+        ):
+            with self.subTest(route=route, body=body):
+                statuses = [api.request("PUT", f"/v1/{route}", body).status for api in (nobody, reader, other)]
+                self.assertEqual(statuses, [403] * 3)
+        reads = ("catalog/services", "catalog/service/db", "health/service/db", "health/checks/db", "health/state/any")
+        for route in (*reads, "agent/services", "agent/checks"):
+            with self.subTest(route):
+                seen = [bool(api.get(f"/v1/{route}")) for api in (db, reader, nobody, other, stranger)]
+                self.assertEqual(seen, [True, True, False, False, False])
+        self.assertEqual((db.get("/v1/catalog/nodes"), db.get("/v1/catalog/node/nas")), ([], None))
+        nodes = self.granted('node { policy = "read" }').get("/v1/catalog/nodes")
+        self.assertEqual(ids(nodes, "Node"), {"nas", "node-1"})
+        self.assertEqual(self.dig("db.service.consul").data("A"), ["127.0.0.1", "127.0.2.1"])
+
+    def granted(self, rules: str) -> Api:
+        return self.holding(self.token_for(rules))
 
     def bind(self, rules: str) -> None:
         name, binding = unique("policy"), {"Namespace": "default", "JobID": self.job_id}

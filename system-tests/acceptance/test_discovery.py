@@ -1,4 +1,4 @@
-"""Finding services without Consul, beyond test_consul.py: from tasks, from other tools, and with ACLs.
+"""Finding services without Consul, beyond test_consul.py: from tasks, and from other tools.
 
 Run it under lab/with-docker, as root. Only Steppe is tested.
 """
@@ -19,7 +19,7 @@ from urllib.parse import quote
 
 from cluster import free_port, until
 from stack import ROUTED, Api, ConsulTest, SteppeAsConsul, binary, dig, running, template
-from support import IDLE, SECOND, Json, group, ids, job, may, ports, rollout, rule, task
+from support import IDLE, SECOND, Json, group, job, ports, rollout, rule, task
 
 ROOT = Path(__file__).resolve().parents[2]
 CNI_PATH = os.environ.get("CNI_PATH", "/usr/lib/cni")
@@ -34,6 +34,16 @@ while True:
     except OSError as failure:
         print("slow" if time.monotonic() - began > 19 else f"FAILED {failure}", flush=True)
     time.sleep(0.1)
+"""
+
+# Binds as dnsmasq, and so Pi-hole, does.
+SERVE_PORT_53 = """
+import socket, time
+udp, tcp = socket.socket(type=socket.SOCK_DGRAM), socket.create_server(("0.0.0.0", 53))
+udp.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+udp.bind(("0.0.0.0", 53))
+print("listening", flush=True)
+time.sleep(600)
 """
 
 
@@ -133,6 +143,42 @@ class Discovery(ConsulTest):
         until(lambda: self.output(alloc_id).count("\n") > before + 3, "more look-ups")
         self.assertEqual(set(self.output(alloc_id).splitlines()) - {"slow"}, {"192.0.2.7"})
         self.assertEqual(self.consul.get("/v1/agent/services")[f"{self.name}-7001"]["Port"], 7001)
+
+    @needs(os.environ.get("DOCKER_HOST"), "lab/with-docker")
+    def test_a_container_behind_a_firewall_or_on_a_closed_network_keeps_its_usual_resolver(self) -> None:
+        def run(*command: str) -> str:
+            return subprocess.check_output(command, text=True).strip()
+
+        networks = {"open": [], "walled": [], "closed": ["--internal"]}
+        made = {name: run("docker", "network", "create", *flags, name) for name, flags in networks.items()}
+        wall = ["INPUT", "-i", f"br-{made['walled'][:12]}", "-j", "DROP"]
+        run("iptables", "-I", *wall)
+        self.addCleanup(run, "iptables", "-D", *wall)
+        groups = (group(driven("docker", "exec sleep 600", network_mode=name), name=name) for name in networks)
+        self.register(job(self.job_id, *groups))
+        self.reach("running", 3)
+
+        def servers(network: str) -> int:
+            container = run("docker", "ps", "-q", "--filter", f"network={network}")
+            return len(json.loads(run("docker", "inspect", container))[0]["HostConfig"]["Dns"] or [])
+
+        self.assertEqual({name: servers(name) for name in networks}, {"open": 1, "walled": 0, "closed": 0})
+
+    @needs(os.environ.get("DOCKER_HOST") and shutil.which("bwrap"), "lab/with-docker and bubblewrap")
+    def test_yields_port_53_to_a_job_and_still_answers_the_tasks_that_run(self) -> None:
+        """Its name puts it last, since that node's next tasks get no resolver."""
+
+        def python(*args: str, driver: str = "exec") -> Json:
+            return task(Driver=driver, Config={"command": "/usr/bin/python3", "args": ["-c", *args]})
+
+        self.announce(7001, Address="127.0.3.1")
+        looker = self.start(python(LOOK_UP_FOREVER, self.domain))
+        self.output(looker)
+        self.register(job("pi-hole", group(python(SERVE_PORT_53, driver="raw_exec"), Networks=ports(dns=53))))
+        self.output(self.reach("running", job_id="pi-hole")[0]["ID"], "listening")
+        before = self.output(looker).count("\n")
+        until(lambda: self.output(looker).count("\n") > before + 3, "more look-ups")
+        self.assertEqual(set(self.output(looker).splitlines()), {"127.0.3.1"})
 
     def test_the_public_port_is_no_resolver(self) -> None:
         answer = self.dig("www.example.test")
@@ -287,48 +333,3 @@ class Discovery(ConsulTest):
         self.register(job(f"{self.job_id}-own", stopped, Namespace="team"))
         self.announce(7002)
         self.rendered(alloc_id, "[|]dc1")
-
-
-class Access(ConsulTest):
-    @classmethod
-    def setUpClass(cls) -> None:
-        cls.cluster = SteppeAsConsul()
-        cls.cluster.acl = True
-        cls.enterClassContext(cls.cluster)
-
-    def holding(self, *policies: str) -> Api:
-        return Api(self.cluster.consul, {"X-Consul-Token": self.token_for(*policies)})
-
-    def test_services_are_read_and_written_only_as_policies_say_but_dns_answers_everyone(self) -> None:
-        db, other = self.holding('service "db" { policy = "write" }'), self.holding('service "x" { policy = "write" }')
-        reader, stranger = self.holding(may("read-job")), self.holding(may("read-job", namespace="team"))
-        on_nas = {"Node": "nas", "Address": "127.0.2.1", "Service": {"Service": "db"}}
-        db.put("/v1/agent/service/register", {"Name": "db", "Check": {"TTL": "1h", "Status": "passing"}})
-        db.put("/v1/catalog/register", on_nas)
-        for route, body in (
-            ("agent/service/register", {"Name": "db", "ID": "second"}),
-            ("agent/service/register", {"Name": "x", "ID": "db"}),
-            ("agent/service/register", {"Name": "x", "Check": {"CheckID": "service:db", "TTL": "1h"}}),
-            ("agent/service/deregister/db", None),
-            ("agent/service/maintenance/db?enable=true", None),
-            ("agent/check/register", {"Name": "whole-node", "TTL": "1h"}),
-            ("agent/check/deregister/service:db", None),
-            ("agent/check/fail/service:db", None),
-            ("agent/maintenance?enable=true", None),
-            ("catalog/register", on_nas),
-            ("catalog/register", {**on_nas, "Address": "127.0.2.9", "Service": {"Service": "x"}}),
-            ("catalog/deregister", {"Node": "nas"}),
-            ("catalog/deregister", {"Node": "nas", "ServiceID": "db"}),
-        ):
-            with self.subTest(route=route, body=body):
-                statuses = [api.request("PUT", f"/v1/{route}", body).status for api in (self.consul, reader, other)]
-                self.assertEqual(statuses, [403] * 3)
-        reads = ("catalog/services", "catalog/service/db", "health/service/db", "health/checks/db", "health/state/any")
-        for route in (*reads, "agent/services", "agent/checks"):
-            with self.subTest(route):
-                seen = [bool(api.get(f"/v1/{route}")) for api in (db, reader, self.consul, other, stranger)]
-                self.assertEqual(seen, [True, True, False, False, False])
-        self.assertEqual((db.get("/v1/catalog/nodes"), db.get("/v1/catalog/node/nas")), ([], None))
-        nodes = self.holding('node { policy = "read" }').get("/v1/catalog/nodes")
-        self.assertEqual(ids(nodes, "Node"), {"nas", "node-1"})
-        self.assertEqual(self.dig("db.service.consul").data("A"), ["127.0.0.1", "127.0.2.1"])

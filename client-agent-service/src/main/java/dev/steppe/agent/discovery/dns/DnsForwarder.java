@@ -3,6 +3,7 @@ package dev.steppe.agent.discovery.dns;
 import dev.steppe.agent.spi.driver.ResolvConf;
 import dev.steppe.kit.settings.StartupException;
 import dev.steppe.model.Problems;
+import dev.steppe.model.json.Json;
 import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
@@ -10,6 +11,8 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -27,6 +30,7 @@ import org.xbill.DNS.OPTRecord;
 import org.xbill.DNS.Rcode;
 import org.xbill.DNS.Record;
 import org.xbill.DNS.Section;
+import tools.jackson.core.JacksonException;
 
 /** Passes queries to the host's name servers as they are, each from a port of its own. */
 final class DnsForwarder {
@@ -47,6 +51,21 @@ final class DnsForwarder {
                         .orElseThrow(() -> new StartupException(
                                 "--dns-recursors takes IP or IP:PORT, but has " + Problems.quote(text))))
                 .toList();
+    }
+
+    /** The servers that Docker's {@code daemon.json} gives to containers, but for the agent's {@code own} address. */
+    static List<String> serversOfDocker(Path config, String own) {
+        try {
+            return Json.MAPPER
+                    .readTree(Files.readString(config))
+                    .path("dns")
+                    .valueStream()
+                    .map(server -> server.stringValue(""))
+                    .filter(server -> !server.equals(own) && parse(server).isPresent())
+                    .toList();
+        } catch (IOException | JacksonException _) {
+            return List.of();
+        }
     }
 
     /** Keeps a host that names this agent as its server from making a loop. */
@@ -84,7 +103,7 @@ final class DnsForwarder {
         }
     }
 
-    private List<InetSocketAddress> servers() {
+    List<InetSocketAddress> servers() {
         InetSocketAddress first = lastToAnswer;
         return (configured.isEmpty()
                         ? ResolvConf.ofHost().servers().stream().flatMap(text -> parse(text).stream())

@@ -17,7 +17,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,14 +37,18 @@ final class DnsListener implements AutoCloseable {
     private final Predicate<InetAddress> admits;
     private final Semaphore connections = new Semaphore(MAX_CONNECTIONS);
     private final Semaphore waiting = new Semaphore(MAX_WAITING);
-    private final @Nullable DnsPortKeeper keeper;
 
-    /**
-     * @param responder asked at each query, so that an agent that gets none loads no DNS library
-     * @param kept whether queries are to go unanswered, and not be refused, while the agent restarts
-     */
+    enum Binding {
+        ALONE,
+        /** In front of a {@link DnsPortKeeper}. */
+        KEPT,
+        /** As after {@link #share}. */
+        SHARED
+    }
+
+    /** @param responder asked at each query, so that an agent that gets none loads no DNS library */
     DnsListener(
-            InetSocketAddress address, Supplier<DnsResponder> responder, Predicate<InetAddress> admits, boolean kept)
+            InetSocketAddress address, Supplier<DnsResponder> responder, Predicate<InetAddress> admits, Binding binding)
             throws IOException {
         this.responder = responder;
         this.admits = admits;
@@ -53,36 +56,45 @@ final class DnsListener implements AutoCloseable {
                 ? DatagramChannel.open(StandardProtocolFamily.INET)
                 : DatagramChannel.open();
         this.tcp = new ServerSocket();
-        DnsPortKeeper started = null;
         try {
             // TCP goes first, because its port is never shared, and so shows whether another server is here.
-            tcp.bind(address);
-            started = kept ? DnsPortKeeper.start(address) : null;
+            if (binding == Binding.SHARED) {
+                tcp.close();
+            } else {
+                tcp.bind(address);
+            }
             // Once the option is off again, no other program can bind beside this socket and take its queries.
-            udp.setOption(StandardSocketOptions.SO_REUSEADDR, kept)
+            udp.setOption(StandardSocketOptions.SO_REUSEADDR, binding != Binding.ALONE)
                     .bind(address)
-                    .setOption(StandardSocketOptions.SO_REUSEADDR, false);
+                    .setOption(StandardSocketOptions.SO_REUSEADDR, binding == Binding.SHARED);
         } catch (IOException e) {
             tcp.close();
             udp.close();
-            if (started != null) {
-                started.release();
-            }
             throw e;
         }
-        this.keeper = started;
         // A busy virtual thread never gives up its carrier, of which a small machine has few.
         Thread.ofPlatform().name("dns").daemon().start(this::receive);
         Thread.ofVirtual().name("dns-tcp").start(this::accept);
+    }
+
+    /** Gives up TCP, and lets another server bind the port of every address. Datagrams to this address still come here. */
+    void share() {
+        try {
+            tcp.close();
+            udp.setOption(StandardSocketOptions.SO_REUSEADDR, true);
+        } catch (IOException e) {
+            log.debug("Cannot share a DNS port: {}", e.getMessage());
+        }
+    }
+
+    boolean isShared() {
+        return tcp.isClosed();
     }
 
     @Override
     public void close() throws IOException {
         udp.close();
         tcp.close();
-        if (keeper != null) {
-            keeper.release();
-        }
     }
 
     static byte[] read(Socket socket) throws IOException {

@@ -37,6 +37,9 @@ final class ContainerDnsConfig {
         try {
             String name = Set.of("", "default", "host").contains(networkMode) ? "bridge" : networkMode;
             JsonNode network = engine.json("/networks/" + InternalHttpRequest.segment(name));
+            if (network.path("Internal").booleanValue(false)) {
+                return Optional.empty(); // The agent would carry queries out of a network that is meant to be closed.
+            }
             String id = network.path("Id").stringValue("");
             String device = network.path("Options")
                     .path("com.docker.network.bridge.name")

@@ -20,6 +20,7 @@ import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -262,6 +263,44 @@ class DnsServerTest {
         assertThat(ask("nas.service.consul", "A"))
                 .as("until its agent can register it again")
                 .isEqualTo("10.0.0.2");
+    }
+
+    @Test
+    void withoutAnAgentItsKeeperPassesOtherNamesOnUntilItsFileGoes(@TempDir Path home) throws IOException {
+        InetSocketAddress address = new InetSocketAddress(InetAddress.ofLiteral("127.0.86.1"), port);
+        InetSocketAddress nobody = new InetSocketAddress(InetAddress.ofLiteral("127.0.86.2"), port);
+        Path file = home.resolve("keeper.pid");
+        new DnsPortKeeper(file, address, 8, List.of(nobody, (InetSocketAddress) upstream.getLocalSocketAddress()))
+                .release();
+        ProcessHandle keeper =
+                ProcessHandle.of(Long.parseLong(Files.readString(file))).orElseThrow();
+
+        try (DatagramSocket client = new DatagramSocket()) {
+            client.connect(address);
+            client.setSoTimeout(30_000);
+            List<String> passedOn = List.of("consul.example.test", "a.service.consul.example.test");
+            for (String name : List.of("a.service.CONSUL", "a.b.steppe.internal", passedOn.get(0), passedOn.get(1))) {
+                byte[] query = query(name, "A");
+                client.send(new DatagramPacket(query, query.length));
+            }
+            for (String _ : passedOn) {
+                DatagramPacket reply = new DatagramPacket(new byte[512], 512);
+                client.receive(reply);
+                Record answer =
+                        new Message(reply.getData()).getSection(Section.ANSWER).getFirst();
+                assertThat(answer.getName().toString(true)).isIn(passedOn);
+            }
+        }
+        Files.delete(file);
+        until(keeper::isAlive, alive -> !alive);
+    }
+
+    @Test
+    void containersKeepTheServersOfDockersOwnSettings(@TempDir Path home) throws IOException {
+        Path config = home.resolve("daemon.json");
+        assertThat(DnsForwarder.serversOfDocker(config, "172.17.0.1")).isEmpty();
+        Files.writeString(config, "{\"dns\": [\"172.17.0.1\", \"10.0.0.53\"]}");
+        assertThat(DnsForwarder.serversOfDocker(config, "172.17.0.1")).containsExactly("10.0.0.53");
     }
 
     @Test
