@@ -134,10 +134,10 @@ class WithAcls(ConsulTest):
         self.assertEqual([own.request("PUT", path).status for path in (f"{self.kv}/a", "/v1/kv/other")], [200, 403])
 
     @unittest.skipUnless(os.environ.get("DOCKER_HOST"), "run under lab/with-docker")
-    def test_a_container_reaches_the_port_at_its_bridges_address(self) -> None:
+    def test_a_container_reaches_the_port_by_consuls_name(self) -> None:
         self.consul.put(self.kv, b"from the store\n")
         url = f"{self.cluster.consul}{self.kv}?raw&token={self.token_for(rule('key', self.name, 'read'))}"
-        script = f'wget -qO- "{url}"; sleep 600'.replace("127.0.0.1", "$(ip route | awk '/default/ {print $3}')")
+        script = f'wget -qO- "{url}"; sleep 600'.replace("127.0.0.1", "consul.service.consul")
         config = {"image": "busybox:1", "command": "sh", "args": ["-c", script]}
         self.assertEqual(self.output(self.start(task(Driver="docker", Config=config))), "from the store\n")
 

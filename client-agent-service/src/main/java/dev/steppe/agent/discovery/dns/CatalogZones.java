@@ -45,6 +45,7 @@ final class CatalogZones {
 
     private final LocalCatalog catalog;
     private final LocalMesh mesh;
+    private final @Nullable String consulHost;
 
     /** One record of an answer, and the address of its target if it has one. */
     record Item(Record record, @Nullable Record additional) {}
@@ -60,7 +61,9 @@ final class CatalogZones {
         }
     }
 
-    CatalogZones(LocalCatalog catalog, LocalMesh mesh) {
+    /** @param consulHost where callers reach this agent's Consul port; null to leave that name to a real Consul */
+    CatalogZones(LocalCatalog catalog, LocalMesh mesh, @Nullable String consulHost) {
+        this.consulHost = consulHost;
         this.mesh = mesh;
         this.catalog = catalog;
     }
@@ -106,7 +109,10 @@ final class CatalogZones {
         }
         Predicate<String> here = found -> datacenter.isEmpty() || found.equalsIgnoreCase(datacenter);
         return switch (labels.removeLast()) {
-            case "service" -> service(name, type, labels, CONSUL, it -> it.isInConsul() && here.test(it.datacenter()));
+            case "service" ->
+                consulHost != null && labels.equals(List.of("consul"))
+                        ? addresses(name, type, List.of(consulHost))
+                        : service(name, type, labels, CONSUL, it -> it.isInConsul() && here.test(it.datacenter()));
             case "node" ->
                 catalog.nodeNamed(String.join(".", labels))
                         .filter(node -> here.test(node.datacenter()))

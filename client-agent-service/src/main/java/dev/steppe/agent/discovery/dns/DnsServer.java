@@ -33,7 +33,7 @@ final class DnsServer implements SmartLifecycle {
         this.watcher = watcher;
         this.forwarder = new DnsForwarder(settings.dnsRecursors());
         this.responder = SingletonSupplier.of(
-                () -> new DnsResponder(new CatalogZones(catalog, mesh), forwarder, false, false))::obtain;
+                () -> new DnsResponder(new CatalogZones(catalog, mesh, "127.0.0.1"), forwarder, false, false))::obtain;
     }
 
     @Override

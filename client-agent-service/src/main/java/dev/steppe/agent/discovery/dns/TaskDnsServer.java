@@ -271,8 +271,9 @@ final class TaskDnsServer implements TaskResolver, SmartLifecycle {
                         ? DnsForwarder.serversOfDocker(DOCKER_CONFIG, host)
                         : settings.dnsRecursors());
         forwarder.neverAsk(address);
-        Supplier<DnsResponder> responder = SingletonSupplier.of(
-                () -> new DnsResponder(new CatalogZones(catalog, mesh), forwarder, true, besideConsul))::obtain;
+        String consulHost = besideConsul ? null : isLoopback(host) ? "127.0.0.1" : host;
+        Supplier<DnsResponder> responder = SingletonSupplier.of(() ->
+                new DnsResponder(new CatalogZones(catalog, mesh, consulHost), forwarder, true, besideConsul))::obtain;
         // Only the bridge's own subnet is served, since a machine takes packets for any of its addresses on any
         // interface.
         NetMask neighbours = new NetMask(host + "/" + prefix);

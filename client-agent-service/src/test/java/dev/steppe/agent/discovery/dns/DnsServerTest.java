@@ -165,6 +165,7 @@ class DnsServerTest {
             far.example.node.dc1.consul           | A    | NXDOMAIN
             0a010001.addr.consul                  | A    | 10.1.0.1
             0a0100.addr.consul                    | A    | NXDOMAIN
+            consul.service.consul                 | A    | 127.0.0.1
             service.consul                        | A    | NXDOMAIN
             web.default.steppe.internal           | A    | 10.1.0.1, 10.1.0.5, 10.2.0.1
             web.team.steppe.internal              | A    | 10.1.0.2
@@ -215,7 +216,7 @@ class DnsServerTest {
         DnsForwarder forwarder = new DnsForwarder(List.of("127.0.0.1:" + upstream.getLocalPort()));
         return new DnsResponder(
                 new CatalogZones(
-                        rig.agent().bean(LocalCatalog.class), rig.agent().bean(LocalMesh.class)),
+                        rig.agent().bean(LocalCatalog.class), rig.agent().bean(LocalMesh.class), null),
                 forwarder,
                 besideConsul,
                 besideConsul);
