@@ -122,7 +122,7 @@ class WorkloadIdentityTest {
                         .keyID(real.getHeader().getKeyID())
                         .build(),
                 real.getJWTClaimsSet());
-        symmetric.sign(new MACSigner(firstKeys));
+        symmetric.sign(new MACSigner(anonymous.get("/.well-known/jwks.json").toString()));
         String otherTask = new JWTClaimsSet.Builder(real.getJWTClaimsSet())
                 .claim("nomad_task", "other")
                 .build()
@@ -161,6 +161,24 @@ class WorkloadIdentityTest {
                         admin.get("/v1/allocation/" + allocation).toString(),
                         admin.request("GET", "/v1/metrics", null).text()))
                 .noneMatch(text -> text.contains("eyJ"));
+    }
+
+    @Test
+    @Order(2) // while no other task has a token
+    void theKeyOfAConsulBlocksTokenIsInUseToo() throws Exception {
+        ObjectNode job = TestJobs.service("consul-block", 1, "exec sleep 600");
+        job.withObject("/TaskGroups/0/Tasks/0/Consul");
+        String allocation = run(job);
+        String key = SignedJWT.parse(Files.readString(secretsOf(allocation).resolve("consul_token")))
+                .getHeader()
+                .getKeyID();
+        admin.post("/v1/operator/keyring/rotate", null);
+
+        assertThat(admin.request("DELETE", "/v1/operator/keyring/key/" + key, null)
+                        .text())
+                .contains(allocation);
+        end("consul-block");
+        admin.call("DELETE", "/v1/operator/keyring/key/" + key, null);
     }
 
     @Test
@@ -215,6 +233,8 @@ class WorkloadIdentityTest {
                 .contains("ask a gateway");
         assertThat(overSocket(allocation, "POST /internal/v1/node/register", token, "{}"))
                 .startsWith("HTTP/1.1 501");
+        assertThat(overSocket(allocation, "GET /v1/client/../../internal/v1/node/x/sync", token, ""))
+                .startsWith("HTTP/1.1 400");
         assertThat(overSocket(allocation, "GET /v1/status/leader", "", "")).contains("always needs a token");
     }
 

@@ -4,7 +4,6 @@ import static org.springframework.web.bind.annotation.RequestMethod.POST;
 import static org.springframework.web.bind.annotation.RequestMethod.PUT;
 
 import dev.steppe.model.Refusal;
-import dev.steppe.model.node.AgentFeature;
 import dev.steppe.scheduler.api.ApiRequest;
 import dev.steppe.scheduler.security.keyring.SigningKeyStore;
 import dev.steppe.scheduler.store.schema.acl.SigningKey;
@@ -121,15 +120,14 @@ final class KeyringController {
         return new KeyDeleted(index);
     }
 
-    /** The oldest allocation with an identity that has not ended. No key that was retired before it can be in use. */
+    /** The oldest live allocation with an identity or a {@code CONSUL_TOKEN}. No key retired before it can be in use. */
     private static Optional<Allocation> oldestHolder(StateTableReadAccess state) {
         return state.rows(AllocationTable.TABLE).all().stream()
                 .filter(allocation -> !allocation.status().ended()
-                        && state.jobs()
-                                .of(allocation)
-                                .group(allocation.group())
-                                .filter(AgentFeature.WORKLOAD_IDENTITY::usedBy)
-                                .isPresent())
+                        && state.jobs().of(allocation).group(allocation.group()).stream()
+                                .flatMap(group -> group.tasks().stream())
+                                .anyMatch(task -> task.consul() != null
+                                        || !task.exposedIdentities().isEmpty()))
                 .min(Comparator.comparing(Allocation::createTime));
     }
 }

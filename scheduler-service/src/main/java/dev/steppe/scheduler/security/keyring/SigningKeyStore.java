@@ -5,8 +5,10 @@ import dev.steppe.scheduler.store.encryption.StoredSecretCipher;
 import dev.steppe.scheduler.store.schema.acl.SigningKey;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.Transaction;
+import dev.steppe.scheduler.store.table.TableReader;
 import dev.steppe.scheduler.store.writer.StateCommandSubmitter;
 import java.nio.charset.StandardCharsets;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.springframework.stereotype.Component;
 
@@ -32,9 +34,12 @@ public final class SigningKeyStore {
         this.commands = commands;
     }
 
-    /** The key that signs for this purpose. Only the leader can make the first one. */
+    /**
+     * The key that signs for this purpose. Only the leader can make the first one, or replace one that it cannot decrypt,
+     * as after a restore of another cluster's backup.
+     */
     public SigningKey active(ClusterState state, String purpose, Supplier<KeyMaterial> generator) {
-        return SigningKey.active(state, purpose).orElseGet(() -> createFirst(purpose, generator));
+        return usable(state, purpose).orElseGet(() -> create(purpose, generator));
     }
 
     /** Makes a new key the active one, and retires the last. The caller decides when retired keys are deleted. */
@@ -53,11 +58,15 @@ public final class SigningKeyStore {
     }
 
     /** One caller at a time, so that a hundred tasks that start together generate one key. */
-    private synchronized SigningKey createFirst(String purpose, Supplier<KeyMaterial> generator) {
-        return commands.run(tx -> SigningKey.active(tx, purpose)).orElseGet(() -> {
+    private synchronized SigningKey create(String purpose, Supplier<KeyMaterial> generator) {
+        return commands.run(tx -> usable(tx, purpose)).orElseGet(() -> {
             KeyMaterial material = generator.get();
-            return commands.run(tx -> SigningKey.active(tx, purpose).orElseGet(() -> rotate(tx, purpose, material)));
+            return commands.run(tx -> usable(tx, purpose).orElseGet(() -> rotate(tx, purpose, material)));
         });
+    }
+
+    private Optional<SigningKey> usable(TableReader state, String purpose) {
+        return SigningKey.active(state, purpose).filter(key -> cipher.has(key.encryptedWith()));
     }
 
     SigningKey encrypted(SigningKey key, String privateKey) {

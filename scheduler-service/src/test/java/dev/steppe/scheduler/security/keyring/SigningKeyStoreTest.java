@@ -56,6 +56,23 @@ class SigningKeyStoreTest {
         assertThat(restored(backup, fresh.state())).isEqualTo(Map.of(first, true, unknownToVerifiers, false));
     }
 
+    @Test
+    void aKeyFromAClusterWithAnotherSecretIsReplacedAndStillVerifies() {
+        String foreign = keys.active(writer.state(), "ca", () -> PAIR).id();
+        InMemoryStateWriter other = new InMemoryStateWriter(2);
+        SigningKeyStore there = new SigningKeyStore(new StoredSecretCipher(NEW), other);
+        other.load(
+                RestoredStateFactory.of(writer.state(), other.state(), 100, writer.instant(), new SplittableRandom(1)));
+
+        SigningKey key = there.active(other.state(), "ca", () -> PAIR);
+
+        assertThat(there.privateKey(key)).isEqualTo(PAIR.privateKey());
+        assertThat(there.active(other.state(), "ca", () -> PAIR).id()).isEqualTo(key.id());
+        assertThat(SigningKey.all(other.state(), "ca"))
+                .map(SigningKey::id)
+                .containsExactlyInAnyOrder(foreign, key.id());
+    }
+
     /** Whether each key is active. */
     private Map<String, Boolean> restored(ClusterState backup, ClusterState current) {
         return SigningKey.all(
