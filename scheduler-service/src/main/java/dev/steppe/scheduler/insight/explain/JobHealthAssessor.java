@@ -17,6 +17,7 @@ import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.job.JobVersion;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.state.ClusterState;
+import dev.steppe.scheduler.workload.restart.GroupRestartTurns;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -57,6 +58,7 @@ final class JobHealthAssessor {
         List<JobProblem> problems = new ArrayList<>();
         failedDeployment().ifPresent(problems::add);
         groups.stream().filter(it -> it.waiting() > 0).map(this::noRoom).forEach(problems::add);
+        groups.forEach(it -> haltedRestart(it.name()).ifPresent(problems::add));
         problems.addAll(problemsOf(members.stream().filter(this::affectsHealth)));
         if (stored.status() != JobStatus.DEAD) {
             problems.addAll(refusals.outbound(job, members));
@@ -157,6 +159,22 @@ final class JobHealthAssessor {
         return JobProblem.of(ProblemKind.NO_ROOM, text + rule)
                 .withGroup(group.name())
                 .withCount(group.waiting());
+    }
+
+    private Optional<JobProblem> haltedRestart(String group) {
+        return members.stream()
+                .filter(it -> it.live() && it.group().equals(group))
+                .findFirst()
+                .flatMap(member -> new GroupRestartTurns(state, member, problemFinder.now()).halt())
+                .map(turn -> JobProblem.of(
+                                ProblemKind.RESTART_HALTED,
+                                ("Allocation %s did not become healthy after a restart for a changed template or token, so no other"
+                                                + " restarts. Mend or undo the change; if that allocation has ended and is not replaced,"
+                                                + " restart another with `steppe alloc restart`")
+                                        .formatted(Ids.shorten(turn.allocationId())))
+                        .withGroup(group)
+                        .withAllocId(turn.allocationId())
+                        .withCount(1));
     }
 
     private Optional<JobProblem> failedDeployment() {

@@ -32,24 +32,26 @@ record TaskProblemFinder(String name, TaskState task, Duration minHealthyTime, I
         return found.map(it -> it.withTask(name).withRestarts(task.restarts()));
     }
 
-    /** The task is waiting for templates if its latest relevant event is a template event. */
+    /** The task is waiting for templates or tokens if its latest relevant event is about them. */
     private Optional<JobProblem> waiting() {
         Set<String> ignoredTypes = Set.of("Alloc Unhealthy", "Reconnected");
         return task.events().reversed().stream()
                 .filter(it -> !ignoredTypes.contains(it.type()))
                 .findFirst()
-                .filter(it -> it.type().equals("Template") || it.type().equals("Vault"))
+                .filter(it -> Set.of("Template", "Vault", "Identity").contains(it.type()))
                 .map(event -> TemplateWait.of(event)
                         .filter(it -> it == TemplateWait.VARIABLE || it == TemplateWait.PERMISSION)
                         .map(it -> it == TemplateWait.VARIABLE
                                 ? problem(ProblemKind.MISSING_VARIABLE, "waits for a variable", event)
                                 : problem(ProblemKind.DENIED_READ, "may not read a variable", event))
-                        .orElseGet(() -> problem(
-                                ProblemKind.TEMPLATE_WAITING,
-                                TemplateWait.of(event).equals(Optional.of(TemplateWait.VAULT))
-                                        ? "waits for Vault"
-                                        : "waits for its templates",
-                                event)));
+                        .orElseGet(() -> problem(ProblemKind.TEMPLATE_WAITING, "waits for " + awaited(event), event)));
+    }
+
+    private static String awaited(TaskEvent event) {
+        if (event.type().equals("Identity")) {
+            return "its identity";
+        }
+        return TemplateWait.of(event).equals(Optional.of(TemplateWait.VAULT)) ? "Vault" : "its templates";
     }
 
     /** How the task's latest attempt ended. */

@@ -25,6 +25,8 @@ class TaskProblemFinderTest {
             PENDING | Received,variable,permission                             | DENIED_READ
             PENDING | Received,scheduler                                       | TEMPLATE_WAITING
             PENDING | Received,Template                                        | TEMPLATE_WAITING
+            PENDING | Received,Identity                                        | TEMPLATE_WAITING
+            PENDING | Received,Vault                                           | TEMPLATE_WAITING
             PENDING | Received,variable,Driver                                 |
             RUNNING | Received,variable,Started                                |
             PENDING | Failed Artifact Download,backoff,Downloading Artifacts   | DOWNLOAD_FAILED

@@ -10,6 +10,10 @@ import dev.steppe.model.allocation.Health;
 import dev.steppe.model.protocol.RestartTurnRequest;
 import dev.steppe.model.protocol.RestartTurnRequest.Step;
 import dev.steppe.model.protocol.RestartTurnRequest.Verdict;
+import dev.steppe.scheduler.api.rights.CallerPermissions;
+import dev.steppe.scheduler.insight.explain.JobExplainer;
+import dev.steppe.scheduler.insight.explain.report.JobProblem;
+import dev.steppe.scheduler.insight.sandbox.SimulationTimeBudget;
 import dev.steppe.scheduler.restore.RestoredStateFactory;
 import dev.steppe.scheduler.store.schema.allocation.RestartTurn;
 import dev.steppe.scheduler.store.state.ClusterState;
@@ -20,6 +24,7 @@ import dev.steppe.scheduler.workload.job.StopJobCommand;
 import java.time.Duration;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class RestartTurnCommandTest {
@@ -47,6 +52,20 @@ class RestartTurnCommandTest {
     private Verdict send(int number, Step step) {
         return writer.run(new RestartTurnCommand("a", new RestartTurnRequest("shop-" + number, step)))
                 .verdict();
+    }
+
+    private Stream<String> explainedHalts() {
+        ClusterState state = writer.state();
+        return new JobExplainer(
+                        state,
+                        writer.instant(),
+                        CallerPermissions.UNRESTRICTED,
+                        false,
+                        new SplittableRandom(1),
+                        SimulationTimeBudget.UNLIMITED)
+                .explain(state.allocations().require("shop-1").job(), "").problems().stream()
+                        .filter(problem -> problem.kind() == JobProblem.ProblemKind.RESTART_HALTED)
+                        .map(JobProblem::allocId);
     }
 
     private Verdict ask(int number) {
@@ -86,8 +105,10 @@ class RestartTurnCommandTest {
         writer.change(tx -> tx.delete(tx.allocations().require("shop-0")));
         writer.advance(Duration.ofDays(1));
         place(3);
+        assertThat(explainedHalts()).containsExactly("shop-0");
         assertThat(ask(1)).isEqualTo(Verdict.HALTED);
         report(3, ClientStatus.RUNNING, new Health(true, "", writer.instant()));
+        assertThat(explainedHalts()).isEmpty();
         assertThat(ask(1)).isEqualTo(Verdict.GO);
     }
 

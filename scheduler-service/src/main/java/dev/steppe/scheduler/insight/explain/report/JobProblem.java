@@ -57,6 +57,8 @@ public record JobProblem(
         DISCONNECTED,
         @JsonProperty("deployment-failed")
         DEPLOYMENT_FAILED,
+        @JsonProperty("restart-halted")
+        RESTART_HALTED,
         @JsonProperty("rolled-back")
         ROLLED_BACK
     }
