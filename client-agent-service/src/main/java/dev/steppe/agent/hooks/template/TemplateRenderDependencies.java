@@ -1,5 +1,6 @@
 package dev.steppe.agent.hooks.template;
 
+import dev.steppe.agent.hooks.vault.SecretRedactor;
 import dev.steppe.agent.hooks.vault.TaskSecrets;
 import dev.steppe.gotemplate.LosslessUtf8Codec;
 import dev.steppe.gotemplate.TemplateException;
@@ -17,7 +18,6 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.JsonNode;
 
 /**
  * What one rendering reads from the cluster, from Vault and from files. A query that has no answer yet reads as empty and is noted, so that a pass
@@ -25,7 +25,6 @@ import tools.jackson.databind.JsonNode;
  */
 final class TemplateRenderDependencies {
     private static final int MAX_FILES = 1_000;
-    private static final int SHORTEST_HIDDEN = 4;
     private static final Set<Lookup.Kind> CATALOGUE =
             Set.of(Lookup.Kind.SERVICE, Lookup.Kind.SERVICE_LIST, Lookup.Kind.NODE, Lookup.Kind.NODE_LIST);
 
@@ -111,24 +110,14 @@ final class TemplateRenderDependencies {
                 .flatMap(reading -> Stream.ofNullable(reading.reply()))
                 .flatMap(reply ->
                         Stream.of(reply.path("data"), reply.path("auth").path("client_token")))
-                .flatMap(TemplateRenderDependencies::texts);
+                .flatMap(SecretRedactor::textsIn);
         Stream<String> fromVariables = read.values().stream()
                 .flatMap(answer -> answer.variables().stream())
                 .flatMap(variable -> variable.items().values().stream());
-        String hidden = message;
-        for (String value : Stream.of(fromVault, fromVariables, Stream.ofNullable(vaultVariables.get("VAULT_TOKEN")))
-                .flatMap(values -> values)
-                .filter(value -> value.length() >= SHORTEST_HIDDEN)
-                .toList()) {
-            hidden = hidden.replace(TemplateException.quote(value), "[hidden]").replace(value, "[hidden]");
-        }
-        return hidden;
-    }
-
-    private static Stream<String> texts(JsonNode node) {
-        return node.isString()
-                ? Stream.of(node.asString())
-                : node.valueStream().flatMap(TemplateRenderDependencies::texts);
+        return SecretRedactor.hide(
+                message,
+                Stream.of(fromVault, fromVariables, Stream.ofNullable(vaultVariables.get("VAULT_TOKEN")))
+                        .flatMap(values -> values));
     }
 
     private Stream<String> polledDigests() {

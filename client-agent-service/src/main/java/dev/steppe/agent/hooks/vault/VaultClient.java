@@ -32,7 +32,6 @@ import tools.jackson.databind.JsonNode;
 record VaultClient(VaultHttpClients http, URI address, String namespace, boolean namesServer) {
     private static final Duration TIMEOUT = Duration.ofSeconds(30);
     private static final int MAX_REPLY_BYTES = 4 * 1024 * 1024;
-    private static final int SHORTEST_HIDDEN = 4;
 
     JsonNode get(String token, VaultPath path) throws VaultException, InterruptedException {
         return call(token, path, null);
@@ -123,13 +122,7 @@ record VaultClient(VaultHttpClients http, URI address, String namespace, boolean
     private static String errors(JsonNode reply, @Nullable JsonNode sent) {
         String text =
                 reply.path("errors").valueStream().map(it -> it.asString("")).collect(Collectors.joining("; "));
-        if (sent != null) {
-            for (JsonNode value : sent.path("data").isObject() ? sent.path("data") : sent) {
-                if (value.asString("").length() >= SHORTEST_HIDDEN) {
-                    text = text.replace(value.asString(""), "[hidden]");
-                }
-            }
-        }
+        text = sent == null ? text : SecretRedactor.hide(text, SecretRedactor.textsIn(sent));
         return Problems.quote(text.strip().replaceAll("\\s+", " "));
     }
 

@@ -36,6 +36,7 @@ class TemplateRendererTest {
         cluster.put("app/db", Map.of("user", "ada", "password", "s\"3"));
         cluster.put("app/port", Map.of("value", "80"));
         cluster.put("vault/kv/shop/db", Map.of("password", "swordfish("));
+        cluster.put("login", Map.of("a", "admin", "b", "admin-swordfish", "c", "admin"));
         cluster.put("vault/kv/shop/deep/a.b", Map.of("data", "own"));
         cluster.add("web", 1, ServiceHealth.PASSING, "blue");
         cluster.add("web", 2, ServiceHealth.CRITICAL, "blue");
@@ -121,6 +122,7 @@ class TemplateRendererTest {
             {{ secret "kv/../nomad/jobs" }} => a path has
             {{ regexMatch (secret "kv/shop/db").Data.password "a" }} => line 1: regexMatch
             {{ mustEnv (secret "kv/shop/db").Data.password }} => mustEnv: [hidden] is not set
+            {{ mustEnv (nomadVar "login").b }} => mustEnv: [hidden] is not set
             """)
     void aMistakeWithASecretIsNamedWithoutItsValue(String source, String cause) {
         assertThatThrownBy(() -> render(source)).hasMessageContaining(cause).hasMessageNotContaining("swordfish");
