@@ -1,5 +1,6 @@
 package dev.steppe.agent.hooks.identity;
 
+import dev.steppe.agent.hooks.restart.RollingRestarts;
 import dev.steppe.agent.node.NodeSchedulerClient;
 import dev.steppe.agent.spi.hook.TaskHook;
 import dev.steppe.agent.spi.hook.TaskHookContext;
@@ -43,12 +44,13 @@ final class IdentityHook implements TaskHook {
             TaskHookContext task,
             List<Task.Identity> identities,
             WorkloadTokenSource source,
+            RollingRestarts restarts,
             Supplier<Optional<String>> incarnation) {
         this.task = task;
         this.source = source;
         this.incarnation = incarnation;
         this.tokens = identities.stream()
-                .map(identity -> new TaskIdentityToken(task, identity))
+                .map(identity -> new TaskIdentityToken(task, identity, restarts))
                 .toList();
     }
 

@@ -1,5 +1,6 @@
 package dev.steppe.agent.hooks.identity;
 
+import dev.steppe.agent.hooks.restart.RollingRestarts;
 import dev.steppe.agent.runtime.sync.NodeHeartbeatLoop;
 import dev.steppe.agent.spi.hook.CatalogMirror;
 import dev.steppe.agent.spi.hook.TaskHook;
@@ -22,17 +23,20 @@ import org.springframework.stereotype.Component;
 final class IdentityHookFactory implements TaskHookFactory {
     private final WorkloadTokenSource source;
     private final AgentStore store;
+    private final RollingRestarts restarts;
     private final CatalogMirror realConsul;
     private final ObjectProvider<NodeHeartbeatLoop> heartbeats;
 
     IdentityHookFactory(
             WorkloadTokenSource source,
             AgentStore store,
+            RollingRestarts restarts,
             CatalogMirror realConsul,
             ObjectProvider<NodeHeartbeatLoop> heartbeats) {
         this.realConsul = realConsul;
         this.source = source;
         this.store = store;
+        this.restarts = restarts;
         this.heartbeats = heartbeats;
     }
 
@@ -49,6 +53,7 @@ final class IdentityHookFactory implements TaskHookFactory {
                         task,
                         identities,
                         source,
+                        restarts,
                         () -> heartbeats.getObject().session().map(NodeSession::incarnation)));
     }
 }

@@ -2,6 +2,8 @@ package dev.steppe.agent.hooks.identity;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.steppe.agent.hooks.restart.RollingRestartRequest;
+import dev.steppe.agent.hooks.restart.RollingRestarts;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.agent.spi.hook.WorkloadTokenSource;
 import dev.steppe.agent.workspace.ConfinedTaskFileAccess;
@@ -17,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +43,8 @@ final class TaskIdentityToken {
     private final Task.Identity identity;
     private final String name;
     private final Duration ttl;
+    private final RollingRestarts restarts;
+    private final AtomicReference<@Nullable RollingRestartRequest> lastRestart = new AtomicReference<>();
     private volatile @Nullable Saved saved;
 
     /** The times are the node's own, so its clock need not agree with the leader's. Both are null without a ttl. */
@@ -49,8 +54,9 @@ final class TaskIdentityToken {
             @Nullable Instant renewAt,
             @Nullable Instant expiresAt) {}
 
-    TaskIdentityToken(TaskHookContext task, Task.Identity identity) {
+    TaskIdentityToken(TaskHookContext task, Task.Identity identity, RollingRestarts restarts) {
         this.task = task;
+        this.restarts = restarts;
         this.identity = identity;
         this.name = identity.name().isEmpty() ? IdentityTokenRequest.DEFAULT_NAME : identity.name();
         this.ttl = requireNonNullElse(identity.ttl(), Duration.ZERO);
@@ -139,7 +145,12 @@ final class TaskIdentityToken {
     void applyChangeMode() {
         String reason = "Identity[" + name + "]: new token acquired";
         switch (requireNonNullElse(identity.changeMode(), SecretChangeMode.NOOP)) {
-            case RESTART -> task.restart(reason, false);
+            case RESTART -> {
+                RollingRestartRequest request = new RollingRestartRequest(task, reason, Duration.ZERO, true);
+                restarts.submit(request);
+                // A halt may outlast many tokens, and one restart brings the newest.
+                Optional.ofNullable(lastRestart.getAndSet(request)).ifPresent(RollingRestartRequest::cancel);
+            }
             case SIGNAL -> task.signal(identity.changeSignal(), reason);
             case NOOP -> {}
         }

@@ -3,6 +3,7 @@ package dev.steppe.agent.hooks.template;
 import static java.util.Objects.requireNonNull;
 
 import dev.steppe.gotemplate.LosslessUtf8Codec;
+import dev.steppe.gotemplate.TemplateException;
 import dev.steppe.model.job.Template;
 import dev.steppe.model.protocol.Lookup;
 import java.io.IOException;
@@ -22,6 +23,7 @@ final class RenderedTemplateFile {
     private RenderDigests written;
     private @Nullable PendingText pending;
     private @Nullable TemplateRenderDependencies lastInputs;
+    private String failure = "";
     /** Digests of what the file was made from besides the catalogue, at the last write and at the one before. */
     private String otherInputs = "";
 
@@ -80,9 +82,22 @@ final class RenderedTemplateFile {
     TemplateRenderDependencies refresh(TemplateRenderer renderer, Map<Lookup.Query, Lookup.Answer> known, Instant now) {
         if (lastInputs == null || !lastInputs.isCurrent(known, renderer)) {
             lastInputs = new TemplateRenderDependencies(known);
-            render(renderer, lastInputs, now);
+            failure = "";
+            try {
+                render(renderer, lastInputs, now);
+            } catch (TemplateException e) {
+                if (!exists()) {
+                    throw e;
+                }
+                failure = String.valueOf(e.getMessage());
+            }
         }
         return lastInputs;
+    }
+
+    /** Why the file keeps its old text, or empty. A bad value reaches all replicas at once, so it must not fail them. */
+    String failure() {
+        return failure;
     }
 
     boolean needsPolling() {
@@ -97,6 +112,9 @@ final class RenderedTemplateFile {
         String text = renderer.render(template, source, inputs, exists());
         if (text == null) {
             return;
+        }
+        if (template.envvars() && exists()) {
+            Map<String, String> _ = EnvFileParser.parse(text); // before it replaces a good file
         }
         String salt = renderer.directory().root().toString();
         RenderDigests fresh =

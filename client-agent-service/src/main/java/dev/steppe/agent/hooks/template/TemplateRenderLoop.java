@@ -129,11 +129,18 @@ final class TemplateRenderLoop {
             Set<TaskSecrets.Request> secrets = new HashSet<>();
             TemplateWait wait = TemplateWait.VARIABLE;
             for (RenderedTemplateFile file : files) {
+                String earlierFailure = file.failure();
                 TemplateRenderDependencies inputs;
                 try {
                     inputs = file.refresh(renderer, known.byQuery(), Instant.now());
                 } catch (TemplateException e) {
                     throw failure(file, e);
+                }
+                if (!file.failure().isEmpty() && !file.failure().equals(earlierFailure)) {
+                    task.emitEvent(
+                            "Template",
+                            "%s stays as it is, since its template now fails: %s"
+                                    .formatted(file.template().destPath(), file.failure()));
                 }
                 queries.addAll(inputs.answers().keySet());
                 missing.addAll(inputs.missing());
@@ -144,9 +151,12 @@ final class TemplateRenderLoop {
                 if (Thread.interrupted()) {
                     throw new InterruptedException();
                 }
-                // A template that lacks something may not have reached the secrets that its file still holds.
+                // A template that lacks something, or fails, may not have reached the secrets that its file still
+                // holds.
                 TaskSecrets vault = renderer.vault();
-                if (vault != null && missing.isEmpty()) {
+                if (vault != null
+                        && missing.isEmpty()
+                        && files.stream().allMatch(file -> file.failure().isEmpty())) {
                     vault.retainOnly(secrets);
                 }
                 emitWaitEvent(

@@ -102,6 +102,43 @@ class RollingRestartsTest {
     }
 
     @Test
+    void aNewIdentityTokenRestartsItsTaskInTurnToo() {
+        scheduler.setTurnVerdict(Verdict.WAIT);
+        String identity = "'Identity': {'Env': true, 'TTL': 2000000000, 'ChangeMode': 'restart'}";
+        ObjectNode task = TestAssignments.task("main", TestAssignments.IDLE, identity);
+        String id = rig.run(TestAssignments.service(QUICK, task), ClientStatus.RUNNING);
+
+        awaitEvent(id, "Waiting for its turn");
+        assertThat(rig.events(id, "main")).doesNotContain("Restart Signaled");
+        scheduler.setTurnVerdict(Verdict.GO);
+
+        awaitEvent(id, "Identity[default]: new token acquired");
+        scheduler.stop(id);
+    }
+
+    @Test
+    void aValueThatBreaksTheTemplateOrItsEnvironmentStopsNoTask() throws IOException {
+        ObjectNode task = task("echo $COLOUR; ");
+        ((ObjectNode) task.withArray("Templates").get(0))
+                .put("Envvars", true)
+                .put(
+                        "EmbeddedTmpl",
+                        "{{ $c := (nomadVar `%s`).colour }}{{ if regexMatch $c `` }}{{ end }}COLOUR={{ $c }}"
+                                .formatted(name));
+        String id = run(QUICK, task);
+
+        set("swordfish(");
+        awaitEvent(id, "local/out stays as it is, since its template now fails: line 1: regexMatch");
+        set("sword'fish");
+        awaitEvent(id, "has an unmatched");
+        assertThat(rig.read(id, "main/local/out")).isEqualTo("COLOUR=red");
+        set("blue");
+
+        assertThat(rig.output(id, "blue")).isEqualTo("red\nblue\n");
+        assertThat(scheduler.report(id).toString()).doesNotContain("sword");
+    }
+
+    @Test
     void aChangeThatIsUndoneDuringAHaltRestartsNothing() {
         String id = run(QUICK, task(SHOW));
         scheduler.setTurnVerdict(Verdict.HALTED);
