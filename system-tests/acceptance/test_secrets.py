@@ -16,9 +16,9 @@ from stack import Api, Vault, binary, free_pair, running, template
 from support import IDLE, MILLISECOND, SECOND, ClusterTest, Json, group, job, ports, rollout, task, unique
 from test_vault import POLICY, field, vault_task
 
-# It serves the password that it started with, and never starts with a bad one.
+# It serves the password that it started with, and never starts with a broken one.
 SERVER = (
-    "grep -q bad secrets/password && exec sleep 600; cp secrets/password local/index.html; "
+    "grep -q broken secrets/password && exec sleep 600; cp secrets/password local/index.html; "
     "exec python3 -m http.server --bind 127.0.0.1 --directory local $NOMAD_PORT_http 2>/dev/null"
 )
 
@@ -46,11 +46,25 @@ class SecretsTest(ClusterTest):
 
 
 class WithoutVault(SecretsTest):
-    """The key-value cases of test_vault.py, with ACLs on."""
+    """The key-value cases of test_vault.py, with ACLs on. Only a task that names the cluster "tls" has a Vault."""
+
+    cert: ClassVar[str]
+    key: ClassVar[str]
+    port: ClassVar[int]
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.cluster = cls.enterClassContext(Steppe(acl=True, flags=("--log-level", "debug")))
+        home = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        cls.cert, cls.key, cls.port = str(home / "cert.pem"), str(home / "key.pem"), free_pair()
+        make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=vault.test"
+        options = ["-addext", "subjectAltName=DNS:vault.test", "-out", cls.cert, "-keyout", cls.key]
+        subprocess.run([*make.split(), *options], check=True, capture_output=True)
+        cluster = Steppe(acl=True)
+        cluster.flags = ("--log-level", "debug", "--oidc-issuer", cluster.address)
+        cluster.flags += ("--vault-cluster", f"tls=https://localhost:{cls.port}", "--vault-ca-cert", cls.cert)
+        cluster.flags += ("--vault-client-cert", cls.cert, "--vault-client-key", cls.key)
+        cluster.flags += ("--vault-tls-server-name", "vault.test")
+        cls.cluster = cls.enterClassContext(cluster)
 
     def setUp(self) -> None:
         super().setUp()
@@ -156,28 +170,48 @@ class WithoutVault(SecretsTest):
     def restarts(self) -> list[int]:
         return sorted(self.task_state(alloc["ID"])["Restarts"] for alloc in self.placed())
 
-    def test_a_changed_secret_reaches_three_replicas_and_no_request_fails(self) -> None:
+    def test_a_bad_secret_stops_at_one_of_three_replicas_a_good_one_reaches_all_and_no_request_fails(self) -> None:
         old, new = unique("old"), unique("new")
         spec = self.serve(old)
-        with self.client():
-            self.put(f"secret/app/{self.job_id}", new)
-            until(lambda: self.served() == [new] * 3, "the new secret everywhere", 90)
-        self.assertEqual(self.restarts(), [1, 1, 1])
-        self.assert_never_shown(spec, old, new)
-
-    def test_a_secret_that_breaks_the_first_replica_reaches_no_other(self) -> None:
-        self.serve("good")
 
         def halted() -> int:
             return sum(self.says(alloc["ID"], "Not restarting, since allocation") for alloc in self.placed())
 
+        def problems() -> list[str]:
+            return [it["Kind"] for it in self.get(f"/v1/steppe/job/{self.job_id}/explain")["Problems"]]
+
         with self.client():
-            self.put(f"secret/app/{self.job_id}", "bad")
+            self.put(f"secret/app/{self.job_id}", "broken")
             until(lambda: halted() == 2, "the other two to halt", 60)
-            self.assertEqual((self.restarts(), self.served()), ([0, 0, 1], ["good"] * 2))
-            self.put(f"secret/app/{self.job_id}", "mended")
-            until(lambda: self.served() == ["mended"] * 3, "the mended secret everywhere", 90)
+            self.assertEqual((self.restarts(), self.served()), ([0, 0, 1], [old] * 2))
+            self.assertIn("restart-halted", problems())
+            self.put(f"secret/app/{self.job_id}", new)
+            until(lambda: self.served() == [new] * 3, "the new secret everywhere", 90)
         self.assertEqual(self.restarts(), [1, 1, 2])
+        self.assertNotIn("restart-halted", problems())
+        self.assert_never_shown(spec, old, new)
+
+    def test_a_task_waits_for_a_sealed_vault_and_then_logs_in_over_mutual_tls(self) -> None:
+        """This Vault wants a client certificate, has another name, starts sealed, and finds the keys by itself."""
+        plain = free_port()
+        secure = {"address": f"127.0.0.1:{self.port}", "tls_cert_file": self.cert, "tls_key_file": self.key}
+        secure |= {"tls_client_ca_file": self.cert, "tls_require_and_verify_client_cert": "true"}
+        listeners = [{"tcp": secure}, {"tcp": {"address": f"127.0.0.1:{plain}", "tls_disable": "true"}}]
+        config = Path(self.cert).with_name("vault.json")
+        config.write_text(json.dumps({"listener": listeners, "storage": {"inmem": {}}, "disable_mlock": True}))
+        self.enterContext(running(binary("vault"), "server", "-config", str(config)))
+        alloc_id = self.start(vault_task(f"echo $VAULT_TOKEN; {IDLE}", Cluster="tls"), reaching="pending")
+        until(lambda: self.says(alloc_id, "is sealed"), "an event that says so")
+
+        vault = Api(f"http://127.0.0.1:{plain}", {})
+        made = vault.put("/v1/sys/init", {"secret_shares": 1, "secret_threshold": 1})
+        vault.put("/v1/sys/unseal", {"key": made["keys"][0]})
+        vault.headers["X-Vault-Token"] = made["root_token"]
+        WithVault.set_up(self.cluster, vault, "-apply").check_returncode()
+        self.assertEqual(vault.get("/v1/auth/jwt-nomad/config")["data"]["oidc_discovery_url"], self.cluster.address)
+        self.reach("running")
+        holder = Api(vault.address, {"X-Vault-Token": self.output(alloc_id).strip()})
+        self.assertEqual(holder.status("/v1/auth/token/lookup-self"), 200)
 
 
 class WithVault(SecretsTest):
@@ -254,42 +288,3 @@ class WithVault(SecretsTest):
         self.assertNotEqual(first.split()[1], second.split()[1])
         self.assertIn("will not expire", second)
         self.assertEqual(self.vault.holding(second.split()[0]).status("/v1/auth/token/lookup-self"), 200)
-
-
-class OverTls(SecretsTest):
-    """A Vault that wants a client certificate, has another name, starts sealed, and finds the keys by itself."""
-
-    def test_a_task_waits_for_a_sealed_vault_and_then_logs_in_over_mutual_tls(self) -> None:
-        home = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        cert, key, port, plain = str(home / "cert.pem"), str(home / "key.pem"), free_pair(), free_port()
-        make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=vault.test"
-        options = ["-addext", "subjectAltName=DNS:vault.test", "-out", cert, "-keyout", key]
-        subprocess.run([*make.split(), *options], check=True, capture_output=True)
-        secure = {"address": f"127.0.0.1:{port}", "tls_cert_file": cert, "tls_key_file": key}
-        secure |= {"tls_client_ca_file": cert, "tls_require_and_verify_client_cert": "true"}
-        listeners = [{"tcp": secure}, {"tcp": {"address": f"127.0.0.1:{plain}", "tls_disable": "true"}}]
-        config = {"listener": listeners, "storage": {"inmem": {}}, "disable_mlock": True}
-        (home / "vault.json").write_text(json.dumps(config))
-        self.enterContext(running(binary("vault"), "server", "-config", str(home / "vault.json")))
-
-        cluster = type(self).cluster = Steppe()
-        cluster.flags = ("--oidc-issuer", cluster.address, "--vault-address", f"https://localhost:{port}")
-        cluster.flags += ("--vault-ca-cert", cert, "--vault-client-cert", cert, "--vault-client-key", key)
-        cluster.flags += ("--vault-tls-server-name", "vault.test")
-        self.enterContext(cluster)
-        alloc_id = self.start(vault_task(f"echo $VAULT_TOKEN; {IDLE}"), reaching="pending")
-        until(lambda: self.says(alloc_id, "is sealed"), "an event that says so")
-
-        vault = Api(f"http://127.0.0.1:{plain}", {})
-        made = vault.put("/v1/sys/init", {"secret_shares": 1, "secret_threshold": 1})
-        vault.put("/v1/sys/unseal", {"key": made["keys"][0]})
-        vault.headers["X-Vault-Token"] = made["root_token"]
-        WithVault.set_up(cluster, vault, "-apply").check_returncode()
-        self.assertEqual(vault.get("/v1/auth/jwt-nomad/config")["data"]["oidc_discovery_url"], cluster.address)
-        self.reach("running")
-        holder = Api(vault.address, {"X-Vault-Token": self.output(alloc_id).strip()})
-        self.assertEqual(holder.status("/v1/auth/token/lookup-self"), 200)
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        """The one test starts its own cluster."""
