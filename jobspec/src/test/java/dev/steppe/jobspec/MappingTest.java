@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Collectors;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -141,8 +142,9 @@ class MappingTest {
 
     @Test
     void everyExampleIsAValidJobInBothForms() throws IOException {
-        try (Stream<Path> examples = Files.list(Path.of("../examples"))) {
-            assertThat(examples.toList()).isNotEmpty().allSatisfy(file -> {
+        try (Stream<Path> examples = Files.walk(Path.of("../examples"))) {
+            List<Path> jobs = examples.filter(file -> file.toString().matches(".*\\.(hcl|nomad)")).toList();
+            assertThat(jobs).isNotEmpty().allSatisfy(file -> {
                 Problems problems = new Problems();
                 Job plain = JobReader.read(HclTestSupport.parse(JobFile.text(file)), problems);
                 Job canonical = JobReader.read(HclTestSupport.parse(JobFile.text(file), CANONICAL), problems);
