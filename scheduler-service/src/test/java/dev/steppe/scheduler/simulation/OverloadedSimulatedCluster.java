@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.simulation;
 
+import dev.steppe.model.version.FeatureVersions;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.job.HealthCheck;
 import dev.steppe.model.job.Job;
@@ -152,7 +153,7 @@ final class OverloadedSimulatedCluster {
 
     /** Without manual health checks, which nobody here would answer. */
     private Job invent(String id) {
-        Job job = new RandomJobGenerator(dice).invent(id);
+        Job job = new RandomJobGenerator(dice, () -> FeatureVersions.CURRENT).invent(id);
         boolean manual = job.taskGroups().stream()
                 .anyMatch(it -> it.update() != null && it.update().healthCheck() == HealthCheck.MANUAL);
         return manual

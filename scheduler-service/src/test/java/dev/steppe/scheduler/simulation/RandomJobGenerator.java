@@ -12,9 +12,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntSupplier;
 
-/** Makes up jobs, and changes to them. */
-record RandomJobGenerator(SeededRandom dice) {
+/** Makes up jobs that a cluster at {@code featureVersion} accepts, and changes to them. */
+record RandomJobGenerator(SeededRandom dice, IntSupplier featureVersion) {
     static final int MOST_COUNT = 4;
     static final int MOST_CANARIES = 3;
     static final List<String> IDS = List.of("api", "shop", "shop", "etl", "logs", "sweep", "cron");
@@ -104,7 +105,7 @@ record RandomJobGenerator(SeededRandom dice) {
     }
 
     private TestJobSpec disconnecting(TestJobSpec spec) {
-        if (dice.oneIn(4)) {
+        if (featureVersion.getAsInt() >= 2 && dice.oneIn(4)) {
             boolean stops = !spec.job().type().runsOnEveryNode() && dice.oneIn(4);
             Disconnect block = new Disconnect(
                     stops ? null : GRACE,

@@ -36,7 +36,7 @@ final class SimulatedUsers {
         this.region = region;
         this.cluster = regions.get(region);
         this.dice = dice;
-        this.jobs = new RandomJobGenerator(dice);
+        this.jobs = new RandomJobGenerator(dice, () -> cluster.state().featureVersion());
         this.ids = ids;
     }
 
