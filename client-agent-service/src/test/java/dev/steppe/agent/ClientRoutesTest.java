@@ -16,6 +16,7 @@ import dev.steppe.agent.testing.FakeScheduler;
 import dev.steppe.agent.testing.TestAssignments;
 import dev.steppe.kit.client.InternalHttpRequest;
 import dev.steppe.kit.client.InternalHttpResponse;
+import dev.steppe.kit.http.CallerTokenAndAddressHeaders;
 import dev.steppe.kit.trust.AgentTicketSigner;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -73,6 +74,21 @@ class ClientRoutesTest {
             assertThat(rig.send(InternalHttpRequest.get(target).header(AgentTicketSigner.HEADER, ticket)))
                     .startsWith("403 Permission denied");
         }
+    }
+
+    @Test
+    void aTokenThatTheSchedulerAllowsStandsInForATicketOnlyToRead() throws IOException {
+        String read = "/v1/client/fs/cat/" + files + "?path=main/local/digits";
+        String allocation = "/v1/client/allocation/" + files;
+
+        assertThat(withToken("GET", read, FakeScheduler.READER_TOKEN)).isEqualTo("200 0123456789");
+        assertThat(withToken("GET", read, "another")).startsWith("403 Permission denied");
+        assertThat(withToken("GET", allocation + "/gc", FakeScheduler.READER_TOKEN)).startsWith("403 ");
+        assertThat(withToken("PUT", allocation + "/restart", FakeScheduler.READER_TOKEN)).startsWith("403 ");
+    }
+
+    private static String withToken(String method, String target, String token) throws IOException {
+        return rig.send(InternalHttpRequest.of(method, target).header(CallerTokenAndAddressHeaders.TOKEN_HEADER, token));
     }
 
     @ParameterizedTest

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import dev.steppe.kit.http.CallerTokenAndAddressHeaders;
 import dev.steppe.kit.trust.AgentTicketSigner;
 import dev.steppe.model.allocation.AllocationReport;
 import dev.steppe.model.allocation.ClientStatus;
@@ -27,6 +28,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -44,6 +46,9 @@ import org.awaitility.Awaitility;
 /** The scheduler's side of the agent protocol, on loopback, with the test making the decisions. */
 public final class FakeScheduler implements AutoCloseable {
     public static final AgentTicketSigner TICKETS = AgentTicketSigner.forNode("the cluster secret", "node");
+
+    /** The one token with which a user may read straight from the agent. */
+    public static final String READER_TOKEN = "a-readers-token";
 
     private final HttpServer server;
     private final Map<String, Assignment> assignments = new HashMap<>();
@@ -183,6 +188,12 @@ public final class FakeScheduler implements AutoCloseable {
         try (exchange) {
             String path = exchange.getRequestURI().getPath();
             refusedLookups.addAndGet(!reachable && path.endsWith("/lookup") ? 1 : 0);
+            String token = exchange.getRequestHeaders().getFirst(CallerTokenAndAddressHeaders.TOKEN_HEADER);
+            if (reachable && path.endsWith("/authorize") && !READER_TOKEN.equals(token)) {
+                exchange.sendResponseHeaders(403, 0);
+                exchange.getResponseBody().write("Permission denied".getBytes(StandardCharsets.UTF_8));
+                return;
+            }
             Object reply = reachable ? route(path, exchange) : null;
             byte[] body = reply instanceof CatalogUpdate update ? update.encode() : Json.bytes(reply);
             exchange.sendResponseHeaders(reply == null ? 503 : 200, body.length);
