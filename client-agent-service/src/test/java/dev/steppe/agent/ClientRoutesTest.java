@@ -83,12 +83,15 @@ class ClientRoutesTest {
 
         assertThat(withToken("GET", read, FakeScheduler.READER_TOKEN)).isEqualTo("200 0123456789");
         assertThat(withToken("GET", read, "another")).startsWith("403 Permission denied");
-        assertThat(withToken("GET", allocation + "/gc", FakeScheduler.READER_TOKEN)).startsWith("403 ");
-        assertThat(withToken("PUT", allocation + "/restart", FakeScheduler.READER_TOKEN)).startsWith("403 ");
+        assertThat(withToken("GET", allocation + "/gc", FakeScheduler.READER_TOKEN))
+                .startsWith("403 ");
+        assertThat(withToken("PUT", allocation + "/restart", FakeScheduler.READER_TOKEN))
+                .startsWith("403 ");
     }
 
     private static String withToken(String method, String target, String token) throws IOException {
-        return rig.send(InternalHttpRequest.of(method, target).header(CallerTokenAndAddressHeaders.TOKEN_HEADER, token));
+        return rig.send(
+                InternalHttpRequest.of(method, target).header(CallerTokenAndAddressHeaders.TOKEN_HEADER, token));
     }
 
     @ParameterizedTest

@@ -8,8 +8,8 @@ import dev.steppe.model.job.JobReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.stream.Collectors;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -143,7 +143,8 @@ class MappingTest {
     @Test
     void everyExampleIsAValidJobInBothForms() throws IOException {
         try (Stream<Path> examples = Files.walk(Path.of("../examples"))) {
-            List<Path> jobs = examples.filter(file -> file.toString().matches(".*\\.(hcl|nomad)")).toList();
+            List<Path> jobs = examples.filter(file -> file.toString().matches(".*\\.(hcl|nomad)"))
+                    .toList();
             assertThat(jobs).isNotEmpty().allSatisfy(file -> {
                 Problems problems = new Problems();
                 Job plain = JobReader.read(HclTestSupport.parse(JobFile.text(file)), problems);

@@ -1,6 +1,5 @@
 package dev.steppe.scheduler.simulation;
 
-import dev.steppe.model.version.FeatureVersions;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.job.HealthCheck;
 import dev.steppe.model.job.Job;
@@ -8,6 +7,7 @@ import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeResources;
+import dev.steppe.model.version.FeatureVersions;
 import dev.steppe.scheduler.fleet.gc.RetentionSettings;
 import dev.steppe.scheduler.fleet.node.SetNodeEligibilityCommand;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;

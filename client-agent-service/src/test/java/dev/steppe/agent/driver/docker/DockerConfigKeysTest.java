@@ -206,7 +206,7 @@ class DockerConfigKeysTest {
                 .orElseThrow(() -> new AssertionError(rig.scheduler().report(id)));
     }
 
-    private static void assertHolds(JsonNode sent, JsonNode expected) {
+    static void assertHolds(JsonNode sent, JsonNode expected) {
         if (expected.isObject()) {
             expected.forEachEntry((name, value) -> assertHolds(sent.path(name), value));
         } else if (expected.isArray()) {

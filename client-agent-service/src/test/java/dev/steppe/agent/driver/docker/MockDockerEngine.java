@@ -2,11 +2,19 @@ package dev.steppe.agent.driver.docker;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import dev.steppe.agent.driver.docker.engine.EngineCapabilities;
 import dev.steppe.model.json.Json;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +37,8 @@ final class MockDockerEngine implements AutoCloseable {
 
     private final HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
 
+    private ServerSocketChannel podmanSocket;
+
     MockDockerEngine() throws IOException {
         server.createContext("/", this::answer);
         server.start();
@@ -38,26 +48,70 @@ final class MockDockerEngine implements AutoCloseable {
         return "tcp://127.0.0.1:" + server.getAddress().getPort();
     }
 
+    /** Makes the engine Podman, which is reached only by a socket file, and returns its endpoint. */
+    String asPodman(Path socket) throws IOException {
+        podmanSocket = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket));
+        Thread.startVirtualThread(() -> {
+            try {
+                while (true) {
+                    SocketChannel caller = podmanSocket.accept();
+                    SocketChannel engine = SocketChannel.open(server.getAddress());
+                    Thread.startVirtualThread(() -> relay(caller, engine));
+                    Thread.startVirtualThread(() -> relay(engine, caller));
+                }
+            } catch (IOException _) {
+                // The engine was closed.
+            }
+        });
+        return "unix://" + socket;
+    }
+
+    private static void relay(SocketChannel from, SocketChannel to) {
+        try (from;
+                to) {
+            for (ByteBuffer bytes = ByteBuffer.allocate(8192); from.read(bytes) >= 0; bytes.clear()) {
+                to.write(bytes.flip());
+            }
+        } catch (IOException _) {
+            // The other direction ended first.
+        }
+    }
+
     @Override
     public void close() {
         server.stop(0);
+        if (podmanSocket != null) {
+            try {
+                podmanSocket.close();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
     }
 
     private void answer(HttpExchange call) throws IOException {
         String path = call.getRequestURI().getPath();
         switch (path) {
-            case "/version" -> reply(call, 200, Map.of("ApiVersion", apiVersion));
+            case "/version" ->
+                reply(
+                        call,
+                        200,
+                        Map.of(
+                                "ApiVersion",
+                                apiVersion,
+                                "Components",
+                                List.of(Map.of("Name", podmanSocket == null ? "Engine" : "Podman Engine"))));
             case "/info" ->
                 reply(call, 200, Map.of("LoggingDriver", loggingDriver, "Runtimes", Map.of("nvidia", Map.of())));
             case "/images/here:1/json" -> reply(call, 200, Map.of("Id", "here"));
-            case "/images/create" -> {
+            case "/images/create", EngineCapabilities.LIBPOD + "/images/pull" -> {
                 if (call.getRequestURI().getQuery().contains("stalled")) {
                     return;
                 }
                 String login =
                         Objects.requireNonNullElse(call.getRequestHeaders().getFirst("X-Registry-Auth"), "e30");
                 logins.add(Json.MAPPER.readTree(Base64.getUrlDecoder().decode(login)));
-                reply(call, 200, Map.of("errorDetail", Map.of("message", "no layers")));
+                reply(call, 200, Map.of("error", "no layers", "errorDetail", Map.of("message", "no layers")));
             }
             case "/images/load" -> {
                 loaded.add(new String(call.getRequestBody().readAllBytes(), StandardCharsets.UTF_8));

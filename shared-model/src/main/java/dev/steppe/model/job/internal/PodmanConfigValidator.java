@@ -20,6 +20,7 @@ import java.util.function.Predicate;
 /** The keys of the podman driver. What a node allows is decided on the node. */
 final class PodmanConfigValidator {
     private static final String TASK = "task:";
+    private static final String ARCHIVE = "(oci|docker)-archive:.+";
     private static final String BYTES = "\\d{1,12}(\\.\\d{1,6})? ?(?i:[kmgt]i?)?[bB]?";
     private static final List<String> OF_THE_NAMESPACE = List.of(
             "extra_hosts",
@@ -34,7 +35,7 @@ final class PodmanConfigValidator {
     private static final DriverConfigSchema.Type IMAGE = (value, here) -> {
         if (value instanceof String name && name.matches("(dir|oci|docker-daemon|containers-storage):.*/.*")) {
             here.error("has a transport that is not supported; use docker://, oci-archive: or docker-archive:");
-        } else if (value instanceof String name && !name.matches("(oci|docker)-archive:.+")) {
+        } else if (value instanceof String name && !name.matches(ARCHIVE)) {
             DockerConfigValidator.IMAGE.check(name.replaceFirst("^docker://", ""), here);
         } else {
             TEXT.check(value, here);
@@ -79,6 +80,11 @@ final class PodmanConfigValidator {
     static void check(TaskGroup group, Task task, Problems here) {
         Predicate<String> has = key -> DriverValidator.isSet(task.config(), key);
         here.ignoredIf(has.test("init_path") && !has.test("init"), "init_path", "it needs init = true");
+        here.ignoredIf(
+                has.test("force_pull")
+                        && String.valueOf(task.config().get("image")).matches(ARCHIVE),
+                "force_pull",
+                "the image is loaded from a file");
         here.ignoredIf(
                 has.test("ports") && modeOf(task).matches("(container|ns):.*"),
                 "ports",
