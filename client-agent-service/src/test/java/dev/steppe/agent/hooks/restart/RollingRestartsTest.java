@@ -13,11 +13,13 @@ import dev.steppe.model.protocol.RestartTurnRequest.Verdict;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -30,6 +32,7 @@ class RollingRestartsTest {
     private static final String QUICK = "'Update': {'MinHealthyTime': 200000000}";
     private static final String SHOW = "cat local/out; ";
 
+    private final List<String> started = new ArrayList<>();
     private AgentTestHarness rig;
     private FakeScheduler scheduler;
     private String name;
@@ -43,6 +46,13 @@ class RollingRestartsTest {
     @AfterAll
     void stop() {
         rig.close();
+    }
+
+    /** A task that is left would be adopted by each later agent. */
+    @AfterEach
+    void stopTasks() {
+        started.forEach(scheduler::stop);
+        started.clear();
     }
 
     @BeforeEach
@@ -70,6 +80,7 @@ class RollingRestartsTest {
 
     private String run(String group, ObjectNode task) {
         String id = rig.run(TestAssignments.service(group, task), ClientStatus.RUNNING);
+        started.add(id);
         rig.output(id, "red\n");
         return id;
     }
@@ -203,7 +214,6 @@ class RollingRestartsTest {
         scheduler.setReachable(true);
         awaitEvent(id, "restarts after its splay");
         assertThat(rig.output(halted, "red")).isEqualTo("red\n");
-        scheduler.stop(halted);
     }
 
     @Test

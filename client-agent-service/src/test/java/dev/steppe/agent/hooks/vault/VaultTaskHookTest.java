@@ -167,7 +167,7 @@ class VaultTaskHookTest {
         lastFor(1);
         vault.answer("kv/a", _ -> "200 {'data': {'a': 'b'}}");
         put(SHOW, "'AllowTokenExpiration': true", "{{ (secret `kv/a`).Data.a }}", "");
-        awaitCalls("kv/a", 4);
+        awaitCalls("kv/a", 3); // two polls outlast the token
         assertThat(vault.calls(RENEW)).isEmpty();
         assertThat(vault.calls(LOGIN)).hasSize(1);
         rig.call("PUT", "/v1/client/allocation/" + id + "/restart", "{}");

@@ -117,12 +117,16 @@ public final class AclResolver {
         if (!acl.on()) {
             return CallerPermissions.UNRESTRICTED;
         }
-        List<String> bound = allocation.stray()
-                ? List.of()
-                : state.aclPolicies().boundTo(ownerOf(state.jobs().of(allocation))).stream()
-                        .filter(policy -> requireNonNull(policy.jobAcl()).covers(allocation.group(), task))
-                        .map(AclPolicy::name)
-                        .toList();
+        return allocation.stray()
+                ? new CallerPermissions(task, null, List.of(), merge(List.of(), state))
+                : boundTo(state.jobs().of(allocation), allocation.group(), task, state);
+    }
+
+    private CallerPermissions boundTo(Job job, String group, String task, StateTableReadAccess state) {
+        List<String> bound = state.aclPolicies().boundTo(ownerOf(job)).stream()
+                .filter(policy -> requireNonNull(policy.jobAcl()).covers(group, task))
+                .map(AclPolicy::name)
+                .toList();
         return new CallerPermissions(task, null, bound, merge(bound, state));
     }
 
@@ -136,11 +140,7 @@ public final class AclResolver {
     /** What policies would let a task of this job do with variables, beyond its own, once it runs. */
     public BiPredicate<AclCapability, String> ofFutureTask(
             Job job, String group, String task, StateTableReadAccess state) {
-        List<String> bound = state.aclPolicies().boundTo(ownerOf(job)).stream()
-                .filter(policy -> requireNonNull(policy.jobAcl()).covers(group, task))
-                .map(AclPolicy::name)
-                .toList();
-        CallerPermissions granted = new CallerPermissions(task, null, bound, merge(bound, state));
+        CallerPermissions granted = boundTo(job, group, task, state);
         return (capability, path) -> !acl.on() || granted.has(capability, job.namespace(), path);
     }
 
