@@ -145,7 +145,7 @@ class BubblewrapSandboxTest {
         String script = "trap 'echo bye; exit' INT; trap 'echo here' HUP; echo ready; " + LOOP;
         String id = rig.run(service("", exec(script, "'Env': {'PASSWORD': 'hunter2'}")), RUNNING);
         rig.output(id, "ready");
-        TaskSupervisorControlDirectory run = runs().getFirst();
+        TaskSupervisorControlDirectory run = runOf(id);
         ProcessHandle idle = run.idleProcess().orElseThrow();
 
         Stream.of(idle, idle.parent().orElseThrow()).forEach(ProcessHandle::destroy);
@@ -169,7 +169,7 @@ class BubblewrapSandboxTest {
         String id = rig.run(batch("", exec(script, "")), RUNNING);
         rig.output(id, "ready");
 
-        ProcFilesystemReader.tree(runs().getFirst().supervisor().orElseThrow()).forEach(ProcessHandle::destroy);
+        ProcFilesystemReader.tree(runOf(id).supervisor().orElseThrow()).forEach(ProcessHandle::destroy);
 
         rig.scheduler().await(id, COMPLETE);
         assertThat(rig.output(id, "")).isEqualTo("ready\ndone\n");
@@ -180,7 +180,7 @@ class BubblewrapSandboxTest {
     void aTaskAndItsSandboxEndWithTheirSupervisor() throws IOException {
         String id = rig.run(batch("", exec("setsid env -i sleep 600 & echo ready; wait", "")), RUNNING);
         rig.output(id, "ready");
-        ProcessHandle supervisor = runs().getFirst().supervisor().orElseThrow();
+        ProcessHandle supervisor = runOf(id).supervisor().orElseThrow();
         List<String> below =
                 supervisor.descendants().map(it -> String.valueOf(it.pid())).toList();
 
@@ -280,7 +280,7 @@ class BubblewrapSandboxTest {
                 service("", exec("trap 'echo bye; exit' INT; echo mine > /local/note; echo ready; " + LOOP, "")),
                 RUNNING);
         rig.output(id, "ready");
-        List<Path> cgroups = runs().getFirst().cgroups();
+        List<Path> cgroups = runOf(id).cgroups();
         rig.leave();
         rig.start();
         FakeScheduler.until(
@@ -353,13 +353,9 @@ class BubblewrapSandboxTest {
         assertThat(rig.output(id, "")).isEqualTo("nobody nobody 65534\n");
     }
 
-    private static List<TaskSupervisorControlDirectory> runs() throws IOException {
-        try (Stream<Path> runs = Files.list(home.resolve("data/runs"))) {
-            return runs.filter(Files::isDirectory)
-                    .map(TaskSupervisorControlDirectory::new)
-                    .filter(run -> run.supervisor().isPresent())
-                    .toList();
-        }
+    private static TaskSupervisorControlDirectory runOf(String id) {
+        String runId = rig.agent().bean(AllocationManager.class).require(id).task("main").storedState().runId();
+        return new TaskSupervisorControlDirectory(home.resolve("data/runs").resolve(runId));
     }
 
     private static RunningTask running(String id) {
@@ -389,6 +385,8 @@ class BubblewrapSandboxTest {
         assertThat(rig.output(id, "old old old")).startsWith("nobody\n/etc/ssl/certs\nread-only\n");
         rig.scheduler().catalog().put("etc", Map.of("value", "newer"));
         assertThat(rig.output(id, "newer newer newer")).isNotEmpty();
+        rig.scheduler().stop(id);
+        rig.scheduler().await(id, COMPLETE);
     }
 
     @ParameterizedTest
