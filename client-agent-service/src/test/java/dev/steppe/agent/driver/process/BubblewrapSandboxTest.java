@@ -354,7 +354,12 @@ class BubblewrapSandboxTest {
     }
 
     private static TaskSupervisorControlDirectory runOf(String id) {
-        String runId = rig.agent().bean(AllocationManager.class).require(id).task("main").storedState().runId();
+        String runId = rig.agent()
+                .bean(AllocationManager.class)
+                .require(id)
+                .task("main")
+                .storedState()
+                .runId();
         return new TaskSupervisorControlDirectory(home.resolve("data/runs").resolve(runId));
     }
 

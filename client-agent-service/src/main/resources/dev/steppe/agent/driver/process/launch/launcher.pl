@@ -12,7 +12,7 @@
 #
 # "supervise" answers "started", or else "refused" (it never will) or "failed" (it may next time) and the reason.
 # RUN_DIR holds: "supervisor" (this process's ID), "task" (the main process's), "sandbox" (the idle process's),
-# "control" (a pipe that takes one signal's name a line), and at the end "exit": the code, the signal, then "oom" if the
+# "control" (a pipe that takes one signal's name a line), and at the end "exit" (the code and the signal), "oom" if the
 # kernel killed the main process, and "shutdown" if this process was told to end. Only modules of perl-base are used.
 use strict;
 use Fcntl;

@@ -58,18 +58,22 @@ class CgroupManagerTest {
     /** The first two are as the first release's supervisor wrote them, which had no idle process. */
     @ParameterizedTest
     @CsvSource({
-        "137 0, false, true",
-        "1 0, false, false",
-        "137 0, true, false",
-        "137 9, true, false",
-        "137 9 oom, true, true"
+        "137 0, false, false, true",
+        "1 0, false, false, false",
+        "137 0, true, false, false",
+        "137 9, true, false, false",
+        "137 9, true, true, true"
     })
-    void anExitIsReadInBothItsForms(String exit, boolean idleProcess, boolean outOfMemory, @TempDir Path path)
+    void anExitIsReadInBothItsForms(
+            String exit, boolean idleProcess, boolean oomFile, boolean outOfMemory, @TempDir Path path)
             throws IOException {
         TaskSupervisorControlDirectory run = new TaskSupervisorControlDirectory(path);
         run.recordCgroups(List.of(path));
         Files.writeString(path.resolve("memory.events"), "oom 1\noom_kill 1\n");
         Files.writeString(path.resolve("exit"), exit);
+        if (oomFile) {
+            Files.createFile(path.resolve("oom"));
+        }
         if (idleProcess) {
             Files.writeString(path.resolve("sandbox"), "1");
         }
