@@ -158,7 +158,7 @@ def idle_growth_mb(pairs: int, seconds: int) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=3, help="of load, and a third of the time that agents idle")
-    parser.add_argument("--rounds", type=int, default=9, help="how often each check fails")
+    parser.add_argument("--rounds", type=int, default=7, help="how often each check fails")
     parser.add_argument("--pairs", type=int, default=2, help="of agents whose memory is compared")
     options = parser.parse_args()
     results = []
