@@ -38,7 +38,7 @@ final class FaultPlantingClassLoader extends ClassLoader {
     public record Failures() implements LongFunction<Optional<String>> {
         @Override
         public Optional<String> apply(long seed) {
-            return new Simulation(seed, plan -> plan).failure();
+            return new Simulation(seed, plan -> plan).withDevices().failure();
         }
     }
 

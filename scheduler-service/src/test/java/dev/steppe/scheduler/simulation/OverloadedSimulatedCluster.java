@@ -1,6 +1,8 @@
 package dev.steppe.scheduler.simulation;
 
+import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.job.Disconnect;
 import dev.steppe.model.job.HealthCheck;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.TaskGroup;
@@ -124,7 +126,8 @@ final class OverloadedSimulatedCluster {
             Job job = state().jobs().current(stored);
             for (TaskGroup group : job.taskGroups()) {
                 List<Allocation> held = state().allocations().ofJob(job.key()).stream()
-                        .filter(it -> it.group().equals(group.name()) && CommitInvariants.holdsItsName(it))
+                        .filter(it -> it.group().equals(group.name()))
+                        .filter(it -> CommitInvariants.holdsItsName(it) || isWaitedFor(it))
                         .toList();
                 long count = job.type().runsOnEveryNode()
                         ? state().nodes().all().stream()
@@ -141,6 +144,12 @@ final class OverloadedSimulatedCluster {
             }
         }
         return missing;
+    }
+
+    /** With {@code disconnect { replace = false }}, a slot waits for its silent node, and not for room. */
+    private boolean isWaitedFor(Allocation it) {
+        Disconnect rule = state().releases().groupOf(it).disconnect();
+        return it.live() && it.status() == ClientStatus.UNKNOWN && rule != null && Boolean.FALSE.equals(rule.replace());
     }
 
     private void promote(Deployment deployment) {

@@ -38,6 +38,10 @@ final class SimulatedDevices {
         this.enabled = dice.oneIn(3) || ALWAYS;
     }
 
+    void enable() {
+        enabled = true;
+    }
+
     void disable() {
         enabled = false;
     }

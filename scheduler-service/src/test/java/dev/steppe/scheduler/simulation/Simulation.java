@@ -62,6 +62,11 @@ final class Simulation {
         }
     }
 
+    Simulation withDevices() {
+        regions.devices().enable();
+        return this;
+    }
+
     /** Returns the state in which each region ends. */
     List<ClusterState> run() {
         joinNodes();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.steppe.kit.RunningService;
 import dev.steppe.kit.trust.SecretSettings;
+import dev.steppe.model.ErrorDetail;
 import dev.steppe.model.json.Json;
 import dev.steppe.scheduler.replication.replica.InProcessSchedulers;
 import dev.steppe.scheduler.store.encryption.EncryptionSettings;
@@ -12,6 +13,7 @@ import dev.steppe.scheduler.store.encryption.StoredSecretCipher;
 import dev.steppe.scheduler.store.schema.discovery.VariableTable;
 import dev.steppe.scheduler.store.writer.StateReplica;
 import java.io.IOException;
+import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -92,8 +94,13 @@ class VariableTest {
             assertThat(call("DELETE", "/v1/var/" + path, "")).startsWith("204");
         }
         assertThat(call("PUT", "/v1/var/nomad/mine", items)).startsWith("400").contains("reserved");
-        assertThat(call("PUT", "/v1/var/a?namespace=nowhere", items))
-                .startsWith("4")
+        HttpResponse<byte[]> nowhere = schedulers.send(
+                scheduler,
+                "PUT",
+                "/v1/var/a?namespace=nowhere",
+                items.replace('\'', '"').getBytes(StandardCharsets.UTF_8));
+        assertThat(InProcessSchedulers.text(nowhere)).isEqualTo("404 namespace not found");
+        assertThat(nowhere.headers().firstValue(ErrorDetail.HEADER).orElseThrow())
                 .contains("nowhere");
         assertThat(call("PUT", "/v1/var/a?cas=x", items)).startsWith("400").contains("cas");
         assertThat(call("PUT", "/v1/var/a", "{}")).startsWith("400").contains("Items");
