@@ -24,9 +24,22 @@ public final class GroupNetworkRules {
         return mode.isEmpty() ? HOST : mode;
     }
 
-    /** A container with a {@code network_mode} of its own stays outside. */
-    public static boolean isJoinedBy(Task task) {
-        return String.valueOf(task.config().getOrDefault("network_mode", "")).isEmpty();
+    /** The task whose network this one is in: itself, unless it has Podman's {@code network_mode = "task:NAME"}. */
+    public static Task ownerOf(TaskGroup group, Task task) {
+        String mode = task.driver().equals("podman") ? ownModeOf(task) : "";
+        return group.tasks().stream()
+                .filter(other -> !mode.isEmpty() && mode.equals("task:" + other.name()))
+                .findFirst()
+                .orElse(task);
+    }
+
+    /** A container with a {@code network_mode} of its own stays outside, unless that names a task which is inside. */
+    public static boolean isJoinedBy(TaskGroup group, Task task) {
+        return ownModeOf(ownerOf(group, task)).isEmpty();
+    }
+
+    private static String ownModeOf(Task task) {
+        return String.valueOf(task.config().getOrDefault("network_mode", ""));
     }
 
     /** False on the host's network, and where one container engine runs every task and so can connect them itself. */
@@ -36,12 +49,12 @@ public final class GroupNetworkRules {
             return false;
         }
         List<String> drivers = group.tasks().stream()
-                .filter(GroupNetworkRules::isJoinedBy)
+                .filter(task -> isJoinedBy(group, task))
                 .map(Task::driver)
                 .distinct()
                 .toList();
         long sockets = group.tasks().stream()
-                .filter(GroupNetworkRules::isJoinedBy)
+                .filter(task -> isJoinedBy(group, task))
                 .map(task ->
                         String.valueOf(task.config().getOrDefault("socket", "")).replaceFirst("^default$", ""))
                 .distinct()

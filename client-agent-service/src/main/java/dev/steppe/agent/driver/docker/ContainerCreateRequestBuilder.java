@@ -15,6 +15,8 @@ import dev.steppe.agent.driver.docker.image.DockerImageManager;
 import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
+import dev.steppe.model.job.GroupNetworkRules;
+import dev.steppe.model.job.Task;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -27,6 +29,7 @@ import java.util.stream.Stream;
 final class ContainerCreateRequestBuilder {
     private final TaskLaunchRequest launch;
     private final DockerTaskConfig config;
+    private final DockerPrivilegePolicy policy;
     private final ContainerMounts mounts;
     private final HostConfig hostConfig = new HostConfig();
 
@@ -34,6 +37,7 @@ final class ContainerCreateRequestBuilder {
     ContainerCreateRequestBuilder(TaskLaunchRequest launch, DockerPrivilegePolicy policy) {
         this.launch = launch;
         this.config = new DockerTaskConfig(launch.config());
+        this.policy = policy;
         policy.check(config);
         this.mounts = new ContainerMounts(launch, policy);
         mounts.addTo(hostConfig);
@@ -50,6 +54,9 @@ final class ContainerCreateRequestBuilder {
         String image = DockerImageManager.referenceOf(config).text();
         if (needsNvidiaLibraries() && engine.json("/info").path("Runtimes").has("nvidia")) {
             hostConfig.withRuntime("nvidia");
+        }
+        if (engine.capabilities().podman()) {
+            policy.checkOnPodman(config);
         }
         ContainerLimits.addTo(hostConfig, launch, engine.capabilities());
         Optional<String> holder = SharedTaskNetworks.pauseContainerOf(launch.allocation(), launch.task());
@@ -119,8 +126,7 @@ final class ContainerCreateRequestBuilder {
             // Podman gives a container with no network no resolv.conf to share, though CNI has connected it since.
             if ("none".equals(pause.get().getHostConfig().getNetworkMode())) {
                 hostConfig.withNetworkMode("ns:/proc/" + pause.get().getState().getPidLong() + "/ns/net");
-                ContainerDnsConfig.apply(
-                        container, launch.allocation(), launch.environment(), List.of(config), launch.resolver());
+                setNames(container);
             }
             container.withHostName(requireNonNullElse(
                     config.find("hostname"), pause.get().getConfig().getHostName()));
@@ -142,8 +148,17 @@ final class ContainerCreateRequestBuilder {
                     ContainerPortMapping.of(launch.allocation(), launch.task().name(), config),
                     port -> ContainerPortMapping.containerPort(port, launch.config()));
         }
-        ContainerDnsConfig.apply(
-                container, launch.allocation(), launch.environment(), List.of(config), launch.resolver());
+        setNames(container);
+    }
+
+    /** A task that joins another has that one's name servers and hosts, and its host name unless it has its own. */
+    private void setNames(CreateContainerCmd container) {
+        Task owner = GroupNetworkRules.ownerOf(launch.allocation().group(), launch.task());
+        DockerTaskConfig names = owner.equals(launch.task()) ? config : new DockerTaskConfig(owner.config());
+        ContainerDnsConfig.apply(container, launch.allocation(), launch.environment(), List.of(names), launch.resolver());
+        if (!owner.equals(launch.task()) && config.find("hostname") != null) {
+            container.withHostName(config.text("hostname"));
+        }
     }
 
     private List<String> environment() {

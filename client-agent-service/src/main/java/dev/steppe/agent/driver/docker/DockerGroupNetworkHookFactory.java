@@ -14,6 +14,7 @@ import dev.steppe.agent.spi.hook.GroupHookContext;
 import dev.steppe.agent.spi.hook.GroupHookFactory;
 import dev.steppe.agent.spi.hook.GroupNetwork;
 import dev.steppe.agent.spi.hook.NetworkNamespaceHolder;
+import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.job.GroupNetworkRules;
@@ -34,6 +35,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.core.annotation.Order;
@@ -114,13 +116,19 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
         }
     }
 
+    /** Docker's containers share the pause container's file. Podman makes one for each that joins a namespace by its path. */
     @Override
-    public Optional<Path> hostsFile(GroupHookContext group) throws IOException {
-        return pauseContainers.containsKey(group.assignment().id())
-                ? Optional.of(describe(group).path("HostsPath").stringValue(""))
-                        .filter(file -> !file.isEmpty())
-                        .map(Path::of)
-                : Optional.empty();
+    public Set<Path> hostsFiles(GroupHookContext group) throws IOException {
+        Set<String> files = new HashSet<>();
+        if (pauseContainers.containsKey(group.assignment().id())) {
+            files.add(describe(group).path("HostsPath").stringValue(""));
+        }
+        for (TaskHookContext task : group.tasks()) {
+            if (task.network().isPresent() && task.running().orElse(null) instanceof RunningContainer container) {
+                container.hostsFile().ifPresent(files::add);
+            }
+        }
+        return files.stream().filter(file -> !file.isEmpty()).map(Path::of).collect(Collectors.toSet());
     }
 
     private JsonNode describe(GroupHookContext group) throws IOException {
@@ -158,9 +166,9 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
     /** One engine holds the namespace: Docker if it has a task in it, since it can join no other's. */
     static boolean isJoinedBy(Assignment allocation, Task task) {
         return !modeOf(allocation).equals(GroupNetworkRules.HOST)
-                && GroupNetworkRules.isJoinedBy(task)
+                && GroupNetworkRules.isJoinedBy(allocation.group(), task)
                 && allocation.group().tasks().stream()
-                        .filter(it -> ContainerEngines.isContainer(it) && GroupNetworkRules.isJoinedBy(it))
+                        .filter(it -> ContainerEngines.isContainer(it) && GroupNetworkRules.isJoinedBy(allocation.group(), it))
                         .min(Comparator.comparing(it -> !it.driver().equals(DockerDriver.NAME)))
                         .filter(holder -> ContainerEngines.shareAnEngine(holder, task))
                         .isPresent();
@@ -169,8 +177,7 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
     /** Called before each start of a task, since the engine may have stopped the pause container. */
     void ensureFor(TaskLaunchRequest launch) throws IOException, InterruptedException {
         PauseContainer pauseContainer = pauseContainers.get(launch.allocation().id());
-        Task owner = SharedTaskNetworks.ownerOf(launch.allocation(), launch.task());
-        if (pauseContainer != null && !pauseContainer.heldForCni && isJoinedBy(launch.allocation(), owner)) {
+        if (pauseContainer != null && !pauseContainer.heldForCni && isJoinedBy(launch.allocation(), launch.task())) {
             pauseContainer.ensureRunning();
             if (pauseContainer.ipv6Address.isEmpty()
                     && AgentFeature.ALLOC_IPV6.usedBy(launch.allocation().group())) {
@@ -190,9 +197,10 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
                 .toList();
     }
 
+    /** Those whose settings the namespace takes, which leaves out a task that only joins one of them. */
     private static List<Task> joinedTasks(Assignment allocation) {
         return allocation.group().tasks().stream()
-                .filter(task -> isJoinedBy(allocation, task))
+                .filter(task -> isJoinedBy(allocation, task) && GroupNetworkRules.ownerOf(allocation.group(), task).equals(task))
                 .toList();
     }
 
@@ -203,7 +211,7 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
         for (Task task : allocation.group().tasks()) {
             List<Grant.Port> named =
                     ContainerPortMapping.of(allocation, task.name(), new DockerTaskConfig(task.config()));
-            (isJoinedBy(allocation, SharedTaskNetworks.ownerOf(allocation, task)) ? inside : outside).addAll(named);
+            (isJoinedBy(allocation, task) ? inside : outside).addAll(named);
         }
         boolean hasProcesses = allocation.group().tasks().stream()
                 .anyMatch(task -> !ContainerEngines.isContainer(task) && !endsBeforeMainTasks(task));

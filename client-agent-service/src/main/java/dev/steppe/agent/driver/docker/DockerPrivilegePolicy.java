@@ -31,10 +31,8 @@ public record DockerPrivilegePolicy(String driver, DockerSettings settings) {
         requirePrivileges(config.flag("privileged"), "privileged mode");
         requirePrivileges(!config.blocks("devices").isEmpty(), "devices");
         requirePrivileges(config.text("network_mode").matches("(?s)(container|ns):.*"), "another container's network");
-        requirePrivileges(
-                config.block("logging").pairs("config").keySet().stream()
-                        .anyMatch(key -> key.matches("(?is)path(=.*)?")),
-                "a log file on the host");
+        // Podman hands these to a program on the host, and some name a file for it to write.
+        requirePrivileges(config.text("network_mode").startsWith("pasta:"), "options for pasta");
         requirePrivileges(
                 !config.texts("security_opt").stream()
                         .allMatch(option -> option.matches("no-new-privileges([:=]true)?")),
@@ -60,6 +58,14 @@ public record DockerPrivilegePolicy(String driver, DockerSettings settings) {
                 runtime.isEmpty() || settings.runtimes().contains(runtime),
                 "the runtime " + Problems.quote(runtime),
                 "runtimes");
+    }
+
+    /** Podman writes the log where {@code path} says. To Docker it is an option of some logging plug-in. */
+    void checkOnPodman(DockerTaskConfig config) {
+        requirePrivileges(
+                config.block("logging").pairs("config").keySet().stream()
+                        .anyMatch(key -> key.matches("(?is)path(=.*)?")),
+                "a log file on the host");
     }
 
     public void requireVolumes(String what) {

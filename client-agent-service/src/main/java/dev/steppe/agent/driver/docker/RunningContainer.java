@@ -40,6 +40,10 @@ final class RunningContainer implements RunningTask {
         this.address = address;
     }
 
+    Optional<String> hostsFile() throws IOException {
+        return engine.inspect(name).map(InspectContainerResponse::getHostsPath);
+    }
+
     /** An engine that does not answer says nothing about the container, so it is asked until it does. */
     @Override
     public TaskExitResult await() throws InterruptedException {

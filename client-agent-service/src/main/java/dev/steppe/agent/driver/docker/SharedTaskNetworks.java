@@ -31,8 +31,6 @@ import org.springframework.stereotype.Component;
 @Component
 @Order(10)
 final class SharedTaskNetworks implements GroupHookFactory {
-    private static final String PREFIX = "task:";
-
     private final ContainerEngines engines;
     private final TaskResolver resolver;
     private final Map<String, ReentrantLock> lockByAllocation = new ConcurrentHashMap<>();
@@ -42,22 +40,9 @@ final class SharedTaskNetworks implements GroupHookFactory {
         this.engines = engines;
     }
 
-    /** The task whose network this one is in, which is itself unless it joins another. */
-    static Task ownerOf(Assignment allocation, Task task) {
-        String mode = task.driver().equals(ContainerEngines.PODMAN)
-                ? new DockerTaskConfig(task.config()).text("network_mode")
-                : "";
-        return !mode.startsWith(PREFIX)
-                ? task
-                : allocation.group().tasks().stream()
-                        .filter(other -> mode.equals(PREFIX + other.name()))
-                        .findFirst()
-                        .orElse(task);
-    }
-
     /** The container that holds this task's network, be that the group's or a task's. */
     static Optional<String> pauseContainerOf(Assignment allocation, Task task) {
-        Task owner = ownerOf(allocation, task);
+        Task owner = GroupNetworkRules.ownerOf(allocation.group(), task);
         return DockerGroupNetworkHookFactory.isJoinedBy(allocation, owner)
                 ? Optional.of(DockerGroupNetworkHookFactory.nameOf(allocation))
                 : Optional.of(owner).filter(it -> isShared(allocation, it)).map(it -> nameOf(allocation, it));
@@ -89,7 +74,7 @@ final class SharedTaskNetworks implements GroupHookFactory {
 
     /** Called before each start of a task. */
     void ensureFor(TaskLaunchRequest launch) throws IOException, InterruptedException {
-        Task owner = ownerOf(launch.allocation(), launch.task());
+        Task owner = GroupNetworkRules.ownerOf(launch.allocation().group(), launch.task());
         ReentrantLock lock = lockByAllocation.get(launch.allocation().id());
         if (lock == null || !isShared(launch.allocation(), owner)) {
             return;
@@ -136,7 +121,7 @@ final class SharedTaskNetworks implements GroupHookFactory {
     }
 
     private static boolean isShared(Assignment allocation, Task owner) {
-        boolean inGroupNetwork = GroupNetworkRules.isJoinedBy(owner)
+        boolean inGroupNetwork = GroupNetworkRules.isJoinedBy(allocation.group(), owner)
                 && !GroupNetworkRules.modeOf(allocation.group()).equals(GroupNetworkRules.HOST);
         return owner.driver().equals(ContainerEngines.PODMAN)
                 && !inGroupNetwork
@@ -145,7 +130,7 @@ final class SharedTaskNetworks implements GroupHookFactory {
 
     private static List<Task> membersOf(Assignment allocation, Task owner) {
         return allocation.group().tasks().stream()
-                .filter(task -> ownerOf(allocation, task).name().equals(owner.name()))
+                .filter(task -> GroupNetworkRules.ownerOf(allocation.group(), task).name().equals(owner.name()))
                 .toList();
     }
 

@@ -21,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -45,6 +46,7 @@ final class SidecarHook implements TaskHook {
     private final RefusalReporter refusals;
     private final Semaphore changes = new Semaphore(0);
     private final ReentrantLock filesLock = new ReentrantLock();
+    private final AtomicBoolean taskHasStarted = new AtomicBoolean();
     private volatile @Nullable SidecarCertificate certificate;
     private volatile List<Thread> threads = List.of();
     private volatile boolean draining;
@@ -113,6 +115,14 @@ final class SidecarHook implements TaskHook {
         if (sidecar.proxy().transparentProxy() != null
                 || sidecar.proxy().upstreams().stream()
                         .anyMatch(it -> services.contains(Sidecar.catalogName(it.destination())))) {
+            wake();
+        }
+    }
+
+    /** The task may have a hosts file of its own, which lacks the virtual names. */
+    void taskStarted() {
+        if (sidecar.proxy().transparentProxy() != null) {
+            taskHasStarted.set(true);
             wake();
         }
     }
@@ -215,6 +225,10 @@ final class SidecarHook implements TaskHook {
             }
             for (boolean changed = true; ; changed = changes.tryAcquire(TICK.toMillis(), TimeUnit.MILLISECONDS)) {
                 changes.drainPermits();
+                if (taskHasStarted.getAndSet(false)) {
+                    hostNames = null;
+                    settled = false;
+                }
                 try {
                     Desired desired = changed || !settled ? desired().orElse(null) : applied;
                     if (desired != null && !(settled && desired.equals(applied))) {
@@ -310,9 +324,8 @@ final class SidecarHook implements TaskHook {
         }
         try {
             VirtualHostNames.write(VirtualHostNames.ofSandboxes(network), lines);
-            Optional<Path> ofContainers = node.holder().hostsFile(group());
-            if (ofContainers.isPresent()) {
-                VirtualHostNames.write(ofContainers.get(), lines);
+            for (Path file : node.holder().hostsFiles(group())) {
+                VirtualHostNames.write(file, lines);
             }
             hostNames = lines;
         } catch (IOException e) {

@@ -86,6 +86,11 @@ final class SidecarHookFactory implements GroupHookFactory, TaskHookFactory {
                     Thread.sleep(POLL);
                 }
             }
+
+            @Override
+            public void afterStart() {
+                of(group).forEach(SidecarHook::taskStarted);
+            }
         });
     }
 

@@ -106,7 +106,7 @@ record CniAttachment(
     /** All of the group's ports, but those that a container outside the namespace will publish itself. */
     private static JsonNode portMappings(Assignment allocation) {
         List<Task> outside = allocation.group().tasks().stream()
-                .filter(task -> !GroupNetworkRules.isJoinedBy(task))
+                .filter(task -> !GroupNetworkRules.isJoinedBy(allocation.group(), task))
                 .toList();
         ArrayNode mappings = Json.MAPPER.createArrayNode();
         for (Grant.Port port : allocation.grant().ports()) {

@@ -96,7 +96,7 @@ final class GroupNetworkHook implements GroupHook {
             node.holder().connected(group, created);
         }
         group.tasks().stream()
-                .filter(task -> task.running().isPresent() && GroupNetworkRules.isJoinedBy(task.task()))
+                .filter(task -> task.running().isPresent() && task.network().isPresent())
                 .forEach(task -> task.restart("The group's network was rebuilt", false));
         if (replaces) {
             group.addressChanged();

@@ -3,6 +3,7 @@ package dev.steppe.agent.spi.hook;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.Set;
 
 /** A container engine that cannot join a namespace made by others, and so must make the group's itself. */
 public interface NetworkNamespaceHolder {
@@ -12,6 +13,6 @@ public interface NetworkNamespaceHolder {
     /** The held namespace has its addresses. */
     void connected(GroupHookContext group, GroupNetwork network) throws IOException;
 
-    /** The hosts file that the group's containers share; empty if it has none. */
-    Optional<Path> hostsFile(GroupHookContext group) throws IOException;
+    /** The hosts files of the containers in the group's network. A task that starts may bring another. */
+    Set<Path> hostsFiles(GroupHookContext group) throws IOException;
 }

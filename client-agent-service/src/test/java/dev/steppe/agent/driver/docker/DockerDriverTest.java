@@ -333,6 +333,12 @@ class DockerDriverTest {
     }
 
     @Test
+    void leavesALogOptionNamedPathToTheEngine() {
+        assertThat(failureOf(task("true", "'logging': {'type': 'json-file', 'config': {'path': '/x'}}")))
+                .contains("unknown log opt");
+    }
+
+    @Test
     void doesNotMountThroughALinkThatLeavesTheAllocation() {
         ObjectNode first =
                 task("first", "ln -s " + outside + " /alloc/data/link", "", "'Lifecycle': {'Hook': 'prestart'}");

@@ -8,6 +8,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.steppe.agent.driver.docker.engine.DockerEngineClient;
 import dev.steppe.agent.driver.docker.image.MockRegistry;
 import dev.steppe.agent.runtime.allocation.AllocationManager;
+import dev.steppe.agent.runtime.allocation.ManagedAllocation;
+import dev.steppe.agent.spi.hook.NetworkNamespaceHolder;
 import dev.steppe.agent.testing.AgentTestHarness;
 import dev.steppe.agent.testing.TestAssignments;
 import dev.steppe.driver.RunningTask;
@@ -22,6 +24,7 @@ import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
@@ -207,6 +210,34 @@ class PodmanDriverTest {
         stopAndFindNothingLeft(id);
     }
 
+    /** The third task makes the group need CNI, and decides which engine holds its network. */
+    @ParameterizedTest
+    @ValueSource(strings = {"raw_exec", "docker"})
+    void aTaskThatJoinsOneInACniNetworkHasItsPortsNamesAndAHostsFileThatTheAgentKnows(String driver) throws IOException {
+        assumeTrue(!ROOTLESS || !driver.equals("docker"), "a rootless engine cannot enter root's namespaces");
+        String script = "grep nameserver /etc/resolv.conf; grep db /etc/hosts; echo $NOMAD_ALLOC_IP_http; echo ready;"
+                + " (until grep added /etc/hosts; do sleep 0.1; done) & ";
+        Assignment assignment = withPort(TestAssignments.service(
+                "'Networks': [{'Mode': 'bridge', " + PORT + "}]",
+                task("main", script + SERVE, "'network_mode': 'task:owner', 'ports': ['http']"),
+                task("owner", IDLE, "'extra_hosts': ['db:127.0.0.8']"),
+                driver.equals("docker")
+                        ? task("other", IDLE, "").put("Driver", driver)
+                        : TestAssignments.task("other", IDLE, "'KillTimeout': 1")));
+        String id = rig.run(assignment, ClientStatus.RUNNING);
+
+        assertThat(rig.output(id, "ready"))
+                .contains("nameserver 172.26.64.1\n", "127.0.0.8\tdb\n")
+                .containsPattern("\n172\\.26\\.\\d+\\.\\d+\nready");
+        awaitHello(assignment);
+        ManagedAllocation group = rig.agent().bean(AllocationManager.class).require(id);
+        for (Path file : rig.agent().bean(NetworkNamespaceHolder.class).hostsFiles(group)) {
+            Files.writeString(file, "127.0.0.7 added\n", StandardOpenOption.APPEND);
+        }
+        assertThat(rig.output(id, "added")).endsWith("127.0.0.7 added\n");
+        stopAndFindNothingLeft(id);
+    }
+
     @Test
     void pullsByTransportWithTheJobsLoginAndRemovesTheImageAfterwards() throws Exception {
         try (MockRegistry registry = new MockRegistry()) {
@@ -266,6 +297,7 @@ class PodmanDriverTest {
             'apparmor_profile': 'unconfined'                | --podman-privileged
             'userns': 'ns:HOME/ns'                          | --podman-privileged
             'network_mode': 'ns:HOME/ns'                    | --podman-privileged
+            'network_mode': 'pasta:--log-file,HOME/log'     | --podman-privileged
             'logging': {'options': [{'path': 'HOME/log'}]}  | --podman-privileged
             'cap_add': ['net_admin']                        | --podman-capabilities net_admin
             'volumes': ['HOME:/x']                          | --podman-volumes

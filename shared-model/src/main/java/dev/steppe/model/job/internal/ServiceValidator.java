@@ -153,7 +153,7 @@ final class ServiceValidator {
                                 && group.networks().stream()
                                         .anyMatch(it ->
                                                 !Set.of("", "host", "none").contains(it.mode()))
-                                && group.tasks().stream().anyMatch(GroupNetworkRules::isJoinedBy),
+                                && group.tasks().stream().anyMatch(it -> GroupNetworkRules.isJoinedBy(group, it)),
                         "AddressMode",
                         "alloc_ipv6 is only for the services of a group whose tasks share a bridge or cni network");
             default ->
