@@ -12,6 +12,8 @@ import java.util.Set;
 /** The rules for a group's networks and ports. */
 final class NetworkValidator {
     private static final int MAX_CNI_ARGUMENTS = 32;
+    private static final Set<String> AGENTS_CNI_ARGUMENTS =
+            Set.of("NOMAD_ALLOC_ID", "NOMAD_GROUP_NAME", "NOMAD_JOB_ID", "NOMAD_NAMESPACE", "NOMAD_REGION");
     private static final String CHOOSE_ADDRESS = "choose a port's address with host_network";
 
     private final Set<String> labels = new HashSet<>();
@@ -91,7 +93,7 @@ final class NetworkValidator {
                             name,
                             "a name or a value has at most 1024 characters, and no ; or =");
             here.at("Args")
-                    .require(!name.startsWith("NOMAD_"), name, "the agent sets the names that begin with NOMAD_");
+                    .require(!AGENTS_CNI_ARGUMENTS.contains(name), name, "the agent sets this argument; leave it out");
         });
     }
 

@@ -68,7 +68,10 @@ class DriverValidatorTest {
     @Test
     void aCniNetworkNeedsANameAndArgumentsThatPlugInsCanRead() {
         String network = "'Networks': [{'Mode': '%s', 'CNI': {'Args': {%s}}}],";
-        assertThat(check("exec", "'command': 'x'", network.formatted("cni/lan", "'IP': '10.0.0.5'"))
+        assertThat(check(
+                                "exec",
+                                "'command': 'x'",
+                                network.formatted("cni/lan", "'IP': '10.0.0.5', 'NOMAD_JOB_NAME': '${NOMAD_JOB_NAME}'"))
                         .errors())
                 .isEmpty();
         assertThat(check("exec", "'command': 'x'", network.formatted("cni/../x", ""))
