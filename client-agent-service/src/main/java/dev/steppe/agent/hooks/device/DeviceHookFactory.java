@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -37,26 +38,23 @@ final class DeviceHookFactory implements TaskHookFactory {
         Grant.TaskShare share =
                 task.group().assignment().grant().tasks().get(task.task().name());
         List<DeviceGrant> granted = share == null ? List.of() : share.devices();
-        // CUDA's images ask NVIDIA's runtime for every card. A job that names a runtime has its operator's leave for
-        // that.
-        boolean hidesCards = !task.task().config().containsKey("runtime")
-                && task.group().node().nodeResources().devices().stream()
-                        .anyMatch(it -> it.vendor().equals(NvidiaSmi.VENDOR));
-        return granted.isEmpty() && !hidesCards
+        boolean nodeHasCards = task.group().node().nodeResources().devices().stream()
+                .anyMatch(it -> it.vendor().equals(NvidiaSmi.VENDOR));
+        return granted.isEmpty() && !nodeHasCards
                 ? Optional.empty()
-                : Optional.of(new DeviceHook(task, granted, hidesCards));
+                : Optional.of(new DeviceHook(task, granted, nodeHasCards));
     }
 
     private final class DeviceHook implements TaskHook {
         private final TaskHookContext task;
         private final List<DeviceGrant> granted;
-        private final boolean hidesCards;
+        private final boolean nodeHasCards;
         private boolean toldOfSkipped;
 
-        DeviceHook(TaskHookContext task, List<DeviceGrant> granted, boolean hidesCards) {
+        DeviceHook(TaskHookContext task, List<DeviceGrant> granted, boolean nodeHasCards) {
             this.task = task;
             this.granted = granted;
-            this.hidesCards = hidesCards;
+            this.nodeHasCards = nodeHasCards;
         }
 
         @Override
@@ -70,8 +68,6 @@ final class DeviceHookFactory implements TaskHookFactory {
             if (!cards.isEmpty()) {
                 variables.put(NVIDIA_VISIBLE, cards);
                 variables.put("CUDA_VISIBLE_DEVICES", cards);
-            } else if (hidesCards) {
-                variables.put(NVIDIA_VISIBLE, "void");
             }
             if (!granted.isEmpty()) {
                 variables.put(
@@ -108,12 +104,22 @@ final class DeviceHookFactory implements TaskHookFactory {
                     mounts.put(mount.destination(), mount);
                     linksTo(mount).forEach(link -> mounts.putIfAbsent(link.destination(), link));
                 }
-                return launch.withDevices(nodes)
+                return hideOthersCards(launch)
+                        .withDevices(nodes)
                         .withMounts(Stream.concat(launch.mounts().stream(), mounts.values().stream())
                                 .toList());
             } catch (IOException e) {
                 throw TaskStartException.recoverable(TaskStartException.SETUP, "cannot read a device's files: " + e);
             }
+        }
+
+        /** CUDA's images ask NVIDIA's runtime for every card. A job that names a runtime has its operator's leave for that. */
+        private TaskLaunchRequest hideOthersCards(TaskLaunchRequest launch) {
+            boolean namesRuntime =
+                    !Objects.toString(launch.config().get("runtime"), "").isEmpty();
+            return !nodeHasCards || namesRuntime || environment().containsKey(NVIDIA_VISIBLE)
+                    ? launch
+                    : launch.withEnvironment(launch.environment().with(Map.of(NVIDIA_VISIBLE, "void")));
         }
 
         private Stream<String> names() {

@@ -106,6 +106,23 @@ class EngineRequestsTest {
                         assertThat(it.at("/HostConfig/Runtime").stringValue("")).isEqualTo(expected));
     }
 
+    @ParameterizedTest
+    @CsvSource({"'', void", "${EMPTY}, void", "nvidia, all"})
+    void onlyATaskThatReallyNamesARuntimeMayAskForEveryCard(String runtime, String visible) {
+        ObjectNode task = TestAssignments.task("true").put("Driver", "docker");
+        task.withObjectProperty("Config").put("image", "here:1").put("runtime", runtime);
+        task.withObjectProperty("Env").put("EMPTY", "").put("NVIDIA_VISIBLE_DEVICES", "all");
+
+        String id = rig.run(TestAssignments.batch("", task), ClientStatus.FAILED);
+
+        assertThat(engine.created)
+                .map(it -> it.path("Env").toString())
+                .filteredOn(it -> it.contains(id))
+                .singleElement()
+                .asString()
+                .contains("NVIDIA_VISIBLE_DEVICES=" + visible);
+    }
+
     @Test
     void aHelperIsAskedAtEachPullAndComesBeforeTheStore() throws IOException {
         helper(
