@@ -1,5 +1,6 @@
 package dev.steppe.agent.driver.docker;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.github.dockerjava.api.command.CreateContainerCmd;
@@ -49,8 +50,16 @@ final class ContainerCreateRequestBuilder {
         return "steppe-" + launch.task().name().replaceAll("[^\\w.-]", "_") + "-" + launch.runId();
     }
 
+    /** The pause container that a run in a user namespace may have of its own. Empty if the task sets no such mode. */
+    static Optional<String> relayOf(TaskLaunchRequest launch) {
+        return Optional.of(nameOf(launch) + "-network")
+                .filter(_ -> Stream.of("userns", "userns_mode")
+                        .anyMatch(launch.task().config()::containsKey));
+    }
+
     /** Creates the container, and returns its ID. */
-    String create(DockerEngineClient engine) throws IOException {
+    String create(ContainerEngine owner) throws IOException, InterruptedException {
+        DockerEngineClient engine = owner.client();
         String image = DockerImageManager.referenceOf(config).text();
         if (needsNvidiaLibraries() && engine.json("/info").path("Runtimes").has("nvidia")) {
             hostConfig.withRuntime("nvidia");
@@ -59,7 +68,7 @@ final class ContainerCreateRequestBuilder {
             policy.checkOnPodman(config);
         }
         ContainerLimits.addTo(hostConfig, launch, engine.capabilities());
-        Optional<String> holder = SharedTaskNetworks.pauseContainerOf(launch.allocation(), launch.task());
+        Optional<String> holder = holderOfNetwork(owner);
         ContainerCreateRequest request = engine.call(docker -> {
             CreateContainerCmd container = configure(docker.createContainerCmd(image));
             if (holder.isPresent()) {
@@ -79,6 +88,34 @@ final class ContainerCreateRequestBuilder {
         return request.binds(mounts.podmanBinds())
                 .logging(config.block("logging"))
                 .create();
+    }
+
+    /**
+     * Podman sets its default sysctls in a network that a container enters by a path, which fails in a user namespace. So
+     * a pause container enters for such a task, which then joins that container.
+     */
+    private Optional<String> holderOfNetwork(ContainerEngine engine) throws IOException, InterruptedException {
+        Optional<String> holder = SharedTaskNetworks.pauseContainerOf(launch.allocation(), launch.task());
+        Optional<String> relay = relayOf(launch);
+        Path namespace = launch.networkNamespace();
+        if (namespace == null
+                || relay.isEmpty()
+                || !engine.client().capabilities().podman()) {
+            return holder;
+        }
+        engine.ensurePauseContainer(relay.get(), container -> {
+            HostConfig own = new HostConfig().withCapDrop(Capability.ALL).withNetworkMode("ns:" + namespace);
+            container
+                    .withLabels(ContainerLabels.of(launch.allocation(), launch.environment()))
+                    .withHostConfig(own);
+            if (holder.isPresent()) {
+                join(container, holder.get(), engine.client());
+            } else {
+                setNames(container);
+            }
+            return new ContainerCreateRequest(engine.client(), container);
+        });
+        return relay;
     }
 
     /** NVIDIA's runtime adds the driver's libraries. A CDI file brings them itself, and sets the variable to void. */
@@ -119,13 +156,13 @@ final class ContainerCreateRequestBuilder {
 
     /** Docker passes the host name on with the network, and refuses to be told one. Podman must be told. */
     private void join(CreateContainerCmd container, String holder, DockerEngineClient engine) throws IOException {
-        hostConfig.withNetworkMode("container:" + holder);
+        HostConfig joining = requireNonNull(container.getHostConfig()).withNetworkMode("container:" + holder);
         Optional<InspectContainerResponse> pause =
                 engine.capabilities().podman() ? engine.inspect(holder) : Optional.empty();
         if (pause.isPresent()) {
             // Podman gives a container with no network no resolv.conf to share, though CNI has connected it since.
             if ("none".equals(pause.get().getHostConfig().getNetworkMode())) {
-                hostConfig.withNetworkMode("ns:/proc/" + pause.get().getState().getPidLong() + "/ns/net");
+                joining.withNetworkMode("ns:/proc/" + pause.get().getState().getPidLong() + "/ns/net");
                 setNames(container);
             }
             container.withHostName(requireNonNullElse(
@@ -155,7 +192,8 @@ final class ContainerCreateRequestBuilder {
     private void setNames(CreateContainerCmd container) {
         Task owner = GroupNetworkRules.ownerOf(launch.allocation().group(), launch.task());
         DockerTaskConfig names = owner.equals(launch.task()) ? config : new DockerTaskConfig(owner.config());
-        ContainerDnsConfig.apply(container, launch.allocation(), launch.environment(), List.of(names), launch.resolver());
+        ContainerDnsConfig.apply(
+                container, launch.allocation(), launch.environment(), List.of(names), launch.resolver());
         if (!owner.equals(launch.task()) && config.find("hostname") != null) {
             container.withHostName(config.text("hostname"));
         }

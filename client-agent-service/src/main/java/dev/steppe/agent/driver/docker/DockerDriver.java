@@ -107,16 +107,18 @@ public final class DockerDriver implements TaskDriver {
     @Override
     public RunningTask start(TaskLaunchRequest launch) throws TaskStartException {
         try {
-            DockerEngineClient engine = engines.require(launch.task()).client();
-            String id = new ContainerCreateRequestBuilder(
-                            launch, engines.require(launch.task()).policy())
-                    .create(engine);
+            ContainerEngine owner = engines.require(launch.task());
+            DockerEngineClient engine = owner.client();
+            String id = new ContainerCreateRequestBuilder(launch, owner.policy()).create(owner);
             engine.start(id);
             return new RunningContainer(engine, launch, engine.inspect(id).flatMap(DockerEngineClient::addressOf));
         } catch (IOException | DockerTaskConfig.InvalidConfigException e) {
             if (e instanceof DockerEngineClient.EngineRefusedException) {
                 engines.require(launch.task()).probe().requestProbe();
             }
+            throw failure(e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
             throw failure(e);
         }
     }
@@ -144,6 +146,7 @@ public final class DockerDriver implements TaskDriver {
         }
         engines.find(launch.task()).ifPresent(engine -> {
             engine.client().removeEventually(name);
+            ContainerCreateRequestBuilder.relayOf(launch).ifPresent(engine.client()::removeEventually);
             ImageReference.parse(new DockerTaskConfig(launch.config()).text("image"))
                     .ifPresent(image -> engine.images().release(image.text()));
         });

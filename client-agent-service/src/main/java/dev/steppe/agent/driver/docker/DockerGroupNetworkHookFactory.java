@@ -168,7 +168,8 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
         return !modeOf(allocation).equals(GroupNetworkRules.HOST)
                 && GroupNetworkRules.isJoinedBy(allocation.group(), task)
                 && allocation.group().tasks().stream()
-                        .filter(it -> ContainerEngines.isContainer(it) && GroupNetworkRules.isJoinedBy(allocation.group(), it))
+                        .filter(it -> ContainerEngines.isContainer(it)
+                                && GroupNetworkRules.isJoinedBy(allocation.group(), it))
                         .min(Comparator.comparing(it -> !it.driver().equals(DockerDriver.NAME)))
                         .filter(holder -> ContainerEngines.shareAnEngine(holder, task))
                         .isPresent();
@@ -200,7 +201,8 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
     /** Those whose settings the namespace takes, which leaves out a task that only joins one of them. */
     private static List<Task> joinedTasks(Assignment allocation) {
         return allocation.group().tasks().stream()
-                .filter(task -> isJoinedBy(allocation, task) && GroupNetworkRules.ownerOf(allocation.group(), task).equals(task))
+                .filter(task -> isJoinedBy(allocation, task)
+                        && GroupNetworkRules.ownerOf(allocation.group(), task).equals(task))
                 .toList();
     }
 

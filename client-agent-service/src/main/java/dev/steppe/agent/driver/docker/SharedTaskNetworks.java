@@ -130,7 +130,9 @@ final class SharedTaskNetworks implements GroupHookFactory {
 
     private static List<Task> membersOf(Assignment allocation, Task owner) {
         return allocation.group().tasks().stream()
-                .filter(task -> GroupNetworkRules.ownerOf(allocation.group(), task).name().equals(owner.name()))
+                .filter(task -> GroupNetworkRules.ownerOf(allocation.group(), task)
+                        .name()
+                        .equals(owner.name()))
                 .toList();
     }
 

@@ -74,7 +74,8 @@ final class GroupNetworkHookFactory implements GroupHookFactory, TaskHookFactory
     @Override
     public Optional<TaskHook> create(TaskHookContext task) {
         GroupNetworkHook group = hooks.get(task.group().assignment().id());
-        if (group == null || !GroupNetworkRules.isJoinedBy(task.group().assignment().group(), task.task())) {
+        if (group == null
+                || !GroupNetworkRules.isJoinedBy(task.group().assignment().group(), task.task())) {
             return Optional.empty();
         }
         return Optional.of(new TaskHook() {

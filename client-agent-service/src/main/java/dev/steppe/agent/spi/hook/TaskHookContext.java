@@ -28,7 +28,8 @@ public interface TaskHookContext {
 
     /** The group's own network, if this task is in it. */
     default Optional<GroupNetwork> network() {
-        return group().network().filter(_ -> GroupNetworkRules.isJoinedBy(group().assignment().group(), task()));
+        return group().network()
+                .filter(_ -> GroupNetworkRules.isJoinedBy(group().assignment().group(), task()));
     }
 
     /** The current run, to signal it, run a command in it or ask for its address. */

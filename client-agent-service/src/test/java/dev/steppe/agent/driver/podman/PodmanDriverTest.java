@@ -212,14 +212,19 @@ class PodmanDriverTest {
 
     /** The third task makes the group need CNI, and decides which engine holds its network. */
     @ParameterizedTest
-    @ValueSource(strings = {"raw_exec", "docker"})
-    void aTaskThatJoinsOneInACniNetworkHasItsPortsNamesAndAHostsFileThatTheAgentKnows(String driver) throws IOException {
+    @CsvSource({"raw_exec, ''", "raw_exec, auto", "docker, ''", "docker, auto"})
+    void aTaskThatJoinsOneInACniNetworkHasItsPortsNamesAndAHostsFileThatTheAgentKnows(String driver, String userns)
+            throws IOException {
         assumeTrue(!ROOTLESS || !driver.equals("docker"), "a rootless engine cannot enter root's namespaces");
         String script = "grep nameserver /etc/resolv.conf; grep db /etc/hosts; echo $NOMAD_ALLOC_IP_http; echo ready;"
                 + " (until grep added /etc/hosts; do sleep 0.1; done) & ";
         Assignment assignment = withPort(TestAssignments.service(
                 "'Networks': [{'Mode': 'bridge', " + PORT + "}]",
-                task("main", script + SERVE, "'network_mode': 'task:owner', 'ports': ['http']"),
+                task(
+                        "main",
+                        script + SERVE,
+                        "'network_mode': 'task:owner', 'ports': ['http']"
+                                + (userns.isEmpty() ? "" : ", 'userns': 'auto'")),
                 task("owner", IDLE, "'extra_hosts': ['db:127.0.0.8']"),
                 driver.equals("docker")
                         ? task("other", IDLE, "").put("Driver", driver)
