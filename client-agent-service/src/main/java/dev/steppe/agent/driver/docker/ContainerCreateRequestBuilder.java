@@ -14,6 +14,7 @@ import dev.steppe.agent.driver.docker.engine.DockerEngineClient;
 import dev.steppe.agent.driver.docker.engine.DockerTaskConfig;
 import dev.steppe.agent.driver.docker.image.DockerImageManager;
 import dev.steppe.driver.TaskLaunchRequest;
+import dev.steppe.model.Ids;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
 import dev.steppe.model.job.GroupNetworkRules;
@@ -31,11 +32,16 @@ final class ContainerCreateRequestBuilder {
     private final TaskLaunchRequest launch;
     private final DockerTaskConfig config;
     private final DockerPrivilegePolicy policy;
+    private final String groupAddress;
     private final ContainerMounts mounts;
     private final HostConfig hostConfig = new HostConfig();
 
-    /** @throws DockerTaskConfig.InvalidConfigException if the task asks for what is malformed, or what the node does not allow */
-    ContainerCreateRequestBuilder(TaskLaunchRequest launch, DockerPrivilegePolicy policy) {
+    /**
+     * @param groupAddress what CNI plug-ins gave the group, or empty
+     * @throws DockerTaskConfig.InvalidConfigException if the task asks for what is malformed, or what the node does not allow
+     */
+    ContainerCreateRequestBuilder(TaskLaunchRequest launch, DockerPrivilegePolicy policy, String groupAddress) {
+        this.groupAddress = launch.networkNamespace() == null ? "" : groupAddress;
         this.launch = launch;
         this.config = new DockerTaskConfig(launch.config());
         this.policy = policy;
@@ -160,13 +166,13 @@ final class ContainerCreateRequestBuilder {
         Optional<InspectContainerResponse> pause =
                 engine.capabilities().podman() ? engine.inspect(holder) : Optional.empty();
         if (pause.isPresent()) {
+            container.withHostName(requireNonNullElse(
+                    config.find("hostname"), pause.get().getConfig().getHostName()));
             // Podman gives a container with no network no resolv.conf to share, though CNI has connected it since.
             if ("none".equals(pause.get().getHostConfig().getNetworkMode())) {
                 joining.withNetworkMode("ns:/proc/" + pause.get().getState().getPidLong() + "/ns/net");
                 setNames(container);
             }
-            container.withHostName(requireNonNullElse(
-                    config.find("hostname"), pause.get().getConfig().getHostName()));
         }
     }
 
@@ -196,6 +202,15 @@ final class ContainerCreateRequestBuilder {
                 container, launch.allocation(), launch.environment(), List.of(names), launch.resolver());
         if (!owner.equals(launch.task()) && config.find("hostname") != null) {
             container.withHostName(config.text("hostname"));
+        }
+        // Podman knows no address for the host name in a network that it did not make, and many programs look theirs
+        // up.
+        if (!groupAddress.isEmpty()) {
+            String name = requireNonNullElse(
+                    container.getHostName(), Ids.shorten(launch.allocation().id()));
+            HostConfig hosts = requireNonNull(container.withHostName(name).getHostConfig());
+            hosts.withExtraHosts(Stream.concat(Stream.of(hosts.getExtraHosts()), Stream.of(name + ":" + groupAddress))
+                    .toArray(String[]::new));
         }
     }
 

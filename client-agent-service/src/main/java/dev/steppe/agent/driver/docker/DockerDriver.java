@@ -109,7 +109,9 @@ public final class DockerDriver implements TaskDriver {
         try {
             ContainerEngine owner = engines.require(launch.task());
             DockerEngineClient engine = owner.client();
-            String id = new ContainerCreateRequestBuilder(launch, owner.policy()).create(owner);
+            String id = new ContainerCreateRequestBuilder(
+                            launch, owner.policy(), networks.cniAddressOf(launch.allocation()))
+                    .create(owner);
             engine.start(id);
             return new RunningContainer(engine, launch, engine.inspect(id).flatMap(DockerEngineClient::addressOf));
         } catch (IOException | DockerTaskConfig.InvalidConfigException e) {

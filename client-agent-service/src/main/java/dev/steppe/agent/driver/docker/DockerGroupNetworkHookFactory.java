@@ -131,6 +131,14 @@ final class DockerGroupNetworkHookFactory implements GroupHookFactory, Container
         return files.stream().filter(file -> !file.isEmpty()).map(Path::of).collect(Collectors.toSet());
     }
 
+    /** Empty unless CNI plug-ins have given the group an address. */
+    String cniAddressOf(Assignment allocation) {
+        return Optional.ofNullable(pauseContainers.get(allocation.id()))
+                .flatMap(pauseContainer -> pauseContainer.group.network())
+                .map(GroupNetwork::address)
+                .orElse("");
+    }
+
     private JsonNode describe(GroupHookContext group) throws IOException {
         return engines.require(joinedTasks(group.assignment()).getFirst())
                 .client()

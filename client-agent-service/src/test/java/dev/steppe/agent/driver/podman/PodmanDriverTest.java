@@ -216,7 +216,8 @@ class PodmanDriverTest {
     void aTaskThatJoinsOneInACniNetworkHasItsPortsNamesAndAHostsFileThatTheAgentKnows(String driver, String userns)
             throws IOException {
         assumeTrue(!ROOTLESS || !driver.equals("docker"), "a rootless engine cannot enter root's namespaces");
-        String script = "grep nameserver /etc/resolv.conf; grep db /etc/hosts; echo $NOMAD_ALLOC_IP_http; echo ready;"
+        String script = "grep nameserver /etc/resolv.conf; grep db /etc/hosts; echo $NOMAD_ALLOC_IP_http;"
+                + " hostname -i; echo ready;"
                 + " (until grep added /etc/hosts; do sleep 0.1; done) & ";
         Assignment assignment = withPort(TestAssignments.service(
                 "'Networks': [{'Mode': 'bridge', " + PORT + "}]",
@@ -233,7 +234,7 @@ class PodmanDriverTest {
 
         assertThat(rig.output(id, "ready"))
                 .contains("nameserver 172.26.64.1\n", "127.0.0.8\tdb\n")
-                .containsPattern("\n172\\.26\\.\\d+\\.\\d+\nready");
+                .containsPattern("\n(172\\.26\\.\\d+\\.\\d+)\n\\1\nready");
         awaitHello(assignment);
         ManagedAllocation group = rig.agent().bean(AllocationManager.class).require(id);
         for (Path file : rig.agent().bean(NetworkNamespaceHolder.class).hostsFiles(group)) {
