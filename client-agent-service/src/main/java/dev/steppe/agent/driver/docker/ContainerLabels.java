@@ -8,13 +8,18 @@ import java.util.TreeMap;
 
 /** The labels that name a container's allocation and task: Steppe's for the agent, and Nomad's for log shippers. */
 final class ContainerLabels {
+    static final String ALLOCATION = "dev.steppe.alloc_id";
+    static final String TASK = "dev.steppe.task";
     private static final String NOMAD = "com.hashicorp.nomad.";
+
+    /** For a container that no allocation owns, so that the next agent removes it if this one is killed first. */
+    static final Map<String, String> TEMPORARY = Map.of(ALLOCATION, "");
 
     private ContainerLabels() {}
 
     static Map<String, String> of(Assignment allocation, TaskEnvironment environment) {
         Map<String, String> labels = new TreeMap<>();
-        labels.put("dev.steppe.alloc_id", allocation.id());
+        labels.put(ALLOCATION, allocation.id());
         labels.put("dev.steppe.namespace", allocation.job().namespace());
         labels.put("dev.steppe.job_id", allocation.job().id());
         labels.put("dev.steppe.group", allocation.group().name());
@@ -31,7 +36,7 @@ final class ContainerLabels {
 
     static Map<String, String> of(TaskLaunchRequest launch) {
         Map<String, String> labels = of(launch.allocation(), launch.environment());
-        labels.put("dev.steppe.task", launch.task().name());
+        labels.put(TASK, launch.task().name());
         labels.put(NOMAD + "task_name", launch.task().name());
         return labels;
     }

@@ -31,8 +31,6 @@ import org.springframework.stereotype.Component;
 final class OrphanedContainerReaper implements OrphanedTaskReaper {
     private static final Logger log = LoggerFactory.getLogger(OrphanedContainerReaper.class);
     private static final Duration LIST_TIMEOUT = Duration.ofSeconds(10);
-    private static final String ALLOCATION_LABEL = "dev.steppe.alloc_id";
-    private static final String TASK_LABEL = "dev.steppe.task";
     private static final Pattern RUN_ID = Pattern.compile("[^-]+-\\p{XDigit}{16}$");
 
     private final List<DockerEngineClient> yetToSearch;
@@ -64,7 +62,7 @@ final class OrphanedContainerReaper implements OrphanedTaskReaper {
                     LIST_TIMEOUT,
                     docker -> docker.listContainersCmd()
                             .withShowAll(true)
-                            .withLabelFilter(List.of(ALLOCATION_LABEL))
+                            .withLabelFilter(List.of(ContainerLabels.ALLOCATION))
                             .exec());
         } catch (IOException e) {
             log.debug("Cannot list containers: {}", e.getMessage());
@@ -81,7 +79,8 @@ final class OrphanedContainerReaper implements OrphanedTaskReaper {
                 orphans.stream().map(OrphanedContainerReaper::allocationOf).collect(Collectors.toSet());
         containers.stream()
                 .filter(container -> !isTask(container) && !known.allocation().test(allocationOf(container)))
-                .filter(container -> ownAllocationIds.contains(allocationOf(container))
+                .filter(container -> allocationOf(container).isEmpty()
+                        || ownAllocationIds.contains(allocationOf(container))
                         || Files.exists(allocationsDirectory.resolve(allocationOf(container))))
                 .forEach(container -> engine.removeEventually(container.getId()));
         return true;
@@ -114,10 +113,10 @@ final class OrphanedContainerReaper implements OrphanedTaskReaper {
     }
 
     private static boolean isTask(Container container) {
-        return container.getLabels().containsKey(TASK_LABEL);
+        return container.getLabels().containsKey(ContainerLabels.TASK);
     }
 
     private static String allocationOf(Container container) {
-        return requireNonNull(container.getLabels().get(ALLOCATION_LABEL));
+        return requireNonNull(container.getLabels().get(ContainerLabels.ALLOCATION));
     }
 }

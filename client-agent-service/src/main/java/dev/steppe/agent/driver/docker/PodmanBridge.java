@@ -60,8 +60,11 @@ final class PodmanBridge {
                 name,
                 container -> new ContainerCreateRequest(
                         engine.client(),
-                        container.withHostConfig(
-                                new HostConfig().withNetworkMode(network).withCapDrop(Capability.ALL))));
+                        container
+                                .withLabels(ContainerLabels.TEMPORARY)
+                                .withHostConfig(new HostConfig()
+                                        .withNetworkMode(network)
+                                        .withCapDrop(Capability.ALL))));
         CompletableFuture.delayedExecutor(HOLD.toMillis(), TimeUnit.MILLISECONDS, Thread::startVirtualThread)
                 .execute(() -> engine.client().removeEventually(name));
     }

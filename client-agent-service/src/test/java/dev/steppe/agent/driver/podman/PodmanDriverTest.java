@@ -16,6 +16,7 @@ import dev.steppe.driver.RunningTask;
 import dev.steppe.model.allocation.AllocationReport;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.Grant;
+import dev.steppe.model.json.Json;
 import dev.steppe.model.protocol.Assignment;
 import java.io.IOException;
 import java.io.InputStream;
@@ -27,6 +28,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -183,6 +185,24 @@ class PodmanDriverTest {
         String script = "nslookup -type=a no-such.service.consul. || true";
 
         assertThat(outputOf(group, task("main", script, ""))).contains("10.88.0.1", "NXDOMAIN");
+    }
+
+    @Test
+    void theNextAgentRemovesTheContainerThatBroughtABridgeUp() throws IOException {
+        assumeTrue(!ROOTLESS, "a rootless bridge is not on the node");
+        engine().json("POST", "/v4.0.0/libpod/networks/create", Json.bytes(Map.of("name", "idle")));
+        String id = rig.scheduler().put(TestAssignments.batch("", task("main", "true", "'network_mode': 'idle'")));
+        until(() -> engine().json("/containers/json").toString(), all -> all.contains("steppe-bridge-idle"));
+        // Under another name, it is missed by this agent's own removal, as if the agent had been killed.
+        engine().call(docker -> docker.renameContainerCmd("steppe-bridge-idle")
+                .withName("left-behind")
+                .exec());
+        rig.scheduler().await(id, ClientStatus.COMPLETE);
+
+        rig.leave();
+        rig.start();
+
+        until(() -> engine().json("/containers/json?all=1").toString(), all -> !all.contains("left-behind"));
     }
 
     /** The second and third need CNI, since no one engine runs all of their tasks. */
