@@ -49,3 +49,4 @@ jobs:
           persist-credentials: false
           fetch-depth: 0 # the upgrade test builds the first release
       - run: .ci/run
+      - run: .ci/run release
