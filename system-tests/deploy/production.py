@@ -149,7 +149,7 @@ def stop_example(host: str) -> None:
 
 class Prometheus:
     def __init__(self, configuration: Path, port: int) -> None:
-        run(str(Path(os.environ["PROMETHEUS"]).with_name("promtool")), "check", "config", str(configuration))
+        run(os.environ["PROMTOOL"], "check", "config", str(configuration))
         configuration.write_text(configuration.read_text().replace("_interval: 15s", "_interval: 2s"))
         self.port = port
         flags = [f"--config.file={configuration}", f"--web.listen-address=127.0.0.1:{port}"]
@@ -305,13 +305,16 @@ def inside(scenario: str, scratch: str) -> None:
 def main(scenarios: list[str]) -> None:
     archive = run("./steppe", "dist").strip()
     home = run("bash", "-c", 'source scripts/toolchain.sh && require_jdk && echo "$JAVA_HOME"').strip()
-    prometheus = shutil.which("prometheus") or sys.exit("needs prometheus on the PATH, as .ci/run puts it")
+    programs = {
+        name.upper(): shutil.which(name) or sys.exit(f"needs {name} on the PATH, as .ci/run puts it")
+        for name in ("prometheus", "promtool")
+    }
     for scenario in scenarios:
         with tempfile.TemporaryDirectory() as scratch:
             shutil.copy(archive, scratch)
             isolated = ["unshare", "--net", "--mount", "--pid", "--mount-proc", "--kill-child"]
             command = [*isolated, sys.executable, __file__, "--inside", scenario, scratch]
-            if subprocess.call(command, env={**os.environ, "JAVA_HOME": home, "PROMETHEUS": prometheus}):
+            if subprocess.call(command, env={**os.environ, "JAVA_HOME": home, **programs}):
                 sys.exit(f"the {scenario} scenario failed")
 
 
