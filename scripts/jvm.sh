@@ -20,7 +20,7 @@ run_steppe() {
   case $command in
     dev) main=(dev.steppe.dev.DevApplication) ;;
     fleet) main=(dev.steppe.dev.FleetApplication) ;;
-    server) main=(dev.steppe.dev.ServerApplication) ;;
+    server) main=(dev.steppe.dev.ServerApplication) options+=(-XX:MinHeapFreeRatio=20 -XX:MaxHeapFreeRatio=40) ;;
     scheduler) main=(dev.steppe.scheduler.SchedulerApplication) ;;
     gateway) main=(dev.steppe.gateway.GatewayApplication) ;;
     agent) main=(dev.steppe.agent.AgentApplication) options+=("${SMALL_JVM[@]}") ;;

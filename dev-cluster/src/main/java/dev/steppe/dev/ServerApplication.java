@@ -88,6 +88,7 @@ public final class ServerApplication {
         RunningService gateway = GatewayApplication.SERVICE.start(shared);
         running.push(gateway);
         LoggerFactory.getLogger(ServerApplication.class).info("The server is listening at {}", gateway.uri());
+        System.gc(); // starting grows the heap to several times what is live, and an idle JVM never gives that back
     }
 
     private static void recover(Map<String, String> schedulerSettings) {
