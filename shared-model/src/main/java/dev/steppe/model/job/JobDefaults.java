@@ -81,6 +81,13 @@ public final class JobDefaults {
                 && text(consul, "Cluster").isEmpty()) {
             consul.put("Cluster", "default");
         }
+        // The block is kept as it is given, and Go's clients send back a null for each key that it lacks.
+        if (task.get("Vault") instanceof ObjectNode vault && !vault.isEmpty()) {
+            vault.removeNulls();
+            if (vault.isEmpty()) {
+                vault.put("Env", true);
+            }
+        }
         objects(task, "Templates").forEach(JobDefaults::fillTemplate);
         objects(task, "Artifacts").forEach(JobDefaults::fillArtifact);
         objects(task, "Services")

@@ -181,6 +181,14 @@ class JobReaderTest {
     }
 
     @Test
+    void aNullInAVaultBlockIsNoChangeAndKeepsTheBlock() {
+        Job plain = read("", "", "'Vault': {'Env': true},");
+
+        assertThat(read("", "", "'Vault': {'Env': true, 'Policies': null},")).isEqualTo(plain);
+        assertThat(read("", "", "'Vault': {'Env': null, 'Policies': null},")).isEqualTo(plain);
+    }
+
+    @Test
     void aCheckInheritsFromItsService() {
         String service =
                 "'Services': [{'OnUpdate': 'ignore_warnings', 'CheckRestart': {'Limit': 4}, 'Checks': [{'Type': 'tcp'}]}],";
