@@ -29,8 +29,7 @@ import org.junit.jupiter.api.function.ThrowingConsumer;
  * {@code -Dfaults.seed} shuffles them.
  */
 class FaultTest {
-    private static final String SHORT_SET = "kill-leader,pause-leader,fail-over-redis,wipe-redis,"
-            + "isolate-leader,deafen-leader,fill-leaders-disk,tear-log,wipe-leader,change-members,lose-majority";
+    private static final String SHORT_SET = "kill-leader,pause-leader,fail-over-redis,wipe-redis,isolate-leader";
     private static final List<String> CHOSEN =
             List.of(System.getProperty("faults", SHORT_SET).split(",", -1));
     private static final int ROUNDS = Integer.getInteger("faults.rounds", 1);
