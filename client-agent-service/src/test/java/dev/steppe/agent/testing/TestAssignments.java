@@ -9,6 +9,9 @@ import dev.steppe.model.job.JobReader;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.node.Amount;
 import dev.steppe.model.protocol.Assignment;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -80,5 +83,14 @@ public final class TestAssignments {
                 "",
                 List.of(),
                 0);
+    }
+
+    /** Grants a free port on loopback, labelled "http" and mapped to 8080. */
+    public static Assignment withPort(Assignment assignment) throws IOException {
+        try (ServerSocket free = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
+            Grant.Port port = new Grant.Port("http", free.getLocalPort(), 8080, "127.0.0.1", "");
+            return assignment.withGrant(
+                    new Grant(assignment.grant().total(), assignment.grant().tasks(), List.of(port)));
+        }
     }
 }

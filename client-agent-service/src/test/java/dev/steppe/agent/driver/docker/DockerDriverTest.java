@@ -18,14 +18,11 @@ import dev.steppe.agent.testing.TestAssignments;
 import dev.steppe.driver.ExecSession;
 import dev.steppe.driver.RunningTask;
 import dev.steppe.model.allocation.ClientStatus;
-import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.protocol.Advertisements;
 import dev.steppe.model.protocol.Assignment;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -75,14 +72,6 @@ class DockerDriverTest {
 
     private static ObjectNode task(String script, String config) {
         return task("main", script, config, "");
-    }
-
-    private static Assignment withPort(Assignment assignment) throws IOException {
-        try (ServerSocket free = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
-            Grant.Port port = new Grant.Port("http", free.getLocalPort(), 8080, "127.0.0.1", "");
-            return assignment.withGrant(
-                    new Grant(assignment.grant().total(), assignment.grant().tasks(), List.of(port)));
-        }
     }
 
     private static void awaitHello(Assignment assignment) {
@@ -275,7 +264,7 @@ class DockerDriverTest {
     @Test
     void mapsAPortAndAdvertisesTheContainersOwnAddressWhenAsked() throws IOException {
         String service = "'Services': [{'Name': 's', 'PortLabel': 'http', 'AddressMode': 'driver'}]";
-        Assignment assignment = withPort(TestAssignments.service(
+        Assignment assignment = TestAssignments.withPort(TestAssignments.service(
                 "'Networks': [{'DynamicPorts': [{'Label': 'http'}]}]",
                 task("main", SERVE, "'ports': ['http']", service)));
         String id = rig.run(assignment, ClientStatus.RUNNING);
@@ -290,7 +279,7 @@ class DockerDriverTest {
 
     @Test
     void theContainersOfABridgedGroupShareOneNetwork() throws IOException {
-        Assignment assignment = withPort(TestAssignments.service(
+        Assignment assignment = TestAssignments.withPort(TestAssignments.service(
                 "'Networks': [{'Mode': 'bridge', 'Hostname': 'pod', 'DynamicPorts': [{'Label': 'http', 'To': 8080}]}]",
                 task("until wget -qO- 127.0.0.1:$NOMAD_PORT_http; do sleep 0.1; done; hostname; " + IDLE, ""),
                 task("server", SERVE, "", "")));

@@ -15,13 +15,10 @@ import dev.steppe.agent.testing.TestAssignments;
 import dev.steppe.driver.RunningTask;
 import dev.steppe.model.allocation.AllocationReport;
 import dev.steppe.model.allocation.ClientStatus;
-import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.protocol.Assignment;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -146,7 +143,7 @@ class PodmanDriverTest {
 
     @Test
     void tasksJoinAnothersNetworkWhichOutlastsItsRestart() throws IOException {
-        Assignment assignment = withPort(TestAssignments.service(
+        Assignment assignment = TestAssignments.withPort(TestAssignments.service(
                 "'Networks': [{" + PORT + "}]",
                 task(
                         "main",
@@ -219,7 +216,7 @@ class PodmanDriverTest {
                         "server", "echo hello > index.html; exec busybox httpd -f -p 8080", "'KillTimeout': 1")
                 : task("server", SERVE, "").put("Driver", serversDriver);
         String dns = "'DNS': {'Servers': ['127.0.0.9']}, ";
-        Assignment assignment = withPort(TestAssignments.service(
+        Assignment assignment = TestAssignments.withPort(TestAssignments.service(
                 "'Networks': [{'Mode': 'bridge', 'Hostname': 'pod', " + dns + PORT + "}]",
                 task("main", FETCH + "grep nameserver /etc/resolv.conf; " + IDLE, config),
                 server));
@@ -239,7 +236,7 @@ class PodmanDriverTest {
         String script = "grep nameserver /etc/resolv.conf; grep db /etc/hosts; echo $NOMAD_ALLOC_IP_http;"
                 + " hostname -i; echo ready;"
                 + " (until grep added /etc/hosts; do sleep 0.1; done) & ";
-        Assignment assignment = withPort(TestAssignments.service(
+        Assignment assignment = TestAssignments.withPort(TestAssignments.service(
                 "'Networks': [{'Mode': 'bridge', " + PORT + "}]",
                 task(
                         "main",
@@ -400,14 +397,6 @@ class PodmanDriverTest {
         rig.scheduler().stop(id);
         rig.scheduler().await(id, ClientStatus.COMPLETE);
         until(() -> containers(id), List::isEmpty);
-    }
-
-    private static Assignment withPort(Assignment assignment) throws IOException {
-        try (ServerSocket free = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
-            Grant.Port port = new Grant.Port("http", free.getLocalPort(), 8080, "127.0.0.1", "");
-            return assignment.withGrant(
-                    new Grant(assignment.grant().total(), assignment.grant().tasks(), List.of(port)));
-        }
     }
 
     private static void awaitHello(Assignment assignment) {
