@@ -138,6 +138,7 @@ declare namespace Api {
     ConstraintFiltered: Dict<number>;
     DimensionExhausted: Dict<number>;
     CoalescedFailures: number;
+    QuotaExhausted?: string[];
   }
 
   interface Evaluation extends JobRef {

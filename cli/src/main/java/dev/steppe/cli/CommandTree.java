@@ -18,6 +18,7 @@ import dev.steppe.cli.operator.ConsoleCommand;
 import dev.steppe.cli.operator.OperatorCommands;
 import dev.steppe.cli.operator.ServerCommands;
 import dev.steppe.cli.operator.SystemCommands;
+import dev.steppe.cli.quota.QuotaCommands;
 import dev.steppe.cli.raft.RaftCommands;
 import dev.steppe.cli.scaling.ScalingCommands;
 import dev.steppe.cli.service.ServiceCommands;
@@ -57,6 +58,7 @@ final class CommandTree {
             ClusterCommands.class,
             SnapshotCommands.class,
             NamespaceCommands.class,
+            QuotaCommands.class,
             ServiceCommands.class,
             EvaluationCommands.class,
             ScalingCommands.class,

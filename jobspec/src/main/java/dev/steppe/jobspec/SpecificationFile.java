@@ -1,6 +1,7 @@
 package dev.steppe.jobspec;
 
 import static dev.steppe.jobspec.internal.mapping.AttributeType.BOOL;
+import static dev.steppe.jobspec.internal.mapping.AttributeType.INTEGER;
 import static dev.steppe.jobspec.internal.mapping.AttributeType.STRING;
 import static dev.steppe.jobspec.internal.mapping.AttributeType.STRING_LIST;
 
@@ -20,7 +21,7 @@ import dev.steppe.model.json.Json;
 import java.util.List;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Reads the specification of a namespace or a node pool, in HCL or the API's JSON, and returns the API's JSON. */
+/** Reads the specification of a namespace, a node pool or a quota, in HCL or the API's JSON, and returns the API's JSON. */
 public final class SpecificationFile {
     private static final StanzaSchema NAMESPACE = StanzaSchema.stanza()
             .required(STRING, "name")
@@ -43,6 +44,20 @@ public final class SpecificationFile {
                                     StanzaSchema.stanza()
                                             .optional(STRING, "scheduler_algorithm")
                                             .optional(BOOL, "memory_oversubscription_enabled")));
+
+    private static final StanzaSchema REGION_LIMIT = StanzaSchema.stanza()
+            .optional(INTEGER, "cpu=CPU", "cores", "memory=MemoryMB", "memory_max=MemoryMaxMB", "disk=DiskMB")
+            .blockList("network=Networks", StanzaSchema.stanza().optional(INTEGER, "mbits=MBits"))
+            .blockList("device=Devices", StanzaSchema.labelled("Name").required(INTEGER, "count"));
+    private static final StanzaSchema QUOTA = StanzaSchema.stanza()
+            .required(STRING, "name")
+            .optional(STRING, "description")
+            .blockList(
+                    "limit=Limits",
+                    StanzaSchema.stanza()
+                            .required(STRING, "region")
+                            .optional(INTEGER, "variables_limit")
+                            .block("region_limit", REGION_LIMIT));
 
     private SpecificationFile() {}
 
@@ -74,6 +89,16 @@ public final class SpecificationFile {
                 NODE_POOL,
                 List.of("Name", "Description", "Meta", "SchedulerConfiguration", "Hash", "CreateIndex", "ModifyIndex"));
         return file.get("NodePool") instanceof ObjectNode pool ? pool : file;
+    }
+
+    /** @throws JobFileException if the text has a mistake or is beyond the limits */
+    public static ObjectNode quota(String name, String text) {
+        return parse(
+                name,
+                text,
+                "quota",
+                QUOTA,
+                List.of("Name", "Description", "Limits", "Hash", "CreateIndex", "ModifyIndex"));
     }
 
     static ObjectNode parse(String name, String text, String kind, StanzaSchema schema, List<String> jsonKeys) {

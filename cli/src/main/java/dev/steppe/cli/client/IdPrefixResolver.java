@@ -55,6 +55,10 @@ public record IdPrefixResolver(ApiClient client) {
         return byName("namespace", "namespace", prefix);
     }
 
+    public JsonNode quota(String prefix) {
+        return byName("quota", "quota", prefix);
+    }
+
     public JsonNode nodePool(String prefix) {
         return byName("node pool", "node/pool", prefix);
     }

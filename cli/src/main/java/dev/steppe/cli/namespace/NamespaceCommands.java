@@ -3,10 +3,12 @@ package dev.steppe.cli.namespace;
 import static dev.steppe.cli.terminal.JsonTableRows.text;
 
 import dev.steppe.cli.client.ApiPath;
+import dev.steppe.cli.client.ApiRequestException;
 import dev.steppe.cli.command.ApiCommand;
 import dev.steppe.cli.command.CommandContext;
 import dev.steppe.cli.command.ExitCode;
 import dev.steppe.cli.command.PaginationOptions;
+import dev.steppe.cli.quota.QuotaUsageReport;
 import dev.steppe.cli.terminal.TextTable;
 import dev.steppe.jobspec.SpecificationFile;
 import dev.steppe.model.json.Json;
@@ -42,7 +44,7 @@ public final class NamespaceCommands {
         @Option(names = "-description", description = "What the namespace is for.")
         private @Nullable String description;
 
-        @Option(names = "-quota", description = "The quota that limits it.")
+        @Option(names = "-quota", description = "The quota that limits it; \"\" for none.")
         private @Nullable String quota;
 
         @Override
@@ -99,6 +101,15 @@ public final class NamespaceCommands {
             return context.show(namespace, () -> {
                 context.printer().fields(fields, namespace);
                 context.printer().entries("Metadata", namespace.path("Meta"));
+                if (!text(namespace, "Quota").isEmpty()) {
+                    try {
+                        QuotaUsageReport.fetch(
+                                        context, context.client().get(ApiPath.of("quota/{}", text(namespace, "Quota"))))
+                                .print(context);
+                    } catch (ApiRequestException e) {
+                        context.warn("Its quota cannot be read: " + e.getMessage());
+                    }
+                }
             });
         }
     }

@@ -26,6 +26,8 @@ public final class PlacementFailurePrinter {
             if (metrics.path("NodesEvaluated").asInt(0) == 0) {
                 printer.line("  * No node is ready and eligible in the job's datacenters and node pool");
             }
+            metrics.path("QuotaExhausted")
+                    .forEach(limit -> printer.line("  * The namespace's quota has no room: " + limit.asString("")));
             reasons(printer, metrics.path("ConstraintFiltered"), "ruled out by");
             reasons(printer, metrics.path("DimensionExhausted"), "out of");
         }

@@ -11,6 +11,7 @@ import dev.steppe.scheduler.scheduling.reconcile.result.PlacementRequest;
 import dev.steppe.scheduler.scheduling.reconcile.result.ReconcileResult;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.allocation.AllocationLineage;
+import dev.steppe.scheduler.store.schema.quota.QuotaLedger;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.Transaction;
 import java.time.Instant;
@@ -32,6 +33,7 @@ final class PlacementNodeChooser {
     private final List<Plan.PlannedPlacement> placements = new ArrayList<>();
     private @Nullable JobPlacer placer;
     private long placerRelease;
+    private @Nullable QuotaLedger quota;
 
     PlacementNodeChooser(
             ClusterState state,
@@ -66,15 +68,25 @@ final class PlacementNodeChooser {
                 : null;
         if (toStop != null) {
             current.release(toStop);
+            if (quota != null) {
+                quota.release(toStop);
+            }
         }
         PlacementResult placement = request.nodeId().isEmpty()
                 ? current.place(request.group(), hints(request))
                 : current.placeOn(request.group(), state.nodes().require(request.nodeId()));
         if (placement instanceof PlacementResult.NodeFound placed) {
-            placements.add(new Plan.PlannedPlacement(
-                    allocation(request, placed), handover == null ? null : handover.change()));
+            Allocation allocation = allocation(request, placed);
+            placements.add(new Plan.PlannedPlacement(allocation, handover == null ? null : handover.change()));
+            if (quota != null) {
+                placed.preempted().forEach(quota::release);
+                quota.add(allocation);
+            }
         } else if (toStop != null) {
             current.keep(toStop);
+            if (quota != null) {
+                quota.add(toStop);
+            }
         }
         return placement;
     }
@@ -125,8 +137,15 @@ final class PlacementNodeChooser {
 
     /** A placer serves one release. The placer for the next release starts from the placements planned so far. */
     private JobPlacer placerFor(PlacementRequest request) {
+        if (placer == null) {
+            quota = state.quotas()
+                    .ledgerOf(request.job().namespace(), request.job().region());
+            if (quota != null) {
+                reconciled.stopping().forEach(quota::release);
+            }
+        }
         if (placer == null || placerRelease != request.release()) {
-            placer = new JobPlacer(placements.isEmpty() ? state : proposedState(), request.job(), random);
+            placer = new JobPlacer(placements.isEmpty() ? state : proposedState(), request.job(), quota, random);
             placerRelease = request.release();
             if (scatter) {
                 placer.scatter();

@@ -17,7 +17,7 @@ import java.util.Optional;
  *
  * <p>The whole plan is rejected if the job's release or deployment has changed, or if allocations of the job were
  * created or have reconnected since. Otherwise {@link PlanValidator} checks each step, so that no placement overcommits
- * a node or takes a name that is held. The steps that pass are committed, except that an {@code all_at_once} job gets
+ * a node, passes a quota or takes a name that is held. The steps that pass are committed, except that an {@code all_at_once} job gets
  * all of them or none. An incomplete result tells the worker which index to catch up to before it plans again.
  */
 public final class PlanApplier {

@@ -10,12 +10,15 @@ import dev.steppe.scheduler.scheduling.reconcile.result.AllocationChange;
 import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.allocation.NodeResourceUsage;
+import dev.steppe.scheduler.store.schema.quota.QuotaCharge;
+import dev.steppe.scheduler.store.schema.quota.QuotaLedger;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -34,6 +37,8 @@ final class PlanValidator {
     /** Whether a multi-region job still waits for this region's turn. Its new counts do not apply until then. */
     private final boolean awaitsTurn;
 
+    private final @Nullable QuotaLedger quota;
+
     private boolean complete = true;
     /**
      * True once a planned stop was rejected. Later placements counted on the room that it would free, and on its
@@ -45,6 +50,12 @@ final class PlanValidator {
         this.state = state;
         this.basis = plan.basis();
         this.claims = claims;
+        this.quota = state.quotas().isEmpty()
+                ? null
+                : state.jobs()
+                        .find(basis.job())
+                        .map(job -> state.quotas().ledgerOf(job.namespace(), job.region()))
+                        .orElse(null);
         this.awaitsTurn = state.jobs()
                 .stored(basis.job())
                 .filter(job -> DeploymentRules.awaitsTurn(DeploymentRules.currentOf(state, job)))
@@ -105,9 +116,14 @@ final class PlanValidator {
                 .flatMap(id -> Stream.ofNullable(current(id)))
                 .filter(Allocation::live)
                 .toList();
-        if (!fits(placed, predecessorChange != null && predecessorChange.kind().stops() ? previous : null, victims)) {
+        Allocation replaced =
+                predecessorChange != null && predecessorChange.kind().stops() ? previous : null;
+        boolean fits = fits(placed, replaced, victims);
+        if (!fits || !isWithinQuota(placed, replaced)) {
             complete = false;
-            rejectedNodes.add(placed.nodeId());
+            if (!fits) {
+                rejectedNodes.add(placed.nodeId());
+            }
             stopRejected = !victims.isEmpty();
             skip(predecessorChange);
             return;
@@ -150,6 +166,14 @@ final class PlanValidator {
         return NodeFitChecker.check(node, usage, placed.grant()).isEmpty();
     }
 
+    /** Nothing is preempted to make room in a quota, so a placement's victims do not count for it. */
+    private boolean isWithinQuota(Allocation placed, @Nullable Allocation replaced) {
+        return quota == null
+                || quota.shortfalls(quota.chargeOf(placed)
+                                .minus(replaced == null ? QuotaCharge.NONE : quota.chargeOf(replaced)))
+                        .isEmpty();
+    }
+
     private void evict(Allocation victim, Allocation preemptor) {
         put(
                 victim,
@@ -173,6 +197,10 @@ final class PlanValidator {
         if (wasLive != after.live()) {
             NodeResourceUsage usage = usageOf(after.nodeId());
             usageByNode.put(after.nodeId(), wasLive ? usage.minus(after.grant()) : usage.plus(after.grant()));
+        }
+        if (quota != null) {
+            Optional.ofNullable(before).ifPresent(quota::release);
+            quota.add(after);
         }
         rows.put(after.id(), after);
     }

@@ -74,7 +74,7 @@ class BreadthTest {
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             PUT    | /v1/namespace/a_b                    | {}                           | 400 | letters, digits and dashes
             PUT    | /v1/namespace/a                      | {'Name': 'b'}                | 400 | does not match
-            PUT    | /v1/namespace/a                      | {'Quota': 'q'}               | 400 | quotas are not supported
+            PUT    | /v1/namespace/a                      | {'Quota': 'q'}               | 400 | the quota "q" does not exist
             DELETE | /v1/namespace/default                | {}                           | 400 | default namespace
             PUT    | /v1/node/pool/all                    | {}                           | 400 | built in
             DELETE | /v1/node/pool/none                   | {}                           | 404 | node pool not found

@@ -14,6 +14,7 @@ final class FaultPhase implements InterleavingLeaderClient.Meddler {
     private final SimulatedCluster cluster;
     private final SeededRandom dice;
     private final RandomFaultInjector mischief;
+    private final SimulatedQuotas quotas;
     private final UnaryOperator<Plan> tampering;
     private int workers;
 
@@ -27,11 +28,13 @@ final class FaultPhase implements InterleavingLeaderClient.Meddler {
             String region,
             SeededRandom dice,
             RandomFaultInjector mischief,
+            SimulatedQuotas quotas,
             UnaryOperator<Plan> tampering) {
         this.regions = regions;
         this.cluster = regions.get(region);
         this.dice = dice;
         this.mischief = mischief;
+        this.quotas = quotas;
         this.tampering = tampering;
     }
 
@@ -55,6 +58,7 @@ final class FaultPhase implements InterleavingLeaderClient.Meddler {
     }
 
     void step() {
+        quotas.meddle(cluster);
         switch (dice.between(0, 15)) {
             case 0, 1, 2 -> mischief.strike();
             case 3, 4, 5, 6, 7 -> work();
@@ -69,6 +73,7 @@ final class FaultPhase implements InterleavingLeaderClient.Meddler {
                     regions.pass(dice.between(0, 12));
                     cluster.settle();
                     new SteadyStateInvariants(cluster).checkQuietMoment();
+                    new QuotaInvariants(cluster).checkQuietMoment();
                 }
             }
         }

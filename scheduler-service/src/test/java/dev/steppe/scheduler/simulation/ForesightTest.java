@@ -180,6 +180,9 @@ class ForesightTest {
                         .nodeIds()
                         .forEach(id ->
                                 world.cluster.submit(new SetNodeEligibilityCommand(id, Node.Eligibility.ELIGIBLE)));
+            case RAISE_QUOTA ->
+                world.cluster.submit(tx -> tx.put(SimulatedQuotas.quota(
+                        "shared", 0, suggestion.sizes().getFirst().to(), 0, List.of())));
             case ADD_NODES -> world.addLike(suggestion.nodeIds().getFirst(), suggestion.count());
             case ADD_DATACENTER -> submit.accept(job.withDatacenters(List.of("dc1", suggestion.datacenter())));
             case REMOVE_CONSTRAINTS ->

@@ -5,6 +5,7 @@ import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.job.Disconnect;
 import dev.steppe.model.job.HealthCheck;
 import dev.steppe.model.job.Job;
+import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.Node;
@@ -59,6 +60,12 @@ final class OverloadedSimulatedCluster {
         }
         if (dice.oneIn(4)) {
             cluster.submit(new SetNodeEligibilityCommand(anyNode().id(), Node.Eligibility.INELIGIBLE));
+        }
+        if (seed % 4 == 0) {
+            cluster.submit(tx -> {
+                tx.put(SimulatedQuotas.namespace(JobKey.DEFAULT_NAMESPACE, "shared"));
+                return tx.put(SimulatedQuotas.quota("shared", 0, 6_000 + seed % 7 * 2_000, 0, List.of()));
+            });
         }
         for (String id : List.of("logs", "api", "shop", "etl", "mail", "sweep")) {
             if (id.equals("shop") || !dice.oneIn(4)) {

@@ -45,6 +45,7 @@ final class SimulatedRegions {
             cluster.add(watchers);
             cluster.equipWith(devices::fit);
             cluster.listen(rules(name));
+            cluster.listen(new QuotaInvariants(cluster));
             clusters.put(name, cluster);
         }
     }

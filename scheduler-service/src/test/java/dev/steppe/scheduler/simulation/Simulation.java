@@ -19,11 +19,13 @@ final class Simulation {
     private final long seed;
     private final SeededRandom dice;
     private final SimulatedRegions regions;
+    private final SimulatedQuotas quotas;
     private final List<FaultPhase> troubles;
 
     /** @param tampering what is done to each plan on its way to the applier, to see the checks fail */
     Simulation(long seed, UnaryOperator<Plan> tampering) {
         this.seed = seed;
+        this.quotas = new SimulatedQuotas(seed);
         this.dice = new SeededRandom(new SplittableRandom(seed));
         this.regions = new SimulatedRegions(dice.oneIn(4) ? dice.between(2, 3) : 1, dice, new SimulatedDevices(seed));
         // A few jobs meet more of what can befall one job, and many get more in each other's way.
@@ -35,12 +37,17 @@ final class Simulation {
         }
         this.troubles = regions.names().stream()
                 .map(name -> new FaultPhase(
-                        regions, name, dice, new RandomFaultInjector(regions, name, dice, jobs), tampering))
+                        regions, name, dice, new RandomFaultInjector(regions, name, dice, jobs), quotas, tampering))
                 .toList();
     }
 
     Simulation withoutDevices() {
         regions.devices().disable();
+        return this;
+    }
+
+    Simulation withoutQuotas() {
+        quotas.disable();
         return this;
     }
 
@@ -76,6 +83,7 @@ final class Simulation {
                 regions.all().forEach(SimulatedCluster::audit);
             }
         }
+        regions.all().forEach(quotas::lift);
         new HealingPhase(regions).heal();
         for (SimulatedCluster cluster : regions.all()) {
             cluster.audit();
@@ -86,6 +94,7 @@ final class Simulation {
 
     /** Runs the time of trouble at feature version 1, and returns the writes that were refused for that. */
     List<String> runAtFirstVersion() {
+        quotas.disable();
         regions.devices().disable();
         List<List<String>> refused = regions.all().stream()
                 .map(SimulatedCluster::startAtFirstVersion)

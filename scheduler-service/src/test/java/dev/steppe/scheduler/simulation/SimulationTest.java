@@ -45,7 +45,10 @@ class SimulationTest {
                 60768, 66074, 70778, 99860, 3670, 6882, 64599
             })
     void aRareStoryEndsWell(long seed) {
-        assertThat(new Simulation(seed, plan -> plan).withoutDevices().failure())
+        assertThat(new Simulation(seed, plan -> plan)
+                        .withoutDevices()
+                        .withoutQuotas()
+                        .failure())
                 .isEmpty();
     }
 
@@ -93,6 +96,10 @@ class SimulationTest {
         scheduling.PlanValidator                              | fits      | true  | placed on a node that may not take it
         scheduling.reconcile.rules.AllocationStatusPredicates | succeeded | false | finished batch work runs again
         scheduling.place.feasibility.NodeFitChecker           | isEnough  | true  | a device is given out beyond its shares
+            scheduling.PlanValidator                              | isWithinQuota | true | a plan passed a quota
+            store.state.QuotaUsageUpdater                         | mayChangeCharge | false | usage differs from its recount
+            store.schema.quota.QuotaLedger                        | isTooMuch | true  | work waits for a quota that has room
+            evaluation.blocked.NodeCapacityGainTracker            | quotaGainedSince | false | blocked work has room
         """)
     void aFaultPlantedInTheApplierOrTheReconcilerIsCaught(
             String victim, String method, boolean answer, String brokenRule) throws ReflectiveOperationException {

@@ -311,6 +311,41 @@ class RegionsTest {
     }
 
     @Test
+    void aQuotaReachesEveryRegionAndLimitsEachByItsOwnLimit() {
+        ApiTestClient north = regions.at("north");
+        north.post(
+                "/v1/quota/" + id,
+                Map.of("Limits", List.of(Map.of("Region", "east", "RegionLimit", Map.of("CPU", -1)))));
+        north.post("/v1/namespace/" + id, Map.of("Quota", id));
+        ALL.forEach(region -> Waits.until(
+                "the namespace in " + region,
+                () -> regions.at(region)
+                                .request("GET", "/v1/namespace/" + id, null)
+                                .status()
+                        == 200));
+        String inNamespace = "?namespace=" + id;
+
+        north.post("/v1/jobs", Map.of("Job", job(IDLE, "manual", Map.of()).put("Namespace", id)));
+
+        Waits.until(
+                "east to wait for its quota",
+                () -> regions.at("east")
+                        .get("/v1/evaluations" + inNamespace)
+                        .findValuesAsString("QuotaLimitReached")
+                        .contains(id));
+        Waits.until(
+                "west to place its copy",
+                () -> !regions.at("west").get("/v1/allocations" + inNamespace).isEmpty());
+        north.call("DELETE", path + inNamespace + "&global=true&purge=true", null);
+        assertThat(ALL.stream()
+                        .filter(region -> !regions.at(region)
+                                .get("/v1/quota/usage/" + id)
+                                .path("Used")
+                                .isEmpty()))
+                .containsExactly("east");
+    }
+
+    @Test
     void rightsAreCheckedInEveryRegionAndWhatTheAuthorityDecidesReachesAll() {
         ApiTestClient north = regions.at("north");
         north.post("/v1/namespace/" + id, Map.of("Name", id));

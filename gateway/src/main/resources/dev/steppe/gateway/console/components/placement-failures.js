@@ -6,6 +6,7 @@ import { count, sortedEntries } from '../core/format.js';
 /** @param {Api.AllocationMetrics} metrics */
 function reasons(metrics) {
   const found = [
+    ...(metrics.QuotaExhausted ?? []).map((limit) => ['The namespace\'s quota has no room: ', h('code', limit)]),
     ...sortedEntries(metrics.ConstraintFiltered).map(([rule, nodes]) => [`${count(nodes, 'node')} ruled out by `, h('code', rule)]),
     ...sortedEntries(metrics.DimensionExhausted).map(([what, nodes]) => [`${count(nodes, 'node')} out of `, h('code', what)]),
   ];

@@ -31,7 +31,7 @@ public enum AclCapability {
     CSI_LIST_VOLUME(AclResourceKind.NAMESPACE, "csi-list-volume", "read write"),
     CSI_MOUNT_VOLUME(AclResourceKind.NAMESPACE, "csi-mount-volume", "write"),
     SUBMIT_RECOMMENDATION(AclResourceKind.NAMESPACE, "submit-recommendation", ""),
-    READ_QUOTAS(AclResourceKind.QUOTA, "read", "read write"),
+
     READ_PLUGINS(AclResourceKind.PLUGIN, "read", "list read write"),
 
     LIST_VARIABLES(AclResourceKind.VARIABLES, "list", ""),
@@ -52,6 +52,9 @@ public enum AclCapability {
     WRITE_AGENT(AclResourceKind.AGENT, "write", "write"),
     READ_OPERATOR(AclResourceKind.OPERATOR, "read", "read write"),
     WRITE_OPERATOR(AclResourceKind.OPERATOR, "write", "write"),
+
+    READ_QUOTAS(AclResourceKind.QUOTA, "read", "read write"),
+    WRITE_QUOTAS(AclResourceKind.QUOTA, "write", "write"),
 
     READ_KEY(AclResourceKind.KEY, "read", "list read write"),
     WRITE_KEY(AclResourceKind.KEY, "write", "write"),

@@ -15,8 +15,8 @@ enum AclResourceKind {
     KEY,
     SERVICE,
     SESSION,
-    /** Steppe has neither quotas nor plugins, but policies that mention them are valid. */
     QUOTA,
+    /** Steppe has no plugins, but policies that mention them are valid. */
     PLUGIN;
 
     boolean goesByPrefix() {

@@ -3,6 +3,7 @@ package dev.steppe.scheduler.api.rights;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import dev.steppe.scheduler.store.schema.acl.AclToken;
+import dev.steppe.scheduler.store.schema.quota.QuotaTable;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -139,6 +140,14 @@ public final class CallerPermissions {
         }
         AclCapabilitySet grant = grants.capabilitiesFor(AclResourceKind.NAMESPACE, namespace);
         return !grant.denied() && (!grant.capabilities().isEmpty() || grants.anyVariableIn(namespace));
+    }
+
+    /** Whoever may see a namespace may also read the quota that limits it, unless a policy denies quotas. */
+    public boolean mayReadQuota(QuotaTable quotas, String name) {
+        return grants == null
+                || has(AclCapability.READ_QUOTAS)
+                || (!grants.capabilitiesFor(AclResourceKind.QUOTA, "").denied()
+                        && quotas.namespacesOf(name).stream().anyMatch(this::maySeeNamespace));
     }
 
     public void requireAnywhere(AclCapability capability) {

@@ -14,14 +14,7 @@ public final class UnsupportedRoutes {
         refuse(request, "Steppe has no CSI plugins; mount the storage on the node and use a host volume");
     }
 
-    @RequestMapping({
-        "/v1/quotas",
-        "/v1/quota-usages",
-        "/v1/quota/**",
-        "/v1/recommendations/**",
-        "/v1/recommendation/**",
-        "/v1/operator/license"
-    })
+    @RequestMapping({"/v1/recommendations/**", "/v1/recommendation/**", "/v1/operator/license"})
     void enterprise(HttpServletRequest request) {
         refuse(request, "it is a Nomad Enterprise only endpoint");
     }

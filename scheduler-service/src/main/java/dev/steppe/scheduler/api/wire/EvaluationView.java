@@ -1,6 +1,7 @@
 package dev.steppe.scheduler.api.wire;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonTypeName;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.steppe.model.evaluation.Evaluation;
@@ -13,6 +14,7 @@ import java.util.Map;
  * An evaluation as the API shows it.
  *
  * @param nodeModifyIndex the index of the change to a node that caused it, or 0
+ * @param quotaLimitReached the namespace's quota, if that kept any allocation from being placed
  */
 @JsonTypeName("Evaluation")
 public record EvaluationView(
@@ -20,13 +22,22 @@ public record EvaluationView(
         Evaluation evaluation,
 
         Map<String, PlacementMetricsView> failedTgAllocs,
-        long nodeModifyIndex) {
+        long nodeModifyIndex,
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) String quotaLimitReached) {
 
     public static EvaluationView of(StateTableReadAccess state, Evaluation evaluation) {
+        return of(state, evaluation, evaluation.failedTgAllocs().isEmpty() ? Map.of() : failures(state, evaluation));
+    }
+
+    public static EvaluationView of(
+            StateTableReadAccess state, Evaluation evaluation, Map<String, PlacementMetricsView> failures) {
+        boolean overQuota = evaluation.failedTgAllocs().values().stream()
+                .anyMatch(it -> !it.quotaExhausted().isEmpty());
         return new EvaluationView(
                 evaluation,
-                evaluation.failedTgAllocs().isEmpty() ? Map.of() : failures(state, evaluation),
-                evaluation.nodeId().isEmpty() ? 0 : evaluation.createIndex());
+                failures,
+                evaluation.nodeId().isEmpty() ? 0 : evaluation.createIndex(),
+                overQuota ? state.quotas().nameFor(evaluation.namespace()) : "");
     }
 
     private static Map<String, PlacementMetricsView> failures(StateTableReadAccess state, Evaluation evaluation) {

@@ -12,6 +12,7 @@ import dev.steppe.scheduler.api.rights.AclCapability;
 import dev.steppe.scheduler.store.schema.discovery.VariableTable;
 import dev.steppe.scheduler.store.table.BlockingQueryWatchScope;
 import dev.steppe.scheduler.store.writer.StateCommandSubmitter;
+import dev.steppe.scheduler.store.writer.StateReplica;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -32,10 +33,12 @@ final class VariableController {
 
     private final StateCommandSubmitter commands;
     private final VariableKeyring keyring;
+    private final StateReplica replica;
 
     record VariableRequest(String namespace, Map<String, String> items) {}
 
-    VariableController(StateCommandSubmitter commands, VariableKeyring keyring) {
+    VariableController(StateCommandSubmitter commands, VariableKeyring keyring, StateReplica replica) {
+        this.replica = replica;
         this.commands = commands;
         this.keyring = keyring;
     }
@@ -82,13 +85,15 @@ final class VariableController {
         query.rights().require(AclCapability.WRITE_VARIABLE, namespace, path);
         WriteVariableCommand.Content content =
                 new WriteVariableCommand.Content(keyring.activeId(), keyring.seal(namespace, path, body.items()));
-        return write(new WriteVariableCommand(namespace, path, expectedIndex(query), content), query);
+        return write(new WriteVariableCommand(namespace, path, expectedIndex(query), content, replica.region()), query);
     }
 
     @DeleteMapping(VARIABLE_ROUTE)
     ResponseEntity<Variable> delete(@PathVariable String slashAndPath, ApiRequest query) {
         return write(
-                new WriteVariableCommand(query.namespace(), pathOf(slashAndPath), expectedIndex(query), null), query);
+                new WriteVariableCommand(
+                        query.namespace(), pathOf(slashAndPath), expectedIndex(query), null, replica.region()),
+                query);
     }
 
     private ResponseEntity<Variable> write(WriteVariableCommand command, ApiRequest query) {

@@ -1,6 +1,11 @@
 package dev.steppe.scheduler.discovery.variable;
 
+import dev.steppe.model.ErrorCode;
+import dev.steppe.model.Problems;
+import dev.steppe.model.Refusal;
 import dev.steppe.scheduler.store.schema.discovery.VariableTable;
+import dev.steppe.scheduler.store.schema.quota.QuotaCharge;
+import dev.steppe.scheduler.store.schema.quota.QuotaLedger;
 import dev.steppe.scheduler.store.state.Transaction;
 import dev.steppe.scheduler.store.writer.Command;
 import java.util.Optional;
@@ -12,7 +17,8 @@ record WriteVariableCommand(
         String namespace,
         String path,
         OptionalLong expectedIndex,
-        @Nullable Content content) implements Command<WriteVariableCommand.WriteResult> {
+        @Nullable Content content,
+        String region) implements Command<WriteVariableCommand.WriteResult> {
 
     record Content(String keyId, String ciphertext) {}
 
@@ -41,7 +47,20 @@ record WriteVariableCommand(
                 tx.index(),
                 current.map(VariableTable.EncryptedVariable::createTime).orElse(tx.now()),
                 tx.now()));
+        requireWithinQuota(tx, QuotaCharge.of(row).minus(QuotaCharge.of(current.orElse(null))));
         return new WriteResult(false, Optional.of(row), tx.index());
+    }
+
+    private void requireWithinQuota(Transaction tx, QuotaCharge growth) {
+        QuotaLedger quota = tx.quotas().ledgerOf(namespace, region);
+        if (quota != null) {
+            quota.shortfalls(growth).forEach(it -> {
+                throw new Refusal(
+                        ErrorCode.QUOTA_EXCEEDED,
+                        "quota exceeded: the variables under quota %s would take %d bytes, and its limit is %d; purge some, or raise its variables_limit"
+                                .formatted(Problems.quote(quota.quota()), it.needed(), it.limit()));
+            });
+        }
     }
 
     @Override

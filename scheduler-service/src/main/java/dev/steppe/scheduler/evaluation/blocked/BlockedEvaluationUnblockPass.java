@@ -63,6 +63,9 @@ final class BlockedEvaluationUnblockPass {
             Instant now) {
         long since = gains.latest();
         for (BlockedEvaluation blocked : blockedEvaluations) {
+            if (gains.quotaGainedSince(blocked.checkedUpTo, blocked.evaluation.namespace(), state)) {
+                blocked.checkEveryNode();
+            }
             since = Math.min(since, blocked.checkedUpTo);
         }
         BlockedEvaluationUnblockPass pass = new BlockedEvaluationUnblockPass(state, gains, since, now);

@@ -4,23 +4,31 @@ import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.place.FreedCapacityIndex;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
+import dev.steppe.scheduler.store.schema.config.NamespaceTable;
+import dev.steppe.scheduler.store.schema.config.NodePoolTable;
 import dev.steppe.scheduler.store.schema.config.SchedulerConfigTable;
 import dev.steppe.scheduler.store.schema.node.NodeTable;
+import dev.steppe.scheduler.store.schema.quota.QuotaTable;
+import dev.steppe.scheduler.store.schema.quota.QuotaUsage;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.RowEdit;
 import dev.steppe.scheduler.store.state.StateCommit;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SequencedMap;
 import java.util.stream.Stream;
 
 /**
  * Tracks the index at which each node last gained something that a blocked job could use: free resources, a change that
- * may satisfy a constraint, or allocations to preempt.
+ * may satisfy a constraint, or allocations to preempt. Room in a quota is tracked too, and is of use on any node.
  */
 final class NodeCapacityGainTracker {
     /** The schedulable nodes that have gained since the last cluster-wide gain, the oldest gain first. */
     private final SequencedMap<String, Long> byNode = new LinkedHashMap<>();
+
+    private final Map<String, Long> byQuota = new HashMap<>();
 
     private long allNodesGainedAt;
     private long latest;
@@ -37,8 +45,9 @@ final class NodeCapacityGainTracker {
 
     void observe(StateCommit commit) {
         long index = commit.index();
-        if (commit.touches(SchedulerConfigTable.TABLE)) {
+        if (commit.touches(SchedulerConfigTable.TABLE) || changesQuotas(commit)) {
             byNode.clear();
+            byQuota.clear();
             allNodesGainedAt = index;
             latest = index;
         }
@@ -47,9 +56,21 @@ final class NodeCapacityGainTracker {
                 recordGain(edit.latest().nodeId(), commit);
             }
         }
+        for (RowEdit<String, QuotaUsage> edit : commit.edits(QuotaUsage.TABLE)) {
+            QuotaUsage before = edit.before();
+            if (before != null && before.used().exceeds(edit.latest().used())) {
+                byQuota.put(edit.key(), index);
+                latest = index;
+            }
+        }
         for (RowEdit<String, Node> edit : commit.edits(NodeTable.TABLE)) {
             recordGain(edit.key(), commit);
         }
+    }
+
+    /** Whether the namespace's quota has gained room after {@code index}. */
+    boolean quotaGainedSince(long index, String namespace, ClusterState state) {
+        return !byQuota.isEmpty() && byQuota.getOrDefault(state.quotas().nameFor(namespace), index) > index;
     }
 
     /** The schedulable nodes that have gained after {@code index}, the latest first. */
@@ -63,6 +84,13 @@ final class NodeCapacityGainTracker {
                         .filter(node -> node.schedulable() && !byNode.containsKey(node.id()))
                         .map(node -> new FreedCapacityIndex.Gain(node, allNodesGainedAt));
         return Stream.concat(individualGains, clusterWideGains).toList();
+    }
+
+    /** A pool's settings decide whether {@code memory_max} is granted, and so charged. */
+    private static boolean changesQuotas(StateCommit commit) {
+        return !commit.before().quotas().isEmpty()
+                && Stream.of(QuotaTable.TABLE, NamespaceTable.TABLE, NodePoolTable.TABLE)
+                        .anyMatch(commit::touches);
     }
 
     private void recordGain(String nodeId, StateCommit commit) {

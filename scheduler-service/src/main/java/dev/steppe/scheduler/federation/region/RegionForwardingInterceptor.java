@@ -36,7 +36,7 @@ final class RegionForwardingInterceptor implements WebMvcConfigurer, HandlerInte
     private static final Set<String> JOB_ROUTES =
             Set.of("/v1/jobs", "/v1/job/{id}", "/v1/job/{id}/plan", "/v1/validate/job");
     private static final Pattern REPLICATED_ROUTES = Pattern.compile(
-            "/v1/(acl/(bootstrap|policy|role|auth-method|binding-rule)|namespace|sentinel/policy)(/.*)?");
+            "/v1/(acl/(bootstrap|policy|role|auth-method|binding-rule)|namespace|quota|sentinel/policy)(/.*)?");
     private static final Pattern TOKEN = Pattern.compile("/v1/acl/token(?:/([^/]+))?");
 
     private final FederationClient federation;

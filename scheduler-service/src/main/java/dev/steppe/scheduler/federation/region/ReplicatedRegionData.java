@@ -14,6 +14,8 @@ import dev.steppe.scheduler.store.schema.acl.BindingRule;
 import dev.steppe.scheduler.store.schema.config.Namespace;
 import dev.steppe.scheduler.store.schema.config.NamespaceTable;
 import dev.steppe.scheduler.store.schema.config.SubmitPolicy;
+import dev.steppe.scheduler.store.schema.quota.Quota;
+import dev.steppe.scheduler.store.schema.quota.QuotaTable;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import dev.steppe.scheduler.store.state.Transaction;
 import dev.steppe.scheduler.store.table.Table;
@@ -35,7 +37,8 @@ record ReplicatedRegionData(
         List<Namespace> namespaces,
         List<SubmitPolicy> submitPolicies,
         List<AuthMethod> authMethods,
-        List<BindingRule> bindingRules)
+        List<BindingRule> bindingRules,
+        List<Quota> quotas)
         implements Command<Boolean>, ReplicatedRegionDataBuilder.With {
 
     private static final List<Table<?, ?>> TABLES = List.of(
@@ -45,6 +48,7 @@ record ReplicatedRegionData(
             AclRoleTable.TABLE,
             AclTokenTable.TABLE,
             NamespaceTable.TABLE,
+            QuotaTable.TABLE,
             SubmitPolicy.TABLE);
 
     /** {@code rows} is null if the caller has this revision already. */
@@ -71,7 +75,8 @@ record ReplicatedRegionData(
                                 List.copyOf(state.rows(NamespaceTable.TABLE).all()),
                                 List.copyOf(state.rows(SubmitPolicy.TABLE).all()),
                                 methods.outgoing(state),
-                                List.copyOf(state.rows(BindingRule.TABLE).all())));
+                                List.copyOf(state.rows(BindingRule.TABLE).all()),
+                                List.copyOf(state.rows(QuotaTable.TABLE).all())));
     }
 
     @Override
@@ -96,6 +101,14 @@ record ReplicatedRegionData(
                 namespaces,
                 it -> it.withCreateIndex(0).withModifyIndex(0),
                 it -> tx.jobs().withPrefix(it.name(), "").allMatch(job -> job.status() == JobStatus.DEAD));
+        if (tx.featureVersion() >= 2) {
+            copy(
+                    tx,
+                    QuotaTable.TABLE,
+                    quotas,
+                    it -> it.withCreateIndex(0).withModifyIndex(0),
+                    it -> tx.quotas().namespacesOf(it.name()).isEmpty());
+        }
         return true;
     }
 

@@ -17,6 +17,7 @@ import dev.steppe.scheduler.store.schema.config.NodePool;
 import dev.steppe.scheduler.store.schema.job.JobTable;
 import dev.steppe.scheduler.store.schema.job.JobVersion;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
+import dev.steppe.scheduler.store.schema.quota.Quota;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.RowEdit;
 import dev.steppe.scheduler.store.state.StateCommit;
@@ -43,6 +44,11 @@ final class ClusterEventFactory {
     static ClusterEvent ofPool(RowEdit<String, NodePool> edit) {
         String type = edit.after() == null ? "NodePoolDeleted" : "NodePoolUpserted";
         return new ClusterEvent(EventTopic.NODE_POOL, type, edit.key(), "", List.of(), edit::latest);
+    }
+
+    static ClusterEvent ofQuota(RowEdit<String, Quota> edit) {
+        String type = edit.after() == null ? "QuotaDeleted" : "QuotaUpserted";
+        return new ClusterEvent(EventTopic.QUOTA, type, edit.key(), "", List.of(), edit::latest);
     }
 
     static ClusterEvent ofAcl(EventTopic topic, RowEdit<?, ?> edit, List<String> filterKeys, Supplier<Object> subject) {

@@ -12,6 +12,7 @@ import dev.steppe.scheduler.store.schema.config.NodePoolTable;
 import dev.steppe.scheduler.store.schema.discovery.ServiceCatalogTable;
 import dev.steppe.scheduler.store.schema.job.JobTable;
 import dev.steppe.scheduler.store.schema.node.NodeTable;
+import dev.steppe.scheduler.store.schema.quota.QuotaTable;
 import dev.steppe.scheduler.store.state.RowEdit;
 import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.store.table.Table;
@@ -27,6 +28,7 @@ enum EventTopic {
     EVALUATION("Evaluation"),
     DEPLOYMENT("Deployment"),
     ALLOCATION("Allocation"),
+    QUOTA("Quota"),
     ACL_TOKEN("ACLToken"),
     ACL_POLICY("ACLPolicy"),
     ACL_ROLE("ACLRole");
@@ -48,6 +50,7 @@ enum EventTopic {
     private Table<?, ?> table() {
         return switch (this) {
             case NODE_POOL -> NodePoolTable.TABLE;
+            case QUOTA -> QuotaTable.TABLE;
             case NODE -> NodeTable.TABLE;
             case SERVICE -> ServiceCatalogTable.TABLE;
             case JOB -> JobTable.TABLE;
@@ -80,6 +83,7 @@ enum EventTopic {
                 commit.edits(AclRoleTable.TABLE).stream()
                         .map(edit -> ClusterEventFactory.ofAcl(
                                 this, edit, List.of(edit.latest().name()), edit::latest));
+            case QUOTA -> commit.edits(QuotaTable.TABLE).stream().map(ClusterEventFactory::ofQuota);
             case NODE -> commit.edits(NodeTable.TABLE).stream().map(ClusterEventFactory::ofNode);
             case SERVICE -> commit.edits(ServiceCatalogTable.TABLE).stream().map(ClusterEventFactory::ofService);
             case JOB -> ClusterEventFactory.ofJobs(commit);

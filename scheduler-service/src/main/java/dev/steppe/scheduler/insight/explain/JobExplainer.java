@@ -13,6 +13,7 @@ import dev.steppe.scheduler.insight.explain.remedy.ClusterChangeSuggester;
 import dev.steppe.scheduler.insight.explain.remedy.JobChangeSuggester;
 import dev.steppe.scheduler.insight.explain.remedy.NodeRejectionBreakdown;
 import dev.steppe.scheduler.insight.explain.remedy.PlacementSuggestionSimulator;
+import dev.steppe.scheduler.insight.explain.remedy.QuotaChangeSuggester;
 import dev.steppe.scheduler.insight.explain.report.JobExplanation;
 import dev.steppe.scheduler.insight.explain.report.NodeNameRedactor;
 import dev.steppe.scheduler.insight.explain.report.PlacementSuggestion;
@@ -104,7 +105,7 @@ public final class JobExplainer {
         }
         JobHealthAssessor.HealthReport report = new JobHealthAssessor(
                         state, stored, new AllocationProblemFinder(state, now, names))
-                .assess(groups, new RefusedConnectionFinder(state, now, !aclsOn));
+                .assess(groups, result.failures(), new RefusedConnectionFinder(state, now, !aclsOn));
         return new JobExplanation(
                 key.namespace(),
                 key.id(),
@@ -232,6 +233,7 @@ public final class JobExplainer {
     /** The quick searches go first, and leave their unused time to the slow ones. */
     private List<PlacementSuggestion> suggestions(PlacementSuggestionSimulator tester, NodeRejectionBreakdown funnel) {
         List<Function<PlacementSuggestionSimulator, Optional<PlacementSuggestion>>> searches = List.of(
+                it -> new QuotaChangeSuggester(it).raiseLimits(),
                 it -> new ClusterChangeSuggester(it, funnel, names).makeEligible(),
                 it -> new JobChangeSuggester(it, funnel, names).addDatacenter(),
                 it -> new JobChangeSuggester(it, funnel, names).removeConstraints(),

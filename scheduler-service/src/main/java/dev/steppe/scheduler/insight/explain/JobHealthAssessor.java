@@ -1,8 +1,10 @@
 package dev.steppe.scheduler.insight.explain;
 
 import dev.steppe.model.Ids;
+import dev.steppe.model.Problems;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobStatus;
 import dev.steppe.model.job.TaskGroup;
@@ -51,13 +53,19 @@ final class JobHealthAssessor {
                 .toList();
     }
 
-    HealthReport assess(List<JobExplanation.GroupExplanation> groups, RefusedConnectionFinder refusals) {
+    HealthReport assess(
+            List<JobExplanation.GroupExplanation> groups,
+            Map<String, PlacementMetrics> failures,
+            RefusedConnectionFinder refusals) {
         if (job.stop()) {
             return new HealthReport(Health.STOPPED, List.of());
         }
         List<JobProblem> problems = new ArrayList<>();
         failedDeployment().ifPresent(problems::add);
-        groups.stream().filter(it -> it.waiting() > 0).map(this::noRoom).forEach(problems::add);
+        groups.stream()
+                .filter(it -> it.waiting() > 0)
+                .map(it -> overQuota(it, failures).orElseGet(() -> noRoom(it)))
+                .forEach(problems::add);
         groups.forEach(it -> haltedRestart(it.name()).ifPresent(problems::add));
         problems.addAll(problemsOf(members.stream().filter(this::affectsHealth)));
         if (stored.status() != JobStatus.DEAD) {
@@ -145,6 +153,23 @@ final class JobHealthAssessor {
             }
         });
         return List.copyOf(alike.values());
+    }
+
+    private Optional<JobProblem> overQuota(
+            JobExplanation.GroupExplanation group, Map<String, PlacementMetrics> failures) {
+        return Optional.ofNullable(failures.get(group.name()))
+                .map(PlacementMetrics::quotaExhausted)
+                .filter(limits -> !limits.isEmpty())
+                .map(limits -> JobProblem.of(
+                                ProblemKind.OVER_QUOTA,
+                                "The quota %s has no room for %d of its %d allocations: %s"
+                                        .formatted(
+                                                Problems.quote(state.quotas().nameFor(job.namespace())),
+                                                group.waiting(),
+                                                group.desired(),
+                                                String.join(", ", limits)))
+                        .withGroup(group.name())
+                        .withCount(group.waiting()));
     }
 
     private JobProblem noRoom(JobExplanation.GroupExplanation group) {

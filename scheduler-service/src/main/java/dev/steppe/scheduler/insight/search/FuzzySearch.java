@@ -101,7 +101,7 @@ final class FuzzySearch {
                         .map(it -> new SearchableName(kind, it.name()));
             case VARS ->
                 byPrefix.variables("").map(row -> new SearchableName(kind, row.path(), row.namespace(), row.path()));
-            case EVALS, DEPLOYMENT, SCALING_POLICY, PLUGINS, VOLUMES ->
+            case EVALS, DEPLOYMENT, SCALING_POLICY, QUOTAS, PLUGINS, VOLUMES ->
                 byPrefix.ids(context).map(id -> new SearchableName(kind, id));
         };
     }

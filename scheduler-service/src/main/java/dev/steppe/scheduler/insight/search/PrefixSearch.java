@@ -11,6 +11,7 @@ import dev.steppe.scheduler.store.schema.config.Namespace;
 import dev.steppe.scheduler.store.schema.config.NodePool;
 import dev.steppe.scheduler.store.schema.discovery.VariableTable;
 import dev.steppe.scheduler.store.schema.job.ScalingPolicyTable;
+import dev.steppe.scheduler.store.schema.quota.Quota;
 import dev.steppe.scheduler.store.state.ClusterState;
 import java.util.List;
 import java.util.function.Predicate;
@@ -67,6 +68,11 @@ record PrefixSearch(ClusterState state, Predicate<String> namespaces, CallerPerm
                         .filter(name -> rights.has(AclCapability.READ_POOL, name));
             case NAMESPACES ->
                 state.namespaces().withPrefix(prefix).map(Namespace::name).filter(rights::maySeeNamespace);
+            case QUOTAS ->
+                state.quotas()
+                        .withPrefix(prefix)
+                        .map(Quota::name)
+                        .filter(name -> rights.mayReadQuota(state.quotas(), name));
             case VARS -> variables(prefix).map(VariableTable.EncryptedVariable::path);
             case PLUGINS, VOLUMES -> Stream.empty();
         };

@@ -19,6 +19,7 @@ enum SearchContext {
     NAMESPACES,
     SCALING_POLICY,
     VARS,
+    QUOTAS,
     /** Clients ask for CSI plugins and volumes, of which there are none. */
     PLUGINS,
     VOLUMES;
@@ -42,7 +43,7 @@ enum SearchContext {
             case NODES -> rights.has(AclCapability.READ_NODES);
             case NODE_POOLS -> rights.hasAnywhere(AclCapability.READ_POOL);
             case VARS -> rights.hasAnywhere(AclCapability.LIST_VARIABLES);
-            case NAMESPACES, PLUGINS, VOLUMES -> true;
+            case NAMESPACES, QUOTAS, PLUGINS, VOLUMES -> true;
         };
     }
 

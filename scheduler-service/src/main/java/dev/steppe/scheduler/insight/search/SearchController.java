@@ -39,6 +39,10 @@ final class SearchController {
     private static List<SearchContext> contexts(String name, ApiRequest query) {
         List<SearchContext> open = SearchContext.named(name).stream()
                 .filter(it -> it.isOpenTo(query.rights()))
+                // As on a Nomad without quotas, a search of everything has no such key.
+                .filter(it -> it != SearchContext.QUOTAS
+                        || it.wireName().equals(name)
+                        || !query.state().quotas().isEmpty())
                 .toList();
         if (open.isEmpty()) {
             throw CallerPermissions.denied("the right to read what the context holds");

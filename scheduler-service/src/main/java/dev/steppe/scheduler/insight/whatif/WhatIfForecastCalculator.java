@@ -161,6 +161,7 @@ final class WhatIfForecastCalculator {
             return List.of("all_at_once, and another group has no room");
         }
         List<String> reasons = new ArrayList<>();
+        failure.quotaExhausted().forEach(limit -> reasons.add("quota: " + limit));
         failure.constraintFiltered().forEach((rule, count) -> reasons.add(rule + " rules out " + nodes(count)));
         failure.dimensionExhausted().forEach((what, count) -> reasons.add(what + " exhausted on " + nodes(count)));
         return reasons.isEmpty() ? List.of("no node is available in its datacenters and pool") : reasons;

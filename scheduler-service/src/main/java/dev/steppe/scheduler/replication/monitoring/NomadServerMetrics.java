@@ -3,6 +3,7 @@ package dev.steppe.scheduler.replication.monitoring;
 import dev.steppe.kit.monitoring.GaugeSource;
 import dev.steppe.kit.monitoring.NomadMetricSource;
 import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobStatus;
 import dev.steppe.model.job.Task;
@@ -43,13 +44,20 @@ final class NomadServerMetrics implements NomadMetricSource {
         sink.gauge(
                 "nomad.blocked_evals.total_blocked",
                 state.evaluations().blocked().size());
-        // Steppe has no quotas, and every blocked evaluation is tried against the nodes that gain room.
-        sink.gauge("nomad.blocked_evals.total_quota_limit", 0);
+        sink.gauge(
+                "nomad.blocked_evals.total_quota_limit", (double) state.evaluations().blocked().stream()
+                        .filter(it -> it.failedTgAllocs().values().stream().anyMatch(NomadServerMetrics::waitsForQuota))
+                        .count());
+        // Every blocked evaluation is tried against the nodes that gain room.
         sink.gauge("nomad.blocked_evals.total_escaped", 0);
         state.evaluations()
                 .blocked()
                 .forEach(blocked ->
                         state.jobs().find(blocked.jobKey()).ifPresent(job -> readBlocked(job, blocked, sink)));
+    }
+
+    private static boolean waitsForQuota(PlacementMetrics failure) {
+        return !failure.quotaExhausted().isEmpty();
     }
 
     private static void readSummary(ClusterState state, StoredJob job, GaugeSource.Sink sink) {
@@ -69,6 +77,9 @@ final class NomadServerMetrics implements NomadMetricSource {
     /** What the waiting allocations ask for: once for their job, and once for each kind of node that could take them. */
     private static void readBlocked(Job job, Evaluation blocked, GaugeSource.Sink sink) {
         blocked.failedTgAllocs().forEach((group, failure) -> {
+            if (waitsForQuota(failure)) {
+                return; // These gauges tell an autoscaler to add nodes, which would not help.
+            }
             List<Task> tasks = job.group(group).map(TaskGroup::tasks).orElse(List.of());
             double waiting = failure.coalescedFailures() + 1;
             double cpu = waiting

@@ -48,8 +48,15 @@ final class GroupPlacer {
                 && !requirements.filters().dependsOnIndex()) {
             return failure;
         }
-        if (feasibleNodes == null || ranking == null) {
+        if (feasibleNodes == null) {
             feasibleNodes = FeasibleNodes.of(requirements);
+        }
+        NodeRejectionReason.OverQuota overQuota = requirements.quotaVeto();
+        if (overQuota != null) {
+            return unplaced(
+                    new PlacementMetricsCollector().add(feasibleNodes.metrics()).overQuota(overQuota));
+        }
+        if (ranking == null) {
             ranking = new NodeRanking(requirements, feasibleNodes.nodesByClass(), scattered);
         }
         NodeRanking.Choice choice = choose(ranking, hints);
@@ -63,6 +70,9 @@ final class GroupPlacer {
         }
         failure = explainFailure(feasibleNodes, hints.index());
         failedAtRevision = proposedUsage.revision();
+        if (!failure.metrics().quotaExhausted().isEmpty()) {
+            ranking = null; // It has dropped nodes that a stop on another node may bring within the quota.
+        }
         return failure;
     }
 
@@ -75,10 +85,14 @@ final class GroupPlacer {
                         .evaluated(datacenter, 1)
                         .result());
         NodeRejectionReason staticVeto = requirements.staticVeto(node);
-        return switch (staticVeto != null ? staticVeto : requirements.offer(node, hints.index())) {
+        NodeResourceOffer offer = staticVeto != null ? staticVeto : requirements.offer(node, hints.index());
+        NodeRejectionReason overQuota = offer instanceof NodeRejectionReason.Filtered ? null : requirements.quotaVeto();
+        return switch (overQuota != null ? overQuota : offer) {
             case NodeResourceOffer.Granted(Grant grant) -> reserve(node, grant, List.of(), metrics, hints);
             case NodeRejectionReason.Filtered veto ->
                 unplaced(new PlacementMetricsCollector().add(metrics).vetoed(node, veto, 1));
+            case NodeRejectionReason.OverQuota veto ->
+                unplaced(new PlacementMetricsCollector().add(metrics).overQuota(veto));
             case NodeRejectionReason.Exhausted veto ->
                 preemptionFinder
                         .cheapest(Stream.of(node), hints)
@@ -143,6 +157,8 @@ final class GroupPlacer {
 
     private static PlacementResult.NoNodeFound unplaced(PlacementMetricsCollector counted) {
         PlacementMetrics metrics = counted.result();
-        return new PlacementResult.NoNodeFound(metrics, metrics.nodesExhausted() > 0);
+        return new PlacementResult.NoNodeFound(
+                metrics,
+                metrics.nodesExhausted() > 0 || !metrics.quotaExhausted().isEmpty());
     }
 }

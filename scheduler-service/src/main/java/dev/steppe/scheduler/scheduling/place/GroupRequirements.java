@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.scheduling.place;
 
+import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.TaskGroup;
@@ -11,10 +12,12 @@ import dev.steppe.scheduler.scheduling.place.feasibility.DistinctConstraintCheck
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeFeasibilityFilters;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeRejectionReason;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeResourceOffer;
+import dev.steppe.scheduler.scheduling.place.feasibility.QuotaFilter;
 import dev.steppe.scheduler.scheduling.place.occupancy.AllocationCountsPerNode;
 import dev.steppe.scheduler.scheduling.place.score.AffinityAndSpreadScorer;
 import dev.steppe.scheduler.scheduling.place.score.BinPackScorer;
 import dev.steppe.scheduler.scheduling.place.score.NodeScorer;
+import dev.steppe.scheduler.store.schema.allocation.NodeResourceUsage;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -30,7 +33,8 @@ record GroupRequirements(
         NodeFeasibilityFilters filters,
         DistinctConstraintChecker distinctChecker,
         AllocationCountsPerNode siblings,
-        AffinityAndSpreadScorer affinities) {
+        AffinityAndSpreadScorer affinities,
+        @Nullable QuotaFilter quota) {
 
     static GroupRequirements of(PlacementContext context, TaskGroup group) {
         Job job = context.job();
@@ -44,7 +48,8 @@ record GroupRequirements(
                 new NodeFeasibilityFilters(job, group, resources),
                 new DistinctConstraintChecker(job, group, context.proposedUsage()),
                 siblings,
-                new AffinityAndSpreadScorer(job, group, siblings, deviceAffinity(context, resources.devices())));
+                new AffinityAndSpreadScorer(job, group, siblings, deviceAffinity(context, resources.devices())),
+                context.quota() == null ? null : new QuotaFilter(context.quota(), group, resources));
     }
 
     private static @Nullable NodeScorer deviceAffinity(PlacementContext context, @Nullable DeviceAllocator devices) {
@@ -82,9 +87,23 @@ record GroupRequirements(
     /** The resources that a node with no static veto would grant the allocation, or why it cannot. */
     NodeResourceOffer offer(Node node, int index) {
         NodeRejectionReason veto = dynamicVeto(node, index);
-        return veto != null
-                ? veto
-                : resources.offer(node, context.proposedUsage().usageOf(node.id()), context.random());
+        return veto != null ? veto : offerWith(node, context.proposedUsage().usageOf(node.id()));
+    }
+
+    /** What the node would grant if it held {@code usage}, within the quota. */
+    NodeResourceOffer offerWith(Node node, NodeResourceUsage usage) {
+        return quota == null
+                ? resources.offer(node, usage, context.random())
+                : quota.offer(node, usage, context.random());
+    }
+
+    /** The quota's veto, if it has no room for the allocation on any node. */
+    NodeRejectionReason.@Nullable OverQuota quotaVeto() {
+        return quota == null ? null : quota.vetoEverywhere();
+    }
+
+    boolean isWithinQuota(Grant grant) {
+        return quota == null || quota.allows(grant);
     }
 
     double packing(Node node) {

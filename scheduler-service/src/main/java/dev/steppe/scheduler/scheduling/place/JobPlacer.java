@@ -5,11 +5,13 @@ import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeRejectionReason;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
+import dev.steppe.scheduler.store.schema.quota.QuotaLedger;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The placer: finds nodes for one job's allocations during one scheduling pass. For each group it filters the nodes
@@ -32,7 +34,12 @@ public final class JobPlacer {
     private boolean scattered;
 
     public JobPlacer(StateTableReadAccess state, Job job, RandomGenerator random) {
-        this.context = PlacementContext.over(state, job, random);
+        this(state, job, null, random);
+    }
+
+    /** @param quota what placements must stay within; the caller keeps it up to date */
+    public JobPlacer(StateTableReadAccess state, Job job, @Nullable QuotaLedger quota, RandomGenerator random) {
+        this.context = PlacementContext.over(state, job, quota, random);
     }
 
     /** The nodes in the job's datacenters and pool, whatever their status. */

@@ -6,7 +6,9 @@ import dev.steppe.scheduler.scheduling.place.feasibility.NodeRejectionReason;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 
 /** Counts what became of each node in a search. */
 public final class PlacementMetricsCollector {
@@ -15,6 +17,7 @@ public final class PlacementMetricsCollector {
     private final Map<String, Integer> filtered = new TreeMap<>();
     private final Map<String, Integer> classExhausted = new TreeMap<>();
     private final Map<String, Integer> exhausted = new TreeMap<>();
+    private final Set<String> quotaExhausted = new TreeSet<>();
     private int inPool;
 
     PlacementMetricsCollector() {}
@@ -31,6 +34,7 @@ public final class PlacementMetricsCollector {
         addAll(filtered, counted.constraintFiltered());
         addAll(classExhausted, counted.classExhausted());
         addAll(exhausted, counted.dimensionExhausted());
+        quotaExhausted.addAll(counted.quotaExhausted());
         return this;
     }
 
@@ -46,11 +50,19 @@ public final class PlacementMetricsCollector {
 
     /** Counts a veto for {@code nodes} nodes like this one. */
     PlacementMetricsCollector vetoed(Node node, NodeRejectionReason veto, int nodes) {
+        if (veto instanceof NodeRejectionReason.OverQuota over) {
+            return overQuota(over);
+        }
         boolean isExhausted = veto instanceof NodeRejectionReason.Exhausted;
         (isExhausted ? exhausted : filtered).merge(veto.reason(), nodes, Integer::sum);
         if (!node.nodeClass().isEmpty()) {
             (isExhausted ? classExhausted : classFiltered).merge(node.nodeClass(), nodes, Integer::sum);
         }
+        return this;
+    }
+
+    PlacementMetricsCollector overQuota(NodeRejectionReason.OverQuota veto) {
+        veto.shortfalls().forEach(it -> quotaExhausted.add(it.text()));
         return this;
     }
 
@@ -66,7 +78,8 @@ public final class PlacementMetricsCollector {
                 immutableCopy(classExhausted),
                 immutableCopy(exhausted),
                 List.of(),
-                0);
+                0,
+                List.copyOf(quotaExhausted));
     }
 
     private static void addAll(Map<String, Integer> counts, Map<String, Integer> more) {

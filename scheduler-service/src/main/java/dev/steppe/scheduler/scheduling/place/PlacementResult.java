@@ -13,6 +13,6 @@ public sealed interface PlacementResult {
     record NodeFound(String nodeId, Grant grant, PlacementMetrics metrics, List<Allocation> preempted)
             implements PlacementResult {}
 
-    /** @param exhausted some node met every rule, and lacked only room */
+    /** @param exhausted some node met every rule, and lacked only room, or the quota did */
     record NoNodeFound(PlacementMetrics metrics, boolean exhausted) implements PlacementResult {}
 }

@@ -54,6 +54,8 @@ final class PreemptionFinder {
         }
         List<Eviction> possible = nodes.filter(node -> requirements.dynamicVeto(node, hints.index()) == null)
                 .flatMap(node -> evictionOn(node).stream())
+                // Placements on other nodes may have used the quota up since the eviction was cached.
+                .filter(it -> requirements.isWithinQuota(it.grant()))
                 .toList();
         requirements.affinities().prepare(possible.stream().map(Eviction::node).toList());
         return possible.stream()
@@ -81,8 +83,7 @@ final class PreemptionFinder {
         for (Victim victim : evictable(node)) {
             victims.add(victim);
             usage = usage.minus(victim.allocation().grant());
-            if (requirements.resources().offer(node, usage, context.random())
-                    instanceof NodeResourceOffer.Granted(Grant grant)) {
+            if (requirements.offerWith(node, usage) instanceof NodeResourceOffer.Granted(Grant grant)) {
                 return Optional.of(dropUnneededVictims(node, usage, grant, victims));
             }
         }

@@ -11,12 +11,16 @@ import dev.steppe.scheduler.scheduling.place.feasibility.NodeResourceOffer;
 import dev.steppe.scheduler.scheduling.place.occupancy.ProposedClusterUsage;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.allocation.NodeResourceUsage;
+import dev.steppe.scheduler.store.schema.quota.QuotaCharge;
+import dev.steppe.scheduler.store.schema.quota.QuotaLedger;
+import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A quick test of whether a node could take one allocation of a blocked group. It may pass a node that the placer would
@@ -32,6 +36,8 @@ public final class QuickFeasibilityCheck {
     private final NodeFeasibilityFilters filters;
     /** Picks dynamic ports, whose numbers do not matter here. */
     private final RandomGenerator random = new SplittableRandom(0);
+
+    private @Nullable QuotaCharge leastCharge;
 
     /**
      * @param wanted the nodes that the group still needs an allocation on
@@ -49,6 +55,9 @@ public final class QuickFeasibilityCheck {
 
     /** Looks only at the nodes that have gained capacity after the index {@code since}. */
     public boolean mightBeMetBy(FreedCapacityIndex freedCapacity, long since) {
+        if (!mightFitQuota(freedCapacity.state())) {
+            return false;
+        }
         DistinctConstraintChecker distinctChecker = null;
         for (FreedCapacityIndex.FreeCapacity free : leavingByNode.isEmpty()
                 ? freedCapacity.withRoomFor(job, resources.least())
@@ -64,6 +73,16 @@ public final class QuickFeasibilityCheck {
             }
         }
         return false;
+    }
+
+    private boolean mightFitQuota(StateTableReadAccess state) {
+        QuotaLedger quota = state.quotas().ledgerOf(job.namespace(), job.region());
+        if (quota == null) {
+            return true;
+        }
+        leastCharge = leastCharge != null ? leastCharge : resources.leastCharge();
+        leavingByNode.values().forEach(onNode -> onNode.forEach(quota::release));
+        return quota.shortfalls(leastCharge).isEmpty();
     }
 
     private boolean isFeasible(FreedCapacityIndex.FreeCapacity free) {

@@ -97,6 +97,10 @@ final class RouteAccessRules {
         add(READ, StateDependentAccessRules.ANYTHING_IN_NAMESPACE, "/v1/namespace/{name}");
         add(WRITE, MANAGEMENT, "/v1/namespace", "/v1/namespace/{name}");
         add(DELETE, MANAGEMENT, "/v1/namespace/{name}");
+        add(READ, StateDependentAccessRules.ANY_QUOTA, "/v1/quotas", "/v1/quota-usages");
+        add(READ, StateDependentAccessRules.QUOTA, "/v1/quota/{name}", "/v1/quota/usage/{name}");
+        add(WRITE, requiring(AclCapability.WRITE_QUOTAS), "/v1/quota", "/v1/quota/{name}");
+        add(DELETE, requiring(AclCapability.WRITE_QUOTAS), "/v1/quota/{name}");
     }
 
     private void jobs() {

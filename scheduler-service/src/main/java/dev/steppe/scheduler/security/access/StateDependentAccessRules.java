@@ -27,6 +27,20 @@ final class StateDependentAccessRules {
     static final RoutePermissionRule ANYTHING_IN_NAMESPACE = RoutePermissionRule.of(
             "any capability in the namespace", access -> access.rights().maySeeNamespace(access.path("name")));
 
+    static final RoutePermissionRule QUOTA = RoutePermissionRule.of(
+            "quota:read, or any capability in a namespace that has the quota",
+            access -> access.rights().mayReadQuota(access.state().quotas(), access.path("name")));
+
+    /** The controller leaves out the quotas that the caller may not read. */
+    static final RoutePermissionRule ANY_QUOTA = RoutePermissionRule.of(
+            "quota:read, or any capability in a namespace that has a quota",
+            access -> access.rights().has(AclCapability.READ_QUOTAS)
+                    || access.state()
+                            .quotas()
+                            .withPrefix("")
+                            .anyMatch(it ->
+                                    access.rights().mayReadQuota(access.state().quotas(), it.name())));
+
     static final RoutePermissionRule OWN_TOKEN = own(
             "that token",
             access -> access.rights()
@@ -51,18 +65,19 @@ final class StateDependentAccessRules {
 
     /** The controller leaves out each kind of thing that the caller may not read. */
     static final RoutePermissionRule SEARCH = new RoutePermissionRule(
-            "the right to read jobs, variables, nodes or node pools",
+            "the right to read jobs, variables, nodes, quotas or node pools",
             access -> access.rights().maySeeNamespace(access.namespace())
                     || Stream.of(
                                     AclCapability.READ_JOB,
                                     AclCapability.LIST_VARIABLES,
                                     AclCapability.READ_NODES,
+                                    AclCapability.READ_QUOTAS,
                                     AclCapability.READ_POOL)
                             .anyMatch(access.rights()::hasAnywhere),
             CallerPermissions::maySeeNamespace);
 
     static final RoutePermissionRule EVENTS = RoutePermissionRule.of(
-                    "read-job for the topics of jobs, node:read for Node, and a management token for any other or for all",
+                    "read-job for the topics of jobs, node:read for Node, quota:read for Quota, and a management token for any other or for all",
                     access -> access.rights().isManagement()
                             || (!access.all("topic").isEmpty()
                                     && access.all("topic").stream().allMatch(topic -> mayFollow(topic, access))))
@@ -144,6 +159,9 @@ final class StateDependentAccessRules {
 
     private static boolean mayFollow(String topicAndKey, RoutePermissionInputs access) {
         String topic = topicAndKey.split(":", 2)[0];
+        if (topic.equals("Quota")) {
+            return access.rights().has(AclCapability.READ_QUOTAS);
+        }
         return TOPICS_OF_NODES.contains(topic)
                 ? access.rights().has(AclCapability.READ_NODES)
                 : TOPICS_OF_JOBS.contains(topic)

@@ -24,6 +24,7 @@ import dev.steppe.scheduler.store.schema.job.ScalingPolicyTable;
 import dev.steppe.scheduler.store.schema.kv.KeyValueTable;
 import dev.steppe.scheduler.store.schema.node.NodeCredentialTable;
 import dev.steppe.scheduler.store.schema.node.NodeTable;
+import dev.steppe.scheduler.store.schema.quota.QuotaTable;
 import dev.steppe.scheduler.store.table.TableReader;
 
 /** Read access to every table: of a {@link ClusterState}, or of a {@link Transaction} with its changes so far. */
@@ -52,6 +53,10 @@ public interface StateTableReadAccess extends TableReader {
 
     default NamespaceTable namespaces() {
         return new NamespaceTable(rows(NamespaceTable.TABLE));
+    }
+
+    default QuotaTable quotas() {
+        return new QuotaTable(rows(QuotaTable.TABLE), this);
     }
 
     default NodePoolTable nodePools() {

@@ -34,6 +34,8 @@ import dev.steppe.scheduler.store.schema.kv.LockDelay;
 import dev.steppe.scheduler.store.schema.kv.LockSession;
 import dev.steppe.scheduler.store.schema.node.NodeCredentialTable;
 import dev.steppe.scheduler.store.schema.node.NodeTable;
+import dev.steppe.scheduler.store.schema.quota.QuotaTable;
+import dev.steppe.scheduler.store.schema.quota.QuotaUsage;
 import dev.steppe.scheduler.store.schema.region.AcceptedRegionRollout;
 import dev.steppe.scheduler.store.schema.region.RegionJobChange;
 import dev.steppe.scheduler.store.table.Table;
@@ -59,6 +61,8 @@ public final class TableRegistry {
             AuthMethod.TABLE,
             BindingRule.TABLE,
             SubmitPolicy.TABLE,
+            QuotaTable.TABLE,
+            QuotaUsage.TABLE,
             NamespaceTable.TABLE,
             NodePoolTable.TABLE,
             JobSpecReleaseTable.TABLE,

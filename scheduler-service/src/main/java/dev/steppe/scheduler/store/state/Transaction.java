@@ -24,18 +24,20 @@ import java.util.random.RandomGenerator;
  *
  * <p>{@link #put} stamps each row with the transaction's index and time. {@link #commit} then adds the derived changes:
  * it matches stray allocations to releases, holds back allocations whose slot is still being vacated, updates job
- * statuses and summaries, and removes the services of allocations that have ended. Commands need not maintain these.
+ * statuses, summaries and quotas' usage, and removes the services of allocations that have ended. Commands need not maintain these.
  *
  * <p>Not thread-safe. A real transaction lives on the writer's thread, and committing it makes nothing durable or
  * visible: that is the writer's job. Dry runs use private transactions on any thread.
  */
 public final class Transaction implements StateTableReadAccess {
+    private final ClusterState base;
     private final MutableNextState draft;
     private final Instant now;
     private final RandomGenerator random;
     private final boolean belowCurrentVersion;
 
     public Transaction(ClusterState base, Instant now, RandomGenerator random) {
+        this.base = base;
         this.draft = new MutableNextState(base, base.index() + 1);
         this.now = now;
         this.random = random;
@@ -80,6 +82,7 @@ public final class Transaction implements StateTableReadAccess {
 
     /** The state as it would be if committed now, without summaries brought up to date: for dry runs. */
     public ClusterState preview() {
+        QuotaUsageUpdater.apply(this, base);
         return draft.state();
     }
 
@@ -90,6 +93,7 @@ public final class Transaction implements StateTableReadAccess {
         new JobStatusUpdater(this, withStrays).apply();
         ServiceCatalogCleaner.apply(this);
         RestartTurnUpdater.apply(this);
+        QuotaUsageUpdater.apply(this, base);
         StateCommit commit = draft.commit(now);
         return commit.edits().isEmpty() ? Optional.empty() : Optional.of(commit);
     }

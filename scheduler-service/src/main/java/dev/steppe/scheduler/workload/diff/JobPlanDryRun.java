@@ -69,7 +69,7 @@ record JobPlanDryRun(
         List<EvaluationView> created = new ArrayList<>();
         result.plan().followUps().forEach(it -> created.add(EvaluationView.of(tx, tx.put(it))));
         if (!failures.isEmpty()) {
-            created.add(new EvaluationView(tx.put(result.blockedFollowUp(evaluation, tx.newId())), failures, 0));
+            created.add(EvaluationView.of(tx, tx.put(result.blockedFollowUp(evaluation, tx.newId())), failures));
         }
         long index = state.jobs().modifyIndexOf(job.key());
         return new JobPlanDryRun(

@@ -1,6 +1,7 @@
 package dev.steppe.scheduler.workload.namespace;
 
 import dev.steppe.model.Problems;
+import dev.steppe.model.Refusal;
 import dev.steppe.scheduler.api.NameAndMetadataValidator;
 import dev.steppe.scheduler.store.schema.config.Namespace;
 import dev.steppe.scheduler.store.state.Transaction;
@@ -15,7 +16,7 @@ record ApplyNamespaceCommand(Namespace namespace) implements Command<Long> {
                 "Name",
                 "invalid name " + Problems.quote(namespace.name()) + ": use 1 to 128 letters, digits and dashes");
         NameAndMetadataValidator.check(namespace.description(), namespace.meta(), problems);
-        problems.require(namespace.quota().isEmpty(), "Quota", "quotas are not supported");
+
         problems.require(
                 namespace.nodePoolConfiguration() == null,
                 "NodePoolConfiguration",
@@ -25,6 +26,10 @@ record ApplyNamespaceCommand(Namespace namespace) implements Command<Long> {
 
     @Override
     public Long decide(Transaction tx) {
+        if (!namespace.quota().isEmpty() && tx.quotas().rows().get(namespace.quota()) == null) {
+            throw Refusal.invalid("invalid namespace: the quota %s does not exist; create it with \"quota apply\""
+                    .formatted(Problems.quote(namespace.quota())));
+        }
         return tx.put(namespace).modifyIndex();
     }
 }

@@ -66,7 +66,7 @@ final class NetworkValidator {
         here.ignoredIf(!network.cidr().isEmpty(), "CIDR", CHOOSE_ADDRESS);
         here.ignoredIf(!network.ip().isEmpty(), "IP", CHOOSE_ADDRESS);
         if (network.megabits() != 0) {
-            here.at("MBits").warn("has no effect");
+            here.at("MBits").warn("has no effect, other than to count against a quota");
         }
         here.each("ReservedPorts", network.reservedPorts(), (port, at) -> {
             checkPort(port, at);

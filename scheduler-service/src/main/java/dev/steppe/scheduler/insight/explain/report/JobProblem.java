@@ -33,6 +33,8 @@ public record JobProblem(
     public enum ProblemKind {
         @JsonProperty("no-room")
         NO_ROOM,
+        @JsonProperty("over-quota")
+        OVER_QUOTA,
         @JsonProperty("missing-variable")
         MISSING_VARIABLE,
         @JsonProperty("denied-read")

@@ -25,6 +25,8 @@ public record PlacementSuggestion(
     public enum SuggestionKind {
         @JsonProperty("make-eligible")
         MAKE_ELIGIBLE,
+        @JsonProperty("raise-quota")
+        RAISE_QUOTA,
         @JsonProperty("resize")
         RESIZE,
         @JsonProperty("add-datacenter")
@@ -37,7 +39,7 @@ public record PlacementSuggestion(
         ENABLE_PREEMPTION
     }
 
-    /** {@code task} is empty for the disk, which belongs to the group. */
+    /** {@code task} is empty for the disk, which belongs to the group, and for a quota's limit. */
     @JsonTypeName("SuggestionSize")
     public record SuggestedSize(String task, String resource, int from, int to) {}
 

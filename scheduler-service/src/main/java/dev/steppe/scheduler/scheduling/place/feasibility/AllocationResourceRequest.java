@@ -1,7 +1,6 @@
 package dev.steppe.scheduler.scheduling.place.feasibility;
 
 import dev.steppe.model.allocation.Grant;
-import dev.steppe.model.job.Lifecycle;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Resources;
 import dev.steppe.model.job.Task;
@@ -11,16 +10,16 @@ import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeResources;
 import dev.steppe.model.node.NodeValue;
 import dev.steppe.scheduler.store.schema.allocation.NodeResourceUsage;
+import dev.steppe.scheduler.store.schema.allocation.TaskPhase;
+import dev.steppe.scheduler.store.schema.quota.QuotaCharge;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumMap;
-import java.util.EnumSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -70,6 +69,11 @@ public final class AllocationResourceRequest {
     /** The amount that the allocation uses on any node, not counting reserved cores. */
     public Amount least() {
         return withoutCoresOrPorts.total();
+    }
+
+    /** The least that the allocation would charge its quota on any node. */
+    public QuotaCharge leastCharge() {
+        return QuotaCharge.of(group, withoutCoresOrPorts);
     }
 
     public NodeResourceOffer offer(Node node, NodeResourceUsage usage, RandomGenerator random) {
@@ -139,7 +143,7 @@ public final class AllocationResourceRequest {
 
     private Grant grant(Iterator<Integer> freeCores, int coreSpeed) {
         Map<String, Grant.TaskShare> shares = new LinkedHashMap<>();
-        Map<Phase, Amount> phases = new EnumMap<>(Phase.class);
+        Map<TaskPhase, Amount> phases = new EnumMap<>(TaskPhase.class);
         for (Task task : group.tasks()) {
             Resources requested = task.resources();
             List<Integer> taskCores = new ArrayList<>();
@@ -152,7 +156,7 @@ public final class AllocationResourceRequest {
             int memoryMaxMb = oversubscribes ? requested.memoryMaxMb() : 0;
             shares.put(
                     task.name(), new Grant.TaskShare(cpu, requested.memoryMb(), memoryMaxMb, List.copyOf(taskCores)));
-            Phase.of(task)
+            TaskPhase.of(task)
                     .forEach(phase -> phases.merge(phase, new Amount(cpu, requested.memoryMb(), 0), Amount::plus));
         }
         Amount peak = new Amount(
@@ -165,27 +169,5 @@ public final class AllocationResourceRequest {
     private static int coreSpeed(Node node) {
         NodeResources.Cpu cpu = node.nodeResources().cpu();
         return (int) (cpu.shares() / Math.max(1, cpu.cores()));
-    }
-
-    /**
-     * Prestart, main and poststop tasks run in phases that never overlap, so a group needs only what its largest phase
-     * does.
-     */
-    enum Phase {
-        BEFORE,
-        DURING,
-        AFTER;
-
-        static Set<Phase> of(Task task) {
-            Lifecycle lifecycle = task.lifecycle();
-            if (lifecycle == null) {
-                return EnumSet.of(DURING);
-            }
-            return switch (lifecycle.hook()) {
-                case PRESTART -> lifecycle.sidecar() ? EnumSet.of(BEFORE, DURING) : EnumSet.of(BEFORE);
-                case POSTSTART -> EnumSet.of(DURING);
-                case POSTSTOP -> EnumSet.of(AFTER);
-            };
-        }
     }
 }

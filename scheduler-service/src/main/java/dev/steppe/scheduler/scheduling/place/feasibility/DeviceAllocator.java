@@ -10,7 +10,7 @@ import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.AgentFeature;
 import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.Node;
-import dev.steppe.scheduler.scheduling.place.feasibility.AllocationResourceRequest.Phase;
+import dev.steppe.scheduler.store.schema.allocation.TaskPhase;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -224,11 +224,11 @@ public final class DeviceAllocator {
 
         private static long peakOf(List<Task> tasks) {
             long peak = 0;
-            for (Phase phase : Phase.values()) {
+            for (TaskPhase phase : TaskPhase.values()) {
                 peak = Math.max(
                         peak,
                         tasks.stream()
-                                .filter(task -> Phase.of(task).contains(phase))
+                                .filter(task -> TaskPhase.of(task).contains(phase))
                                 .count());
             }
             return peak;

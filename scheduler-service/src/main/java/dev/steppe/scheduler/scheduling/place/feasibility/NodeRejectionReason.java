@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.scheduling.place.feasibility;
 
+import dev.steppe.scheduler.store.schema.quota.QuotaLedger;
+import java.util.List;
 import java.util.Locale;
 
 /** Why a node cannot take an allocation. {@code reason} is for people to read: decide by the type, never by it. */
@@ -36,6 +38,14 @@ public sealed interface NodeRejectionReason extends NodeResourceOffer {
 
         static Exhausted ofDevices(String name, long lacking) {
             return new Exhausted(Resource.DEVICES, "devices: " + name, lacking);
+        }
+    }
+
+    /** What the node would grant is more than the namespace's quota has left. */
+    record OverQuota(List<QuotaLedger.Shortfall> shortfalls) implements NodeRejectionReason {
+        @Override
+        public String reason() {
+            return "quota";
         }
     }
 

@@ -6,10 +6,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A space of job names, and what its jobs may use. {@code quota} is parsed only so that it can be refused with a clear
- * message.
- */
+/** A space of job names, and what its jobs may use. {@code quota} is a quota's name, or empty. */
 @Withers
 public record Namespace(
         String name,

@@ -2,6 +2,7 @@ package dev.steppe.scheduler.store.schema.config;
 
 import dev.steppe.model.Refusal;
 import dev.steppe.model.job.JobKey;
+import dev.steppe.scheduler.store.table.SecondaryIndex;
 import dev.steppe.scheduler.store.table.Table;
 import dev.steppe.scheduler.store.table.TableRows;
 import java.util.Comparator;
@@ -12,6 +13,9 @@ import java.util.stream.Stream;
 
 /** The default namespace always exists, and has a row only once someone has changed it. */
 public record NamespaceTable(TableRows<String, Namespace> rows) {
+    public static final SecondaryIndex<String, Namespace, Integer> BY_QUOTA =
+            SecondaryIndex.on(it -> it.quota().isEmpty() ? null : it.quota());
+
     public static final Table<String, Namespace> TABLE = new Table<>(
             "namespace",
             String.class,
@@ -20,7 +24,7 @@ public record NamespaceTable(TableRows<String, Namespace> rows) {
             Namespace::modifyIndex,
             (row, before, index, now) -> row.withCreateIndex(before == null ? index : before.createIndex())
                     .withModifyIndex(index),
-            List.of());
+            List.of(BY_QUOTA));
 
     private static final Namespace DEFAULT =
             new Namespace(JobKey.DEFAULT_NAMESPACE, "Default shared namespace", "", Map.of(), null, null, 1, 1);
