@@ -44,10 +44,9 @@ final class NomadServerMetrics implements NomadMetricSource {
         sink.gauge(
                 "nomad.blocked_evals.total_blocked",
                 state.evaluations().blocked().size());
-        sink.gauge(
-                "nomad.blocked_evals.total_quota_limit", (double) state.evaluations().blocked().stream()
-                        .filter(it -> it.failedTgAllocs().values().stream().anyMatch(NomadServerMetrics::waitsForQuota))
-                        .count());
+        sink.gauge("nomad.blocked_evals.total_quota_limit", (double) state.evaluations().blocked().stream()
+                .filter(it -> it.failedTgAllocs().values().stream().anyMatch(NomadServerMetrics::waitsForQuota))
+                .count());
         // Every blocked evaluation is tried against the nodes that gain room.
         sink.gauge("nomad.blocked_evals.total_escaped", 0);
         state.evaluations()
