@@ -35,7 +35,7 @@ import tools.jackson.databind.JsonNode;
  * and never follows a redirect. An error status or a lost connection becomes an {@link ApiRequestException}; {@link
  * BlockingQueryWatcher} adds retries for reads.
  */
-public record ApiClient(String address, String token, String namespace, String region) {
+public record ApiClient(String address, String token, String namespace, String region, ApiPeer peer) {
     public static final String TOKEN_HEADER = "X-Nomad-Token";
     public static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
     private static final Duration READ_TIMEOUT = Duration.ofMinutes(2);
@@ -47,6 +47,11 @@ public record ApiClient(String address, String token, String namespace, String r
         if (!token.chars().allMatch(c -> c > ' ' && c <= '~')) {
             throw new CommandFailedException("the token holds characters that no token has");
         }
+    }
+
+    /** A client of a gateway. */
+    public ApiClient(String address, String token, String namespace, String region) {
+        this(address, token, namespace, region, ApiPeer.GATEWAY);
     }
 
     /** A reply whose body is still to be read. */
@@ -117,7 +122,8 @@ public record ApiClient(String address, String token, String namespace, String r
         } catch (IOException e) {
             throw connectionLost(method, e);
         } catch (JacksonException _) {
-            throw new CommandFailedException(address + " did not answer with JSON; is it the address of a gateway?");
+            throw new CommandFailedException(
+                    address + " did not answer with JSON; is it the address of " + peer.name() + "?");
         }
     }
 
@@ -153,8 +159,8 @@ public record ApiClient(String address, String token, String namespace, String r
         if (cause instanceof SSLException) {
             return new ApiRequestException(
                     ApiRequestException.NO_ANSWER,
-                    "no TLS connection to %s (%s); check the address, and give its CA with -ca-cert or STEPPE_CACERT"
-                            .formatted(address, cause.getMessage()));
+                    "no TLS connection to %s (%s); check the address, and %s"
+                            .formatted(address, cause.getMessage(), peer.tlsAdvice()));
         }
         String why = switch (cause) {
             case UnknownHostException _ -> "unknown host";
@@ -164,20 +170,23 @@ public record ApiClient(String address, String token, String namespace, String r
         };
         return new ApiRequestException(
                 ApiRequestException.NO_ANSWER,
-                "cannot reach %s (%s); start a cluster with `steppe dev`, or set STEPPE_ADDR".formatted(address, why));
+                "cannot reach %s (%s); %s".formatted(address, why, peer.addressAdvice()));
     }
 
     private HttpURLConnection connect(String method, ApiPath route, long length) {
         try {
             HttpURLConnection connection =
                     (HttpURLConnection) uri(route).toURL().openConnection();
+            if (connection instanceof HttpsURLConnection secure) {
+                peer.tls().accept(secure);
+            }
             connection.setRequestMethod(method);
             connection.setInstanceFollowRedirects(false); // the token must not travel to another host
             connection.setConnectTimeout((int) CONNECT_TIMEOUT.toMillis());
             connection.setReadTimeout((int) READ_TIMEOUT.toMillis());
             connection.setRequestProperty("Accept", "*/*");
             if (!token.isEmpty()) {
-                connection.setRequestProperty(TOKEN_HEADER, token);
+                connection.setRequestProperty(peer.tokenHeader(), token);
             }
             if (method.equals("PUT") || length > 0) {
                 connection.setDoOutput(true);

@@ -37,12 +37,16 @@ public final class ApiRequestException extends CommandFailedException {
         return status == 404;
     }
 
+    public boolean isForbidden() {
+        return status == 403;
+    }
+
     public boolean isConflict() {
         return status == 409;
     }
 
     /** Whether the same read may work in a moment, as after a change of leader. */
-    boolean isTransient() {
+    public boolean isTransient() {
         return status == NO_ANSWER || status == 429 || (status >= 502 && status <= 504);
     }
 }

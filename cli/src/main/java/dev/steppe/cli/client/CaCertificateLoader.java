@@ -13,8 +13,10 @@ import java.security.cert.CertificateFactory;
 import java.util.Collection;
 import java.util.List;
 import java.util.stream.Stream;
+import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
+import org.jspecify.annotations.Nullable;
 
 /** Loads the certificate authorities to trust instead of the JDK's. */
 public final class CaCertificateLoader {
@@ -22,6 +24,11 @@ public final class CaCertificateLoader {
 
     /** {@code location} is a PEM file, or a directory of them. */
     public static SSLContext in(Path location) throws IOException {
+        return in(location, null);
+    }
+
+    /** The same, for a client that shows a certificate of its own. */
+    public static SSLContext in(Path location, KeyManager @Nullable [] identity) throws IOException {
         try (Stream<Path> files =
                 Files.isDirectory(location) ? Files.list(location).filter(Files::isRegularFile) : Stream.of(location)) {
             KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
@@ -37,7 +44,7 @@ public final class CaCertificateLoader {
             TrustManagerFactory managers = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
             managers.init(store);
             SSLContext context = SSLContext.getInstance("TLS");
-            context.init(null, managers.getTrustManagers(), null);
+            context.init(identity, managers.getTrustManagers(), null);
             return context;
         } catch (GeneralSecurityException e) {
             throw new CommandFailedException("cannot read the certificates in " + location + ": " + e.getMessage());
