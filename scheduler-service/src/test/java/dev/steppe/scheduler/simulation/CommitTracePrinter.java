@@ -7,9 +7,13 @@ import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
+import dev.steppe.scheduler.store.schema.config.Namespace;
 import dev.steppe.scheduler.store.schema.job.JobSpecRelease;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.schema.node.NodeCredentialTable;
+import dev.steppe.scheduler.store.schema.quota.Quota;
+import dev.steppe.scheduler.store.schema.quota.QuotaLimit;
+import dev.steppe.scheduler.store.schema.quota.QuotaUsage;
 import dev.steppe.scheduler.store.schema.region.AcceptedRegionRollout;
 import dev.steppe.scheduler.store.state.RowEdit;
 import dev.steppe.scheduler.store.state.StateCommit;
@@ -100,6 +104,17 @@ record CommitTracePrinter(String region, PrintStream out) implements CommitListe
                                                 .map(CommitTracePrinter::describeGroup)
                                                 .toList());
                     case AcceptedRegionRollout it -> it.toString();
+                    case Quota it ->
+                        "quota %s %s"
+                                .formatted(
+                                        it.name(),
+                                        it.limits().stream()
+                                                .limit(1)
+                                                .map(QuotaLimit::ceilings)
+                                                .toList());
+                    case QuotaUsage it ->
+                        "usage of %s %s".formatted(it.name(), it.used().amounts());
+                    case Namespace it -> "namespace %s with quota '%s'".formatted(it.name(), it.quota());
                     case NodeCredentialTable.NodeCredentialRow it
                     when it.awaited() -> "node %s is awaited".formatted(it.nodeId());
                     default -> null;

@@ -9,6 +9,7 @@ import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.Lifecycle;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.node.Node;
+import dev.steppe.model.node.NodeResources;
 import dev.steppe.scheduler.api.rights.CallerPermissions;
 import dev.steppe.scheduler.fleet.drain.DrainNodeCommand;
 import dev.steppe.scheduler.insight.explain.JobExplainer;
@@ -211,6 +212,27 @@ class QuotaScenariosTest extends SimulatedScenario {
                         "disk exhausted (600 needed > 500 limit)",
                         "memory_max exhausted (4000 needed > 3000 limit)",
                         "network exhausted (60 needed > 50 limit)");
+    }
+
+    @Test
+    void reservedCoresCountAtTheirNodesSpeedSoASlowerNodeIsTaken() {
+        Map.of("n1", 4_000L, "n2", 1_000L).forEach((id, speed) -> {
+            Node node = cluster.state().nodes().require(id);
+            NodeResources plain = node.nodeResources();
+            cluster.join(node.withNodeResources(new NodeResources(
+                    new NodeResources.Cpu(2 * speed, 2, List.of(0, 1)),
+                    plain.memory(),
+                    plain.disk(),
+                    plain.nodeNetworks(),
+                    plain.minDynamicPort(),
+                    plain.maxDynamicPort())));
+        });
+        limit(quotaOf(new QuotaLimit.RegionLimit(2_500, 3, 0, 0, 0, List.of(), List.of())));
+
+        establish(shop(3).task(it -> it.withResources(it.resources().withCpu(0).withCores(1))));
+
+        assertThat(live()).extracting(Allocation::nodeId).containsExactly("n2", "n2");
+        assertThat(reasons()).containsExactly("cpu exhausted (6000 needed > 2500 limit)");
     }
 
     @Test

@@ -172,13 +172,15 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
         List<Allocation> live = slot.stream().filter(Allocation::live).toList();
         boolean heldBack = cluster.stoppedReleases().holdsBack(job);
         // Even a stable release replaces nothing that was found after a restore once that rollout has failed.
+        // Nor does it replace what an earlier rollout had to leave on a silent node, for replace = false.
         boolean failed = state.deployments()
                 .latestOf(job.key())
                 .filter(it -> it.status() == Deployment.Status.FAILED
                         && it.jobVersion() == job.current().number())
                 .isPresent();
-        Predicate<Allocation> rightRelease =
-                it -> it.release() == job.current().release() || heldBack || (failed && it.stray());
+        Predicate<Allocation> rightRelease = it -> it.release() == job.current().release()
+                || heldBack
+                || (failed && (it.stray() || !state.releases().groupOf(it).replacesDisconnected()));
         boolean over = slot.stream()
                 .filter(rightRelease)
                 .anyMatch(it -> gaveUp(it) || (job.type().runsToCompletion() && CommitInvariants.finished(it)));
