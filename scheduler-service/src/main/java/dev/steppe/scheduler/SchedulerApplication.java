@@ -21,6 +21,7 @@ import dev.steppe.scheduler.security.identity.IdentitySettings;
 import dev.steppe.scheduler.security.mesh.MeshSettings;
 import dev.steppe.scheduler.store.encryption.EncryptionSettings;
 import dev.steppe.scheduler.store.journal.Journal;
+import dev.steppe.scheduler.workload.usage.UsageSettings;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ComponentScan;
 import org.springframework.context.annotation.Configuration;
@@ -53,6 +54,7 @@ public class SchedulerApplication {
             MeshSettings.class,
             HeartbeatSettings.class,
             AutoscalerSettings.class,
+            UsageSettings.class,
             RetentionSettings.class);
 
     public static void main(String[] args) {

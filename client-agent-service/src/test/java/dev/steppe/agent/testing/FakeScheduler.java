@@ -23,6 +23,7 @@ import dev.steppe.model.protocol.NodeSession;
 import dev.steppe.model.protocol.Pull;
 import dev.steppe.model.protocol.Reports;
 import dev.steppe.model.protocol.RestartTurnRequest;
+import dev.steppe.model.protocol.usage.UsageReport;
 import dev.steppe.model.version.FeatureVersions;
 import java.io.IOException;
 import java.io.InputStream;
@@ -55,6 +56,7 @@ public final class FakeScheduler implements AutoCloseable {
     private final Map<String, AllocationReport> reports = new ConcurrentHashMap<>();
     private final List<NodeRegistration> registrations = new CopyOnWriteArrayList<>();
     private final List<IdentityTokenRequest> signed = new CopyOnWriteArrayList<>();
+    private final List<UsageReport> usageReports = new CopyOnWriteArrayList<>();
     private final FakeCatalog catalog = new FakeCatalog();
     private final AtomicInteger refusedLookups = new AtomicInteger();
     private String incarnation = "first";
@@ -142,6 +144,10 @@ public final class FakeScheduler implements AutoCloseable {
                 .filter(request -> request.allocationId().equals(id))
                 .map(RestartTurnRequest::step)
                 .toList();
+    }
+
+    public List<UsageReport> usageReports() {
+        return usageReports;
     }
 
     public FakeCatalog catalog() {
@@ -248,6 +254,14 @@ public final class FakeScheduler implements AutoCloseable {
                 RestartTurnRequest request = Json.MAPPER.readValue(body, RestartTurnRequest.class);
                 turnRequests.add(request);
                 yield new RestartTurnRequest.Reply(turnVerdict, "0123456789abcdef", index);
+            }
+            case "usage" -> {
+                UsageReport report = Json.MAPPER.readValue(body, UsageReport.class);
+                usageReports.add(report);
+                long received = report.windows().isEmpty()
+                        ? report.after()
+                        : report.windows().getLast().sequence();
+                yield new UsageReport.Reply(Duration.ofSeconds(1), Duration.ofMinutes(5), received);
             }
             case "disk-sources" -> diskSources;
             case "identity" -> {

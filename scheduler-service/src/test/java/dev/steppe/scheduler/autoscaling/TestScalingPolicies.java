@@ -21,7 +21,7 @@ public final class TestScalingPolicies {
     private TestScalingPolicies() {}
 
     /** A check of a Prometheus query that is its own name. Semicolons stand for line breaks. */
-    static String check(String name, String settings, String strategy, String strategySettings) {
+    public static String check(String name, String settings, String strategy, String strategySettings) {
         return "check '%s' {; source = 'prometheus'; query = '%s'; %s; strategy '%s' {; %s; }; };"
                 .formatted(name, name, settings, strategy, strategySettings);
     }

@@ -2,6 +2,7 @@ package dev.steppe.model.job;
 
 import dev.steppe.model.Withers;
 import dev.steppe.model.json.Default;
+import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,7 @@ public record ScalingPolicy(
         implements ScalingPolicyBuilder.With {
 
     public static final String HORIZONTAL = "horizontal";
+    public static final Duration DEFAULT_EVALUATION_INTERVAL = Duration.ofSeconds(10);
 
     /** Without what the scheduler sets. */
     public ScalingPolicy spec() {

@@ -8,5 +8,9 @@ public record GroupUsage(Map<String, Figures> allocations) {
     public static final String ROUTE = "/internal/v1/usage";
 
     /** {@code cpuPercent} is of one core. */
-    public record Figures(double cpuPercent, double cpuMhz, long memoryBytes) {}
+    public record Figures(double cpuPercent, double cpuMhz, long memoryBytes) {
+        public Figures plus(Figures other) {
+            return new Figures(cpuPercent + other.cpuPercent, cpuMhz + other.cpuMhz, memoryBytes + other.memoryBytes);
+        }
+    }
 }

@@ -2,6 +2,8 @@ package dev.steppe.agent.api.stats;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.steppe.agent.node.HostHardware;
+import dev.steppe.agent.node.LocalNodeDescription;
+import dev.steppe.agent.workspace.store.AgentDataDirectory;
 import dev.steppe.model.json.UnixNanos;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,17 +14,22 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
 import oshi.hardware.CentralProcessor.TickType;
 import oshi.hardware.GlobalMemory;
 import oshi.software.os.OSFileStore;
 
-/** Measures the machine when asked. CPU is the mean since the last reading, or since it booted. */
+/**
+ * Measures the machine when asked, and those who ask within a second share one reading. CPU is the mean since the
+ * reading before, or since the boot.
+ */
+@Component
 final class HostStatsCollector {
     private final long totalMhz;
     private final Path allocations;
     private long[][] lastTicks = new long[0][];
-    private Instant lastReading = Instant.EPOCH;
-    private List<Core> cores = List.of();
+    private @Nullable HostStats last;
 
     record HostStats(
             HostMemory memory,
@@ -55,17 +62,23 @@ final class HostStatsCollector {
             double usedPercent,
             double inodesUsedPercent) {}
 
-    HostStatsCollector(long totalMhz, Path allocations) {
-        this.totalMhz = totalMhz;
-        this.allocations = allocations;
+    HostStatsCollector(LocalNodeDescription node, AgentDataDirectory directory) {
+        this.totalMhz = node.current().nodeResources().cpu().shares();
+        this.allocations = directory.allocations();
     }
 
     synchronized HostStats read() throws IOException {
         Instant now = Instant.now();
-        if (Duration.between(lastReading, now).compareTo(TaskStatsCollector.MIN_SAMPLE_INTERVAL) >= 0) {
-            readCores();
-            lastReading = now;
+        if (last == null
+                || Duration.between(last.timestamp(), now).abs().compareTo(TaskStatsCollector.MIN_SAMPLE_INTERVAL)
+                        >= 0) {
+            last = measure(now);
         }
+        return last;
+    }
+
+    private HostStats measure(Instant now) throws IOException {
+        List<Core> cores = readCores();
         GlobalMemory memory = HostHardware.hardware().getMemory();
         long available = memory.getAvailable();
         List<Disk> disks = HostHardware.system().getFileSystem().getFileStores(true).stream()
@@ -81,7 +94,7 @@ final class HostStatsCollector {
                 now);
     }
 
-    private void readCores() {
+    private List<Core> readCores() {
         long[][] ticks = HostHardware.hardware().getProcessor().getProcessorCpuLoadTicks();
         List<Core> read = new ArrayList<>();
         for (int core = 0; core < ticks.length; core++) {
@@ -104,7 +117,7 @@ final class HostStatsCollector {
                     busyMillis / 1000.0 * mhz));
         }
         lastTicks = ticks;
-        cores = read;
+        return read;
     }
 
     private Disk allocationsDisk(List<Disk> disks) throws IOException {

@@ -11,7 +11,6 @@ import dev.steppe.kit.monitoring.GaugeSource;
 import dev.steppe.kit.monitoring.MetricsController;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.node.Amount;
-import dev.steppe.model.node.NodeResources;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -20,7 +19,7 @@ import org.slf4j.LoggerFactory;
 import org.springframework.context.annotation.Import;
 import org.springframework.stereotype.Component;
 
-/** What the node and its tasks use. CPU is the mean since metrics were last asked for. */
+/** What the node and its tasks use. */
 @Component
 @Import(MetricsController.class)
 final class NodeGauges implements GaugeSource {
@@ -37,14 +36,15 @@ final class NodeGauges implements GaugeSource {
             AllocationManager allocations,
             LocalNodeDescription node,
             NodeHeartbeatLoop heartbeats,
-            AgentDataDirectory directory) {
-        NodeResources.Cpu cpu = node.current().nodeResources().cpu();
+            AgentDataDirectory directory,
+            TaskStatsCollector taskStats,
+            HostStatsCollector hostStats) {
         this.allocations = allocations;
         this.node = node;
         this.heartbeats = heartbeats;
-        this.taskStats = new TaskStatsCollector((double) cpu.shares() / cpu.cores());
+        this.taskStats = taskStats;
         this.disk = new DataDiskGauge(directory.allocations());
-        this.hostStats = new HostStatsCollector(cpu.shares(), directory.allocations());
+        this.hostStats = hostStats;
     }
 
     @Override

@@ -5,10 +5,10 @@ import dev.steppe.agent.runtime.allocation.AllocationManager;
 import dev.steppe.agent.runtime.allocation.ManagedAllocation;
 import dev.steppe.agent.runtime.sync.NodeHeartbeatLoop;
 import dev.steppe.agent.spi.hook.TaskHookContext;
-import dev.steppe.agent.workspace.store.AgentDataDirectory;
 import dev.steppe.kit.monitoring.GaugeSource;
 import dev.steppe.kit.monitoring.NomadMetricSource;
 import dev.steppe.model.allocation.Grant;
+import dev.steppe.model.allocation.TaskEvent;
 import dev.steppe.model.allocation.TaskState;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.node.Amount;
@@ -42,13 +42,13 @@ final class NomadClientMetrics implements NomadMetricSource {
             AllocationManager allocations,
             LocalNodeDescription node,
             NodeHeartbeatLoop heartbeats,
-            AgentDataDirectory directory) {
-        NodeResources.Cpu cpu = node.current().nodeResources().cpu();
+            TaskStatsCollector taskStats,
+            HostStatsCollector hostStats) {
         this.allocations = allocations;
         this.node = node;
         this.heartbeats = heartbeats;
-        this.taskStats = new TaskStatsCollector((double) cpu.shares() / cpu.cores());
-        this.hostStats = new HostStatsCollector(cpu.shares(), directory.allocations());
+        this.taskStats = taskStats;
+        this.hostStats = hostStats;
     }
 
     @Override
@@ -158,9 +158,8 @@ final class NomadClientMetrics implements NomadMetricSource {
         sink.gauge("restart", state.restarts());
         sink.gauge("complete", dead && !state.failed() ? 1 : 0);
         sink.gauge("failed", state.failed() ? 1 : 0);
-        sink.gauge("oom_killed", (double) state.events().stream()
-                .filter(event -> "true".equals(event.details().get("oom_killed")))
-                .count());
+        sink.gauge("oom_killed", (double)
+                state.events().stream().filter(TaskEvent::isMemoryKill).count());
 
         Grant.TaskShare share = dead ? null : allocation.grant().tasks().get(name);
         sink.gauge("cpu.allocated", share == null ? 0 : share.cpu());

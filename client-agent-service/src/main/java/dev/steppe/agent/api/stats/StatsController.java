@@ -1,12 +1,9 @@
 package dev.steppe.agent.api.stats;
 
-import dev.steppe.agent.node.LocalNodeDescription;
 import dev.steppe.agent.runtime.allocation.AllocationManager;
 import dev.steppe.agent.runtime.allocation.ManagedAllocation;
 import dev.steppe.agent.spi.hook.TaskHookContext;
-import dev.steppe.agent.workspace.store.AgentDataDirectory;
 import dev.steppe.model.json.UnixNanos;
-import dev.steppe.model.node.NodeResources;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -35,11 +32,10 @@ final class StatsController {
             Map<String, TaskStats> tasks,
             @UnixNanos Instant timestamp) {}
 
-    StatsController(AllocationManager allocations, LocalNodeDescription node, AgentDataDirectory directory) {
-        NodeResources.Cpu cpu = node.current().nodeResources().cpu();
+    StatsController(AllocationManager allocations, TaskStatsCollector tasks, HostStatsCollector host) {
         this.allocations = allocations;
-        this.tasks = new TaskStatsCollector((double) cpu.shares() / cpu.cores());
-        this.host = new HostStatsCollector(cpu.shares(), directory.allocations());
+        this.tasks = tasks;
+        this.host = host;
     }
 
     @GetMapping("/v1/client/stats")

@@ -2,45 +2,82 @@ package dev.steppe.agent.api.stats;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.steppe.agent.node.LocalNodeDescription;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.driver.RunningTask;
 import dev.steppe.driver.TaskUsageSample;
+import dev.steppe.model.node.NodeResources;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
 
-/** Measures tasks only when asked, so an idle node does no work. CPU is the mean since the last reading, or the start. */
+/**
+ * Measures tasks for the stats routes, the metrics and the usage reports. It measures only when asked, and those who ask
+ * within a second share one reading. CPU is the mean since the reading before, or since the start.
+ */
+@Component
 final class TaskStatsCollector {
     /** Over less time than this, a kernel's coarse counters say little. */
     static final Duration MIN_SAMPLE_INTERVAL = Duration.ofSeconds(1);
 
     private final double mhzPerCore;
-    private final Map<RunningTask, Reading> lastReadings = new WeakHashMap<>();
+    private final Map<RunningTask, Reading> lastReadings = Collections.synchronizedMap(new WeakHashMap<>());
 
-    private record Reading(Instant time, TaskUsageSample usage, ResourceUsage.CpuUsage cpu) {}
+    record Reading(Instant time, TaskUsageSample counters, ResourceUsage usage) {}
 
-    TaskStatsCollector(double mhzPerCore) {
-        this.mhzPerCore = mhzPerCore;
+    TaskStatsCollector(LocalNodeDescription node) {
+        NodeResources.Cpu cpu = node.current().nodeResources().cpu();
+        this.mhzPerCore = (double) cpu.shares() / cpu.cores();
     }
 
     /** Empty when the task is not running. */
     Optional<ResourceUsage> read(TaskHookContext task, Instant now) {
+        return reading(task, now).map(Reading::usage);
+    }
+
+    Optional<Reading> reading(TaskHookContext task, Instant now) {
         RunningTask run = task.running().orElse(null);
         if (run == null) {
             return Optional.empty();
         }
+        Reading last = lastReadings.get(run);
+        if (last != null && Duration.between(last.time(), now).abs().compareTo(MIN_SAMPLE_INTERVAL) < 0) {
+            return Optional.of(last);
+        }
+        Reading before = last == null ? atStart(task, now) : last;
         try {
-            TaskUsageSample usage = run.usage();
-            Instant started = requireNonNullElse(task.state().startedAt(), now);
-            return Optional.of(new ResourceUsage(memory(usage), cpu(run, started, usage, now)));
+            TaskUsageSample counters = run.usage();
+            Duration span = Duration.between(before.time(), now);
+            if (span.abs().compareTo(MIN_SAMPLE_INTERVAL) < 0) {
+                return Optional.of(new Reading(
+                        now,
+                        counters,
+                        new ResourceUsage(memory(counters), before.usage().cpuStats())));
+            }
+            Reading reading = new Reading(
+                    now, counters, new ResourceUsage(memory(counters), meanCpu(before.counters(), counters, span)));
+            lastReadings.put(run, reading);
+            return Optional.of(reading);
         } catch (IOException _) {
             return Optional.empty(); // The task has just exited.
         }
+    }
+
+    /** What the task's counters were when its run began. */
+    static Reading atStart(TaskHookContext task, Instant now) {
+        return new Reading(requireNonNullElse(task.state().startedAt(), now), TaskUsageSample.NONE, ResourceUsage.NONE);
+    }
+
+    /** The mean between two readings of one run. */
+    ResourceUsage.CpuUsage meanCpu(Reading from, Reading to) {
+        return meanCpu(from.counters(), to.counters(), Duration.between(from.time(), to.time()));
     }
 
     /** By process ID, or null if the driver cannot tell. CPU is the mean since the task started. */
@@ -54,27 +91,6 @@ final class TaskStatsCollector {
                         .forEach((id, usage) -> byId.put(
                                 id, new ResourceUsage(memory(usage), meanCpu(TaskUsageSample.NONE, usage, span)))));
         return byId.isEmpty() ? null : byId;
-    }
-
-    /** The start of the interval that the task's next reading will cover. Empty when the task is not running. */
-    synchronized Optional<Instant> lastRead(TaskHookContext task) {
-        return task.running()
-                .flatMap(run -> Optional.ofNullable(lastReadings.get(run))
-                        .map(Reading::time)
-                        .or(() -> Optional.ofNullable(task.state().startedAt())));
-    }
-
-    private synchronized ResourceUsage.CpuUsage cpu(
-            RunningTask run, Instant started, TaskUsageSample usage, Instant now) {
-        Reading before = lastReadings.getOrDefault(
-                run, new Reading(started, TaskUsageSample.NONE, ResourceUsage.NONE.cpuStats()));
-        Duration span = Duration.between(before.time(), now);
-        if (span.compareTo(MIN_SAMPLE_INTERVAL) < 0) {
-            return before.cpu();
-        }
-        ResourceUsage.CpuUsage cpu = meanCpu(before.usage(), usage, span);
-        lastReadings.put(run, new Reading(now, usage, cpu));
-        return cpu;
     }
 
     private ResourceUsage.CpuUsage meanCpu(TaskUsageSample from, TaskUsageSample to, Duration span) {

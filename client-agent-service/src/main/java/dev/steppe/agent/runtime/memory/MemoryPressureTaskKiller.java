@@ -4,6 +4,7 @@ import dev.steppe.agent.node.DriverRegistry;
 import dev.steppe.agent.runtime.allocation.AllocationManager;
 import dev.steppe.agent.spi.hook.TaskHookContext;
 import dev.steppe.driver.RunningTask;
+import dev.steppe.model.allocation.TaskEvent;
 import dev.steppe.model.job.DriverSchema;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -109,7 +110,7 @@ final class MemoryPressureTaskKiller implements AutoCloseable {
         worst.run().kill();
         worst.task()
                 .emitEvent(
-                        "Out of Memory",
+                        TaskEvent.OUT_OF_MEMORY,
                         "Killed for using %d MB while the node was out of memory; it asks for %d MB"
                                 .formatted(worst.usedMb(), worst.requestedMb()));
         long deadline = System.nanoTime() + EXIT_TIMEOUT.toNanos();

@@ -49,7 +49,8 @@ public final class AutoscalingPolicyParser {
         AutoscalingPolicyConfigBlock policy = new AutoscalingPolicyConfigBlock(scaling.policy(), problems);
         policy.allowOnly("evaluation_interval", "cooldown", "on_check_error", "target", "check");
         checkTarget(policy);
-        Duration interval = policy.duration("evaluation_interval", Duration.ofSeconds(10), SECOND, MONTH);
+        Duration interval =
+                policy.duration("evaluation_interval", ScalingPolicy.DEFAULT_EVALUATION_INTERVAL, SECOND, MONTH);
         Duration cooldown = policy.duration("cooldown", Duration.ofMinutes(5), Duration.ZERO, MONTH);
         boolean blocksScaling = failsOnError(policy, "on_check_error", false);
         List<AutoscalingPolicyConfigBlock.Labelled> blocks = policy.labelled("check");

@@ -8,6 +8,7 @@ import dev.steppe.model.protocol.ServiceRole;
 import dev.steppe.scheduler.autoscaling.policy.AutoscalerSettings;
 import dev.steppe.scheduler.autoscaling.policy.AutoscalingMetricReading;
 import dev.steppe.scheduler.autoscaling.policy.ScalingMetric;
+import dev.steppe.scheduler.workload.usage.PresentUsage;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -22,12 +23,13 @@ final class LiveAutoscalingMetricSources implements AutoscalingMetricSources, Au
     private final AgentUsageClient agents;
     private final @Nullable PrometheusClient prometheus;
 
-    LiveAutoscalingMetricSources(AutoscalerSettings settings, SecretSettings secrets, ServiceTlsContext tls) {
+    LiveAutoscalingMetricSources(
+            AutoscalerSettings settings, PresentUsage usage, SecretSettings secrets, ServiceTlsContext tls) {
         this.prometheus = settings.hasPrometheus() ? new PrometheusClient(settings) : null;
-        this.agents = new AgentUsageClient(secrets.requireClusterSecret(), tls.towards(ServiceRole.AGENT));
+        this.agents = new AgentUsageClient(usage, secrets.requireClusterSecret(), tls.towards(ServiceRole.AGENT));
     }
 
-    /** The agents are asked once, however many checks need them, and checks with the same query share its answer. */
+    /** Usage is gathered once, however many checks need it, and checks with the same query share its answer. */
     @Override
     public List<AutoscalingMetricReading> read(List<ScalingMetric> metrics, ScalingTargetGroup group, Instant now)
             throws InterruptedException {

@@ -14,6 +14,7 @@ import dev.steppe.scheduler.store.schema.job.ReleaseSubmitter;
 import dev.steppe.scheduler.store.schema.job.ScalingPolicyTable;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.schema.region.AcceptedRegionRollout;
+import dev.steppe.scheduler.store.schema.usage.StoredUsageHistory;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -150,6 +151,7 @@ public final class JobVersionWriter {
         AcceptedRegionRollout.of(tx, key).ifPresent(tx::delete);
         tx.scalingPolicies().ofJob(key).forEach(tx::delete);
         tx.scalingEvents().ofJob(key).forEach(tx::delete);
+        StoredUsageHistory.ofJob(tx, key).forEach(tx::delete);
         tx.periodicLaunches().find(key).ifPresent(tx::delete);
     }
 

@@ -38,6 +38,7 @@ import dev.steppe.scheduler.store.schema.quota.QuotaTable;
 import dev.steppe.scheduler.store.schema.quota.QuotaUsage;
 import dev.steppe.scheduler.store.schema.region.AcceptedRegionRollout;
 import dev.steppe.scheduler.store.schema.region.RegionJobChange;
+import dev.steppe.scheduler.store.schema.usage.StoredUsageHistory;
 import dev.steppe.scheduler.store.table.Table;
 import java.util.List;
 import java.util.Map;
@@ -73,6 +74,7 @@ public final class TableRegistry {
             PeriodicLaunchTable.TABLE,
             ScalingPolicyTable.TABLE,
             ScalingEventTable.TABLE,
+            StoredUsageHistory.TABLE,
             NodeTable.TABLE,
             NodeCredentialTable.TABLE,
             EvaluationTable.TABLE,

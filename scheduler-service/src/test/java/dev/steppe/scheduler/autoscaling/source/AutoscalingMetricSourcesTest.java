@@ -11,13 +11,17 @@ import dev.steppe.kit.tls.ClientTlsContextSource;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.job.ScalingPolicy;
 import dev.steppe.model.json.Json;
+import dev.steppe.model.node.Node;
 import dev.steppe.model.protocol.GroupUsage;
+import dev.steppe.model.version.SoftwareRelease;
 import dev.steppe.scheduler.autoscaling.TestScalingPolicies;
 import dev.steppe.scheduler.autoscaling.policy.AutoscalerSettings;
 import dev.steppe.scheduler.autoscaling.policy.AutoscalingMetricReading;
 import dev.steppe.scheduler.autoscaling.policy.ScalingMetric;
 import dev.steppe.scheduler.testing.SampleData;
 import dev.steppe.scheduler.testing.TestLeader;
+import dev.steppe.scheduler.workload.usage.PresentUsage;
+import dev.steppe.scheduler.workload.usage.UsageSettings;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -149,7 +153,8 @@ class AutoscalingMetricSourcesTest {
         body = Json.MAPPER.writeValueAsString(new GroupUsage(
                 Map.of("shop-1", new GroupUsage.Figures(40, 0, 0), "shop-2", new GroupUsage.Figures(0, 0, 0))));
 
-        try (AgentUsageClient agents = new AgentUsageClient("secret", ClientTlsContextSource.PLAIN)) {
+        try (AgentUsageClient agents = new AgentUsageClient(
+                new PresentUsage(UsageSettings.DEFAULTS, cluster.writer), "secret", ClientTlsContextSource.PLAIN)) {
             GroupUsageSamples survey = agents.fetchUsage(
                     ScalingTargetGroup.of(cluster.state(), policy).orElseThrow(), NOW);
 
@@ -160,6 +165,55 @@ class AutoscalingMetricSourcesTest {
                             false,
                             "1 of 2 nodes gave no figures, such as \"node-2\": \"it has no agent to ask\""));
         }
+    }
+
+    @Test
+    void onlyAnAgentOfTheFirstReleaseIsAskedAndOneWhoseReportsStopIsAFault() throws InterruptedException {
+        TestLeader cluster = new TestLeader();
+        cluster.join(SampleData.node("old").withHttpAddr(address()));
+        cluster.join(SampleData.node("new")
+                .withHttpAddr(address())
+                .withAttributes(Map.of(Node.RELEASE, SoftwareRelease.CURRENT.text())));
+        cluster.register(TestScalingPolicies.job(
+                2,
+                "evaluation_interval = '2s';" + TestScalingPolicies.check("load", "", "target-value", "target = 1")));
+        cluster.writer.change(tx -> {
+            tx.put(SampleData.allocation(tx, "shop", 1, "old"));
+            tx.put(SampleData.allocation(tx, "shop", 2, "new"));
+        });
+        cluster.live("shop").forEach(it -> cluster.report(it, ClientStatus.RUNNING));
+        ScalingTargetGroup group = ScalingTargetGroup.of(
+                        cluster.state(),
+                        cluster.state()
+                                .scalingPolicies()
+                                .ofGroup(SampleData.key("shop"), "web")
+                                .orElseThrow())
+                .orElseThrow();
+        body = Json.MAPPER.writeValueAsString(new GroupUsage(Map.of("shop-1", new GroupUsage.Figures(40, 0, 0))));
+        PresentUsage pushed = new PresentUsage(UsageSettings.DEFAULTS, cluster.writer);
+        var mean = new ScalingMetric.Usage("", ScalingMetric.Aggregation.AVG, ScalingMetric.UsageKind.CPU);
+        cluster.writer.advance(Duration.ofHours(1));
+        pushed.begin(cluster.state());
+
+        try (AgentUsageClient agents = new AgentUsageClient(pushed, "secret", ClientTlsContextSource.PLAIN)) {
+            assertThat(agents.fetchUsage(group, NOW).read(mean))
+                    .as("a new leader waits, and does not scale in")
+                    .isEqualTo(new AutoscalingMetricReading(List.of(40.0), false, ""));
+
+            Duration next = pushed.record(
+                    cluster.state(),
+                    "new",
+                    Map.of("shop-1", new GroupUsage.Figures(0, 9, 9), "shop-2", new GroupUsage.Figures(20, 400, 64)));
+            assertThat(next).hasSeconds(2);
+            assertThat(pushed.byNamespace()).isEqualTo(Map.of("default", new PresentUsage.Use(400, 64, 1)));
+            assertThat(agents.fetchUsage(group, NOW).read(mean)).isEqualTo(AutoscalingMetricReading.of(30));
+
+            cluster.writer.advance(Duration.ofMinutes(1));
+            assertThat(pushed.byNamespace()).isEmpty();
+            assertThat(agents.fetchUsage(group, NOW).read(mean).fault())
+                    .isEqualTo("1 of 2 nodes gave no figures, such as \"new\": its reports have stopped");
+        }
+        assertThat(requests).as("one for each reading, to the old agent").hasSize(3);
     }
 
     private AutoscalingMetricReading ask() {
