@@ -114,10 +114,11 @@ final class AgentUsageClient implements AutoCloseable {
         connections.close();
     }
 
+    /** An agent of the first release does not name its release. */
     private static boolean pushes(StateTableReadAccess state, String nodeId) {
         return state.nodes()
                 .find(nodeId)
-                .filter(node -> node.agentRelease().featureVersion() >= 2)
+                .filter(node -> node.attributes().containsKey(Node.RELEASE))
                 .isPresent();
     }
 
