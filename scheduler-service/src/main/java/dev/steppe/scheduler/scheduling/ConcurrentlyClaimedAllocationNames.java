@@ -20,8 +20,9 @@ record ConcurrentlyClaimedAllocationNames(JobType type, Map<ClaimedName, Set<Str
     /** A name that at most one allocation may hold. {@code slot} is an index or, for a system job, a node ID. */
     record ClaimedName(String group, String slot, boolean canary) {
         static ClaimedName of(Allocation allocation, JobType type) {
-            String slot = type.runsOnEveryNode() ? allocation.nodeId() : Integer.toString(allocation.index());
-            return new ClaimedName(allocation.group(), slot, allocation.canary());
+            return type.runsOnEveryNode()
+                    ? new ClaimedName(allocation.group(), allocation.nodeId(), false)
+                    : new ClaimedName(allocation.group(), Integer.toString(allocation.index()), allocation.canary());
         }
     }
 

@@ -108,7 +108,7 @@ final class PlacementPhase {
     private void placeUpdates(GroupReconcileResult group, int alreadyPlaced) {
         int wanted = Math.clamp(
                 (long) group.pace().budget() - alreadyPlaced, 0, group.updates().size());
-        group.count(AllocationAction.REPLACE, wanted);
+        group.updates().subList(0, wanted).forEach(update -> group.count(update.action(), 1));
         group.count(AllocationAction.IGNORE, group.updates().size() - wanted);
         int done = 0;
         List<Map.Entry<PlacementRequest, PlacementResult.NoNodeFound>> skipped = new ArrayList<>();
@@ -137,7 +137,7 @@ final class PlacementPhase {
         return !group.updates().isEmpty()
                 && placed.stream()
                         .anyMatch(it -> it.group().name().equals(group.name())
-                                && it.action() != AllocationAction.REPLACE
+                                && it.action() != AllocationAction.REPLACE && it.action() != AllocationAction.CANARY
                                 && it.handover() != null
                                 && !it.deploymentId().isEmpty());
     }
@@ -179,8 +179,7 @@ final class PlacementPhase {
                 && Stream.of(
                                 AllocationAction.IGNORE,
                                 AllocationAction.PLACE,
-                                AllocationAction.MIGRATE,
-                                AllocationAction.UPDATE_IN_PLACE)
+                                AllocationAction.MIGRATE, AllocationAction.CANARY, AllocationAction.UPDATE_IN_PLACE)
                         .allMatch(action -> group.counted(action) == 0);
     }
 }

@@ -13,4 +13,11 @@ public record UpdateStrategy(
         @Default("30s") Duration stagger,
         int canary,
         boolean autoPromote,
-        boolean autoRevert) {}
+        boolean autoRevert) {
+    private static final Duration DEFAULT_STAGGER = Duration.ofSeconds(30);
+
+    /** A stored job does not show whether its file gave the default, so that value counts as not set. */
+    public boolean setsStagger() {
+        return !stagger.equals(DEFAULT_STAGGER);
+    }
+}

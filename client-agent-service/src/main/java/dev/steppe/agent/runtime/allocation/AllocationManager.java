@@ -314,7 +314,8 @@ public final class AllocationManager implements AutoCloseable {
         boolean sameSlot = incoming.job().key().equals(existing.job().key())
                 && incoming.group().name().equals(existing.group().name())
                 && incoming.index() == existing.index();
-        return (sameSlot && !incoming.canary())
+        // A system job's canary replaces the node's allocation, where a service's runs beside it.
+        return (sameSlot && (!incoming.canary() || incoming.job().type().runsOnEveryNode()))
                 || !Collections.disjoint(ports(incoming.grant()), ports(existing.grant()))
                 || !Collections.disjoint(cores(incoming.grant()), cores(existing.grant()));
     }

@@ -76,6 +76,10 @@ final class GroupPlacer {
         return failure;
     }
 
+    boolean suits(Node node) {
+        return requirements.staticVeto(node) == null;
+    }
+
     PlacementResult placeOn(Node node) {
         AllocationPlacementHints hints = AllocationPlacementHints.of(0);
         PlacementMetrics metrics = singleNodeMetricsByDatacenter.computeIfAbsent(

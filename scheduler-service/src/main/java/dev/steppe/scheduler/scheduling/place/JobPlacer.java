@@ -51,6 +51,11 @@ public final class JobPlacer {
         return context.nodeScope().covers(node);
     }
 
+    /** Whether the group is meant for this node, whatever else runs on it. */
+    public boolean suits(TaskGroup group, Node node) {
+        return covers(node) && placerOf(group).suits(node);
+    }
+
     /** Gives up tight packing for a retry: the worker that took the best node would most likely take the next too. */
     public void scatter() {
         scattered = true;

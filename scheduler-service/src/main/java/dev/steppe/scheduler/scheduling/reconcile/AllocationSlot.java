@@ -8,6 +8,18 @@ import org.jspecify.annotations.Nullable;
  * One place in a group that at most one allocation may hold: an index or, for a job that runs on every node, a node.
  */
 sealed interface AllocationSlot {
+    default boolean needsRollout(long release) {
+        return switch (this) {
+            case Closed _ -> false;
+            case Vacant(Allocation previous) -> previous == null || previous.release() != release;
+            // An allocation whose health an earlier deployment still awaited continues the rollout.
+            case Held held ->
+                held.releaseMatch() != ReleaseMatch.CURRENT
+                        || (!held.holder().deploymentId().isEmpty()
+                                && held.holder().health().isEmpty());
+        };
+    }
+
     /**
      * The slot takes no new allocation: its batch work is done, or an allocation must report before anything is
      * decided.

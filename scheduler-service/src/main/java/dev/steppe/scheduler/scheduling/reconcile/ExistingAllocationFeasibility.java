@@ -73,7 +73,12 @@ final class ExistingAllocationFeasibility {
 
     /** The nodes of the release's datacenters and pool. */
     List<Node> nodesOf(long release) {
-        return checkFor(release).placer.nodes();
+        return placerOf(release).nodes();
+    }
+
+    /** Only for questions, since what it placed would not be part of the plan. */
+    JobPlacer placerOf(long release) {
+        return checkFor(release).placer;
     }
 
     private Optional<String> violatedRuleOfOwnRelease(

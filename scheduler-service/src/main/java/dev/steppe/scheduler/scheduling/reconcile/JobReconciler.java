@@ -114,27 +114,27 @@ public final class JobReconciler {
         ReconcileContext context =
                 new ReconcileContext(state, evaluation, job, releaseToRun(stored), now, result, feasibility);
         result.deployment(DeploymentRules.currentOf(state, stored));
-        List<ServiceAndBatchGroupReconciler> counted = new ArrayList<>();
+        List<GroupReconciler> groups = new ArrayList<>();
         for (TaskGroup group : job.taskGroups()) {
             List<Allocation> groupAllocations = allocations.getOrDefault(group.name(), List.of());
             if (job.type().runsOnEveryNode()) {
-                new SystemGroupReconciler(context, group).reconcile(groupAllocations);
+                groups.add(new SystemGroupReconciler(context, group, groupAllocations));
             } else {
-                counted.add(new ServiceAndBatchGroupReconciler(context, group, groupAllocations));
+                groups.add(new ServiceAndBatchGroupReconciler(context, group, groupAllocations));
             }
         }
         // Strays found after a restore are replaced by a deployment, like any other old release, and not all at once.
         boolean hasOutdatedStrays = state.allocations().straysOf(job.key()).stream()
                 .anyMatch(it -> it.live() && it.release() != context.release());
-        if (job.type() == JobType.SERVICE
+        if (!job.type().runsToCompletion()
                 && result.deployment()
                         .filter(it -> it.status() != Deployment.Status.INITIALIZING)
                         .filter(it -> !hasOutdatedStrays || it.status() != Deployment.Status.SUCCESSFUL)
                         .isEmpty()) {
-            startDeployment(job, counted);
+            startDeployment(job, groups);
         }
         Deployment deployment = result.deployment().orElse(null);
-        counted.forEach(group -> group.reconcile(GroupDeploymentAllowance.of(deployment, group.name())));
+        groups.forEach(group -> group.reconcile(GroupDeploymentAllowance.of(deployment, group.name())));
         removedGroups.forEach((name, groupAllocations) -> {
             if (wasInForce(stored, name, groupAllocations)) {
                 ServiceAndBatchGroupReconciler.keepUntilRegionTurn(context, groupAllocations);
@@ -153,7 +153,7 @@ public final class JobReconciler {
                         .isPresent();
     }
 
-    private void startDeployment(Job job, List<ServiceAndBatchGroupReconciler> groups) {
+    private void startDeployment(Job job, List<GroupReconciler> groups) {
         Map<String, GroupRollout> rollouts = new TreeMap<>();
         groups.forEach(group -> group.rollout().ifPresent(rollout -> rollouts.put(group.name(), rollout)));
         if (result.deployment()

@@ -72,13 +72,19 @@ record ReconcileContext(
         return new PlacementRequest(AllocationAction.PLACE, job, release, group, index, "", "", false, null);
     }
 
+    /** A new allocation of the release that {@code finder} has found. */
+    PlacementRequest request(FallbackJobSpecFinder finder, long found) {
+        Job spec = finder.jobAt(found);
+        return request(spec.group(finder.group()).orElseThrow(), 0).withJob(spec).withRelease(found);
+    }
+
     /**
      * The same request for the release that {@code original} runs, or for the fallback release if only its node knows
      * that release.
      */
     PlacementRequest withReleaseOf(Allocation original, PlacementRequest request) {
         if (original.foreignRelease()) {
-            long serving = finder(original).afterForeign().orElseThrow();
+            long serving = finder(original).lastGood().orElseThrow();
             Job spec = finder(original).jobAt(serving);
             return request.with()
                     .job(spec)
@@ -100,7 +106,7 @@ record ReconcileContext(
 
     /** Whether the allocation runs a release that the state lacks, and no known release can replace it yet. */
     boolean hasNoReplacementRelease(Allocation allocation) {
-        return allocation.foreignRelease() && finder(allocation).afterForeign().isEmpty();
+        return allocation.foreignRelease() && finder(allocation).lastGood().isEmpty();
     }
 
     /** How to replace an allocation that is gone. Empty if it is to be replaced later, or never. */

@@ -32,7 +32,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reconciles one group of a service or batch job, whose slots are the indexes below its count. */
-final class ServiceAndBatchGroupReconciler {
+final class ServiceAndBatchGroupReconciler implements GroupReconciler {
     private final ReconcileContext context;
     private final StoredJob job;
     private final TaskGroup group;
@@ -56,9 +56,7 @@ final class ServiceAndBatchGroupReconciler {
                 .afterScales(job.current(), group.name());
         Map<Integer, List<Allocation>> byIndex = new HashMap<>();
         for (Allocation allocation : allocations) {
-            if (allocation.canary()
-                    && gate.canaries() > 0
-                    && allocation.deploymentId().equals(gate.deploymentId())) {
+            if (gate.awaitsPromotionOf(allocation)) {
                 canaries.add(allocation);
             } else if (allocation.canary()) {
                 context.stop(allocation, AllocationStopReasons.CANARY);
@@ -103,27 +101,26 @@ final class ServiceAndBatchGroupReconciler {
         new ServiceAndBatchGroupReconciler(older, group, allocations).reconcile(GroupDeploymentAllowance.AWAITING_TURN);
     }
 
-    String name() {
+    @Override
+    public String name() {
         return group.name();
     }
 
-    /**
-     * The group's part in a new deployment, if it has an update strategy and something to roll out or to try again
-     * after a failure.
-     */
-    Optional<GroupRollout> rollout() {
+    @Override
+public    Optional<GroupRollout> rollout() {
         boolean retriesAfterFailure = DeploymentRules.retriesAfterFailure(context.state(), job);
         UpdateStrategy strategy = group.update();
         if (strategy == null
                 || strategy.maxParallel() <= 0
-                || slots.stream().noneMatch(slot -> retriesAfterFailure || needsRollout(slot))) {
+                || slots.stream().noneMatch(slot -> retriesAfterFailure || slot.needsRollout(context.release()))) {
             return Optional.empty();
         }
         return Optional.of(
                 DeploymentRules.begin(group, strategy, outdated().findAny().isPresent(), context.now()));
     }
 
-    void reconcile(GroupDeploymentAllowance ofDeployment) {
+    @Override
+    public void reconcile(GroupDeploymentAllowance ofDeployment) {
         GroupDeploymentAllowance gate = ofDeployment.afterScales(job.current(), group.name());
         fallback = gate.stage() == GroupDeploymentAllowance.GateStage.FAILED ? fallbackRequest() : null;
         boolean shrunk = shrankSinceFailure();
@@ -148,11 +145,7 @@ final class ServiceAndBatchGroupReconciler {
 
     private PlacementRequest fallbackRequest() {
         FallbackJobSpecFinder finder = new FallbackJobSpecFinder(context.state(), job, group.name());
-        long release = finder.release();
-        Job spec = finder.jobAt(release);
-        return context.request(spec.group(group.name()).orElseThrow(), 0)
-                .withJob(spec)
-                .withRelease(release);
+        return context.request(finder, finder.release());
     }
 
     /** A rollout starts at the lowest indexes and a scale stops the highest, which could leave only what is broken. */
@@ -196,19 +189,6 @@ final class ServiceAndBatchGroupReconciler {
                 : context.withReleaseOf(previous, request);
     }
 
-    private boolean needsRollout(AllocationSlot slot) {
-        return switch (slot) {
-            case AllocationSlot.Closed _ -> false;
-            case AllocationSlot.Vacant(Allocation previous) ->
-                previous == null || previous.release() != context.release();
-            // An allocation whose health an earlier deployment still awaited continues the rollout.
-            case AllocationSlot.Held held ->
-                held.releaseMatch() != AllocationSlot.ReleaseMatch.CURRENT
-                        || (!held.holder().deploymentId().isEmpty()
-                                && held.holder().health().isEmpty());
-        };
-    }
-
     private void keepOrReplace(AllocationSlot.Held slot, GroupDeploymentAllowance gate) {
         Allocation holder = slot.holder();
         if (holder.transition().migrate()) {
@@ -225,21 +205,11 @@ final class ServiceAndBatchGroupReconciler {
         } else if (slot.violatedRule().isPresent()) {
             moveOffUnsuitableNode(holder, slot.violatedRule().get(), gate);
         } else if (gate.stage() != GroupDeploymentAllowance.GateStage.WAITING
-                && (slot.releaseMatch() == AllocationSlot.ReleaseMatch.UPDATABLE || mustJoinDeployment(holder, gate))) {
+                && (slot.releaseMatch() == AllocationSlot.ReleaseMatch.UPDATABLE || gate.mustEnrol(holder))) {
             context.updateInPlace(holder, gate.deploymentId().isEmpty() ? holder.deploymentId() : gate.deploymentId());
         } else {
             context.ignore(group);
         }
-    }
-
-    /**
-     * A healthy allocation counts for a deployment as it is. Any other must join the deployment to have its health
-     * checked.
-     */
-    private static boolean mustJoinDeployment(Allocation holder, GroupDeploymentAllowance gate) {
-        return !gate.deploymentId().isEmpty()
-                && !holder.deploymentId().equals(gate.deploymentId())
-                && !AllocationStatusPredicates.healthy(holder);
     }
 
     private void migrate(AllocationSlot.Held slot, GroupDeploymentAllowance gate) {

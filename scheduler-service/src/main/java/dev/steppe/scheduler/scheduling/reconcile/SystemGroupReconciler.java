@@ -1,6 +1,7 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
 import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.model.deployment.GroupRollout;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.UpdateStrategy;
 import dev.steppe.model.node.Node;
@@ -9,132 +10,235 @@ import dev.steppe.scheduler.scheduling.reconcile.result.AllocationChange;
 import dev.steppe.scheduler.scheduling.reconcile.result.AllocationStopReasons;
 import dev.steppe.scheduler.scheduling.reconcile.result.GroupReconcileResult;
 import dev.steppe.scheduler.scheduling.reconcile.result.PlacementRequest;
+import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
+import dev.steppe.scheduler.scheduling.reconcile.rules.FallbackJobSpecFinder;
+import dev.steppe.scheduler.scheduling.reconcile.rules.GroupDeploymentAllowance;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
-import java.time.Instant;
-import java.util.ArrayList;
-import java.util.HashSet;
+import dev.steppe.scheduler.store.schema.job.StoredJob;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import dev.steppe.scheduler.scheduling.reconcile.rules.GroupDeploymentAllowance.GateStage;
 
-/** Reconciles one group of a system or sysbatch job, whose slots are the nodes. */
-final class SystemGroupReconciler {
+/**
+ * Reconciles one group of a system or sysbatch job, whose slots are the nodes.
+ *
+ * <p>A node runs one allocation of the group, so a canary takes the place of the old one, and the last good release
+ * takes the place of a canary that is not promoted. Until its deployment has succeeded, a release also leaves the old
+ * one on the nodes that it no longer wants: a wrong constraint must not empty the fleet.
+ */
+final class SystemGroupReconciler implements GroupReconciler {
     private final ReconcileContext context;
+    private final StoredJob job;
     private final TaskGroup group;
     private final GroupReconcileResult result;
+    private final Map<String, AllocationSlot> slots = new TreeMap<>();
+    private final SystemUpdatePacer pacer;
+    private GroupDeploymentAllowance gate = GroupDeploymentAllowance.OPEN;
+    private int canariesToStart;
+    private @Nullable PlacementRequest lastGood;
 
-    SystemGroupReconciler(ReconcileContext context, TaskGroup group) {
+    SystemGroupReconciler(ReconcileContext context, TaskGroup group, List<Allocation> allocations) {
         this.context = context;
+        this.job = context.state().jobs().requireStored(context.job().key());
         this.group = group;
         this.result = context.result().group(group.name());
-    }
-
-    void reconcile(List<Allocation> allocations) {
+        this.pacer = new SystemUpdatePacer(context, group, allocations);
         if (group.count() == 0) {
             allocations.forEach(allocation -> context.result()
-                    .stop(
-                            allocation,
-                            AllocationChange.ChangeKind.TRIM,
-                            AllocationStopReasons.NOT_NEEDED,
-                            context.job().type()));
+                    .stop(allocation, AllocationChange.ChangeKind.TRIM, AllocationStopReasons.NOT_NEEDED, job.type()));
             return;
         }
-        Set<String> schedulableNodeIds = new HashSet<>();
-        Map<String, List<Allocation>> byNode = new TreeMap<>();
-        for (Node node : context.feasibility().nodesOf(context.release())) {
-            if (node.schedulable()) {
-                schedulableNodeIds.add(node.id());
-                byNode.put(node.id(), new ArrayList<>(1));
-            }
-        }
-        allocations.forEach(allocation -> byNode.computeIfAbsent(allocation.nodeId(), _ -> new ArrayList<>(1))
-                .add(allocation));
-        AllocationSlotHolderResolver slotResolver = new AllocationSlotHolderResolver(context, group);
-        byNode.forEach((nodeId, onNode) -> {
-            Optional<PlacementRequest> request = Optional.of(
-                            context.request(group, 0).withNodeId(nodeId))
-                    .filter(_ -> schedulableNodeIds.contains(nodeId));
-            switch (slotResolver.resolve(onNode)) {
-                case AllocationSlot.Closed _ -> context.ignore(group);
-                case AllocationSlot.Held held -> keepOrReplace(held, request);
-                case AllocationSlot.Vacant vacant -> request.ifPresent(it -> fill(vacant.previous(), it));
-            }
-        });
-        if (!result.updates().isEmpty()) {
-            result.pace(pace(allocations));
-        }
+        AllocationSlotHolderResolver resolver = new AllocationSlotHolderResolver(context, group);
+        allocations.stream()
+                .collect(Collectors.groupingBy(Allocation::nodeId, TreeMap::new, Collectors.toList()))
+                .forEach((nodeId, onNode) -> slots.put(nodeId, resolver.resolve(onNode)));
+        addEmptySlots(context.release());
     }
 
-    private void keepOrReplace(AllocationSlot.Held slot, Optional<PlacementRequest> successor) {
-        Allocation holder = slot.holder();
-        if (slot.violatedRule().isPresent()) {
-            context.stop(
-                    holder,
-                    AllocationStopReasons.nodeInfeasible(slot.violatedRule().get()));
-        } else if (holder.transition().migrate()) {
+    @Override
+    public String name() {
+        return group.name();
+    }
 
-            successor
+    /** A stable version needs no more proof, so a node that joins or returns later starts no deployment. */
+    @Override
+    public Optional<GroupRollout> rollout() {
+        UpdateStrategy strategy = pacer.strategy();
+        if (strategy == null || job.current().stable() || context.state().featureVersion() < 2) {
+            return Optional.empty();
+        }
+        List<AllocationSlot> reached = slots.entrySet().stream()
+                .filter(slot -> slot.getValue() instanceof AllocationSlot.Held held
+                        ? held.releaseMatch() != AllocationSlot.ReleaseMatch.OUTDATED || isSchedulable(slot.getKey())
+                        : suits(current(slot.getKey())))
+                .map(Map.Entry::getValue)
+                .toList();
+        boolean retries = DeploymentRules.retriesAfterFailure(context.state(), job);
+        if (reached.stream().noneMatch(slot -> retries || slot.needsRollout(context.release()))) {
+            return Optional.empty();
+        }
+        // A rollback that only replaces failed canaries must not wait for a promotion itself.
+        boolean replacesAny = reached.stream()
+                .anyMatch(slot -> slot instanceof AllocationSlot.Held held
+                        && held.releaseMatch() == AllocationSlot.ReleaseMatch.OUTDATED
+                        && !held.holder().canary());
+        GroupRollout begun = DeploymentRules.begin(group, strategy, replacesAny, context.now());
+        return Optional.of(DeploymentRules.withFreshDeadline(
+                DeploymentRules.onNodes(begun, reached.size()).withProgressDeadline(pacer.progressDeadline(strategy)),
+                context.now()));
+    }
+
+    @Override
+    public void reconcile(GroupDeploymentAllowance ofDeployment) {
+        gate = ofDeployment;
+        if (gate.holdsBack() && group.count() > 0) {
+            addEmptySlots(lastGood("").release());
+        }
+        GroupReconcileResult.UpdatePace pace = pacer.pace(gate);
+        canariesToStart = gate.stage() == GateStage.CANARIES ? pace.budget() : 0;
+        slots.forEach((nodeId, slot) -> {
+            switch (slot) {
+                case AllocationSlot.Closed _ -> context.ignore(group);
+                case AllocationSlot.Held held -> keepOrReplace(held);
+                case AllocationSlot.Vacant vacant -> fill(nodeId, vacant.previous());
+            }
+        });
+        result.pace(pace);
+    }
+
+    private void addEmptySlots(long release) {
+        context.feasibility().nodesOf(release).stream()
+                .filter(Node::schedulable)
+                .forEach(node -> slots.putIfAbsent(node.id(), new AllocationSlot.Vacant(null)));
+    }
+
+    private void keepOrReplace(AllocationSlot.Held slot) {
+        Allocation holder = slot.holder();
+        PlacementRequest update = current(holder.nodeId());
+        boolean outdated = slot.releaseMatch() == AllocationSlot.ReleaseMatch.OUTDATED;
+        boolean heldBack = slot.releaseMatch() != AllocationSlot.ReleaseMatch.CURRENT
+                && (gate.holdsBack() || (outdated && !isMeantFor(update)));
+        boolean awaitsVerdict = heldBack && gate.stage() != GateStage.FREE;
+        Optional<String> violatedRule = heldBack && (awaitsVerdict || slot.violatedRule().isEmpty())
+                ? context.feasibility().violatedRuleWhileHeldBack(holder)
+                : slot.violatedRule();
+
+        if (violatedRule.isPresent()) {
+            context.stop(holder, AllocationStopReasons.nodeInfeasible(violatedRule.get()));
+        } else if (holder.transition().migrate()) {
+            successor(holder.nodeId(), holder)
                     .filter(_ -> !context.mayStillFinish(holder))
                     .map(request -> request.withAction(AllocationAction.MIGRATE)
                             .withHandover(PlacementRequest.Handover.migrating(holder)))
-                    .ifPresentOrElse(
-                            result.requests()::add, () -> context.stop(holder, AllocationStopReasons.MIGRATING));
-        } else if (slot.releaseMatch() == AllocationSlot.ReleaseMatch.UPDATABLE) {
-            context.updateInPlace(holder, "");
-        } else if (slot.releaseMatch() == AllocationSlot.ReleaseMatch.OUTDATED && successor.isPresent()) {
-            result.updates()
-                    .add(successor
-                            .get()
-                            .withAction(AllocationAction.REPLACE)
-                            .withHandover(PlacementRequest.Handover.replacing(holder, AllocationStopReasons.UPDATED)));
-        } else if (slot.releaseMatch() == AllocationSlot.ReleaseMatch.OUTDATED) {
-            context.feasibility()
-                    .violatedRuleWhileHeldBack(holder)
-                    .ifPresentOrElse(
-                            rule -> context.stop(holder, AllocationStopReasons.nodeInfeasible(rule)),
-                            () -> context.ignore(group));
+                    .ifPresentOrElse(this::request, () -> context.stop(holder, AllocationStopReasons.MIGRATING));
+        } else if (holder.canary() && !gate.awaitsPromotionOf(holder)) {
+            context.stop(holder, AllocationStopReasons.CANARY);
+            successor(holder.nodeId(), holder)
+                    .ifPresent(it -> request(it.withHandover(PlacementRequest.Handover.succeeding(holder))));
+        } else if (gate.stage() == GateStage.CANARIES && !holder.canary() && suits(update)) {
+            result.updates().add(replacing(holder, asCanary(update)));
+        } else if (heldBack) {
+            context.ignore(group);
+        } else if (outdated) {
+            result.updates().add(replacing(holder, update.withAction(AllocationAction.REPLACE)));
+        } else if (slot.releaseMatch() == AllocationSlot.ReleaseMatch.UPDATABLE || gate.mustEnrol(holder)) {
+            context.updateInPlace(holder, gate.deploymentId());
         } else {
             context.ignore(group);
         }
     }
 
-    private void fill(@Nullable Allocation previous, PlacementRequest request) {
-        if (previous == null) {
-            result.requests().add(request);
-        } else if (previous.status() == ClientStatus.UNKNOWN) {
-            context.ignore(group);
-        } else if (context.failed(previous) && previous.release() != context.release()) {
-            result.requests()
-                    .add(request.withHandover(
-                            PlacementRequest.Handover.replacing(previous, AllocationStopReasons.UPDATED)));
-        } else {
-            context.handoverFrom(previous)
-                    .map(request::withHandover)
-                    .ifPresentOrElse(result.requests()::add, () -> context.ignore(group));
-        }
+    private void fill(String nodeId, @Nullable Allocation previous) {
+        successor(nodeId, previous).ifPresent(request -> {
+            if (previous == null) {
+                request(request);
+            } else if (previous.status() == ClientStatus.UNKNOWN || failsTheDeployment(previous)) {
+                context.ignore(group);
+            } else if (context.failed(previous)
+                    && (previous.release() != request.release()
+                            || !request.deploymentId().isEmpty())) {
+                // Another release or deployment is a fresh start, so no delay applies.
+                request(replacing(previous, request));
+            } else {
+                context.handoverFrom(previous)
+                        .map(request::withHandover)
+                        .ifPresentOrElse(this::request, () -> context.ignore(group));
+            }
+        });
     }
 
-    /** At most {@code max_parallel} are replaced in any {@code stagger}, however many evaluations there are. */
-    private GroupReconcileResult.UpdatePace pace(List<Allocation> allocations) {
-        UpdateStrategy strategy = group.update();
-        if (strategy == null
-                || strategy.maxParallel() <= 0
-                || context.job().type().runsToCompletion()) {
-            return GroupReconcileResult.UpdatePace.ALL_AT_ONCE;
+    /** Such an allocation is left for the deployment watcher to find. */
+    private boolean failsTheDeployment(Allocation previous) {
+        return (gate.stage() == GateStage.ROLLING || gate.stage() == GateStage.CANARIES)
+                && previous.deploymentId().equals(gate.deploymentId())
+                && context.failed(previous);
+    }
+
+    /** What a node should run next, now that it has lost {@code previous} or has nothing. */
+    private Optional<PlacementRequest> successor(String nodeId, @Nullable Allocation previous) {
+        PlacementRequest current = current(nodeId);
+        if (!gate.holdsBack()) {
+            return Optional.of(current).filter(this::covers);
         }
-        List<Instant> waveEnds = allocations.stream()
-                .filter(allocation -> allocation.createIndex() > context.release()
-                        && allocation.status() != ClientStatus.LOST
-                        && !allocation.lineage().previousId().isEmpty())
-                .map(allocation -> allocation.createTime().plus(strategy.stagger()))
-                .filter(context.now()::isBefore)
-                .sorted()
-                .toList();
-        return new GroupReconcileResult.UpdatePace(
-                Math.max(0, strategy.maxParallel() - waveEnds.size()),
-                waveEnds.isEmpty() ? context.now().plus(strategy.stagger()) : waveEnds.getFirst());
+        if (canariesToStart > 0 && suits(current)) {
+            return Optional.of(asCanary(current));
+        }
+        PlacementRequest fallback = lastGood(nodeId);
+        boolean wouldSpread = fallback.release() == context.release()
+                && gate.stage() != GateStage.FAILED
+                && (previous == null || previous.release() != context.release());
+        return Optional.of(fallback).filter(it -> !wouldSpread && covers(it));
+    }
+
+    private void request(PlacementRequest request) {
+        canariesToStart -= request.canary() ? 1 : 0;
+        result.requests().add(request);
+    }
+
+    private PlacementRequest current(String nodeId) {
+        return context.request(group, 0).withNodeId(nodeId).withDeploymentId(gate.deploymentId());
+    }
+
+    private PlacementRequest lastGood(String nodeId) {
+        if (lastGood == null) {
+            FallbackJobSpecFinder finder = new FallbackJobSpecFinder(context.state(), job, group.name());
+            lastGood = context.request(finder, finder.lastGood().orElse(context.release()));
+        }
+        return lastGood.withNodeId(nodeId);
+    }
+
+    private static PlacementRequest asCanary(PlacementRequest request) {
+        return request.withAction(AllocationAction.CANARY).withCanary(true);
+    }
+
+    private static PlacementRequest replacing(Allocation previous, PlacementRequest request) {
+        return request.withHandover(PlacementRequest.Handover.replacing(previous, AllocationStopReasons.UPDATED));
+    }
+
+    /** Outside a deployment the placer applies the constraints, and tells the user which of them rule a node out. */
+    private boolean isMeantFor(PlacementRequest update) {
+        return gate.stage() == GateStage.FREE ? covers(update) : suits(update);
+    }
+
+    private boolean covers(PlacementRequest request) {
+        return isSchedulable(request.nodeId())
+                && context.feasibility().placerOf(request.release()).covers(nodeOf(request));
+    }
+
+    private boolean suits(PlacementRequest request) {
+        return isSchedulable(request.nodeId())
+                && context.feasibility().placerOf(request.release()).suits(request.group(), nodeOf(request));
+    }
+
+    private boolean isSchedulable(String nodeId) {
+        return context.state().nodes().find(nodeId).filter(Node::schedulable).isPresent();
+    }
+
+    private Node nodeOf(PlacementRequest request) {
+        return context.state().nodes().require(request.nodeId());
     }
 }

@@ -94,7 +94,8 @@ record DeploymentUpdater(Transaction tx, Deployment deployment) {
                 .filter(version -> version.number() >= deployment.jobVersion())
                 .forEach(version -> JobVersionWriter.markStable(tx, deployment.jobKey(), version.number(), true));
         Deployment done = withStatus(Deployment.Status.SUCCESSFUL, "Deployment completed successfully");
-        return wasScaled() ? storeAndEvaluate(done, null) : new DeploymentUpdater(tx, done).store();
+        // A system job now leaves the nodes that its new release does not want.
+        return wasScaled() || job().type().runsOnEveryNode() ? storeAndEvaluate(done, null) : new DeploymentUpdater(tx, done).store();
     }
 
     DeploymentWriteResponse pause() {

@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.workload.deployment;
 
+import dev.steppe.scheduler.store.schema.node.NodeTable;
+import java.util.HashSet;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
@@ -34,12 +36,17 @@ import org.springframework.stereotype.Component;
 @Component
 public final class DeploymentWatcher implements LeaderWatcher {
     private final Set<JobKey> changedJobs = new TreeSet<>();
+
+    /** The watched jobs whose deployments also depend on the nodes. */
+    private final Set<JobKey> systemJobs = new HashSet<>();
+
     private final DeadlineQueue<JobKey> deadlines = new DeadlineQueue<>();
 
     @Override
     public void begin(ClusterState state, Instant now) {
         changedJobs.clear();
         deadlines.clear();
+        systemJobs.clear();
         state.deployments().active().forEach(deployment -> changedJobs.add(deployment.jobKey()));
     }
 
@@ -51,6 +58,9 @@ public final class DeploymentWatcher implements LeaderWatcher {
             commit.edits(JobTable.TABLE).forEach(edit -> markChangedIfWatched(edit.key()));
             commit.edits(AllocationTable.TABLE)
                     .forEach(edit -> markChangedIfWatched(edit.latest().job()));
+            if (!commit.edits(NodeTable.TABLE).isEmpty()) {
+                changedJobs.addAll(systemJobs);
+            }
         }
         return !changedJobs.isEmpty();
     }
@@ -61,10 +71,12 @@ public final class DeploymentWatcher implements LeaderWatcher {
         List<CompletableFuture<Boolean>> replies = new ArrayList<>();
         for (JobKey job : changedJobs) {
             deadlines.remove(job);
+            systemJobs.remove(job);
             state.deployments().latestOf(job).filter(Deployment::active).ifPresent(deployment -> {
                 // Assessed here first, so that the writer is asked only when there is something to write.
                 DeploymentNextStep assessment = DeploymentNextStep.of(state, deployment, now);
                 deadlines.set(job, assessment.deadline());
+                state.jobs().stored(job).filter(it -> it.type().runsOnEveryNode()).ifPresent(_ -> systemJobs.add(job));
                 if (assessment.step() != DeploymentNextStep.PlainStep.WAIT) {
                     replies.add(commands.submit(new AdvanceDeploymentCommand(deployment.id())));
                 }

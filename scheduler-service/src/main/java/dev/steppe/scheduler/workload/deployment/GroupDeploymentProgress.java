@@ -1,5 +1,9 @@
 package dev.steppe.scheduler.workload.deployment;
 
+import dev.steppe.model.job.Job;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.scheduler.scheduling.place.JobPlacer;
+import java.util.SplittableRandom;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.deployment.Deployment;
@@ -21,31 +25,53 @@ import java.util.stream.Stream;
 /**
  * The progress of one group's allocations in the deployment of their job's current version.
  *
- * @param allocations all of the job's allocations in the group
+ * @param allocations the job's allocations in the group, except a system job's that the deployment cannot reach
+ * @param perNode whether the slots are nodes, as for a system job, and not indexes
  */
 record GroupDeploymentProgress(
         StateTableReadAccess state,
         String deploymentId,
         long release,
         GroupRollout stored,
-        List<Allocation> allocations) {
+        List<Allocation> allocations, boolean perNode) {
 
     static Map<String, GroupDeploymentProgress> of(StateTableReadAccess state, Deployment deployment, StoredJob job) {
         Map<String, List<Allocation>> byGroup = state.allocations().ofJob(job.key()).stream()
                 .filter(job::owns)
                 .collect(Collectors.groupingBy(Allocation::group));
         Map<String, GroupDeploymentProgress> groups = new TreeMap<>();
-        deployment
-                .taskGroups()
-                .forEach((name, stored) -> groups.put(
-                        name,
-                        new GroupDeploymentProgress(
-                                state,
-                                deployment.id(),
-                                job.current().release(),
-                                stored,
-                                byGroup.getOrDefault(name, List.of()))));
+        deployment.taskGroups().forEach((name, stored) -> {
+            List<Allocation> allocations = byGroup.getOrDefault(name, List.of());
+            GroupDeploymentProgress group = new GroupDeploymentProgress(
+                    state, deployment.id(), job.current().release(), stored, allocations, false);
+            groups.put(name, job.type().runsOnEveryNode() ? group.onNodesOf(state.jobs().current(job), name) : group);
+        });
         return groups;
+    }
+
+    /**
+     * Nodes come and go, so a system job's target is whatever its allocations show. A node that has none, or that takes
+     * no new one, does not hold the deployment up.
+     */
+    private GroupDeploymentProgress onNodesOf(Job job, String name) {
+        JobPlacer placer = new JobPlacer(state, job, new SplittableRandom(0));
+        TaskGroup group = job.group(name).orElseThrow();
+        List<Allocation> reached = allocations.stream()
+                .filter(it -> it.release() == release
+                        || (it.live()
+                                && state.nodes()
+                                        .find(it.nodeId())
+                                        .filter(node -> node.schedulable() && placer.suits(group, node))
+                                        .isPresent()))
+                .toList();
+        long nodes = reached.stream()
+                .filter(it -> AllocationStatusPredicates.present(it)
+                        || (isEnrolled(it) && AllocationStatusPredicates.failed(it, job.type())))
+                .map(Allocation::nodeId)
+                .distinct()
+                .count();
+        return new GroupDeploymentProgress(
+                state, deploymentId, release, DeploymentRules.onNodes(stored, (int) nodes), reached, true);
     }
 
     /** The stored counts brought up to date, with a fresh deadline if there has been progress. */
@@ -71,12 +97,12 @@ record GroupDeploymentProgress(
                 : counted;
     }
 
-    /** The number of indexes that have a healthy allocation. Before promotion, only canaries count. */
+    /** The number of slots that have a healthy allocation. Before promotion, only canaries count. */
     int healthy() {
         return (int) onCurrentRelease()
                 .filter(it -> AllocationStatusPredicates.healthy(it)
                         && (awaitsPromotion() ? it.canary() : it.index() < stored.desiredTotal()))
-                .mapToInt(Allocation::index)
+                .map(it -> perNode ? it.nodeId() : Integer.toString(it.index()))
                 .distinct()
                 .count();
     }
@@ -92,7 +118,7 @@ record GroupDeploymentProgress(
         return healthy() >= target();
     }
 
-    /** Each index is held by one healthy allocation of the release, and nothing else is left. */
+    /** Each slot is held by one healthy allocation of the release, and nothing else is left. */
     boolean finished() {
         return !awaitsPromotion()
                 && isFullyHealthy()
@@ -104,16 +130,20 @@ record GroupDeploymentProgress(
 
     /**
      * Whether an allocation is unhealthy and either will never be rescheduled or has no progress deadline to wait for.
+     * A system allocation has no other node to try.
      */
     boolean hasUnrecoverableFailure() {
         return enrolled()
                 .filter(it -> it.desired() == DesiredStatus.RUN && unhealthy(it))
-                .anyMatch(it -> !stored.progressDeadline().isPositive()
+                .anyMatch(it -> perNode || !stored.progressDeadline().isPositive()
                         || new RescheduleCalculator(state, it).due().isEmpty());
     }
 
     /** Whether an evaluation could now replace more of the older allocations than the last one did. */
     boolean canAdvance() {
+        if (perNode && awaitsPromotion()) {
+            return !isFullyHealthy();
+        }
         return !awaitsPromotion()
                 && allocations.stream()
                         .anyMatch(it -> AllocationStatusPredicates.present(it) && it.release() != release)
@@ -133,8 +163,9 @@ record GroupDeploymentProgress(
         return enrolled().filter(it -> it.canary() && it.live());
     }
 
+    /** A system job's release that runs nowhere has proved nothing. */
     private int target() {
-        return awaitsPromotion() ? stored.desiredCanaries() : stored.desiredTotal();
+        return awaitsPromotion() ? stored.desiredCanaries() : Math.max(perNode ? 1 : 0, stored.desiredTotal());
     }
 
     /**

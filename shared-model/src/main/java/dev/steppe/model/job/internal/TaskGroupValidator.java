@@ -26,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The rules for a group and its policies. */
 final class TaskGroupValidator {
-    private static final Duration DEFAULT_STAGGER = Duration.ofSeconds(30);
     private static final Duration MIN_RESCHEDULE_DELAY = Duration.ofSeconds(5);
 
     private TaskGroupValidator() {}
@@ -141,12 +140,9 @@ final class TaskGroupValidator {
                 "ProgressDeadline",
                 "must be longer than the healthy deadline, or 0");
         here.ignoredIf(
-                type == JobType.SERVICE && !update.stagger().equals(DEFAULT_STAGGER),
+                type == JobType.SERVICE && update.setsStagger(),
                 "Stagger",
                 "a service job's update is paced by health; use min_healthy_time");
-        if (type == JobType.SYSTEM && (update.canary() > 0 || update.autoRevert())) {
-            here.warn("a system job has no deployments, so only max_parallel and stagger apply");
-        }
     }
 
     private static void checkMigrate(JobType type, @Nullable MigrateStrategy migrate, Problems here) {

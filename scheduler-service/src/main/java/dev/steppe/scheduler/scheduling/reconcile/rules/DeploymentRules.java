@@ -206,6 +206,15 @@ public final class DeploymentRules {
                 now);
     }
 
+    /** A system group's part in a deployment, now that it reaches this many nodes. */
+    public static GroupRollout onNodes(GroupRollout group, int nodes) {
+        int gone = Math.max(0, group.desiredTotal() - nodes);
+        return group.withDesiredTotal(nodes)
+                .withDesiredCanaries(Math.min(group.desiredCanaries(), Math.max(1, nodes)))
+                // Nodes that have left would otherwise hide later progress.
+                .withMostHealthyAllocs(Math.max(0, group.mostHealthyAllocs() - gone));
+    }
+
     public static Deployment begin(String id, Job job, int priority, Map<String, GroupRollout> groups) {
         return new Deployment(
                 id,

@@ -38,10 +38,10 @@ public record FallbackJobSpecFinder(StateTableReadAccess state, StoredJob job, S
     }
 
     /**
-     * The release that replaces one known only to a node. Empty if the current release awaits its region's turn and
+     * The release that replaces one known only to a node, or a system job's canary. Empty if the current release awaits its region's turn and
      * there is no other.
      */
-    public Optional<Long> afterForeign() {
+    public Optional<Long> lastGood() {
         return chosenOrRunning()
                 .filter(release -> !hasFailed(release))
                 .or(() -> stableReleases().findFirst())

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.scheduling.reconcile.rules;
 
+import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.deployment.GroupRollout;
 import dev.steppe.scheduler.store.schema.job.JobVersion;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param canaries how many canaries should run
  */
 public record GroupDeploymentAllowance(GateStage stage, String deploymentId, int canaries) {
-    static final GroupDeploymentAllowance OPEN = new GroupDeploymentAllowance(GateStage.FREE, "", 0);
+    public static final GroupDeploymentAllowance OPEN = new GroupDeploymentAllowance(GateStage.FREE, "", 0);
 
     private static final GroupDeploymentAllowance HELD_BY_FAILURE =
             new GroupDeploymentAllowance(GateStage.FAILED, "", 0);
@@ -62,5 +63,17 @@ public record GroupDeploymentAllowance(GateStage stage, String deploymentId, int
     /** The current release may not spread, so no allocation of an older one is replaced by it. */
     public boolean holdsBack() {
         return stage != GateStage.FREE && stage != GateStage.ROLLING;
+    }
+
+    /** False for a canary of a deployment that has ended. */
+    public boolean awaitsPromotionOf(Allocation allocation) {
+        return allocation.canary() && canaries > 0 && allocation.deploymentId().equals(deploymentId);
+    }
+
+    /** A healthy allocation counts for a deployment as it is. Any other must join it to have its health checked. */
+    public boolean mustEnrol(Allocation holder) {
+        return !deploymentId.isEmpty()
+                && !holder.deploymentId().equals(deploymentId)
+                && !AllocationStatusPredicates.healthy(holder);
     }
 }
