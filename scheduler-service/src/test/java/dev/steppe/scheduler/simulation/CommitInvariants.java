@@ -81,6 +81,7 @@ final class CommitInvariants implements CommitListener {
                 checkPlacement(commit, after);
             } else if (before != null && after != null) {
                 checkChange(commit.after(), before, after);
+                SystemRolloutInvariants.checkStop(commit, before, after);
             }
         }
         for (RowEdit<String, Deployment> edit : commit.edits(DeploymentTable.TABLE)) {
@@ -152,15 +153,18 @@ final class CommitInvariants implements CommitListener {
         Node node = state.nodes().require(placed.nodeId());
         TaskGroup group = state.releases().groupOf(placed);
         Place place = Place.of(state, placed);
+        // A system job's canary takes the place of the node's allocation.
+        boolean byNode = state.releases().specOf(placed).type().runsOnEveryNode();
         require(node.schedulable() && suits(group, node), "placed on a node that may not take it", placed);
         require(!finishedWork.contains(place), "finished batch work runs again", placed);
         checkFit(state, node);
         SimulatedDevices.checkPlacement(state, placed);
+        SystemRolloutInvariants.checkPlacement(commit, placed);
         for (Allocation other : state.allocations().ofJob(placed.job())) {
             if (other.id().equals(placed.id()) || !holdsItsName(other) || other.stray()) {
                 continue;
             }
-            boolean sameName = other.canary() == placed.canary() && place.sameName(Place.of(state, other));
+            boolean sameName = (byNode || other.canary() == placed.canary()) && place.sameName(Place.of(state, other));
             require(!sameName, "a name is live twice", List.of(placed, other));
             // One placed in the same plan may run an older release, which did not have the rule.
             boolean sameHost = other.group().equals(placed.group())
@@ -169,7 +173,7 @@ final class CommitInvariants implements CommitListener {
             require(!(sameHost && wantsDistinctHosts(group)), "distinct_hosts is broken", List.of(placed, other));
         }
         commit.before().allocations().find(placed.lineage().previousId()).ifPresent(previous -> {
-            require(previous.canary() == placed.canary(), "a canary was replaced by one that is not", placed);
+            require(byNode || previous.canary() == placed.canary(), "a canary was replaced by one that is not", placed);
             ClientStatus now = state.allocations().require(previous.id()).status();
             boolean wentSilent = now == ClientStatus.LOST || now == ClientStatus.UNKNOWN;
             // What only its node knows can be moved off a node that does not suit it only by the current release.
@@ -190,9 +194,7 @@ final class CommitInvariants implements CommitListener {
 
     private void checkPace(ClusterState state, Allocation placed, TaskGroup group) {
         UpdateStrategy update = group.update();
-        if (update == null
-                || update.maxParallel() == 0
-                || state.releases().specOf(placed).type() != JobType.SERVICE) {
+        if (update == null || update.maxParallel() == 0 || state.releases().specOf(placed).type() != JobType.SERVICE) {
             return;
         }
         if (!placed.deploymentId().isEmpty() && !provenDeployments.contains(placed.deploymentId())) {
@@ -274,6 +276,10 @@ final class CommitInvariants implements CommitListener {
             return;
         }
         StoredJob job = state.jobs().requireStored(deployment.jobKey());
+        if (job.type() == JobType.SYSTEM) {
+            SystemRolloutInvariants.checkSuccess(state, job, deployment);
+            return;
+        }
         for (String name : deployment.taskGroups().keySet()) {
             List<Integer> indexes = state.allocations().ofJob(job.key()).stream()
                     .filter(it -> job.owns(it) && it.group().equals(name) && holdsItsName(it))

@@ -124,12 +124,13 @@ record RandomJobGenerator(SeededRandom dice, IntSupplier featureVersion) {
         if (spec.job().type().runsToCompletion() || dice.oneIn(5)) {
             return spec;
         }
-        return spec.updating(
+        TestJobSpec updating = spec.updating(
                 dice.between(1, 2),
-                spec.job().type() == JobType.SERVICE && dice.oneIn(2) ? dice.between(1, MOST_CANARIES) : 0,
+                dice.oneIn(2) ? dice.between(1, MOST_CANARIES) : 0,
                 dice.oneIn(2),
                 dice.oneIn(2),
                 dice.oneIn(10) ? HealthCheck.MANUAL : HealthCheck.TASK_STATES);
+        return spec.job().type() == JobType.SYSTEM && dice.oneIn(2) ? updating.staggered(Duration.ofSeconds(30)) : updating;
     }
 
     private TestJobSpec.Behaviour behaviour() {

@@ -147,7 +147,7 @@ final class SingleCopyInvariants implements CommitListener {
     }
 
     private void notePlacement(ClusterState state, Allocation placed) {
-        if (placed.canary()) {
+        if (placed.canary() && !state.releases().specOf(placed).type().runsOnEveryNode()) {
             canaries.add(placed.id());
         }
         for (Allocation other : state.allocations().ofJob(placed.job())) {

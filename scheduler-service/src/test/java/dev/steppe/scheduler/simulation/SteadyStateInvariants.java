@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.simulation;
 
+import java.time.Duration;
 import static dev.steppe.scheduler.simulation.CommitInvariants.require;
 
 import dev.steppe.model.allocation.ClientStatus;
@@ -151,7 +152,7 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
                         || Scheduler.schedule(
                                         state,
                                         Evaluation.of("later", job, Trigger.JOB_REGISTER),
-                                        now.plus(TestJobSpec.STAGGER),
+                                        now.plus(group.update() == null ? Duration.ZERO : group.update().stagger()),
                                         1)
                                 .failures()
                                 .containsKey(group.name());

@@ -113,6 +113,10 @@ public record TestJobSpec(Job job) {
                 autoRevert)));
     }
 
+    public TestJobSpec staggered(Duration stagger) {
+        return group(group -> group.withUpdate(Objects.requireNonNull(group.update()).withStagger(stagger)));
+    }
+
     /** A constant delay; with 0 attempts, without limit. */
     public TestJobSpec rescheduling(int attempts) {
         return rescheduling(new ReschedulePolicy(

@@ -32,7 +32,8 @@ public record TaskGroup(
         @Nullable Duration maxClientDisconnect,
         @Default("{}") Consul consul,
         Map<String, String> meta,
-        @SinceFeatureVersion(2) @Nullable Disconnect disconnect)
+        @SinceFeatureVersion(2) @Nullable Disconnect disconnect,
+        @SinceFeatureVersion(2) @Nullable Duration maxRunDuration)
         implements TaskGroupBuilder.With {
 
     public TaskGroup(
@@ -77,6 +78,7 @@ public record TaskGroup(
                 maxClientDisconnect,
                 consul,
                 meta,
+                null,
                 null);
     }
 

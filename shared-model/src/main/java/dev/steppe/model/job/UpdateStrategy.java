@@ -1,9 +1,11 @@
 package dev.steppe.model.job;
 
+import dev.steppe.model.Withers;
 import dev.steppe.model.json.Default;
 import java.time.Duration;
 
 /** How a new version replaces the old one. A {@code maxParallel} of 0 replaces all at once, with no deployment. */
+@Withers
 public record UpdateStrategy(
         @Default("1") int maxParallel,
         @Default("checks") HealthCheck healthCheck,
@@ -13,7 +15,7 @@ public record UpdateStrategy(
         @Default("30s") Duration stagger,
         int canary,
         boolean autoPromote,
-        boolean autoRevert) {
+        boolean autoRevert) implements UpdateStrategyBuilder.With {
     private static final Duration DEFAULT_STAGGER = Duration.ofSeconds(30);
 
     /** A stored job does not show whether its file gave the default, so that value counts as not set. */

@@ -62,6 +62,9 @@ final class AllocationRunner {
             setUp();
             AllocationHealthTracker healthTracker = new AllocationHealthTracker(allocation);
             lock.startThread(Thread.currentThread().getName() + "-health", healthTracker::run);
+            if (allocation.assignment().job().type().runsToCompletion()) {
+                lock.startThread(Thread.currentThread().getName() + "-limit", new RunTimeLimit(allocation, this::tasksHaveFinished)::run);
+            }
             lock.await(() -> allocation.isEnding() || tasksHaveFinished());
             allocation.beginEnding(EndReason.BY_ITSELF);
             if (allocation.storedState().ending() == EndReason.BY_ITSELF) {

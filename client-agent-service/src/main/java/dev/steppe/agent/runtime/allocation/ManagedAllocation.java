@@ -270,6 +270,14 @@ public final class ManagedAllocation implements TaskAllocationContext {
         });
     }
 
+    /** Fails the tasks for running too long. They get their kill signal and timeout, as in any stop. */
+    void timeOut(String reason) {
+        lock.update(() -> {
+            fail("Killing", reason);
+            beginEnding(EndReason.TIMED_OUT);
+        });
+    }
+
     /** Handles an allocation that ran here before the agent lost its record. Its old tasks were killed as orphans. */
     void handleLostRecord() {
         String message = "The agent lost its record of this allocation";

@@ -32,7 +32,9 @@ record StoredAllocationState(
         BY_ITSELF,
         STOPPED,
         /** The node was disconnected for longer than the group's {@code stop_after_client_disconnect}. */
-        DISCONNECTED
+        DISCONNECTED,
+        /** It ran for longer than the group's {@code max_run_duration}. */
+        TIMED_OUT
     }
 
     static StoredAllocationState received(Assignment assignment) {
@@ -56,7 +58,7 @@ record StoredAllocationState(
             return report.withStatus(ClientStatus.LOST).withDescription("Stopped by stop_after_client_disconnect");
         }
         if (anyTask(StoredTaskState::failed)) {
-            return report.withStatus(ClientStatus.FAILED).withDescription("Failed tasks");
+            return report.withStatus(ClientStatus.FAILED).withDescription(ending == EndReason.TIMED_OUT ? "Exceeded max_run_duration" : "Failed tasks");
         }
         boolean interrupted = anyTask(task -> task.state().failed());
         return report.withStatus(ClientStatus.COMPLETE)

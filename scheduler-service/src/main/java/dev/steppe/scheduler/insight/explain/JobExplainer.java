@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.insight.explain;
 
+import dev.steppe.model.Durations;
 import dev.steppe.model.Ids;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.evaluation.Evaluation;
@@ -162,6 +163,10 @@ public final class JobExplainer {
         int desired =
                 job.type().runsOnEveryNode() ? placed + waiting : DeploymentRules.countInForce(state, stored, group);
         List<String> notes = new ArrayList<>(new JobDelayReasonFinder(state, stored, names).ofGroup(members));
+        if (group.maxRunDuration() != null && placed > 0) {
+            notes.add("Each allocation is stopped, and fails, once it has run for %s (max_run_duration)"
+                    .formatted(Durations.format(group.maxRunDuration())));
+        }
         if (job.allAtOnce() && waiting > 0) {
             notes.add("The job is all_at_once, so nothing is placed until all of it has room");
         }

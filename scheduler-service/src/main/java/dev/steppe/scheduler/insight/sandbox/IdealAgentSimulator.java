@@ -1,5 +1,9 @@
 package dev.steppe.scheduler.insight.sandbox;
 
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
 import dev.steppe.model.allocation.AllocationReport;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.Health;
@@ -29,18 +33,22 @@ import java.util.TreeSet;
 
 /**
  * Simulates every node's agent without faults: tasks start and stop at once, and are healthy after their minimum
- * healthy time.
+ * healthy time. Batch work never finishes, except that it leaves a draining node by its {@code max_run_duration}.
  */
 final class IdealAgentSimulator {
     private final Set<JobKey> known = new HashSet<>();
     private final Set<String> changed = new TreeSet<>();
     private final DeadlineQueue<String> healthTimers = new DeadlineQueue<>();
+    private final DeadlineQueue<String> runTimers = new DeadlineQueue<>();
 
     /** Tracks only the jobs that a commit touches, so that the rest of a large cluster costs nothing. */
     void observe(StateCommit commit) {
         AllocationTable allocations = commit.after().allocations();
         for (RowEdit<String, Node> edit : commit.edits(NodeTable.TABLE)) {
-            allocations.onNode(edit.key()).forEach(allocation -> track(allocation.job(), allocations));
+            allocations.onNode(edit.key()).forEach(allocation -> {
+                track(allocation.job(), allocations);
+                changed.add(allocation.id());
+            });
         }
         for (RowEdit<String, Allocation> edit : commit.edits(AllocationTable.TABLE)) {
             track(edit.latest().job(), allocations);
@@ -48,13 +56,15 @@ final class IdealAgentSimulator {
         }
     }
 
-    Instant nextHealthReport() {
-        return healthTimers.next();
+    Instant nextReport() {
+        return Collections.min(List.of(healthTimers.next(), runTimers.next()));
     }
 
     void report(ClusterState state, Instant now, StateCommandSubmitter commands) {
         Set<String> nowHealthy = new HashSet<>(healthTimers.takeDue(now));
+        Set<String> nowOver = new HashSet<>(runTimers.takeDue(now));
         changed.addAll(nowHealthy);
+        changed.addAll(nowOver);
         Map<String, AllocationReport> reports = new TreeMap<>();
         for (String id : changed) {
             Allocation allocation = state.allocations().rows().get(id);
@@ -66,10 +76,16 @@ final class IdealAgentSimulator {
             if (!allocation.live()) {
                 // Without tasks that ran to their end, interrupted batch work does not count as finished.
                 report = report.withTaskStates(Map.of());
+            } else if (nowOver.contains(id)) {
+                report = report.withStatus(ClientStatus.COMPLETE)
+                        .withDescription("ends before the drain's deadline, at its max_run_duration");
             } else if (nowHealthy.contains(id)) {
                 report = report.withHealth(new Health(true, allocation.deploymentId(), now));
             } else if (!healthTimers.contains(id)) {
                 minHealthyTime(state, allocation).ifPresent(time -> healthTimers.set(id, now.plus(time)));
+            }
+            if (allocation.live() && !runTimers.contains(id) && !nowOver.contains(id)) {
+                endOnDrainingNode(state, allocation, now).ifPresent(end -> runTimers.set(id, end));
             }
             if (!report.equals(allocation.report())) {
                 reports.put(id, report);
@@ -79,6 +95,16 @@ final class IdealAgentSimulator {
         if (!reports.isEmpty()) {
             commands.run(new ApplyAllocationReportsCommand(reports));
         }
+    }
+
+    private static Optional<Instant> endOnDrainingNode(ClusterState state, Allocation allocation, Instant now) {
+        Instant started = allocation.report().taskStates().values().stream()
+                .flatMap(task -> Stream.ofNullable(task.startedAt()))
+                .min(Comparator.naturalOrder())
+                .orElse(now);
+        return Optional.ofNullable(state.releases().groupOf(allocation).maxRunDuration())
+                .filter(_ -> state.nodes().require(allocation.nodeId()).drainStrategy() != null)
+                .map(started::plus);
     }
 
     private void track(JobKey job, AllocationTable allocations) {

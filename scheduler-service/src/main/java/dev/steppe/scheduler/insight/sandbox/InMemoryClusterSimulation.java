@@ -197,7 +197,7 @@ public final class InMemoryClusterSimulation implements StateCommandSubmitter, I
         Stream<Instant> timers = state.evaluations().pending().stream()
                 .filter(it -> it.modifyIndex() > baseIndex)
                 .flatMap(it -> Stream.ofNullable(it.waitUntil()));
-        return Stream.concat(timers, Stream.of(blocked.due, drains.due, agents.nextHealthReport()))
+        return Stream.concat(timers, Stream.of(blocked.due, drains.due, agents.nextReport()))
                 .filter(now::isBefore)
                 .min(Comparator.naturalOrder())
                 .orElse(LeaderWatcher.NEVER);

@@ -101,6 +101,16 @@ class WhatIfSimulatorTest extends SimulatedScenario {
     }
 
     @Test
+    void batchWorkWithATimeLimitIsNotMovedByADrain() {
+        submit(TestJobSpec.batch("shop", 1).group(group -> group.withMaxRunDuration(Duration.ofMinutes(5))));
+
+        WhatIfForecast forecast = ask("{'Drain': {'NodeIDs': ['" + onlyLive().nodeId() + "']}}");
+
+        assertThat(forecast.moved()).isEmpty();
+        assertThat(forecast.stopped()).singleElement().extracting(Move::reason).asString().contains("max_run_duration");
+    }
+
+    @Test
     void aSystemJobStopsWaitingForANodeThatIsDrained() {
         establish(TestJobSpec.system("shop").memory(9_000));
 

@@ -43,6 +43,7 @@ final class TaskGroupValidator {
         checkMigrate(job.type(), group.migrate(), here.at("Migrate"));
         checkScaling(job.type(), group, here);
         checkDisconnects(job.type(), group, here);
+        checkMaxRunDuration(job.type(), group.maxRunDuration(), here);
         group.volumes()
                 .forEach(
                         (name, volume) -> checkVolume(volume, here.at("Volumes").at(name)));
@@ -190,6 +191,13 @@ final class TaskGroupValidator {
         } else if (group.count() > max) {
             here.at("Count")
                     .error("%d is greater than the scaling policy's maximum count %d".formatted(group.count(), max));
+        }
+    }
+
+    private static void checkMaxRunDuration(JobType type, @Nullable Duration limit, Problems here) {
+        if (limit != null) {
+            here.require(type.runsToCompletion(), "MaxRunDuration", "is only for batch and sysbatch jobs");
+            here.require(limit.isPositive(), "MaxRunDuration", "must be above 0; leave it out for no limit");
         }
     }
 
