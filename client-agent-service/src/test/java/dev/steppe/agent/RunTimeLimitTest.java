@@ -1,5 +1,14 @@
 package dev.steppe.agent;
 
+import static dev.steppe.agent.testing.FakeScheduler.until;
+import static dev.steppe.agent.testing.TestAssignments.IDLE;
+import static dev.steppe.agent.testing.TestAssignments.batch;
+import static dev.steppe.agent.testing.TestAssignments.task;
+import static dev.steppe.model.allocation.ClientStatus.COMPLETE;
+import static dev.steppe.model.allocation.ClientStatus.FAILED;
+import static dev.steppe.model.allocation.ClientStatus.RUNNING;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.steppe.agent.testing.AgentTestHarness;
 import dev.steppe.agent.testing.FakeScheduler;
 import dev.steppe.model.allocation.AllocationReport;
@@ -12,14 +21,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static dev.steppe.agent.testing.FakeScheduler.until;
-import static dev.steppe.agent.testing.TestAssignments.IDLE;
-import static dev.steppe.agent.testing.TestAssignments.batch;
-import static dev.steppe.agent.testing.TestAssignments.task;
-import static dev.steppe.model.allocation.ClientStatus.COMPLETE;
-import static dev.steppe.model.allocation.ClientStatus.FAILED;
-import static dev.steppe.model.allocation.ClientStatus.RUNNING;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class RunTimeLimitTest {
     private static final Duration LIMIT = Duration.ofSeconds(3);

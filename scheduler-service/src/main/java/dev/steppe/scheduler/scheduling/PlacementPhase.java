@@ -137,7 +137,8 @@ final class PlacementPhase {
         return !group.updates().isEmpty()
                 && placed.stream()
                         .anyMatch(it -> it.group().name().equals(group.name())
-                                && it.action() != AllocationAction.REPLACE && it.action() != AllocationAction.CANARY
+                                && it.action() != AllocationAction.REPLACE
+                                && it.action() != AllocationAction.CANARY
                                 && it.handover() != null
                                 && !it.deploymentId().isEmpty());
     }
@@ -179,7 +180,9 @@ final class PlacementPhase {
                 && Stream.of(
                                 AllocationAction.IGNORE,
                                 AllocationAction.PLACE,
-                                AllocationAction.MIGRATE, AllocationAction.CANARY, AllocationAction.UPDATE_IN_PLACE)
+                                AllocationAction.MIGRATE,
+                                AllocationAction.CANARY,
+                                AllocationAction.UPDATE_IN_PLACE)
                         .allMatch(action -> group.counted(action) == 0);
     }
 }

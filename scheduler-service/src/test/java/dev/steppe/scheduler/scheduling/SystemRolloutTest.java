@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.scheduling;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.deployment.GroupRollout;
 import dev.steppe.model.job.HealthCheck;
@@ -12,7 +14,6 @@ import dev.steppe.scheduler.workload.deployment.DeploymentCommand;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class SystemRolloutTest extends SimulatedScenario {
     private static final Duration SECOND = Duration.ofSeconds(1);
@@ -83,7 +84,11 @@ class SystemRolloutTest extends SimulatedScenario {
 
         establish(good.canaries(2));
         assertThat(running()).containsExactlyInAnyOrder("0:old", "0:new", "0:new");
-        cutOff(live().stream().filter(Allocation::canary).findFirst().orElseThrow().nodeId());
+        cutOff(live().stream()
+                .filter(Allocation::canary)
+                .findFirst()
+                .orElseThrow()
+                .nodeId());
         cluster.pass(Duration.ofSeconds(20));
         cluster.join("n4", "r1");
         cluster.pass(A_WHILE);

@@ -194,7 +194,9 @@ final class CommitInvariants implements CommitListener {
 
     private void checkPace(ClusterState state, Allocation placed, TaskGroup group) {
         UpdateStrategy update = group.update();
-        if (update == null || update.maxParallel() == 0 || state.releases().specOf(placed).type() != JobType.SERVICE) {
+        if (update == null
+                || update.maxParallel() == 0
+                || state.releases().specOf(placed).type() != JobType.SERVICE) {
             return;
         }
         if (!placed.deploymentId().isEmpty() && !provenDeployments.contains(placed.deploymentId())) {

@@ -130,7 +130,9 @@ record RandomJobGenerator(SeededRandom dice, IntSupplier featureVersion) {
                 dice.oneIn(2),
                 dice.oneIn(2),
                 dice.oneIn(10) ? HealthCheck.MANUAL : HealthCheck.TASK_STATES);
-        return spec.job().type() == JobType.SYSTEM && dice.oneIn(2) ? updating.staggered(Duration.ofSeconds(30)) : updating;
+        return spec.job().type() == JobType.SYSTEM && dice.oneIn(2)
+                ? updating.staggered(Duration.ofSeconds(30))
+                : updating;
     }
 
     private TestJobSpec.Behaviour behaviour() {

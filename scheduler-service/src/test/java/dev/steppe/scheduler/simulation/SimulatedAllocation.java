@@ -191,7 +191,8 @@ final class SimulatedAllocation {
         UpdateStrategy update = assignment.group().update();
         boolean manual =
                 !assignment.deploymentId().isEmpty() && update != null && update.healthCheck() == HealthCheck.MANUAL;
-        return (assignment.job().type() == JobType.SERVICE || !assignment.deploymentId().isEmpty())
+        return (assignment.job().type() == JobType.SERVICE
+                        || !assignment.deploymentId().isEmpty())
                 && !manual
                 && (verdict == null || !verdict.deploymentId().equals(assignment.deploymentId()));
     }

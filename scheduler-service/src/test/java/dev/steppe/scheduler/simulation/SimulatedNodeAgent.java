@@ -198,7 +198,8 @@ public final class SimulatedNodeAgent {
 
     private static boolean waitsFor(Assignment arrival, Assignment earlier) {
         return arrival.replaces().contains(earlier.id())
-                || (arrival.name().equals(earlier.name()) && (!arrival.canary() || arrival.job().type().runsOnEveryNode()))
+                || (arrival.name().equals(earlier.name())
+                        && (!arrival.canary() || arrival.job().type().runsOnEveryNode()))
                 || arrival.grant().ports().stream()
                         .anyMatch(port -> earlier.grant().ports().stream().anyMatch(it -> it.value() == port.value()));
     }

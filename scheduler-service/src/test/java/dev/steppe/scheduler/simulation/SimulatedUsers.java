@@ -6,6 +6,7 @@ import dev.steppe.model.Refusal;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
+import dev.steppe.model.job.JobType;
 import dev.steppe.model.scaling.ScalingRequest;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.job.JobVersion;
@@ -75,6 +76,7 @@ final class SimulatedUsers {
         boolean withinBounds = cluster.state()
                 .jobs()
                 .find(job)
+                .filter(it -> it.type() != JobType.SYSTEM)
                 .flatMap(it -> it.group(group))
                 .filter(it -> count > 0 || it.scaling() == null)
                 .isPresent();

@@ -1,6 +1,5 @@
 package dev.steppe.scheduler.simulation;
 
-import java.time.Duration;
 import static dev.steppe.scheduler.simulation.CommitInvariants.require;
 
 import dev.steppe.model.allocation.ClientStatus;
@@ -19,6 +18,7 @@ import dev.steppe.scheduler.scheduling.SchedulingResult;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.state.ClusterState;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
@@ -152,7 +152,10 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
                         || Scheduler.schedule(
                                         state,
                                         Evaluation.of("later", job, Trigger.JOB_REGISTER),
-                                        now.plus(group.update() == null ? Duration.ZERO : group.update().stagger()),
+                                        now.plus(
+                                                group.update() == null
+                                                        ? Duration.ZERO
+                                                        : group.update().stagger()),
                                         1)
                                 .failures()
                                 .containsKey(group.name());

@@ -1,5 +1,8 @@
 package dev.steppe.scheduler.simulation;
 
+import static dev.steppe.scheduler.simulation.CommitInvariants.holdsItsName;
+import static dev.steppe.scheduler.simulation.CommitInvariants.require;
+
 import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.allocation.Health;
 import dev.steppe.model.deployment.Deployment;
@@ -12,8 +15,6 @@ import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.StateCommit;
 import java.util.List;
-import static dev.steppe.scheduler.simulation.CommitInvariants.holdsItsName;
-import static dev.steppe.scheduler.simulation.CommitInvariants.require;
 
 /** A system job's new release takes over no more nodes than it has earned. */
 final class SystemRolloutInvariants {
@@ -22,7 +23,9 @@ final class SystemRolloutInvariants {
     static void checkPlacement(StateCommit commit, Allocation placed) {
         ClusterState state = commit.after();
         UpdateStrategy update = state.releases().groupOf(placed).update();
-        if (update == null || state.featureVersion() < 2 || state.releases().specOf(placed).type() != JobType.SYSTEM) {
+        if (update == null
+                || state.featureVersion() < 2
+                || state.releases().specOf(placed).type() != JobType.SYSTEM) {
             return;
         }
         GroupRollout rollout = state.deployments()
@@ -56,7 +59,8 @@ final class SystemRolloutInvariants {
         }
         boolean unproven = state.deployments()
                 .latestOf(job.key())
-                .filter(it -> it.jobVersion() == job.current().number() && it.taskGroups().containsKey(after.group()))
+                .filter(it -> it.jobVersion() == job.current().number()
+                        && it.taskGroups().containsKey(after.group()))
                 .filter(it -> it.jobCreateIndex() == job.createIndex() && it.status() != Deployment.Status.SUCCESSFUL)
                 .isPresent();
         boolean leftEmpty = holdsItsName(before)
@@ -65,10 +69,12 @@ final class SystemRolloutInvariants {
                 && !after.canary()
                 && !after.transition().migrate()
                 && state.allocations().onNode(after.nodeId()).stream()
-                        .noneMatch(it -> it.job().equals(job.key()) && it.group().equals(after.group()) && it.live());
+                        .noneMatch(
+                                it -> it.job().equals(job.key()) && it.group().equals(after.group()) && it.live());
         boolean couldStay = state.nodes()
                 .find(after.nodeId())
-                .filter(node -> CommitInvariants.suits(commit.before().releases().groupOf(before), node))
+                .filter(node ->
+                        CommitInvariants.suits(commit.before().releases().groupOf(before), node))
                 .isPresent();
         require(!(unproven && leftEmpty && couldStay), "an unproven system release empties a node", after);
     }
@@ -79,15 +85,20 @@ final class SystemRolloutInvariants {
                     .filter(it -> job.owns(it) && it.group().equals(name) && holdsItsName(it))
                     .toList();
             require(
-                    holders.stream().anyMatch(it -> it.release() == job.current().release())
+                    holders.stream()
+                                    .anyMatch(
+                                            it -> it.release() == job.current().release())
                             && holders.stream()
                                     .filter(it -> it.release() == job.current().release())
                                     .noneMatch(it -> it.canary()
-                                            || it.health().filter(health -> !health.healthy()).isPresent()),
+                                            || it.health()
+                                                    .filter(health -> !health.healthy())
+                                                    .isPresent()),
                     "a system deployment succeeded unproven",
                     holders);
             TaskGroup group = state.jobs().current(job).group(name).orElseThrow();
-            boolean needsDevices = !group.tasks().getFirst().resources().devices().isEmpty();
+            boolean needsDevices =
+                    !group.tasks().getFirst().resources().devices().isEmpty();
             holders.stream()
                     .filter(it -> it.release() != job.current().release() && !needsDevices)
                     .forEach(it -> require(
@@ -105,8 +116,10 @@ final class SystemRolloutInvariants {
         return commit.before()
                 .allocations()
                 .find(placed.lineage().previousId())
-                .filter(it -> holdsItsName(it) && !it.canary() && !it.transition().migrate())
-                .filter(it -> !commit.after().allocations().require(it.id()).status().ended())
+                .filter(it ->
+                        holdsItsName(it) && !it.canary() && !it.transition().migrate())
+                .filter(it ->
+                        !commit.after().allocations().require(it.id()).status().ended())
                 .isPresent();
     }
 }

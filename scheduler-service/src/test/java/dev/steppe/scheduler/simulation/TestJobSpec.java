@@ -114,7 +114,8 @@ public record TestJobSpec(Job job) {
     }
 
     public TestJobSpec staggered(Duration stagger) {
-        return group(group -> group.withUpdate(Objects.requireNonNull(group.update()).withStagger(stagger)));
+        return group(
+                group -> group.withUpdate(Objects.requireNonNull(group.update()).withStagger(stagger)));
     }
 
     /** A constant delay; with 0 attempts, without limit. */

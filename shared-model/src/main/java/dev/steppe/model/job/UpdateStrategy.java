@@ -15,7 +15,8 @@ public record UpdateStrategy(
         @Default("30s") Duration stagger,
         int canary,
         boolean autoPromote,
-        boolean autoRevert) implements UpdateStrategyBuilder.With {
+        boolean autoRevert)
+        implements UpdateStrategyBuilder.With {
     private static final Duration DEFAULT_STAGGER = Duration.ofSeconds(30);
 
     /** A stored job does not show whether its file gave the default, so that value counts as not set. */

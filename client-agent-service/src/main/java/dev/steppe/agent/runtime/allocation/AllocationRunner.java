@@ -63,7 +63,9 @@ final class AllocationRunner {
             AllocationHealthTracker healthTracker = new AllocationHealthTracker(allocation);
             lock.startThread(Thread.currentThread().getName() + "-health", healthTracker::run);
             if (allocation.assignment().job().type().runsToCompletion()) {
-                lock.startThread(Thread.currentThread().getName() + "-limit", new RunTimeLimit(allocation, this::tasksHaveFinished)::run);
+                lock.startThread(
+                        Thread.currentThread().getName() + "-limit",
+                        new RunTimeLimit(allocation, this::tasksHaveFinished)::run);
             }
             lock.await(() -> allocation.isEnding() || tasksHaveFinished());
             allocation.beginEnding(EndReason.BY_ITSELF);

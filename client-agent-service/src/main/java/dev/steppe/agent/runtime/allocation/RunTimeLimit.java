@@ -1,6 +1,5 @@
 package dev.steppe.agent.runtime.allocation;
 
-import java.util.function.BooleanSupplier;
 import dev.steppe.agent.runtime.task.AllocationLock;
 import dev.steppe.agent.runtime.task.TaskRunnerStage;
 import dev.steppe.model.Durations;
@@ -8,8 +7,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Fails an allocation that outlasts its group's {@code max_run_duration}. The time counts from the first start of any
  * task. That moment is stored, so the limit needs no scheduler, and no restart of a task or of the agent resets it.
@@ -20,7 +21,8 @@ record RunTimeLimit(ManagedAllocation allocation, BooleanSupplier workIsOver) {
     /** An update may add or change the limit, so the deadline is worked out again after every change. */
     void run() {
         AllocationLock lock = allocation.lock();
-        lock.await(() -> allocation.isEnding() || (limit() != null && firstStart().isPresent()));
+        lock.await(
+                () -> allocation.isEnding() || (limit() != null && firstStart().isPresent()));
         firstStart().ifPresent(start -> allocation.tasks().getFirst().saveHookState(FIRST_START, start.toString()));
         while (!allocation.isEnding()) {
             long seenUpdates = lock.updateCount();

@@ -58,7 +58,8 @@ record StoredAllocationState(
             return report.withStatus(ClientStatus.LOST).withDescription("Stopped by stop_after_client_disconnect");
         }
         if (anyTask(StoredTaskState::failed)) {
-            return report.withStatus(ClientStatus.FAILED).withDescription(ending == EndReason.TIMED_OUT ? "Exceeded max_run_duration" : "Failed tasks");
+            return report.withStatus(ClientStatus.FAILED)
+                    .withDescription(ending == EndReason.TIMED_OUT ? "Exceeded max_run_duration" : "Failed tasks");
         }
         boolean interrupted = anyTask(task -> task.state().failed());
         return report.withStatus(ClientStatus.COMPLETE)

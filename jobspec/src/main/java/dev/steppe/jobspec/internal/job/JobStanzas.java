@@ -51,7 +51,12 @@ final class JobStanzas {
 
     private static final StanzaSchema GROUP = sharedByJobAndGroup(labelled("Name"))
             .optional(INTEGER, "count")
-            .optional(DURATION, "shutdown_delay", "stop_after_client_disconnect", "max_client_disconnect", "max_run_duration")
+            .optional(
+                    DURATION,
+                    "shutdown_delay",
+                    "stop_after_client_disconnect",
+                    "max_client_disconnect",
+                    "max_run_duration")
             .block("restart=RestartPolicy", TaskStanzas.RESTART)
             .block(
                     "reschedule=ReschedulePolicy",

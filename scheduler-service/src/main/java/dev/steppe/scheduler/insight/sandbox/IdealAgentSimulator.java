@@ -1,9 +1,5 @@
 package dev.steppe.scheduler.insight.sandbox;
 
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.List;
-import java.util.stream.Stream;
 import dev.steppe.model.allocation.AllocationReport;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.Health;
@@ -24,12 +20,16 @@ import dev.steppe.scheduler.store.watcher.DeadlineQueue;
 import dev.steppe.scheduler.store.writer.StateCommandSubmitter;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /**
  * Simulates every node's agent without faults: tasks start and stop at once, and are healthy after their minimum

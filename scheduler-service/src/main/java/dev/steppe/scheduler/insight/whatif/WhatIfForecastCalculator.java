@@ -103,7 +103,11 @@ final class WhatIfForecastCalculator {
             if (AllocationStatusPredicates.present(allocation)) {
                 String nodeId = state.releases().specOf(allocation).type().runsOnEveryNode() ? allocation.nodeId() : "";
                 holders.put(
-                        new ComparedSlot(allocation.group(), allocation.index(), allocation.canary() && nodeId.isEmpty(), nodeId),
+                        new ComparedSlot(
+                                allocation.group(),
+                                allocation.index(),
+                                allocation.canary() && nodeId.isEmpty(),
+                                nodeId),
                         allocation);
             }
         }

@@ -6,7 +6,6 @@ import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.deployment.GroupRollout;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.job.Job;
-import dev.steppe.model.job.JobType;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.scheduler.scheduling.reconcile.result.AllocationChange;

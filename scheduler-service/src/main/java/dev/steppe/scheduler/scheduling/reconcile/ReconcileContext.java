@@ -75,7 +75,9 @@ record ReconcileContext(
     /** A new allocation of the release that {@code finder} has found. */
     PlacementRequest request(FallbackJobSpecFinder finder, long found) {
         Job spec = finder.jobAt(found);
-        return request(spec.group(finder.group()).orElseThrow(), 0).withJob(spec).withRelease(found);
+        return request(spec.group(finder.group()).orElseThrow(), 0)
+                .withJob(spec)
+                .withRelease(found);
     }
 
     /**

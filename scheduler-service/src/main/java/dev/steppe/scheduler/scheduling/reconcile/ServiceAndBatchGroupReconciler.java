@@ -2,7 +2,6 @@ package dev.steppe.scheduler.scheduling.reconcile;
 
 import dev.steppe.model.deployment.GroupRollout;
 import dev.steppe.model.evaluation.Trigger;
-import dev.steppe.model.job.Job;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.UpdateStrategy;
 import dev.steppe.scheduler.scheduling.reconcile.result.AllocationAction;
@@ -107,7 +106,7 @@ final class ServiceAndBatchGroupReconciler implements GroupReconciler {
     }
 
     @Override
-public    Optional<GroupRollout> rollout() {
+    public Optional<GroupRollout> rollout() {
         boolean retriesAfterFailure = DeploymentRules.retriesAfterFailure(context.state(), job);
         UpdateStrategy strategy = group.update();
         if (strategy == null

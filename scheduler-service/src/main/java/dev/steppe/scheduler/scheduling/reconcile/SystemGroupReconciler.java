@@ -13,6 +13,7 @@ import dev.steppe.scheduler.scheduling.reconcile.result.PlacementRequest;
 import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
 import dev.steppe.scheduler.scheduling.reconcile.rules.FallbackJobSpecFinder;
 import dev.steppe.scheduler.scheduling.reconcile.rules.GroupDeploymentAllowance;
+import dev.steppe.scheduler.scheduling.reconcile.rules.GroupDeploymentAllowance.GateStage;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import java.util.List;
@@ -21,7 +22,6 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import dev.steppe.scheduler.scheduling.reconcile.rules.GroupDeploymentAllowance.GateStage;
 
 /**
  * Reconciles one group of a system or sysbatch job, whose slots are the nodes.
@@ -123,9 +123,10 @@ final class SystemGroupReconciler implements GroupReconciler {
         boolean heldBack = slot.releaseMatch() != AllocationSlot.ReleaseMatch.CURRENT
                 && (gate.holdsBack() || (outdated && !isMeantFor(update)));
         boolean awaitsVerdict = heldBack && gate.stage() != GateStage.FREE;
-        Optional<String> violatedRule = heldBack && (awaitsVerdict || slot.violatedRule().isEmpty())
-                ? context.feasibility().violatedRuleWhileHeldBack(holder)
-                : slot.violatedRule();
+        Optional<String> violatedRule =
+                heldBack && (awaitsVerdict || slot.violatedRule().isEmpty())
+                        ? context.feasibility().violatedRuleWhileHeldBack(holder)
+                        : slot.violatedRule();
 
         if (violatedRule.isPresent()) {
             context.stop(holder, AllocationStopReasons.nodeInfeasible(violatedRule.get()));

@@ -4,15 +4,15 @@ import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.UpdateStrategy;
+import dev.steppe.scheduler.scheduling.reconcile.result.GroupReconcileResult.UpdatePace;
 import dev.steppe.scheduler.scheduling.reconcile.rules.AllocationStatusPredicates;
 import dev.steppe.scheduler.scheduling.reconcile.rules.GroupDeploymentAllowance;
+import dev.steppe.scheduler.scheduling.reconcile.rules.GroupDeploymentAllowance.GateStage;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.steppe.scheduler.scheduling.reconcile.result.GroupReconcileResult.UpdatePace;
-import dev.steppe.scheduler.scheduling.reconcile.rules.GroupDeploymentAllowance.GateStage;
 
 /** Says on how many more nodes a system group may replace its allocation now. */
 record SystemUpdatePacer(ReconcileContext context, TaskGroup group, List<Allocation> allocations) {
@@ -20,7 +20,11 @@ record SystemUpdatePacer(ReconcileContext context, TaskGroup group, List<Allocat
     @Nullable
     UpdateStrategy strategy() {
         UpdateStrategy strategy = group.update();
-        return strategy == null || strategy.maxParallel() <= 0 || context.job().type().runsToCompletion() ? null : strategy;
+        return strategy == null
+                        || strategy.maxParallel() <= 0
+                        || context.job().type().runsToCompletion()
+                ? null
+                : strategy;
     }
 
     /** A long stagger is no lack of progress. */
@@ -47,13 +51,17 @@ record SystemUpdatePacer(ReconcileContext context, TaskGroup group, List<Allocat
         int budget = strategy.maxParallel();
         int missingCanaries = gate.canaries();
         for (Allocation it : allocations) {
-            if (it.desired() != DesiredStatus.RUN || !it.deploymentId().equals(gate.deploymentId())) {
-                continue;
-            }
-            if (context.failed(it) || AllocationStatusPredicates.foundUnhealthy(it)) {
+            boolean enrolled = it.deploymentId().equals(gate.deploymentId());
+            if (enrolled
+                    && it.desired() == DesiredStatus.RUN
+                    && (context.failed(it) || AllocationStatusPredicates.foundUnhealthy(it))) {
                 return UpdatePace.HALTED;
             }
-            if (AllocationStatusPredicates.present(it) && !it.transition().migrate()) {
+            // What an earlier deployment of the release left unproven joins this one in the same plan.
+            boolean joins = gate.canaries() == 0 && it.release() == context.release() && !it.canary();
+            if ((enrolled || joins)
+                    && AllocationStatusPredicates.present(it)
+                    && !it.transition().migrate()) {
                 boolean onlyUpdatedInPlace = it.createIndex() < context.release();
                 budget -= onlyUpdatedInPlace || AllocationStatusPredicates.healthy(it) ? 0 : 1;
                 missingCanaries -= it.canary() ? 1 : 0;

@@ -95,7 +95,9 @@ record DeploymentUpdater(Transaction tx, Deployment deployment) {
                 .forEach(version -> JobVersionWriter.markStable(tx, deployment.jobKey(), version.number(), true));
         Deployment done = withStatus(Deployment.Status.SUCCESSFUL, "Deployment completed successfully");
         // A system job now leaves the nodes that its new release does not want.
-        return wasScaled() || job().type().runsOnEveryNode() ? storeAndEvaluate(done, null) : new DeploymentUpdater(tx, done).store();
+        return wasScaled() || job().type().runsOnEveryNode()
+                ? storeAndEvaluate(done, null)
+                : new DeploymentUpdater(tx, done).store();
     }
 
     DeploymentWriteResponse pause() {

@@ -1,12 +1,11 @@
 package dev.steppe.scheduler.workload.deployment;
 
-import dev.steppe.scheduler.store.schema.node.NodeTable;
-import java.util.HashSet;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
 import dev.steppe.scheduler.store.schema.allocation.DeploymentTable;
 import dev.steppe.scheduler.store.schema.job.JobTable;
+import dev.steppe.scheduler.store.schema.node.NodeTable;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.store.watcher.DeadlineQueue;
@@ -14,6 +13,7 @@ import dev.steppe.scheduler.store.watcher.LeaderWatcher;
 import dev.steppe.scheduler.store.writer.StateCommandSubmitter;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -76,7 +76,10 @@ public final class DeploymentWatcher implements LeaderWatcher {
                 // Assessed here first, so that the writer is asked only when there is something to write.
                 DeploymentNextStep assessment = DeploymentNextStep.of(state, deployment, now);
                 deadlines.set(job, assessment.deadline());
-                state.jobs().stored(job).filter(it -> it.type().runsOnEveryNode()).ifPresent(_ -> systemJobs.add(job));
+                state.jobs()
+                        .stored(job)
+                        .filter(it -> it.type().runsOnEveryNode())
+                        .ifPresent(_ -> systemJobs.add(job));
                 if (assessment.step() != DeploymentNextStep.PlainStep.WAIT) {
                     replies.add(commands.submit(new AdvanceDeploymentCommand(deployment.id())));
                 }

@@ -1,14 +1,13 @@
 package dev.steppe.scheduler.workload.deployment;
 
-import dev.steppe.model.job.Job;
-import dev.steppe.model.job.TaskGroup;
-import dev.steppe.scheduler.scheduling.place.JobPlacer;
-import java.util.SplittableRandom;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.deployment.GroupRollout;
+import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobType;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.scheduler.scheduling.place.JobPlacer;
 import dev.steppe.scheduler.scheduling.reconcile.rules.AllocationStatusPredicates;
 import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
 import dev.steppe.scheduler.scheduling.reconcile.rules.RescheduleCalculator;
@@ -18,6 +17,7 @@ import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -33,7 +33,8 @@ record GroupDeploymentProgress(
         String deploymentId,
         long release,
         GroupRollout stored,
-        List<Allocation> allocations, boolean perNode) {
+        List<Allocation> allocations,
+        boolean perNode) {
 
     static Map<String, GroupDeploymentProgress> of(StateTableReadAccess state, Deployment deployment, StoredJob job) {
         Map<String, List<Allocation>> byGroup = state.allocations().ofJob(job.key()).stream()
@@ -44,7 +45,9 @@ record GroupDeploymentProgress(
             List<Allocation> allocations = byGroup.getOrDefault(name, List.of());
             GroupDeploymentProgress group = new GroupDeploymentProgress(
                     state, deployment.id(), job.current().release(), stored, allocations, false);
-            groups.put(name, job.type().runsOnEveryNode() ? group.onNodesOf(state.jobs().current(job), name) : group);
+            groups.put(
+                    name,
+                    job.type().runsOnEveryNode() ? group.onNodesOf(state.jobs().current(job), name) : group);
         });
         return groups;
     }
@@ -135,7 +138,8 @@ record GroupDeploymentProgress(
     boolean hasUnrecoverableFailure() {
         return enrolled()
                 .filter(it -> it.desired() == DesiredStatus.RUN && unhealthy(it))
-                .anyMatch(it -> perNode || !stored.progressDeadline().isPositive()
+                .anyMatch(it -> perNode
+                        || !stored.progressDeadline().isPositive()
                         || new RescheduleCalculator(state, it).due().isEmpty());
     }
 

@@ -107,7 +107,11 @@ class WhatIfSimulatorTest extends SimulatedScenario {
         WhatIfForecast forecast = ask("{'Drain': {'NodeIDs': ['" + onlyLive().nodeId() + "']}}");
 
         assertThat(forecast.moved()).isEmpty();
-        assertThat(forecast.stopped()).singleElement().extracting(Move::reason).asString().contains("max_run_duration");
+        assertThat(forecast.stopped())
+                .singleElement()
+                .extracting(Move::reason)
+                .asString()
+                .contains("max_run_duration");
     }
 
     @Test

@@ -1,8 +1,8 @@
 package dev.steppe.scheduler.scheduling.reconcile.rules;
 
-import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.deployment.GroupRollout;
+import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.job.JobVersion;
 import org.jspecify.annotations.Nullable;
 
