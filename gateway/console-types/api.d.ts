@@ -354,6 +354,7 @@ declare namespace Api {
     Stopped: List<WhatIfAllocation>;
     Preempted: List<WhatIfAllocation>;
     NoRoom: List<{ JobID: string; Group: string; Count: number; CountBefore: number; Reasons: List<string> }>;
+    Warnings: List<{ JobID: string; Group: string; Text: string }>;
     Hidden: number;
   }
 

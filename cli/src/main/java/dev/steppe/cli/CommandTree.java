@@ -14,6 +14,7 @@ import dev.steppe.cli.job.JobCommands;
 import dev.steppe.cli.kv.KeyValueCommands;
 import dev.steppe.cli.namespace.NamespaceCommands;
 import dev.steppe.cli.node.NodeCommands;
+import dev.steppe.cli.node.RebalanceCommand;
 import dev.steppe.cli.operator.ConsoleCommand;
 import dev.steppe.cli.operator.OperatorCommands;
 import dev.steppe.cli.operator.ServerCommands;
@@ -137,6 +138,7 @@ final class CommandTree {
                 .forEach(root::addSubcommand);
         root.addSubcommand(DoctorCommand.class)
                 .addSubcommand(WhatIfCommand.class)
+                .addSubcommand(RebalanceCommand.class)
                 .addSubcommand(VersionCommand.class);
         CommandSpec completion = CommandSpec.create();
         completion.usageMessage().description("Print completion for bash and zsh: source <(steppe completion)");

@@ -11,7 +11,9 @@ import dev.steppe.cli.terminal.TextColour;
 import dev.steppe.cli.terminal.TimeFormatter;
 import dev.steppe.model.Problems;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import tools.jackson.databind.JsonNode;
 
@@ -30,6 +32,7 @@ record DrainMonitor(CommandContext context, JsonNode node) {
         String name = Problems.quote(text(node, "Name"));
         long lastCount = 0;
         boolean printedWaiting = false;
+        Map<String, String> surgeStages = new HashMap<>();
         while (true) {
             JsonNode currentNode = new BlockingQueryWatcher(context.client(), ApiPath.to("node/{}", node)).next();
             boolean draining = currentNode.hasNonNull("DrainStrategy");
@@ -50,10 +53,24 @@ record DrainMonitor(CommandContext context, JsonNode node) {
                                 "Work that left has no room elsewhere; the rest waits for it until the deadline");
                 printedWaiting = true;
             }
+            live.forEach(it -> reportSurge(it, surgeStages));
             if (live.size() != lastCount) {
                 context.printer().step(TextColour.PLAIN, "Allocations left on " + name + ": " + live.size());
                 lastCount = live.size();
             }
+        }
+    }
+
+    /** @param stages the last that was printed, by allocation ID */
+    private void reportSurge(JsonNode allocation, Map<String, String> stages) {
+        String stage = text(allocation.path("DesiredTransition"), "Surge");
+        if (!stage.isEmpty() && !stage.equals(stages.put(text(allocation, "ID"), stage))) {
+            boolean starting = stage.equals("starting");
+            context.printer()
+                    .step(
+                            starting ? TextColour.PLAIN : TextColour.YELLOW,
+                            text(allocation, "Name") + " " + text(allocation, "DesiredDescription")
+                                    + (starting ? "" : "; it runs on until one is healthy, or until the deadline"));
         }
     }
 

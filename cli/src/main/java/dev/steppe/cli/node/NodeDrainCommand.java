@@ -53,6 +53,12 @@ final class NodeDrainCommand extends ApiCommand {
     @Option(names = "-ignore-system", description = "Leave system jobs running.")
     private boolean ignoreSystem;
 
+    @Option(
+            names = "-surge",
+            description =
+                    "Start each replacement first, and stop the original once it is healthy. Not for groups with a writable volume.")
+    private boolean surge;
+
     @Option(names = "-keep-ineligible", description = "With -disable, keep new allocations off the node.")
     private boolean keepIneligible;
 
@@ -84,12 +90,17 @@ final class NodeDrainCommand extends ApiCommand {
             throw new CommandFailedException(
                     "give at most one of -deadline, -force and -no-deadline, and only with -enable");
         }
+        if (surge && (force || disable || monitor)) {
+            throw new CommandFailedException(
+                    "-surge goes with -enable or -dry-run, and not with -force, which stops everything at once");
+        }
         JsonNode node = context.resolver().node(id);
         if (dryRun) {
             ObjectNode whatIf = Json.object();
             whatIf.putObject("Drain")
                     .put("Deadline", deadlineNanos())
                     .put("IgnoreSystemJobs", ignoreSystem)
+                    .put("Surge", surge)
                     .putArray("NodeIDs")
                     .add(JsonTableRows.text(node, "ID"));
             return WhatIfForecastPrinter.ask(context, whatIf);
@@ -111,7 +122,10 @@ final class NodeDrainCommand extends ApiCommand {
     private ObjectNode request() {
         ObjectNode request = Json.object().put("MarkEligible", !keepIneligible);
         if (enable) {
-            request.putObject("DrainSpec").put("Deadline", deadlineNanos()).put("IgnoreSystemJobs", ignoreSystem);
+            request.putObject("DrainSpec")
+                    .put("Deadline", deadlineNanos())
+                    .put("IgnoreSystemJobs", ignoreSystem)
+                    .put("Surge", surge);
         }
         ObjectNode record = request.putObject("Meta");
         meta.forEach(record::put);

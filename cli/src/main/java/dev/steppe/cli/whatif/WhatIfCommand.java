@@ -48,15 +48,35 @@ public final class WhatIfCommand extends ApiCommand {
     @Option(names = "-scale", paramLabel = "<job[.group]=count>", description = "Scale this group.")
     private List<String> scale = new ArrayList<>();
 
+    @Option(names = "-surge", description = "Drain as `node drain -surge` does.")
+    private boolean surge;
+
+    @Option(names = "-rebalance", description = "Rebalance once the other changes have settled.")
+    private boolean rebalance;
+
+    @Option(names = "-pack", description = "The same, but as `rebalance -pack` does.")
+    private boolean pack;
+
     @Override
     protected int run(CommandContext context) {
-        if (Stream.of(drain, drainWhere, lose, loseWhere, add, scale).allMatch(List::isEmpty)) {
+        if (!rebalance
+                && !pack
+                && Stream.of(drain, drainWhere, lose, loseWhere, add, scale).allMatch(List::isEmpty)) {
             throw new CommandFailedException(
-                    "give at least one of -drain, -drain-where, -lose, -lose-where, -add and -scale");
+                    "give at least one of -drain, -drain-where, -lose, -lose-where, -add, -scale and -rebalance");
         }
         ObjectNode request = Json.object();
         select(context, request, "Drain", drain, drainWhere);
         select(context, request, "Lose", lose, loseWhere);
+        if (surge && !request.has("Drain")) {
+            throw new CommandFailedException("-surge goes with -drain or -drain-where");
+        }
+        if (surge) {
+            request.withObjectProperty("Drain").put("Surge", true);
+        }
+        if (rebalance || pack) {
+            request.putObject("Rebalance").put("Pack", pack);
+        }
         for (String given : add) {
             Matcher parts = parse(COUNTED, given, "-add takes a node and a count, such as node-1=3");
             request.withArrayProperty("Add")

@@ -44,6 +44,7 @@ public final class WhatIfForecastPrinter {
                                 totals.path("Preempted"),
                                 totals.path("NoRoom"),
                                 totals.path("NoRoom").asInt(0) > newly ? " (" + newly + " of them newly)" : ""));
+        warn(printer, forecast);
         section(
                 printer,
                 forecast,
@@ -87,6 +88,20 @@ public final class WhatIfForecastPrinter {
         }
         if (forecast.path("Truncated").asBoolean(false)) {
             printer.line("\nLong lists are cut short; the totals are whole.");
+        }
+    }
+
+    /** Prints the warnings of a forecast or of a rebalance. */
+    public static void warn(TerminalPrinter printer, JsonNode reply) {
+        for (JsonNode warning : reply.path("Warnings")) {
+            printer.line(
+                    TextColour.YELLOW,
+                    "Warning: %s.%s in namespace %s %s"
+                            .formatted(
+                                    JsonTableRows.text(warning, "JobID"),
+                                    JsonTableRows.text(warning, "Group"),
+                                    JsonTableRows.text(warning, "Namespace"),
+                                    JsonTableRows.text(warning, "Text")));
         }
     }
 

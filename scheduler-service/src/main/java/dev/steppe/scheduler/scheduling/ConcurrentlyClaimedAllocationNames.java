@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.scheduling;
 
+import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.job.JobType;
 import dev.steppe.scheduler.scheduling.reconcile.rules.AllocationStatusPredicates;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
@@ -43,7 +44,11 @@ record ConcurrentlyClaimedAllocationNames(JobType type, Map<ClaimedName, Set<Str
             }
             boolean reconnected = AllocationStatusPredicates.present(allocation)
                     && allocation.lineage().graceEnds() != null;
-            if (allocation.createIndex() > basis.index() || reconnected) {
+            // The plan may stop a surge's replacement as a spare, though it is all that the slot now has.
+            boolean surgeEnded = allocation.transition().surge() != null
+                    && allocation.desired() != DesiredStatus.RUN
+                    && allocation.allocModifyIndex() > basis.index();
+            if (allocation.createIndex() > basis.index() || reconnected || surgeEnded) {
                 return Optional.empty();
             }
             boolean finished = job.type().runsToCompletion()

@@ -3,6 +3,7 @@ package dev.steppe.scheduler.scheduling;
 import dev.steppe.model.Ids;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.job.EphemeralDisk;
+import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.place.AllocationPlacementHints;
 import dev.steppe.scheduler.scheduling.place.JobPlacer;
 import dev.steppe.scheduler.scheduling.place.PlacementResult;
@@ -12,11 +13,13 @@ import dev.steppe.scheduler.scheduling.reconcile.result.ReconcileResult;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.allocation.AllocationLineage;
 import dev.steppe.scheduler.store.schema.quota.QuotaLedger;
+import dev.steppe.scheduler.store.schema.rebalance.RebalanceMove;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.Transaction;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
@@ -34,6 +37,9 @@ final class PlacementNodeChooser {
     private @Nullable JobPlacer placer;
     private long placerRelease;
     private @Nullable QuotaLedger quota;
+
+    /** Where each allocation's earlier replacements were placed, by its ID. Only a surge asks. */
+    private @Nullable Map<String, Set<String>> triedNodes;
 
     PlacementNodeChooser(
             ClusterState state,
@@ -73,7 +79,7 @@ final class PlacementNodeChooser {
             }
         }
         PlacementResult placement = request.nodeId().isEmpty()
-                ? current.place(request.group(), hints(request))
+                ? current.place(request.group(), hints(request, current))
                 : current.placeOn(request.group(), state.nodes().require(request.nodeId()));
         if (placement instanceof PlacementResult.NodeFound placed) {
             Allocation allocation = allocation(request, placed);
@@ -91,12 +97,16 @@ final class PlacementNodeChooser {
         return placement;
     }
 
-    private static AllocationPlacementHints hints(PlacementRequest request) {
+    private AllocationPlacementHints hints(PlacementRequest request, JobPlacer current) {
         PlacementRequest.Handover handover = request.handover();
         if (handover == null) {
             return AllocationPlacementHints.of(request.index());
         }
         Allocation previous = handover.previous();
+        String destination = RebalanceMove.destinationOf(state, previous);
+        if (handover.surges()) {
+            return hintsBeside(previous, destination, request, current);
+        }
         Set<String> failedOn = previous.status() == ClientStatus.FAILED
                 ? handover.reschedules().stream()
                         .map(AllocationLineage.Reschedule::prevNodeId)
@@ -104,7 +114,32 @@ final class PlacementNodeChooser {
                 : Set.of();
         EphemeralDisk disk = request.group().ephemeralDisk();
         return new AllocationPlacementHints(
-                request.index(), disk.sticky() || disk.migrate() ? previous.nodeId() : "", failedOn);
+                request.index(),
+                destination.isEmpty() && (disk.sticky() || disk.migrate()) ? previous.nodeId() : destination,
+                failedOn);
+    }
+
+    /** Spreads count the original as gone, as it soon will be. Hard rules count it, since both run for a while. */
+    private AllocationPlacementHints hintsBeside(
+            Allocation original, String destination, PlacementRequest request, JobPlacer current) {
+        if (triedNodes == null) {
+            triedNodes = state.allocations().ofJob(original.job()).stream()
+                    .collect(Collectors.groupingBy(
+                            it -> it.lineage().previousId(),
+                            Collectors.mapping(Allocation::nodeId, Collectors.toSet())));
+        }
+        Set<String> tried = triedNodes.getOrDefault(original.id(), Set.of());
+        AllocationPlacementHints hints =
+                new AllocationPlacementHints(request.index(), destination, tried, original.nodeId());
+        if (!destination.isEmpty()) {
+            return hints;
+        }
+        current.release(original);
+        String best = current.best(request.group(), request.index(), hints.avoidedNodeIds())
+                .map(Node::id)
+                .orElse("");
+        current.keep(original);
+        return new AllocationPlacementHints(request.index(), best, tried, original.nodeId());
     }
 
     private Allocation allocation(PlacementRequest request, PlacementResult.NodeFound placed) {

@@ -128,7 +128,10 @@ final class PlanValidator {
             skip(predecessorChange);
             return;
         }
-        if (predecessorChange != null && previous != null) {
+        // A surging allocation hands over later, if its replacement becomes healthy.
+        if (predecessorChange != null
+                && previous != null
+                && (predecessorChange.kind().stops() || !previous.surging())) {
             Allocation handedOver = predecessorChange.applyTo(previous);
             put(previous, handedOver.withLineage(handedOver.lineage().withNextId(placed.id())));
         }

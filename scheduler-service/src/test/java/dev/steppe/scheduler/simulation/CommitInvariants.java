@@ -165,7 +165,8 @@ final class CommitInvariants implements CommitListener {
                 continue;
             }
             boolean sameName = (byNode || other.canary() == placed.canary()) && place.sameName(Place.of(state, other));
-            require(!sameName, "a name is live twice", List.of(placed, other));
+            boolean surges = other.id().equals(placed.lineage().previousId()) && MoveInvariants.isSpare(state, placed);
+            require(!sameName || surges, "a name is live twice", List.of(placed, other));
             // One placed in the same plan may run an older release, which did not have the rule.
             boolean sameHost = other.group().equals(placed.group())
                     && other.nodeId().equals(placed.nodeId())
@@ -284,7 +285,10 @@ final class CommitInvariants implements CommitListener {
         }
         for (String name : deployment.taskGroups().keySet()) {
             List<Integer> indexes = state.allocations().ofJob(job.key()).stream()
-                    .filter(it -> job.owns(it) && it.group().equals(name) && holdsItsName(it))
+                    .filter(it -> job.owns(it)
+                            && it.group().equals(name)
+                            && holdsItsName(it)
+                            && !MoveInvariants.isSpare(state, it))
                     .map(it -> it.release() == job.current().release() && !it.canary() ? it.index() : -1)
                     .sorted()
                     .toList();

@@ -59,6 +59,7 @@ final class FaultPhase implements InterleavingLeaderClient.Meddler {
 
     void step() {
         quotas.meddle(cluster);
+        regions.moves().strike(cluster);
         switch (dice.between(0, 15)) {
             case 0, 1, 2 -> mischief.strike();
             case 3, 4, 5, 6, 7 -> work();

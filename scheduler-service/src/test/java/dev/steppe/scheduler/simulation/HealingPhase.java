@@ -7,6 +7,8 @@ import dev.steppe.model.deployment.GroupRollout;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.NodeResources;
+import dev.steppe.scheduler.store.schema.rebalance.Rebalance;
+import dev.steppe.scheduler.store.schema.rebalance.RebalanceMove;
 import dev.steppe.scheduler.store.schema.region.RegionJobChange;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.testing.SampleData;
@@ -24,6 +26,10 @@ record HealingPhase(SimulatedRegions regions) {
     void heal() {
         regions.calmDown();
         regions.all().forEach(this::mend);
+        awaitRest();
+    }
+
+    void awaitRest() {
         Duration passed = Duration.ZERO;
         do {
             require(passed.compareTo(LONGEST) < 0, "the cluster never settles", stillOpen());
@@ -73,6 +79,8 @@ record HealingPhase(SimulatedRegions regions) {
             open.addAll(state.evaluations().pending());
             open.addAll(state.deployments().active());
             open.addAll(state.nodes().draining());
+            open.addAll(RebalanceMove.open(state));
+            Rebalance.running(state).ifPresent(open::add);
             open.addAll(state.nodeCredentials().inRecovery());
             open.addAll(state.rows(RegionJobChange.TABLE).all());
             cluster.agents().stream()

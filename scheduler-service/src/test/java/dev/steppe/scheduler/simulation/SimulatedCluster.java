@@ -19,6 +19,7 @@ import dev.steppe.scheduler.fleet.agent.PostRestoreRecoveryWatcher;
 import dev.steppe.scheduler.fleet.drain.DrainWatcher;
 import dev.steppe.scheduler.fleet.gc.GarbageCollector;
 import dev.steppe.scheduler.fleet.gc.RetentionSettings;
+import dev.steppe.scheduler.fleet.rebalance.RebalanceWatcher;
 import dev.steppe.scheduler.restore.RestoredStateFactory;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.state.ClusterState;
@@ -113,6 +114,7 @@ public final class SimulatedCluster {
                 oneCopy.committed(commit);
                 stoppedReleases.committed(commit);
                 invariants.committed(commit);
+                MoveInvariants.committed(commit);
             }
         });
         changeLeader();
@@ -177,6 +179,7 @@ public final class SimulatedCluster {
                 new FailedEvaluationReaper(broker),
                 new DeploymentWatcher(),
                 new DrainWatcher(),
+                new RebalanceWatcher(),
                 new PeriodicJobWatcher(),
                 new PostRestoreRecoveryWatcher(),
                 collector);

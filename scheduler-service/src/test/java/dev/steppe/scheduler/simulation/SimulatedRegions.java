@@ -32,9 +32,11 @@ final class SimulatedRegions {
     private final SeededRandom dice;
     private final SimulatedFederation federation;
     private final SimulatedDevices devices;
+    private final SimulatedMoves moves;
     private boolean calm;
 
-    SimulatedRegions(int count, SeededRandom dice, SimulatedDevices devices) {
+    SimulatedRegions(int count, SeededRandom dice, SimulatedDevices devices, SimulatedMoves moves) {
+        this.moves = moves;
         this.devices = devices;
         this.dice = dice;
         this.federation = new SimulatedFederation(ADMISSION, dice.random(), this::scaleMeanwhile);
@@ -52,6 +54,10 @@ final class SimulatedRegions {
 
     SimulatedDevices devices() {
         return devices;
+    }
+
+    SimulatedMoves moves() {
+        return moves;
     }
 
     List<String> names() {

@@ -48,7 +48,7 @@ final class SimulatedUsers {
         if (file == null || current.isPresent() || dice.oneIn(3)) {
             file = current.filter(_ -> !dice.oneIn(5))
                     .map(jobs::vary)
-                    .orElseGet(() -> regions.devices().ask(jobs.invent(id, regions.names())));
+                    .orElseGet(() -> regions.moves().vary(regions.devices().ask(jobs.invent(id, regions.names()))));
         }
         files.put(id, file);
         regions.run(region, file);

@@ -27,7 +27,8 @@ final class Simulation {
         this.seed = seed;
         this.quotas = new SimulatedQuotas(seed);
         this.dice = new SeededRandom(new SplittableRandom(seed));
-        this.regions = new SimulatedRegions(dice.oneIn(4) ? dice.between(2, 3) : 1, dice, new SimulatedDevices(seed));
+        this.regions = new SimulatedRegions(
+                dice.oneIn(4) ? dice.between(2, 3) : 1, dice, new SimulatedDevices(seed), new SimulatedMoves(seed));
         // A few jobs meet more of what can befall one job, and many get more in each other's way.
         List<String> jobs = Stream.generate(() -> dice.of(RandomJobGenerator.IDS))
                 .limit(regions.names().size() > 1 ? 1 : dice.between(1, 7))
@@ -48,6 +49,11 @@ final class Simulation {
 
     Simulation withoutQuotas() {
         quotas.disable();
+        return this;
+    }
+
+    Simulation withoutMoves() {
+        regions.moves().disable();
         return this;
     }
 
@@ -89,12 +95,14 @@ final class Simulation {
             cluster.audit();
             new SteadyStateInvariants(cluster).check();
         }
+        regions.all().forEach(cluster -> regions.moves().rebalanceAtRest(regions, cluster));
         return regions.all().stream().map(SimulatedCluster::state).toList();
     }
 
     /** Runs the time of trouble at feature version 1, and returns the writes that were refused for that. */
     List<String> runAtFirstVersion() {
         quotas.disable();
+        regions.moves().disable();
         regions.devices().disable();
         List<List<String>> refused = regions.all().stream()
                 .map(SimulatedCluster::startAtFirstVersion)

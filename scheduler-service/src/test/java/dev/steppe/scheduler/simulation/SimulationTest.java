@@ -48,6 +48,7 @@ class SimulationTest {
         assertThat(new Simulation(seed, plan -> plan)
                         .withoutDevices()
                         .withoutQuotas()
+                        .withoutMoves()
                         .failure())
                 .isEmpty();
     }

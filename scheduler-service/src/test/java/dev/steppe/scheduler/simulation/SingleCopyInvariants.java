@@ -37,7 +37,7 @@ final class SingleCopyInvariants implements CommitListener {
     private final SimulatedCluster cluster;
     /** Allocations that were placed as canaries, even if they have since been promoted. */
     private final Set<String> canaries = new HashSet<>();
-    /** Pairs of which one was placed while the other's node was silent. */
+    /** Pairs of which one was placed while the other's node was silent, or to take over from it by a surge. */
     private final Set<Set<String>> standIns = new HashSet<>();
 
     /** Allocations that were marked as lost, even if their rows have since been collected. */
@@ -106,7 +106,7 @@ final class SingleCopyInvariants implements CommitListener {
         comingUntil = Instant.MIN;
     }
 
-    /** A slot has two processes only if one is a canary, or if they are on two nodes and one was out of reach. */
+    /** A slot has two processes only if one is a canary, or if they are on two nodes and one was out of reach or surges. */
     void started(SimulatedNodeAgent agent, SimulatedAllocation task) {
         if (cluster.state().featureVersion() < 2) {
             return; // No replacement waits yet.
@@ -135,7 +135,9 @@ final class SingleCopyInvariants implements CommitListener {
                         it.agent().inTouch() && cluster.inSession(it.agent().nodeId()))
                 .forEach(copy -> {
                     require(wanted(copy), "a task runs that the scheduler does not list", copy);
-                    if (atRest.test(copy.slot().job())) {
+                    if (atRest.test(copy.slot().job())
+                            && !MoveInvariants.isSpare(
+                                    state, state.allocations().require(copy.id()))) {
                         Copy other = holders.put(
                                 List.of(copy.slot(), copy.task().assignment().canary()), copy);
                         require(other == null, "a slot keeps two live tasks", Arrays.asList(copy, other));
@@ -149,6 +151,9 @@ final class SingleCopyInvariants implements CommitListener {
     private void notePlacement(ClusterState state, Allocation placed) {
         if (placed.canary() && !state.releases().specOf(placed).type().runsOnEveryNode()) {
             canaries.add(placed.id());
+        }
+        if (MoveInvariants.isSpare(state, placed)) {
+            standIns.add(Set.of(placed.id(), placed.lineage().previousId()));
         }
         for (Allocation other : state.allocations().ofJob(placed.job())) {
             if (other.index() == placed.index() && !other.id().equals(placed.id()) && isSilent(other.nodeId())) {

@@ -123,7 +123,13 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
                                         .group(it.group())
                                         .map(TaskGroup::count)
                                         .orElse(0));
-        require(wanted && !it.canary() && !it.transition().migrate(), "an allocation runs that should not", it);
+        require(
+                wanted
+                        && !it.canary()
+                        && !it.transition().migrate()
+                        && it.transition().surge() == null,
+                "an allocation runs that should not",
+                it);
         boolean runs = cluster.agent(it.nodeId())
                 .task(it.id())
                 .filter(SimulatedAllocation::runs)

@@ -8,6 +8,7 @@ import dev.steppe.model.job.JobType;
 import dev.steppe.model.job.MigrateStrategy;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.ReschedulePolicy;
+import dev.steppe.model.job.Spread;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.UpdateStrategy;
@@ -131,6 +132,15 @@ public record TestJobSpec(Job job) {
 
     public TestJobSpec rescheduling(ReschedulePolicy policy) {
         return group(group -> group.withReschedulePolicy(policy));
+    }
+
+    public TestJobSpec migrating(int maxParallel, boolean surge) {
+        return group(group -> group.withMigrate(
+                new MigrateStrategy(maxParallel, HealthCheck.TASK_STATES, MIN_HEALTHY_TIME, HEALTHY_DEADLINE, surge)));
+    }
+
+    public TestJobSpec spreadOverRacks() {
+        return group(group -> group.withSpreads(List.of(new Spread("${meta.rack}", 50, List.of()))));
     }
 
     public TestJobSpec memory(int megabytes) {

@@ -1,6 +1,7 @@
 package dev.steppe.model.evaluation;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.steppe.model.version.SinceFeatureVersion;
 
 /** Why an evaluation exists. */
 public enum Trigger {
@@ -35,5 +36,8 @@ public enum Trigger {
     @JsonProperty("max-disconnect-timeout")
     MAX_DISCONNECT_TIMEOUT,
     @JsonProperty("reconnect")
-    RECONNECT
+    RECONNECT,
+    @SinceFeatureVersion(2)
+    @JsonProperty("rebalance")
+    REBALANCE
 }

@@ -130,6 +130,19 @@ class QuestionsAclTest {
     }
 
     @Test
+    void aRebalanceIsPreviewedByReadersOfNodesAndStartedByWriters() {
+        String path = "/v1/steppe/rebalance";
+        ApiTestClient reader = admin.tokenFor(NODE_READ).api();
+        ApiTestClient writer = admin.tokenFor("node { policy = \"write\" }").api();
+
+        assertThat(reader.post(path, Map.of("DryRun", true)).path("DryRun").asBoolean())
+                .isTrue();
+        assertThat(reader.request("POST", path, Map.of()).status()).isEqualTo(403);
+        assertThat(reader.request("DELETE", path, null).status()).isEqualTo(403);
+        assertThat(writer.post(path, Map.of()).path("Status").asString()).isEqualTo("complete");
+    }
+
+    @Test
     void aScaleIsTriedOnlyWhereTheTokenMayScale() {
         ApiTestClient scaler = admin.tokenFor(NODE_READ + "namespace \"default\" { policy = \"scale\" }")
                 .api();

@@ -24,7 +24,7 @@ const DEADLINES = [
 /** @param {Api.Node} node */
 export function openDrainDialog(node) {
   const action = new AsyncAction();
-  const spec = { Deadline: 60 * MINUTE_NS, IgnoreSystemJobs: false };
+  const spec = { Deadline: 60 * MINUTE_NS, IgnoreSystemJobs: false, Surge: false };
   /** @type {Resource<Api.WhatIf>} */
   let preview;
 
@@ -49,7 +49,8 @@ export function openDrainDialog(node) {
     return form(submit,
       h('div.row',
         select('Deadline', DEADLINES, String(spec.Deadline), (text) => change({ Deadline: Number(text) })),
-        checkbox('Leave system jobs running', spec.IgnoreSystemJobs, (checked) => change({ IgnoreSystemJobs: checked }))),
+        checkbox('Leave system jobs running', spec.IgnoreSystemJobs, (checked) => change({ IgnoreSystemJobs: checked })),
+        checkbox('Start replacements first', spec.Surge, (checked) => change({ Surge: checked }))),
       spec.Deadline === 0 && h('p.muted', 'The preview assumes a deadline of an hour. Without one, batch work may finish here, and some of what has no room stays.'),
       h('div.stacked', { id: 'what-if', 'aria-live': 'polite' },
         error ? notice('warn', `There is no preview: ${error.message}`) : value ? whatIfView(value) : loadingState()),

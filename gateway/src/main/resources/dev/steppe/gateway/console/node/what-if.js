@@ -20,13 +20,14 @@ function verdict({ Totals, NoRoom }) {
 
 /** @param {Api.WhatIf} outcome */
 export function whatIfView(outcome) {
-  const { Totals, Moved, Stopped, Preempted, Hidden } = outcome;
+  const { Totals, Moved, Stopped, Preempted, Warnings, Hidden } = outcome;
   /** @type {[Api.List<Api.WhatIfAllocation>, string, string][]} */
   const categories = [[Preempted, 'preempted', 'bad'], [Stopped, 'stops', 'warn'], [Moved, 'moves', 'info']];
   const changes = categories.flatMap(([entries, effect, tone]) => (entries ?? []).map((entry) => ({ ...entry, effect, tone })));
   const unlisted = Totals.Moved + Totals.Stopped + Totals.Preempted - Math.min(changes.length, MAX_LISTED);
   return [
     verdict(outcome),
+    Boolean(Warnings?.length) && notice('warn', h('ul', (Warnings ?? []).slice(0, MAX_LISTED).map((it) => h('li', `${it.JobID}.${it.Group} ${it.Text}`)))),
     h('div.figures', Object.entries({ move: Totals.Moved, stop: Totals.Stopped, preempted: Totals.Preempted, 'without room': Totals.NewlyNoRoom })
       .map(([label, total]) => h('div', h('strong', number(total)), h('span.muted', label)))),
     changes.length > 0 && h('div.clipped', { tabindex: 0 }, table([

@@ -25,6 +25,7 @@ final class JobStanzas {
             .canonicalDefault(false, "AutoRevert", "AutoPromote");
 
     private static final StanzaSchema MIGRATE = stanza().optional(INTEGER, "max_parallel")
+            .optional(BOOL, "surge")
             .optional(STRING, "health_check")
             .optional(DURATION, "min_healthy_time", "healthy_deadline");
 

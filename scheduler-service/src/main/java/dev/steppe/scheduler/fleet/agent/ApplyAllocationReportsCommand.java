@@ -103,7 +103,7 @@ public record ApplyAllocationReportsCommand(Map<String, AllocationReport> report
     /**
      * Whether a report changes what a rollout should do, in a way that the deployment watcher does not act on. After a
      * failure, or before a region's turn, what runs and what is unhealthy decide which release serves. During a rollout,
-     * an unhealthy allocation from outside the deployment must join it.
+     * an unhealthy allocation from outside the deployment must join it. An unhealthy replacement of a surge is tried again.
      */
     private static boolean affectsRollout(Transaction tx, Allocation before, Allocation after) {
         boolean turnedUnhealthy =
@@ -114,6 +114,7 @@ public record ApplyAllocationReportsCommand(Map<String, AllocationReport> report
         }
         Deployment latest = tx.deployments().latestOf(after.job()).orElse(null);
         return DeploymentRules.failureOf(tx, after.job()).isPresent()
+                || (turnedUnhealthy && tx.allocations().isSurgeReplacement(after))
                 || DeploymentRules.awaitsTurn(latest)
                 || (latest != null
                         && latest.active()

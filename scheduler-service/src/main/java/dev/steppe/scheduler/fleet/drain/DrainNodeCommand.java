@@ -8,6 +8,7 @@ import dev.steppe.model.node.DrainRecord;
 import dev.steppe.model.node.DrainStrategy;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.fleet.node.NodeUpdateAndEvaluationWriter;
+import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.state.JobEvaluationRequester;
 import dev.steppe.scheduler.store.state.Transaction;
@@ -16,6 +17,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +38,11 @@ public record DrainNodeCommand(
 
     /** A {@code deadline} of 0 means none, and a negative one means at once. */
     @JsonTypeName("DrainNodeSpec")
-    public record Spec(Duration deadline, boolean ignoreSystemJobs) {}
+    public record Spec(Duration deadline, boolean ignoreSystemJobs, boolean surge) {
+        public Spec(Duration deadline, boolean ignoreSystemJobs) {
+            this(deadline, ignoreSystemJobs, false);
+        }
+    }
 
     @Override
     public NodeUpdateAndEvaluationWriter.NodeUpdateResponse decide(Transaction tx) {
@@ -50,9 +56,11 @@ public record DrainNodeCommand(
         if (spec != null) {
             // DrainWatcher decides which allocations migrate and when, so their jobs need no evaluation yet.
             tx.put(draining(node, spec, tx.now()));
+            abandonSurges(tx, it -> !SurgeTracker.applies(tx, it));
             evaluateBlockedSystemJobs(tx);
             return new NodeUpdateAndEvaluationWriter.NodeUpdateResponse(List.of(), 0, tx.index(), tx.index());
         }
+        abandonSurges(tx, _ -> node.drainStrategy() != null);
         Node cancelled = node.drainStrategy() == null
                 ? node
                 : ended(node, DrainRecord.Status.CANCELED, meta, tx.now())
@@ -64,6 +72,18 @@ public record DrainNodeCommand(
                 : markEligible
                         ? NodeUpdateAndEvaluationWriter.putBackInService(tx, changed)
                         : NodeUpdateAndEvaluationWriter.put(tx, changed);
+    }
+
+    /** The originals stay, and their jobs' evaluations stop the replacements. */
+    private void abandonSurges(Transaction tx, Predicate<Allocation> which) {
+        SurgeTracker.store(
+                tx,
+                tx.allocations().onNode(id).stream()
+                        .filter(Allocation::surging)
+                        .filter(which)
+                        .map(it -> it.withSurge(null))
+                        .toList(),
+                Trigger.NODE_DRAIN);
     }
 
     /**
@@ -90,7 +110,11 @@ public record DrainNodeCommand(
         String event = node.drainStrategy() == null ? "Node drain strategy set" : "Node drain strategy updated";
         return node.with()
                 .drainStrategy(new DrainStrategy(
-                        wanted.deadline(), wanted.ignoreSystemJobs(), forceDeadline, record.startedAt()))
+                        wanted.deadline(),
+                        wanted.ignoreSystemJobs(),
+                        forceDeadline,
+                        record.startedAt(),
+                        wanted.surge()))
                 .lastDrain(record)
                 .schedulingEligibility(Node.Eligibility.INELIGIBLE)
                 .build()

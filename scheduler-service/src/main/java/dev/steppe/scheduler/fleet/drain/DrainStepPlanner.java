@@ -8,6 +8,7 @@ import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
+import dev.steppe.scheduler.store.schema.rebalance.RebalanceMove;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import dev.steppe.scheduler.store.watcher.LeaderWatcher;
 import java.time.Instant;
@@ -26,7 +27,8 @@ import java.util.stream.Collectors;
 final class DrainStepPlanner {
     private final StateTableReadAccess state;
     private final Instant now;
-    private final List<Allocation> toMigrate = new ArrayList<>();
+    private final SurgeTracker surges;
+    private final List<Allocation> changed = new ArrayList<>();
     private final List<Node> drained = new ArrayList<>();
     private final Map<Map.Entry<JobKey, String>, DrainMigrationBudget> budgets = new HashMap<>();
     private Instant nextCheck = LeaderWatcher.NEVER;
@@ -34,13 +36,20 @@ final class DrainStepPlanner {
     DrainStepPlanner(StateTableReadAccess state, Instant now) {
         this.state = state;
         this.now = now;
+        this.surges = new SurgeTracker(state);
         state.nodes().draining().forEach(node -> drain(node, Objects.requireNonNull(node.drainStrategy())));
         budgets.values().forEach(budget -> checkAgainBy(budget.nextChange()));
+        // A node that is purged and registers again has lost its drain.
+        state.allocations().surging().stream()
+                .filter(it ->
+                        state.nodes().find(it.nodeId()).map(Node::drainStrategy).isEmpty()
+                                && RebalanceMove.destinationOf(state, it).isEmpty())
+                .forEach(it -> changed.add(it.withSurge(null)));
     }
 
-    /** The allocations to migrate now. */
-    List<Allocation> toMigrate() {
-        return toMigrate;
+    /** The allocations that are to move now or whose surge has moved on, as they are to be stored. */
+    List<Allocation> changed() {
+        return changed;
     }
 
     /** The nodes whose drain is over. */
@@ -74,10 +83,9 @@ final class DrainStepPlanner {
         // System jobs go last, since other tasks often depend on them until they stop.
         boolean onlySystemLeft = remaining.stream().allMatch(allocation -> typeOf(allocation) == JobType.SYSTEM);
         for (Allocation allocation : remaining) {
-            if (allocation.live()
-                    && !allocation.transition().migrate()
-                    && (overdue || mayLeave(allocation, onlySystemLeft))) {
-                toMigrate.add(allocation);
+            if (allocation.live() && !allocation.transition().migrate()) {
+                (overdue ? Optional.of(migrating(allocation)) : nextStep(allocation, onlySystemLeft))
+                        .ifPresent(changed::add);
             }
         }
         if (overdue || remaining.isEmpty()) {
@@ -88,19 +96,26 @@ final class DrainStepPlanner {
     }
 
     /**
-     * Whether the allocation may migrate before the deadline. Batch work may not, nor may an allocation whose job is
-     * gone.
+     * What becomes of the allocation before the deadline, if anything. Batch work stays, and so does an allocation whose
+     * job is gone.
      */
-    private boolean mayLeave(Allocation allocation, boolean onlySystemLeft) {
-        return state.jobs().stored(allocation.job()).isPresent()
-                && switch (typeOf(allocation)) {
-                    case BATCH, SYSBATCH -> false;
-                    case SYSTEM -> onlySystemLeft;
-                    case SERVICE ->
-                        budgetOf(allocation)
-                                .map(budget -> budget.tryMigrate(allocation))
-                                .orElse(false);
-                };
+    private Optional<Allocation> nextStep(Allocation allocation, boolean onlySystemLeft) {
+        if (state.jobs().stored(allocation.job()).isEmpty()) {
+            return Optional.empty();
+        }
+        return switch (typeOf(allocation)) {
+            case BATCH, SYSBATCH -> Optional.empty();
+            case SYSTEM -> Optional.of(migrating(allocation)).filter(_ -> onlySystemLeft);
+            case SERVICE ->
+                budgetOf(allocation)
+                        .flatMap(budget -> allocation.surging()
+                                ? Optional.of(surges.advanced(allocation)).filter(it -> !it.equals(allocation))
+                                : budget.tryMove(allocation));
+        };
+    }
+
+    private static Allocation migrating(Allocation allocation) {
+        return allocation.withTransition(allocation.transition().withMigrate(true));
     }
 
     /** Empty if the allocation's job no longer wants it, so that an evaluation is about to stop it. */

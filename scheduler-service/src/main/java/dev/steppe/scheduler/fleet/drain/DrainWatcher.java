@@ -3,7 +3,9 @@ package dev.steppe.scheduler.fleet.drain;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
+import dev.steppe.scheduler.store.schema.allocation.EvaluationTable;
 import dev.steppe.scheduler.store.schema.job.JobTable;
+import dev.steppe.scheduler.store.schema.node.NodeCredentialTable;
 import dev.steppe.scheduler.store.schema.node.NodeTable;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.RowEdit;
@@ -28,12 +30,19 @@ public final class DrainWatcher implements LeaderWatcher {
     @Override
     public boolean observe(StateCommit commit) {
         NodeTable nodes = commit.after().nodes();
+        if (commit.touches(NodeTable.TABLE)
+                && !commit.after().allocations().surging().isEmpty()) {
+            return true;
+        }
         if (nodes.draining().isEmpty()) {
             return false;
         }
         Predicate<String> draining =
                 id -> nodes.find(id).map(Node::drainStrategy).isPresent();
         return commit.edits(NodeTable.TABLE).stream().map(RowEdit::key).anyMatch(draining)
+                || commit.touches(NodeCredentialTable.TABLE)
+                || commit.edits(EvaluationTable.TABLE).stream()
+                        .anyMatch(it -> migratingJobs.contains(it.latest().jobKey()))
                 || commit.edits(JobTable.TABLE).stream().map(RowEdit::key).anyMatch(migratingJobs::contains)
                 || commit.edits(AllocationTable.TABLE).stream()
                         .map(RowEdit::latest)
@@ -44,7 +53,7 @@ public final class DrainWatcher implements LeaderWatcher {
     public Instant act(ClusterState state, Instant now, StateCommandSubmitter commands) {
         DrainStepPlanner planner = new DrainStepPlanner(state, now);
         migratingJobs = planner.migratingJobs();
-        if (!planner.toMigrate().isEmpty() || !planner.drained().isEmpty()) {
+        if (!planner.changed().isEmpty() || !planner.drained().isEmpty()) {
             commands.run(new AdvanceDrainsCommand());
         }
         return planner.nextCheck();

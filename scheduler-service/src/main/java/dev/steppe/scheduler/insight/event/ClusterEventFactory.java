@@ -18,6 +18,7 @@ import dev.steppe.scheduler.store.schema.job.JobTable;
 import dev.steppe.scheduler.store.schema.job.JobVersion;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.schema.quota.Quota;
+import dev.steppe.scheduler.store.schema.rebalance.Rebalance;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.RowEdit;
 import dev.steppe.scheduler.store.state.StateCommit;
@@ -49,6 +50,19 @@ final class ClusterEventFactory {
     static ClusterEvent ofQuota(RowEdit<String, Quota> edit) {
         String type = edit.after() == null ? "QuotaDeleted" : "QuotaUpserted";
         return new ClusterEvent(EventTopic.QUOTA, type, edit.key(), "", List.of(), edit::latest);
+    }
+
+    static ClusterEvent ofRebalance(RowEdit<String, Rebalance> edit) {
+        Rebalance before = edit.before();
+        Rebalance after = edit.latest();
+        String type = before != null && before.id().equals(after.id()) && before.status() == after.status()
+                ? "RebalanceProgress"
+                : switch (after.status()) {
+                    case RUNNING -> "RebalanceStarted";
+                    case COMPLETE -> "RebalanceComplete";
+                    case CANCELED -> "RebalanceCanceled";
+                };
+        return new ClusterEvent(EventTopic.REBALANCE, type, after.id(), "", List.of(), () -> after);
     }
 
     static ClusterEvent ofAcl(EventTopic topic, RowEdit<?, ?> edit, List<String> filterKeys, Supplier<Object> subject) {

@@ -13,6 +13,7 @@ import dev.steppe.scheduler.store.schema.discovery.ServiceCatalogTable;
 import dev.steppe.scheduler.store.schema.job.JobTable;
 import dev.steppe.scheduler.store.schema.node.NodeTable;
 import dev.steppe.scheduler.store.schema.quota.QuotaTable;
+import dev.steppe.scheduler.store.schema.rebalance.Rebalance;
 import dev.steppe.scheduler.store.state.RowEdit;
 import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.store.table.Table;
@@ -29,6 +30,7 @@ enum EventTopic {
     DEPLOYMENT("Deployment"),
     ALLOCATION("Allocation"),
     QUOTA("Quota"),
+    REBALANCE("Rebalance"),
     ACL_TOKEN("ACLToken"),
     ACL_POLICY("ACLPolicy"),
     ACL_ROLE("ACLRole");
@@ -57,6 +59,7 @@ enum EventTopic {
             case EVALUATION -> EvaluationTable.TABLE;
             case DEPLOYMENT -> DeploymentTable.TABLE;
             case ALLOCATION -> AllocationTable.TABLE;
+            case REBALANCE -> Rebalance.TABLE;
             case ACL_TOKEN -> AclTokenTable.TABLE;
             // As in Nomad's events, only a deleted policy has its rules parsed.
             case ACL_POLICY -> AclPolicyTable.TABLE;
@@ -87,6 +90,7 @@ enum EventTopic {
             case NODE -> commit.edits(NodeTable.TABLE).stream().map(ClusterEventFactory::ofNode);
             case SERVICE -> commit.edits(ServiceCatalogTable.TABLE).stream().map(ClusterEventFactory::ofService);
             case JOB -> ClusterEventFactory.ofJobs(commit);
+            case REBALANCE -> puts(commit, Rebalance.TABLE).map(ClusterEventFactory::ofRebalance);
             case EVALUATION ->
                 puts(commit, EvaluationTable.TABLE)
                         .map(edit -> ClusterEventFactory.ofEvaluation(edit.latest(), commit.after()));

@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.insight.explain;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.steppe.model.Ids;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.deployment.Deployment;
@@ -10,6 +12,7 @@ import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
 import dev.steppe.scheduler.scheduling.reconcile.rules.RescheduleCalculator;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
+import dev.steppe.scheduler.store.schema.rebalance.RebalanceMove;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.PostRestoreRecovery;
 import java.time.Instant;
@@ -37,6 +40,11 @@ record JobDelayReasonFinder(ClusterState state, StoredJob job, NodeNameRedactor 
                     state.schedulerConfig().current().pauseEvalBroker()
                             ? "An evaluation is pending, and an operator has paused the evaluation broker"
                             : "An evaluation is pending");
+        }
+        int moves = RebalanceMove.openOf(state, job.key()).size();
+        if (moves > 0) {
+            notes.add("A rebalance has yet to move %d of its allocations; see `steppe rebalance -monitor`"
+                    .formatted(moves));
         }
         state.deployments()
                 .latestOf(job.key())
@@ -68,6 +76,15 @@ record JobDelayReasonFinder(ClusterState state, StoredJob job, NodeNameRedactor 
                 .map(it ->
                         "%s is not replaced, since its group has replace = false; if its node is gone for good, run: steppe alloc stop %s"
                                 .formatted(it.name(), Ids.shorten(it.id())))
+                .forEach(notes::add);
+        members.stream()
+                .filter(Allocation::surging)
+                .limit(MAX_HANDOVERS)
+                .map(it -> "%s (%s) is leaving its node with a surge, and %s"
+                        .formatted(
+                                it.name(),
+                                Ids.shorten(it.id()),
+                                requireNonNull(it.transition().surge()).description()))
                 .forEach(notes::add);
         members.stream()
                 .filter(Allocation::waiting)

@@ -158,8 +158,10 @@ public final class JobExplainer {
         boolean failed = unplaced.failedGroups().contains(group.name()) || hasNoNode(stored, group, members);
         // A system job that suits no node queues nothing, but still counts as waiting.
         int waiting = failed ? Math.max(1, queued) : queued;
-        int placed = (int)
-                members.stream().filter(AllocationStatusPredicates::present).count();
+        int placed = (int) members.stream()
+                .filter(it -> AllocationStatusPredicates.present(it)
+                        && !state.allocations().isSurgeReplacement(it))
+                .count();
         int desired =
                 job.type().runsOnEveryNode() ? placed + waiting : DeploymentRules.countInForce(state, stored, group);
         List<String> notes = new ArrayList<>(new JobDelayReasonFinder(state, stored, names).ofGroup(members));

@@ -5,6 +5,7 @@ import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.json.Json;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.insight.explain.report.JobExplanation;
 import dev.steppe.scheduler.insight.explain.report.JobExplanation.RivalNode;
@@ -12,6 +13,7 @@ import dev.steppe.scheduler.insight.explain.report.NodeNameRedactor;
 import dev.steppe.scheduler.scheduling.place.NodeRejectionReasonLister;
 import dev.steppe.scheduler.scheduling.place.NodeRejectionReasonLister.NodeScores;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
+import dev.steppe.scheduler.store.schema.rebalance.RebalanceMove;
 import dev.steppe.scheduler.store.state.ClusterState;
 import java.util.ArrayList;
 import java.util.List;
@@ -66,6 +68,10 @@ record PlacementExplainer(ClusterState state, NodeNameRedactor names) {
                                 .formatted(
                                         metrics.nodesEvaluated() - metrics.nodesFiltered(),
                                         NodeNameRedactor.count(metrics.nodesEvaluated())));
+        state.rows(RebalanceMove.TABLE)
+                .find(allocation.lineage().previousId())
+                .filter(move -> move.toNodeId().equals(allocation.nodeId()))
+                .ifPresent(move -> reasons.add("A rebalance chose this node, for " + Json.name(move.reason())));
         state.allocations().find(allocation.lineage().previousId()).ifPresent(previous -> {
             boolean stayed = previous.nodeId().equals(allocation.nodeId());
             if (stayed

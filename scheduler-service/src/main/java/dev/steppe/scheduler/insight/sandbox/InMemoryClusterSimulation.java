@@ -11,7 +11,12 @@ import dev.steppe.scheduler.evaluation.blocked.BlockedEvaluationWatcher;
 import dev.steppe.scheduler.evaluation.worker.InProcessWorkerToLeaderClient;
 import dev.steppe.scheduler.evaluation.worker.SchedulingWorker;
 import dev.steppe.scheduler.fleet.drain.DrainWatcher;
+import dev.steppe.scheduler.fleet.rebalance.CancelRebalanceCommand;
+import dev.steppe.scheduler.fleet.rebalance.RebalancePlan;
+import dev.steppe.scheduler.fleet.rebalance.RebalanceWatcher;
+import dev.steppe.scheduler.fleet.rebalance.StartRebalanceCommand;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
+import dev.steppe.scheduler.store.schema.rebalance.Rebalance;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.store.state.Transaction;
@@ -25,6 +30,7 @@ import io.micrometer.core.instrument.config.MeterFilter;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -57,7 +63,9 @@ public final class InMemoryClusterSimulation implements StateCommandSubmitter, I
     private final ScheduledWatcher blocked = new ScheduledWatcher(new BlockedEvaluationWatcher());
     private final ScheduledWatcher deployments = new ScheduledWatcher(new DeploymentWatcher());
     private final ScheduledWatcher drains = new ScheduledWatcher(new DrainWatcher());
-    private final List<ScheduledWatcher> watchers = List.of(blocked, deployments, drains);
+    private final ScheduledWatcher rebalances = new ScheduledWatcher(new RebalanceWatcher());
+    private final List<ScheduledWatcher> watchers = new ArrayList<>(List.of(blocked, deployments, drains));
+    private final ServiceInterruptionTracker interruptions = new ServiceInterruptionTracker();
     private final Set<JobKey> changedJobs = new TreeSet<>();
     private ClusterState state;
     private Instant now;
@@ -127,6 +135,28 @@ public final class InMemoryClusterSimulation implements StateCommandSubmitter, I
         return CompletableFuture.completedFuture(reply);
     }
 
+    public ServiceInterruptionTracker interruptions() {
+        return interruptions;
+    }
+
+    /** Runs a rebalance to its end, in place of any that was running. */
+    public RebalancePlan rebalance(boolean pack) {
+        watchers.add(rebalances);
+        if (Rebalance.running(state).isPresent()) {
+            run(new CancelRebalanceCommand());
+            settle();
+        }
+        RebalancePlan plan = RebalancePlan.of(state, pack, () -> {
+            budget.check();
+            return false;
+        });
+        if (!plan.moves().isEmpty()) {
+            run(new StartRebalanceCommand(plan));
+            settle();
+        }
+        return plan;
+    }
+
     /** Runs evaluations, watchers and simulated agents until nothing more happens. */
     public void settle() {
         settleUnless(_ -> false);
@@ -158,6 +188,7 @@ public final class InMemoryClusterSimulation implements StateCommandSubmitter, I
         state = commit.after();
         broker.committed(commit);
         agents.observe(commit);
+        interruptions.observe(commit);
         commit.edits(AllocationTable.TABLE)
                 .forEach(edit -> changedJobs.add(edit.latest().job()));
         for (ScheduledWatcher scheduled : watchers) {
@@ -197,7 +228,7 @@ public final class InMemoryClusterSimulation implements StateCommandSubmitter, I
         Stream<Instant> timers = state.evaluations().pending().stream()
                 .filter(it -> it.modifyIndex() > baseIndex)
                 .flatMap(it -> Stream.ofNullable(it.waitUntil()));
-        return Stream.concat(timers, Stream.of(blocked.due, drains.due, agents.nextReport()))
+        return Stream.concat(timers, Stream.of(blocked.due, drains.due, rebalances.due, agents.nextReport()))
                 .filter(now::isBefore)
                 .min(Comparator.naturalOrder())
                 .orElse(LeaderWatcher.NEVER);

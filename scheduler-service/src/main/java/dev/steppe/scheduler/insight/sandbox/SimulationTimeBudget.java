@@ -42,7 +42,7 @@ public final class SimulationTimeBudget {
         return new SimulationTimeBudget(nanos, left() / parts);
     }
 
-    boolean halfSpent() {
+    public boolean halfSpent() {
         return left() < length / 2;
     }
 

@@ -1,6 +1,7 @@
 package dev.steppe.scheduler.insight.whatif;
 
 import com.fasterxml.jackson.annotation.JsonTypeName;
+import dev.steppe.scheduler.insight.sandbox.ServiceInterruptionTracker;
 import java.util.List;
 
 /**
@@ -18,6 +19,7 @@ public record WhatIfForecast(
         List<Move> stopped,
         List<Move> preempted,
         List<Shortage> noRoom,
+        List<Warning> warnings,
         int hidden,
         boolean truncated) {
 
@@ -27,6 +29,7 @@ public record WhatIfForecast(
     public enum NodeFate {
         ADDED,
         DRAINED,
+        EMPTIED,
         LOST
     }
 
@@ -46,6 +49,15 @@ public record WhatIfForecast(
             String toNodeId,
             String toNodeName,
             String reason) {}
+
+    /** A service that would be down for a while, or hold a drain up. */
+    @JsonTypeName("ForecastWarning")
+    public record Warning(
+            String namespace,
+            String jobId,
+            String group,
+            ServiceInterruptionTracker.InterruptionKind kind,
+            String text) {}
 
     /** A group with work that would wait. */
     @JsonTypeName("ForecastShortage")

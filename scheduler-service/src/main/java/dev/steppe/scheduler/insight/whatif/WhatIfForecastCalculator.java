@@ -4,13 +4,17 @@ import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.model.job.JobKey;
+import dev.steppe.model.job.SurgeRules;
+import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
+import dev.steppe.scheduler.insight.sandbox.ServiceInterruptionTracker;
 import dev.steppe.scheduler.insight.whatif.WhatIfForecast.Move;
 import dev.steppe.scheduler.insight.whatif.WhatIfForecast.Shortage;
 import dev.steppe.scheduler.scheduling.reconcile.rules.AllocationStatusPredicates;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.state.ClusterState;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -50,7 +54,11 @@ final class WhatIfForecastCalculator {
         this.readable = readable;
     }
 
-    WhatIfForecast forecast(long index, List<WhatIfForecast.ChangedNode> nodes, Set<JobKey> changedJobs) {
+    WhatIfForecast forecast(
+            long index,
+            List<WhatIfForecast.ChangedNode> nodes,
+            Set<JobKey> changedJobs,
+            Collection<ServiceInterruptionTracker.Interruption> interruptions) {
         changedJobs.forEach(this::compare);
         List<Shortage> shortages = after.evaluations().blocked().stream()
                 .flatMap(this::shortagesOf)
@@ -77,6 +85,7 @@ final class WhatIfForecastCalculator {
                 shown(stopped, Move::namespace),
                 shown(preempted, Move::namespace),
                 shown(shortages, Shortage::namespace),
+                shown(interruptions.stream().map(this::warningOf).toList(), WhatIfForecast.Warning::namespace),
                 hidden,
                 truncated);
     }
@@ -100,7 +109,8 @@ final class WhatIfForecastCalculator {
     private static Map<ComparedSlot, Allocation> holders(ClusterState state, JobKey job) {
         Map<ComparedSlot, Allocation> holders = new TreeMap<>(ComparedSlot.IN_ORDER);
         for (Allocation allocation : state.allocations().ofJob(job)) {
-            if (AllocationStatusPredicates.present(allocation)) {
+            if (AllocationStatusPredicates.present(allocation)
+                    && !state.allocations().isSurgeReplacement(allocation)) {
                 String nodeId = state.releases().specOf(allocation).type().runsOnEveryNode() ? allocation.nodeId() : "";
                 holders.put(
                         new ComparedSlot(
@@ -112,6 +122,33 @@ final class WhatIfForecastCalculator {
             }
         }
         return holders;
+    }
+
+    private WhatIfForecast.Warning warningOf(ServiceInterruptionTracker.Interruption seen) {
+        Allocation allocation = seen.allocation();
+        String text = switch (seen.kind()) {
+            case DOWN -> "would be down until a replacement has started" + adviceFor(allocation);
+            case WAITS ->
+                "has no room for a replacement beside the original, which would stay until the drain's deadline";
+        };
+        return new WhatIfForecast.Warning(
+                allocation.job().namespace(), allocation.job().id(), allocation.group(), seen.kind(), text);
+    }
+
+    /** A surge is no help to what was lost, or has had one. */
+    private String adviceFor(Allocation stopped) {
+        if (!stopped.transition().migrate() || stopped.transition().surge() != null) {
+            return "";
+        }
+        TaskGroup group = after.releases().groupOf(stopped);
+        return SurgeRules.obstacle(group)
+                .map(why -> "; it cannot surge, since " + why)
+                .orElse(
+                        SurgeRules.applies(group, null)
+                                ? ""
+                                : SurgeRules.hasWritableVolume(group)
+                                        ? "; it has a writable volume, so it surges only with migrate { surge = true }"
+                                        : "; to start the replacement first, set migrate { surge = true } or drain with -surge and a deadline");
     }
 
     private static String reasonFor(Allocation gone) {

@@ -17,11 +17,19 @@ public record WhatIfRequest(
         List<Add> add,
         List<Scale> scale,
         @Nullable Drain drain,
-        @Nullable Lose lose) {
+        @Nullable Lose lose,
+        @Nullable ThenRebalance rebalance) {
     private static final int MAX_ITEMS = 100;
     private static final int MAX_NAMED_NODES = 10_000;
     private static final int MAX_CONSTRAINTS = 16;
     private static final Duration MAX_DEADLINE = Duration.ofDays(365);
+
+    public WhatIfRequest(List<Add> add, List<Scale> scale, @Nullable Drain drain, @Nullable Lose lose) {
+        this(add, scale, drain, lose, null);
+    }
+
+    /** A rebalance, once the other changes have settled. */
+    public record ThenRebalance(boolean pack) {}
 
     public record Add(String likeNodeId, int count) {}
 
@@ -32,8 +40,17 @@ public record WhatIfRequest(
             @Nullable Integer count) {}
 
     /** A {@code deadline} of 0 means the default, and a negative one means at once. */
-    public record Drain(List<String> nodeIds, List<Constraint> constraints, Duration deadline, boolean ignoreSystemJobs)
-            implements Selection {}
+    public record Drain(
+            List<String> nodeIds,
+            List<Constraint> constraints,
+            Duration deadline,
+            boolean ignoreSystemJobs,
+            boolean surge)
+            implements Selection {
+        public Drain(List<String> nodeIds, List<Constraint> constraints, Duration deadline, boolean ignoreSystemJobs) {
+            this(nodeIds, constraints, deadline, ignoreSystemJobs, false);
+        }
+    }
 
     public record Lose(List<String> nodeIds, List<Constraint> constraints) implements Selection {}
 
@@ -54,12 +71,12 @@ public record WhatIfRequest(
         List<Scale> scale = question.scale.stream()
                 .map(it -> it.namespace.isEmpty() ? new Scale(namespace, it.jobId, it.group, it.count) : it)
                 .toList();
-        return new WhatIfRequest(question.add, scale, question.drain, question.lose);
+        return new WhatIfRequest(question.add, scale, question.drain, question.lose, question.rebalance);
     }
 
     private void check(Problems problems) {
-        if (add.isEmpty() && scale.isEmpty() && drain == null && lose == null) {
-            problems.error("it asks nothing; give Add, Scale, Drain or Lose");
+        if (add.isEmpty() && scale.isEmpty() && drain == null && lose == null && rebalance == null) {
+            problems.error("it asks nothing; give Add, Scale, Drain, Lose or Rebalance");
         }
         problems.require(add.size() <= MAX_ITEMS, "Add", "may have at most " + MAX_ITEMS + " items");
         problems.require(

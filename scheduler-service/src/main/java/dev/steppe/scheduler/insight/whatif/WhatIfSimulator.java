@@ -58,9 +58,19 @@ public record WhatIfSimulator(ClusterState state, Instant now, String region, Ca
             nodes.add(new ChangedNode(node.id(), node.name(), NodeFate.LOST));
         }
         sandbox.settle();
+        if (question.rebalance() != null) {
+            sandbox.rebalance(question.rebalance().pack())
+                    .emptiedNodeIds()
+                    .forEach(id -> nodes.add(new ChangedNode(
+                            id, sandbox.state().nodes().require(id).name(), NodeFate.EMPTIED)));
+        }
         return new WhatIfForecastCalculator(
                         before, sandbox.state(), namespace -> rights.has(AclCapability.READ_JOB, namespace))
-                .forecast(state.index(), nodes, sandbox.changedJobs());
+                .forecast(
+                        state.index(),
+                        nodes,
+                        sandbox.changedJobs(),
+                        sandbox.interruptions().all());
     }
 
     /** Comes before the job is looked up, so that a refusal does not tell whether it exists. */
@@ -83,7 +93,9 @@ public record WhatIfSimulator(ClusterState state, Instant now, String region, Ca
 
     private static DrainNodeCommand.Spec spec(WhatIfRequest.Drain drain) {
         return new DrainNodeCommand.Spec(
-                drain.deadline().isZero() ? DEFAULT_DEADLINE : drain.deadline(), drain.ignoreSystemJobs());
+                drain.deadline().isZero() ? DEFAULT_DEADLINE : drain.deadline(),
+                drain.ignoreSystemJobs(),
+                drain.surge());
     }
 
     private List<Node> select(String part, WhatIfRequest.@Nullable Selection selection, SimulationTimeBudget budget) {

@@ -8,6 +8,7 @@ import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeRejectionReason;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeResourceOffer;
 import dev.steppe.scheduler.scheduling.place.occupancy.ProposedClusterUsage;
+import dev.steppe.scheduler.scheduling.place.score.NodePreference;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import java.util.HashMap;
 import java.util.List;
@@ -48,32 +49,60 @@ final class GroupPlacer {
                 && !requirements.filters().dependsOnIndex()) {
             return failure;
         }
-        if (feasibleNodes == null) {
-            feasibleNodes = FeasibleNodes.of(requirements);
-        }
+        FeasibleNodes feasibleNodes = feasibleNodes();
         NodeRejectionReason.OverQuota overQuota = requirements.quotaVeto();
         if (overQuota != null) {
             return unplaced(
                     new PlacementMetricsCollector().add(feasibleNodes.metrics()).overQuota(overQuota));
         }
-        if (ranking == null) {
-            ranking = new NodeRanking(requirements, feasibleNodes.nodesByClass(), scattered);
-        }
-        NodeRanking.Choice choice = choose(ranking, hints);
+        NodeRanking.Choice choice = choose(ranking(), hints);
         if (choice != null) {
             return reserve(choice.node(), choice.grant(), List.of(), feasibleNodes.metrics(), hints);
         }
-        PreemptionFinder.Eviction eviction =
-                preemptionFinder.cheapest(feasibleNodes.nodes(), hints).orElse(null);
+        PreemptionFinder.Eviction eviction = preemptionFinder
+                .cheapest(feasibleNodes.nodes().filter(node -> !node.id().equals(hints.forbiddenNodeId())), hints)
+                .orElse(null);
         if (eviction != null) {
             return reserve(eviction.node(), eviction.grant(), eviction.victims(), feasibleNodes.metrics(), hints);
         }
-        failure = explainFailure(feasibleNodes, hints.index());
+        PlacementResult.NoNodeFound explained = explainFailure(feasibleNodes, hints);
+        failure = hints.forbiddenNodeId().isEmpty() ? explained : null;
         failedAtRevision = proposedUsage.revision();
-        if (!failure.metrics().quotaExhausted().isEmpty()) {
+        if (!explained.metrics().quotaExhausted().isEmpty()) {
             ranking = null; // It has dropped nodes that a stop on another node may bring within the quota.
         }
-        return failure;
+        return explained;
+    }
+
+    /** The node that {@link #place} would take, apart from some and without preempting. Nothing is reserved. */
+    Optional<Node> best(int index, Set<String> excludedNodeIds) {
+        return requirements.quotaVeto() != null
+                ? Optional.empty()
+                : Optional.ofNullable(ranking().best(index, excludedNodeIds)).map(NodeRanking.Choice::node);
+    }
+
+    boolean fits(Node node, int index) {
+        return requirements.mayUse(node) && requirements.offer(node, index) instanceof NodeResourceOffer.Granted;
+    }
+
+    /** Comparable between nodes only until the next call of {@link #best}, since a spread's score is relative. */
+    NodePreference preferenceFor(Node node) {
+        return new NodePreference(
+                requirements.affinities().score(node), requirements.siblings().on(node));
+    }
+
+    private FeasibleNodes feasibleNodes() {
+        if (feasibleNodes == null) {
+            feasibleNodes = FeasibleNodes.of(requirements);
+        }
+        return feasibleNodes;
+    }
+
+    private NodeRanking ranking() {
+        if (ranking == null) {
+            ranking = new NodeRanking(requirements, feasibleNodes().nodesByClass(), scattered);
+        }
+        return ranking;
     }
 
     boolean suits(Node node) {
@@ -130,8 +159,9 @@ final class GroupPlacer {
                 && requirements.offer(preferred, hints.index()) instanceof NodeResourceOffer.Granted(Grant grant)) {
             return new NodeRanking.Choice(preferred, grant);
         }
-        NodeRanking.Choice choice = ranked.best(hints.index(), hints.penalisedNodeIds());
-        return choice != null || hints.penalisedNodeIds().isEmpty() ? choice : ranked.best(hints.index(), Set.of());
+        Set<String> forbidden = hints.forbiddenNodeId().isEmpty() ? Set.of() : Set.of(hints.forbiddenNodeId());
+        NodeRanking.Choice choice = ranked.best(hints.index(), hints.avoidedNodeIds());
+        return choice != null || hints.penalisedNodeIds().isEmpty() ? choice : ranked.best(hints.index(), forbidden);
     }
 
     private PlacementResult reserve(
@@ -149,10 +179,12 @@ final class GroupPlacer {
         return new PlacementResult.NodeFound(node.id(), grant, shown, victims);
     }
 
-    private PlacementResult.NoNodeFound explainFailure(FeasibleNodes searched, int index) {
+    private PlacementResult.NoNodeFound explainFailure(FeasibleNodes searched, AllocationPlacementHints hints) {
         PlacementMetricsCollector metrics = new PlacementMetricsCollector().add(searched.metrics());
         searched.nodes().forEach(node -> {
-            if (requirements.offer(node, index) instanceof NodeRejectionReason veto) {
+            if (node.id().equals(hints.forbiddenNodeId())) {
+                metrics.vetoed(node, new NodeRejectionReason.Unmatched("another node than the original's"), 1);
+            } else if (requirements.offer(node, hints.index()) instanceof NodeRejectionReason veto) {
                 metrics.vetoed(node, veto, 1);
             }
         });

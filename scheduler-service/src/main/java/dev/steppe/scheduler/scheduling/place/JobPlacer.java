@@ -4,12 +4,14 @@ import dev.steppe.model.job.Job;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeRejectionReason;
+import dev.steppe.scheduler.scheduling.place.score.NodePreference;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.quota.QuotaLedger;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -75,6 +77,21 @@ public final class JobPlacer {
     /** Places one allocation on the best schedulable node. */
     public PlacementResult place(TaskGroup group, AllocationPlacementHints hints) {
         return placerOf(group).place(hints);
+    }
+
+    /** The node that {@link #place} would take, apart from some and without preempting. Nothing is reserved. */
+    public Optional<Node> best(TaskGroup group, int index, Set<String> excludedNodeIds) {
+        return placerOf(group).best(index, excludedNodeIds);
+    }
+
+    /** Whether the node would take the allocation without preempting. */
+    public boolean fits(TaskGroup group, int index, Node node) {
+        return placerOf(group).fits(node, index);
+    }
+
+    /** How the node compares with the candidates of the last call of {@link #best}. */
+    public NodePreference preferenceFor(TaskGroup group, Node node) {
+        return placerOf(group).preferenceFor(node);
     }
 
     /** Places one allocation on this node, which the caller has found to be schedulable and covered. */

@@ -37,6 +37,7 @@ final class ServiceAndBatchGroupReconciler implements GroupReconciler {
     private final TaskGroup group;
     private final GroupReconcileResult result;
     private final AllocationSlotHolderResolver slotResolver;
+    private final SurgeReconciler surges;
     private final List<AllocationSlot> slots = new ArrayList<>();
     private final List<Allocation> canaries = new ArrayList<>();
 
@@ -50,6 +51,7 @@ final class ServiceAndBatchGroupReconciler implements GroupReconciler {
         this.group = group;
         this.result = context.result().group(group.name());
         this.slotResolver = new AllocationSlotHolderResolver(context, group);
+        this.surges = new SurgeReconciler(context);
         GroupDeploymentAllowance gate = GroupDeploymentAllowance.of(
                         context.result().deployment().orElse(null), group.name())
                 .afterScales(job.current(), group.name());
@@ -72,6 +74,7 @@ final class ServiceAndBatchGroupReconciler implements GroupReconciler {
                         .add(allocation);
             }
         }
+        byIndex.replaceAll((_, slot) -> surges.setAsideReplacement(slot));
         for (int index = 0; index < group.count(); index++) {
             slots.add(slotResolver.resolve(byIndex.getOrDefault(index, List.of())));
         }
@@ -135,6 +138,7 @@ final class ServiceAndBatchGroupReconciler implements GroupReconciler {
                 case AllocationSlot.Vacant _ -> fill(index, gate);
             }
         }
+        surges.stopTheRest();
         reconcileCanaries(gate);
         result.updates().sort(Comparator.comparing(ServiceAndBatchGroupReconciler::replacesHealthy));
         if (!result.updates().isEmpty()) {
@@ -200,12 +204,29 @@ final class ServiceAndBatchGroupReconciler implements GroupReconciler {
         } else if (slot.releaseMatch() != AllocationSlot.ReleaseMatch.CURRENT && gate.holdsBack()) {
             context.feasibility()
                     .violatedRuleWhileHeldBack(holder)
-                    .ifPresentOrElse(rule -> moveOffUnsuitableNode(holder, rule, gate), () -> context.ignore(group));
+                    .ifPresentOrElse(rule -> moveOffUnsuitableNode(holder, rule, gate), () -> keep(holder, gate));
         } else if (slot.violatedRule().isPresent()) {
             moveOffUnsuitableNode(holder, slot.violatedRule().get(), gate);
         } else if (gate.stage() != GroupDeploymentAllowance.GateStage.WAITING
                 && (slot.releaseMatch() == AllocationSlot.ReleaseMatch.UPDATABLE || gate.mustEnrol(holder))) {
             context.updateInPlace(holder, gate.deploymentId().isEmpty() ? holder.deploymentId() : gate.deploymentId());
+            if (holder.surging()) {
+                // Its replacement is a copy of what it has then become.
+                context.result().wakeAt(context.now(), Trigger.ROLLING_UPDATE);
+            }
+        } else {
+            keep(holder, gate);
+        }
+    }
+
+    private void keep(Allocation holder, GroupDeploymentAllowance gate) {
+        if (holder.surging() && !context.hasNoReplacementRelease(holder)) {
+            PlacementRequest request = successorOf(holder, gate);
+            surges.keepReplacementOf(
+                    holder,
+                    holder.foreignRelease()
+                            ? withHeldBackRelease(holder, request)
+                            : context.withReleaseOf(holder, request));
         } else {
             context.ignore(group);
         }

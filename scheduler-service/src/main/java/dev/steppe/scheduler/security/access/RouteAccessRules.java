@@ -158,6 +158,10 @@ final class RouteAccessRules {
         add(WRITE, requiring(WRITE_NODES), "/v1/node/{id}/drain", "/v1/node/{id}/eligibility");
         add(WRITE, requiring(WRITE_NODES), "/v1/node/{id}/evaluate", "/v1/node/{id}/purge");
         add(WRITE, requiring(READ_NODES), "/v1/steppe/what-if");
+        add(READ, requiring(READ_NODES), "/v1/steppe/rebalance");
+        // Its controller asks for the right to write, unless it is a dry run.
+        add(WRITE, requiring(READ_NODES), "/v1/steppe/rebalance");
+        add(DELETE, requiring(WRITE_NODES), "/v1/steppe/rebalance");
         add(READ, FILTERED, "/v1/node/pools");
         add(READ, ofPool(READ_POOL), "/v1/node/pool/{name}");
         add(READ, ofPool(READ_POOL).and(requiring(READ_NODES)), "/v1/node/pool/{name}/nodes");

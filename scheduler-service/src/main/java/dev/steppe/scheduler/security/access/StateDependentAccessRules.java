@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 final class StateDependentAccessRules {
     private static final Set<String> TOPICS_OF_JOBS =
             Set.of("Job", "Allocation", "Deployment", "Evaluation", "Service");
-    private static final Set<String> TOPICS_OF_NODES = Set.of("Node", "NodeDrain");
+    private static final Set<String> TOPICS_OF_NODES = Set.of("Node", "NodeDrain", "Rebalance");
     private static final Set<String> ISOLATING_DRIVERS = Set.of("docker", "exec", "podman");
 
     static final RoutePermissionRule ANYTHING_IN_NAMESPACE = RoutePermissionRule.of(
@@ -77,7 +77,7 @@ final class StateDependentAccessRules {
             CallerPermissions::maySeeNamespace);
 
     static final RoutePermissionRule EVENTS = RoutePermissionRule.of(
-                    "read-job for the topics of jobs, node:read for Node, quota:read for Quota, and a management token for any other or for all",
+                    "read-job for the topics of jobs, node:read for Node and Rebalance, quota:read for Quota, and a management token for any other or for all",
                     access -> access.rights().isManagement()
                             || (!access.all("topic").isEmpty()
                                     && access.all("topic").stream().allMatch(topic -> mayFollow(topic, access))))

@@ -36,6 +36,8 @@ import dev.steppe.scheduler.store.schema.node.NodeCredentialTable;
 import dev.steppe.scheduler.store.schema.node.NodeTable;
 import dev.steppe.scheduler.store.schema.quota.QuotaTable;
 import dev.steppe.scheduler.store.schema.quota.QuotaUsage;
+import dev.steppe.scheduler.store.schema.rebalance.Rebalance;
+import dev.steppe.scheduler.store.schema.rebalance.RebalanceMove;
 import dev.steppe.scheduler.store.schema.region.AcceptedRegionRollout;
 import dev.steppe.scheduler.store.schema.region.RegionJobChange;
 import dev.steppe.scheduler.store.schema.usage.StoredUsageHistory;
@@ -83,6 +85,8 @@ public final class TableRegistry {
             RegionJobChange.TABLE,
             AllocationTable.TABLE,
             RestartTurn.TABLE,
+            Rebalance.TABLE,
+            RebalanceMove.TABLE,
             VariableTable.TABLE,
             KeyValueTable.TABLE,
             LockSession.TABLE,

@@ -82,7 +82,8 @@ public final class AllocationViews {
             @Nullable Boolean migrate,
             @Nullable Boolean reschedule,
             @Nullable Boolean forceReschedule,
-            @Nullable Boolean noShutdownDelay) {}
+            @Nullable Boolean noShutdownDelay,
+            @JsonInclude(JsonInclude.Include.NON_NULL) DesiredTransition.@Nullable SurgeStage surge) {}
 
     /** The allocation's own network namespace. Both fields are empty unless CNI plug-ins connected it. */
     public record NetworkStatus(String interfaceName, String address) {
@@ -133,7 +134,8 @@ public final class AllocationViews {
                         orNull(transition.migrate()),
                         orNull(transition.reschedule()),
                         orNull(transition.forceReschedule()),
-                        orNull(transition.noShutdownDelay())),
+                        orNull(transition.noShutdownDelay()),
+                        allocation.surging() ? transition.surge() : null),
                 allocation.status(),
                 allocation.report().description(),
                 withTaskStates && !allocation.report().taskStates().isEmpty()

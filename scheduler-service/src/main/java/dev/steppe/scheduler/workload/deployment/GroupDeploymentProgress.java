@@ -38,7 +38,7 @@ record GroupDeploymentProgress(
 
     static Map<String, GroupDeploymentProgress> of(StateTableReadAccess state, Deployment deployment, StoredJob job) {
         Map<String, List<Allocation>> byGroup = state.allocations().ofJob(job.key()).stream()
-                .filter(job::owns)
+                .filter(it -> job.owns(it) && !state.allocations().isSurgeReplacement(it))
                 .collect(Collectors.groupingBy(Allocation::group));
         Map<String, GroupDeploymentProgress> groups = new TreeMap<>();
         deployment.taskGroups().forEach((name, stored) -> {

@@ -66,6 +66,7 @@ record JobPlanDryRun(
         SchedulingResult result = Scheduler.schedule(tx.preview(), evaluation, now, random.nextLong());
         Map<String, PlacementMetricsView> failures = PlacementMetricsView.ofFailures(
                 result.failures(), job.taskGroups(), Duration.ofNanos(System.nanoTime() - start));
+        MoveWarnings.add(tx.preview(), evaluation, now, random.nextLong(), request.problems());
         List<EvaluationView> created = new ArrayList<>();
         result.plan().followUps().forEach(it -> created.add(EvaluationView.of(tx, tx.put(it))));
         if (!failures.isEmpty()) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.steppe.model.Refusal;
+import dev.steppe.model.job.Affinity;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.protocol.Assignment;
@@ -215,6 +216,37 @@ class WhatIfSimulatorTest extends SimulatedScenario {
         assertThat(forecast.noRoom().getFirst().reasons())
                 .containsExactly(
                         "missing devices: 1 of nvidia/gpu rules out 1 node", "devices: nvidia/gpu exhausted on 1 node");
+    }
+
+    @Test
+    void aServiceThatWouldBeDownOrHoldTheDrainUpIsWarnedOf() {
+        establish(TestJobSpec.service("shop", 1)
+                .group(group -> group.withAffinities(List.of(new Affinity("${meta.rack}", "=", "r1", 50)))));
+        establish(TestJobSpec.service("api", 3));
+        String surging = "{'Drain': {'NodeIDs': ['n1'], 'Surge': true}}";
+
+        assertThat(ask(DRAIN_N1).warnings())
+                .singleElement()
+                .matches(it -> it.jobId().equals("shop") && it.text().matches("would be down .*-surge.*"));
+        assertThat(ask(surging).warnings()).isEmpty();
+        assertThat(ask(surging).moved()).hasSize(2);
+        establish(TestJobSpec.service("db", 1).constrained("${meta.rack}", "=", "r1"));
+        assertThat(ask(surging).warnings())
+                .extracting(it -> it.jobId() + " " + it.kind())
+                .containsExactly("db WAITS", "db DOWN");
+    }
+
+    @Test
+    void aRebalanceFollowsTheOtherChanges() {
+        establish(TestJobSpec.service("shop", 5));
+
+        assertThat(ask("{'Rebalance': {}}").moved()).isEmpty();
+        assertThat(ask("{'Add': [{'LikeNodeID': 'n1', 'Count': 2}], 'Rebalance': {}}")
+                        .moved())
+                .hasSize(2);
+        assertThat(ask("{'Rebalance': {'Pack': true}}").nodes())
+                .extracting(WhatIfForecast.ChangedNode::change)
+                .containsExactly(WhatIfForecast.NodeFate.EMPTIED, WhatIfForecast.NodeFate.EMPTIED);
     }
 
     private WhatIfForecast ask(String question) {

@@ -11,6 +11,7 @@ import dev.steppe.model.job.MigrateStrategy;
 import dev.steppe.model.job.ReschedulePolicy;
 import dev.steppe.model.job.RestartPolicy;
 import dev.steppe.model.job.ScalingPolicy;
+import dev.steppe.model.job.SurgeRules;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.UpdateStrategy;
@@ -40,7 +41,7 @@ final class TaskGroupValidator {
         TaskValidator.checkReferences(group.meta(), Map.of(), here.at("Meta"));
         checkReschedule(job.type(), group.reschedulePolicy(), here.at("ReschedulePolicy"));
         checkUpdate(job.type(), group.update(), here.at("Update"));
-        checkMigrate(job.type(), group.migrate(), here.at("Migrate"));
+        checkMigrate(job.type(), group, here.at("Migrate"));
         checkScaling(job.type(), group, here);
         checkDisconnects(job.type(), group, here);
         checkMaxRunDuration(job.type(), group.maxRunDuration(), here);
@@ -146,7 +147,8 @@ final class TaskGroupValidator {
                 "a service job's update is paced by health; use min_healthy_time");
     }
 
-    private static void checkMigrate(JobType type, @Nullable MigrateStrategy migrate, Problems here) {
+    private static void checkMigrate(JobType type, TaskGroup group, Problems here) {
+        MigrateStrategy migrate = group.migrate();
         if (migrate == null) {
             return;
         }
@@ -157,6 +159,12 @@ final class TaskGroupValidator {
         here.requireRange("MaxParallel", migrate.maxParallel(), 0, Integer.MAX_VALUE);
         here.require(migrate.healthCheck() != HealthCheck.MANUAL, "HealthCheck", "must be checks or task_states");
         checkHealthTimes(migrate.minHealthyTime(), migrate.healthyDeadline(), here);
+        if (migrate.surge()) {
+            SurgeRules.obstacle(group)
+                    .ifPresent(why -> here.at("Surge")
+                            .error("this group cannot surge, since " + why
+                                    + "; set surge = false in its migrate block"));
+        }
     }
 
     private static void checkHealthTimes(Duration minHealthyTime, Duration deadline, Problems here) {

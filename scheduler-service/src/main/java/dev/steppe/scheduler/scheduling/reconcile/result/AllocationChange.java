@@ -79,7 +79,8 @@ public record AllocationChange(
             case STOP, TRIM -> stopped(row);
             case GIVE_WAY -> stopped(row).withLineage(lineage.withGaveWay(true));
             case LOSE -> withClientStatus(stopped(row), ClientStatus.LOST);
-            case DISCONNECT -> withClientStatus(row, ClientStatus.UNKNOWN);
+            // From now on the group's disconnect block says which of two allocations stays.
+            case DISCONNECT -> withClientStatus(row.withSurge(null), ClientStatus.UNKNOWN);
             case RECONNECT -> adopted(row).withLineage(lineage.withNextId("").withGraceEnds(null));
             case POSTPONE -> {
                 WakeUp due = requireNonNull(wakeUp);

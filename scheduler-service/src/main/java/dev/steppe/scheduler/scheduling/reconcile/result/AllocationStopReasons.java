@@ -11,6 +11,7 @@ public final class AllocationStopReasons {
     static final String UNKNOWN = "alloc is unknown since its node is disconnected";
     public static final String DUPLICATE = "alloc not needed as another has taken its place";
     public static final String FINISHED = "alloc not needed as its work is finished";
+    public static final String SURGE_ABANDONED = "alloc not needed as the one that it was to replace stays for now";
     public static final String CANARY = "canary not needed as its deployment has ended";
 
     private AllocationStopReasons() {}

@@ -63,7 +63,12 @@ public record PlacementRequest(
                     history);
         }
 
-        /** Replaces an allocation that is lost, unknown or already stopped. */
+        /** Whether {@code previous} runs on beside its replacement. */
+        public boolean surges() {
+            return previous.surging() && !change.kind().stops();
+        }
+
+        /** Replaces an allocation that is lost, unknown, already stopped or surging. */
         public static Handover succeeding(Allocation previous) {
             AllocationChange keep = AllocationChange.of(previous, AllocationChange.ChangeKind.KEEP, "");
             return new Handover(previous, keep, false, previous.lineage().reschedules());

@@ -14,6 +14,7 @@ import dev.steppe.model.job.JobKey;
 import dev.steppe.scheduler.store.schema.job.JobTable;
 import java.time.Instant;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One instance of a group on one node. Siblings share whatever is equal between them; the API's larger allocation is
@@ -115,6 +116,19 @@ public record Allocation(
     /** Whether the allocation was told to stop, and its tasks may still run. */
     public boolean stopping() {
         return desired != DesiredStatus.RUN && !status().ended();
+    }
+
+    /** Whether the allocation is to be replaced on another node, and to run until that replacement is healthy. */
+    public boolean surging() {
+        return transition.surge() != null && !transition.migrate() && live();
+    }
+
+    /** The allocation at a stage of its surge or, with none, no longer surging. */
+    public Allocation withSurge(DesiredTransition.@Nullable SurgeStage stage) {
+        return transition.surge() == stage
+                ? this
+                : withTransition(transition.withSurge(stage))
+                        .withDesiredDescription(stage == null ? "" : stage.description());
     }
 
     /** Whether the allocation is still withheld from its agent; see {@code ReplacementAllocationStartGate}. */

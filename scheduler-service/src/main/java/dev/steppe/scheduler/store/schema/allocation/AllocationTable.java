@@ -32,6 +32,9 @@ public record AllocationTable(TableRows<String, Allocation> rows) {
     private static final SecondaryIndex<JobKey, Allocation, Integer> FAILED_OR_RESTARTED =
             SecondaryIndex.on(it -> (it.status() == ClientStatus.FAILED || it.hasRestarted()) ? it.job() : null);
 
+    private static final SecondaryIndex<Boolean, Allocation, Integer> SURGING =
+            SecondaryIndex.on(it -> it.surging() ? true : null);
+
     public static final Table<String, Allocation> TABLE = new Table<>(
             "allocation",
             String.class,
@@ -39,7 +42,7 @@ public record AllocationTable(TableRows<String, Allocation> rows) {
             Allocation::id,
             Allocation::modifyIndex,
             AllocationTable::stamp,
-            List.of(BY_JOB, BY_NODE, STOPPING, WAITING, STRAYS, FAILED_OR_RESTARTED),
+            List.of(BY_JOB, BY_NODE, STOPPING, WAITING, STRAYS, FAILED_OR_RESTARTED, SURGING),
             it -> new CreationOrderIndex.CreationStamp(it.job().namespace(), it.createIndex()));
 
     public static BlockingQueryWatchScope scopeOfJob(JobKey job) {
@@ -86,6 +89,16 @@ public record AllocationTable(TableRows<String, Allocation> rows) {
 
     public Collection<Allocation> failedOrRestartedOf(JobKey job) {
         return rows.in(FAILED_OR_RESTARTED, job);
+    }
+
+    public Collection<Allocation> surging() {
+        return rows.in(SURGING, true);
+    }
+
+    /** Whether the allocation was placed beside an original that still surges, and so does not hold its slot yet. */
+    public boolean isSurgeReplacement(Allocation allocation) {
+        String original = allocation.lineage().previousId();
+        return !original.isEmpty() && find(original).filter(Allocation::surging).isPresent();
     }
 
     public Set<JobKey> jobsWithStrays() {
