@@ -1,9 +1,11 @@
 package dev.steppe.model;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -16,15 +18,23 @@ public final class Problems {
     private static final int MAX_LISTED = 100;
     private static final int MAX_QUOTE_LENGTH = 160;
 
-    private final Set<String> errors;
-    private final Set<String> warnings;
+    /** @param steps the field names and list positions that {@code path} spells out */
+    public record Problem(List<Object> steps, String path, String message) {
+        @Override
+        public String toString() {
+            return path.isEmpty() ? message : path + ": " + message;
+        }
+    }
+
+    private final Map<String, Problem> errors;
+    private final Map<String, Problem> warnings;
     private final Set<String> unreadablePaths;
     private final @Nullable Problems parent;
     private final Object step;
 
     public Problems() {
-        this.errors = new LinkedHashSet<>();
-        this.warnings = new LinkedHashSet<>();
+        this.errors = new LinkedHashMap<>();
+        this.warnings = new LinkedHashMap<>();
         this.unreadablePaths = new HashSet<>();
         this.parent = null;
         this.step = "";
@@ -99,20 +109,37 @@ public final class Problems {
     }
 
     public List<String> errors() {
-        return List.copyOf(errors);
+        return List.copyOf(errors.keySet());
     }
 
     public List<String> warnings() {
-        return List.copyOf(warnings);
+        return List.copyOf(warnings.keySet());
+    }
+
+    public List<Problem> errorsWithPaths() {
+        return List.copyOf(errors.values());
+    }
+
+    public List<Problem> warningsWithPaths() {
+        return List.copyOf(warnings.values());
+    }
+
+    /** Places a message at this path, without collecting it. */
+    public Problem describe(String message) {
+        List<Object> steps = new ArrayList<>();
+        for (Problems view = this; view.parent != null; view = view.parent) {
+            steps.addFirst(view.step);
+        }
+        return new Problem(List.copyOf(steps), path(), message);
     }
 
     /** The warnings as the API's {@code Warnings} field holds them: empty when there are none. */
     public String warningText() {
-        return warnings.isEmpty() ? "" : listed(warnings, "warning");
+        return warnings.isEmpty() ? "" : listed(warnings.keySet(), "warning");
     }
 
     public String errorText() {
-        return errors.isEmpty() ? "" : listed(errors, "problem");
+        return errors.isEmpty() ? "" : listed(errors.keySet(), "problem");
     }
 
     /** Throws a refusal that starts with {@code subject}, such as "invalid job", if there is any error. */
@@ -142,10 +169,10 @@ public final class Problems {
                 && (unreadablePaths.contains(path()) || (parent != null && parent.withinUnreadable()));
     }
 
-    private void add(Set<String> list, String message) {
+    private void add(Map<String, Problem> list, String message) {
         if (list.size() < MAX_LISTED) {
-            String path = path();
-            list.add(path.isEmpty() ? message : path + ": " + message);
+            Problem problem = describe(message);
+            list.putIfAbsent(problem.toString(), problem);
         }
     }
 

@@ -4,7 +4,7 @@ import com.github.dockerjava.api.command.CreateContainerCmd;
 import com.github.dockerjava.core.DockerClientConfig;
 import com.github.dockerjava.core.RemoteApiVersion;
 import dev.steppe.agent.driver.docker.engine.DockerEngineClient;
-import dev.steppe.agent.driver.docker.engine.DockerTaskConfig;
+import dev.steppe.model.internal.driver.DockerTaskConfig;
 import dev.steppe.model.json.Json;
 import java.io.IOException;
 import java.util.List;

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.github.dockerjava.api.command.CreateContainerCmd;
 import dev.steppe.agent.driver.docker.engine.DockerEngineClient;
-import dev.steppe.agent.driver.docker.engine.DockerTaskConfig;
 import dev.steppe.driver.TaskEnvironment;
 import dev.steppe.kit.client.InternalHttpRequest;
+import dev.steppe.model.internal.driver.DockerTaskConfig;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.protocol.Assignment;
 import java.io.IOException;

@@ -2,10 +2,10 @@ package dev.steppe.agent.driver.docker;
 
 import dev.steppe.agent.driver.docker.engine.DockerEngineClient;
 import dev.steppe.agent.driver.docker.engine.DockerSettings;
-import dev.steppe.agent.driver.docker.engine.DockerTaskConfig;
 import dev.steppe.agent.driver.docker.engine.PodmanSettings;
 import dev.steppe.agent.driver.docker.image.DockerImageManager;
 import dev.steppe.model.Problems;
+import dev.steppe.model.internal.driver.DockerTaskConfig;
 import dev.steppe.model.job.Task;
 import java.io.IOException;
 import java.util.Collections;

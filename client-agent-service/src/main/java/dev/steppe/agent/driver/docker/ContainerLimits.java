@@ -1,10 +1,10 @@
 package dev.steppe.agent.driver.docker;
 
 import com.github.dockerjava.api.model.HostConfig;
-import dev.steppe.agent.driver.docker.engine.DockerTaskConfig;
 import dev.steppe.agent.driver.docker.engine.EngineCapabilities;
 import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.model.allocation.Grant;
+import dev.steppe.model.internal.driver.DockerTaskConfig;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;

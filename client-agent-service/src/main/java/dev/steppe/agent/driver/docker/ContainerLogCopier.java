@@ -2,10 +2,10 @@ package dev.steppe.agent.driver.docker;
 
 import dev.steppe.agent.driver.docker.engine.DockerEngineClient;
 import dev.steppe.agent.driver.docker.engine.DockerEngineStream;
-import dev.steppe.agent.driver.docker.engine.DockerTaskConfig;
 import dev.steppe.agent.workspace.ConfinedTaskFileAccess;
 import dev.steppe.agent.workspace.TaskDirectory;
 import dev.steppe.driver.TaskLaunchRequest;
+import dev.steppe.model.internal.driver.DockerTaskConfig;
 import dev.steppe.model.job.LogConfig;
 import java.io.Closeable;
 import java.io.IOException;

@@ -11,11 +11,12 @@ import com.github.dockerjava.api.model.Mount;
 import com.github.dockerjava.api.model.MountType;
 import com.github.dockerjava.api.model.TmpfsOptions;
 import com.github.dockerjava.api.model.VolumeOptions;
-import dev.steppe.agent.driver.docker.engine.DockerTaskConfig;
 import dev.steppe.agent.workspace.ConfinedTaskFileAccess;
 import dev.steppe.agent.workspace.TaskDirectory;
 import dev.steppe.driver.TaskLaunchRequest;
 import dev.steppe.model.Problems;
+import dev.steppe.model.internal.driver.ContainerPermission;
+import dev.steppe.model.internal.driver.DockerTaskConfig;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -79,7 +80,7 @@ final class ContainerMounts {
         List<String> options = new ArrayList<>(
                 parts.size() < 3 ? List.of() : List.of(parts.get(2).split("[:,] ?")));
         for (String option : options) {
-            if (!option.matches("r[ow]|[zZUO]|(no)?exec|no(suid|dev)|r?(bind|private|slave|shared)")) {
+            if (!ContainerPermission.isHarmlessVolumeOption(option)) {
                 policy.requireVolumes("the volume option " + Problems.quote(option));
             }
         }

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.workload.launch;
 
+import dev.steppe.model.internal.cron.CronExpression;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.Periodic;
 import java.time.Instant;

@@ -1,21 +1,15 @@
 package dev.steppe.scheduler.workload.launch;
 
 import dev.steppe.model.Problems;
-import dev.steppe.model.Spelling;
+import dev.steppe.model.internal.cron.PeriodicRules;
 import dev.steppe.model.job.Job;
-import dev.steppe.model.job.Periodic;
 import dev.steppe.scheduler.workload.job.StatelessJobSpecCheck;
-import java.time.DateTimeException;
 import java.time.InstantSource;
-import java.time.ZoneId;
-import java.time.ZoneOffset;
 import org.springframework.stereotype.Component;
 
 /** Refuses a malformed periodic block, and warns of a schedule that never fires. */
 @Component
 final class PeriodicSpecCheck implements StatelessJobSpecCheck {
-    private static final int MAX_EXPRESSIONS = 64;
-
     private final InstantSource clock;
 
     PeriodicSpecCheck(InstantSource clock) {
@@ -24,43 +18,6 @@ final class PeriodicSpecCheck implements StatelessJobSpecCheck {
 
     @Override
     public void check(Job job, Problems problems) {
-        Periodic periodic = job.periodic();
-        if (periodic == null) {
-            return;
-        }
-        Problems here = problems.at("Periodic");
-        here.require(periodic.specType().equals("cron"), "SpecType", "must be \"cron\"");
-        checkZone(periodic.timeZone(), here.at("TimeZone"));
-        if (!periodic.spec().isEmpty() && !periodic.specs().isEmpty()) {
-            here.error("only one of cron and crons may be set");
-        } else if (!periodic.spec().isEmpty()) {
-            checkExpression(periodic.spec(), here.at("Spec"));
-        } else if (periodic.specs().size() > MAX_EXPRESSIONS) {
-            here.at("Specs").error("a job may have at most " + MAX_EXPRESSIONS + " cron expressions");
-        } else {
-            here.require(!periodic.enabled() || !periodic.specs().isEmpty(), "Spec", "is missing; set cron or crons");
-            here.each("Specs", periodic.specs(), this::checkExpression);
-        }
-    }
-
-    private void checkExpression(String text, Problems here) {
-        try {
-            if (new CronExpression(text).next(clock.instant(), ZoneOffset.UTC).isEmpty()) {
-                here.warn(Problems.quote(text) + " never comes again, so it launches nothing");
-            }
-        } catch (RuntimeException e) {
-            // The cron library throws several exception types for malformed text, some only when it is asked for a
-            // time.
-            here.error("invalid cron expression " + Problems.quote(text) + ": " + Problems.quote(e.getMessage()));
-        }
-    }
-
-    private static void checkZone(String name, Problems here) {
-        try {
-            var _ = ZoneId.of(name);
-        } catch (DateTimeException e) {
-            here.error("unknown time zone %s%s"
-                    .formatted(Problems.quote(name), Spelling.didYouMean(name, ZoneId.getAvailableZoneIds())));
-        }
+        PeriodicRules.check(job, clock.instant(), problems);
     }
 }

@@ -1,13 +1,12 @@
 package dev.steppe.scheduler.workload.vault;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.Vault;
 import dev.steppe.model.node.Node;
+import dev.steppe.model.protocol.TemplateCall;
 import dev.steppe.model.protocol.VaultCall;
 import dev.steppe.model.protocol.VaultPath;
 import dev.steppe.scheduler.api.rights.AclCapability;
@@ -19,7 +18,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -31,9 +29,6 @@ import org.springframework.stereotype.Component;
  */
 @Component
 final class VaultUseCheck implements StatelessJobSpecCheck {
-    /** The second steps of paths at which Vault's other engines make a secret. */
-    private static final Set<String> OTHER_ENGINES = Set.of("creds", "static-creds", "sts", "cert", "issue", "oidc");
-
     private final Supplier<ClusterState> newest;
     private final AclResolver acl;
 
@@ -89,15 +84,7 @@ final class VaultUseCheck implements StatelessJobSpecCheck {
         if (task.templates().isEmpty()) {
             return List.of();
         }
-        Map<String, String> env = new HashMap<>(Map.of(
-                "NOMAD_NAMESPACE", job.namespace(),
-                "NOMAD_GROUP_NAME", group.name(),
-                "NOMAD_TASK_NAME", task.name()));
-        if (!job.launchesChildren()) {
-            env.putAll(Map.of("NOMAD_JOB_ID", job.id(), "NOMAD_JOB_NAME", job.name()));
-        }
-        env.putAll(task.env());
-        env.values().removeIf(value -> value.contains("${"));
+        Map<String, String> env = TemplateCall.knownEnv(job, group, task);
         return task.templates().stream()
                 .flatMap(template -> VaultCall.in(template, env).stream())
                 .distinct()
@@ -128,8 +115,7 @@ final class VaultUseCheck implements StatelessJobSpecCheck {
         }
         for (VaultCall call : calls) {
             VaultPath path = call.path();
-            Optional<String> need =
-                    requireNonNullElse(path, VaultPath.parse("")).whyVaultIsNeeded(call.function(), call.arguments());
+            Optional<String> need = call.whyVaultIsNeeded();
             if (need.isPresent()) {
                 refuse(
                         state,
@@ -142,10 +128,7 @@ final class VaultUseCheck implements StatelessJobSpecCheck {
                 here.warn(describe(call, "list", path.variablePrefix() + "*", AclCapability.LIST_VARIABLES, permitted));
             } else {
                 here.warn(describe(call, "read", path.variable(), AclCapability.READ_VARIABLE, permitted)
-                        + (path.steps().size() > 2
-                                        && OTHER_ENGINES.contains(path.steps().get(1))
-                                ? ". If Vault should make this secret, it needs a real Vault"
-                                : ""));
+                        + (call.seemsGenerated() ? ". If Vault should make this secret, it needs a real Vault" : ""));
             }
         }
     }

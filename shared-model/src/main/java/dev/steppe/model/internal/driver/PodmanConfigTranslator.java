@@ -1,6 +1,5 @@
-package dev.steppe.agent.driver.podman;
+package dev.steppe.model.internal.driver;
 
-import dev.steppe.agent.driver.docker.engine.DockerTaskConfig;
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.ImageReference;
 import java.util.ArrayList;
@@ -11,13 +10,13 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Rewrites a podman task's config in the keys that {@link DockerDriver} reads. Most are the same already. */
-final class PodmanConfigTranslator {
+/** Rewrites a podman task's config in the keys that the docker driver reads. Most are the same already. */
+public final class PodmanConfigTranslator {
     private static final Pattern SIZE = Pattern.compile("(?i)(\\d{1,12}(?:\\.\\d{1,6})?) ?(?:([kmgt])i?)?b?");
 
     private PodmanConfigTranslator() {}
 
-    static Map<String, Object> translate(Map<String, Object> given, String selinuxLabel) {
+    public static Map<String, Object> translate(Map<String, Object> given, String selinuxLabel) {
         DockerTaskConfig config = new DockerTaskConfig(given);
         Map<String, Object> docker = new HashMap<>(given);
         docker.put("image", imageOf(config));
@@ -52,7 +51,7 @@ final class PodmanConfigTranslator {
     }
 
     /** A name with the {@code docker://} transport is never a short name, which the node's aliases would resolve. */
-    static String imageOf(DockerTaskConfig config) {
+    public static String imageOf(DockerTaskConfig config) {
         String name = config.text("image").replaceFirst("^docker://", "");
         boolean onHub = config.text("image").startsWith("docker://")
                 && !name.matches("[^/]*docker\\.io/.*")

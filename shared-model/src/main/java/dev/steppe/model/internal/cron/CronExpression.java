@@ -1,4 +1,4 @@
-package dev.steppe.scheduler.workload.launch;
+package dev.steppe.model.internal.cron;
 
 import com.cronutils.model.definition.CronDefinitionBuilder;
 import com.cronutils.model.time.ExecutionTime;
@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** One cron expression: five fields, or six with the year last, or seven with the second first. */
-final class CronExpression {
+public final class CronExpression {
     private static final int MAX_TEXT_LENGTH = 512;
     private static final int DAY_OF_MONTH = 3;
     private static final int DAY_OF_WEEK = 5;
@@ -68,7 +68,7 @@ final class CronExpression {
     private final List<ExecutionTime> alternatives;
 
     /** @throws IllegalArgumentException saying what is wrong with the expression */
-    CronExpression(String text) {
+    public CronExpression(String text) {
         List<String> fields = sevenFields(text);
         // As in cron, when both the day of the month and the day of the week are set, either may match.
         boolean either = !fields.get(DAY_OF_MONTH).equals("*")
@@ -79,7 +79,7 @@ final class CronExpression {
     }
 
     /** The first match after {@code time}, at a fixed UTC offset. */
-    Optional<Instant> next(Instant time, ZoneOffset offset) {
+    public Optional<Instant> next(Instant time, ZoneOffset offset) {
         ZonedDateTime from = time.truncatedTo(ChronoUnit.SECONDS).atZone(offset);
         return alternatives.stream()
                 .flatMap(alternative -> alternative.nextExecution(from).stream())

@@ -1,4 +1,4 @@
-package dev.steppe.agent.driver.docker.engine;
+package dev.steppe.model.internal.driver;
 
 import dev.steppe.model.Problems;
 import java.math.BigDecimal;
