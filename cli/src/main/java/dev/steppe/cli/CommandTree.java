@@ -12,6 +12,7 @@ import dev.steppe.cli.doctor.DoctorCommand;
 import dev.steppe.cli.evaluation.EvaluationCommands;
 import dev.steppe.cli.job.JobCommands;
 import dev.steppe.cli.kv.KeyValueCommands;
+import dev.steppe.cli.migration.check.CheckCommand;
 import dev.steppe.cli.namespace.NamespaceCommands;
 import dev.steppe.cli.node.NodeCommands;
 import dev.steppe.cli.node.RebalanceCommand;
@@ -53,6 +54,7 @@ final class CommandTree {
             AclCommands.class,
             IntentionCommands.class,
             LoginCommand.class,
+            CheckCommand.class,
             SubmitPolicyCommands.class,
             RaftCommands.class,
             TlsCommands.class,

@@ -34,6 +34,8 @@ public final class Main {
         // Features of picocli that no command uses, and that it would load by reflection.
         System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
         System.setProperty("picocli.disable.closures", "true");
+        // The cron library asks for a logger, and there is none to be had.
+        System.setProperty("slf4j.internal.verbosity", "ERROR");
         System.exit(run(Terminal.ofProcess(), args));
     }
 

@@ -2,6 +2,7 @@ package dev.steppe.jobspec;
 
 import dev.steppe.jobspec.internal.job.HclJobReader;
 import dev.steppe.jobspec.internal.job.JsonJobReader;
+import dev.steppe.jobspec.internal.mapping.SourceMap;
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
 import dev.steppe.jobspec.internal.source.SourceText;
@@ -29,13 +30,7 @@ public final class JobFile {
      */
     public static ObjectNode parse(String name, String text, ParseOptions options) {
         try {
-            SourceText source = new SourceText(name, text);
-            if (!source.looksLikeJson()) {
-                return fromHcl(source, options.hcl1 ? HclDialect.HCL1 : HclDialect.HCL2, options);
-            }
-            return JsonJobReader.read(source)
-                    .map(job -> options.canonical ? JsonJobReader.canonical(job) : job)
-                    .orElseGet(() -> fromHcl(source, HclDialect.JSON, options));
+            return read(new SourceText(name, text), options, new SourceMap());
         } catch (HclError e) {
             throw new JobFileException(e.getMessage());
         }
@@ -68,9 +63,24 @@ public final class JobFile {
         }
     }
 
-    private static ObjectNode fromHcl(SourceText source, HclDialect dialect, ParseOptions options) {
+    static ObjectNode read(SourceText source, ParseOptions options, SourceMap map) {
+        if (!source.looksLikeJson()) {
+            return fromHcl(source, options.hcl1 ? HclDialect.HCL1 : HclDialect.HCL2, options, map);
+        }
+        return JsonJobReader.read(source)
+                .map(job -> options.canonical ? JsonJobReader.canonical(job) : job)
+                .orElseGet(() -> fromHcl(source, HclDialect.JSON, options, map));
+    }
+
+    private static ObjectNode fromHcl(SourceText source, HclDialect dialect, ParseOptions options, SourceMap map) {
         ObjectNode job = HclJobReader.read(
-                source, dialect, options.inputs, options.onMisspelling, options.directory, options.checksTemplates);
+                source,
+                dialect,
+                options.inputs,
+                options.onMisspelling,
+                options.directory,
+                options.checksTemplates,
+                map);
         if (options.canonical) {
             HclJobReader.canonicalize(job);
         }

@@ -83,6 +83,13 @@ public final class ParseOptions {
         return new ParseOptions(inputs, directory, canonical, hcl1, listener, checksTemplates);
     }
 
+    /** For one file of many, which need not declare the variables that it is given, nor be given all that it declares. */
+    ParseOptions withStandIns(VariableInput.StandIns standIns) {
+        List<VariableInput> all = Stream.concat(inputs.stream().map(VariableInput::optional), Stream.of(standIns))
+                .toList();
+        return new ParseOptions(all, directory, canonical, hcl1, onMisspelling, checksTemplates);
+    }
+
     private ParseOptions with(Stream<VariableInput> more) {
         return new ParseOptions(
                 Stream.concat(inputs.stream(), more).toList(),

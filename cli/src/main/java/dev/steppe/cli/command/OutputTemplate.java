@@ -24,7 +24,7 @@ import tools.jackson.databind.JsonNode;
 public final class OutputTemplate {
     private final GoTemplate template;
 
-    OutputTemplate(String source) {
+    public OutputTemplate(String source) {
         try {
             template = GoTemplate.parse(source, "{{", "}}", FunctionRegistry.standard(new Hints()));
         } catch (TemplateException e) {
@@ -32,7 +32,7 @@ public final class OutputTemplate {
         }
     }
 
-    String render(JsonNode result) {
+    public String render(JsonNode result) {
         try {
             return template.renderWith(toValue(result));
         } catch (TemplateException e) {

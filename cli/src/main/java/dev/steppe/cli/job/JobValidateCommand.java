@@ -8,10 +8,13 @@ import dev.steppe.cli.terminal.CommandFailedException;
 import dev.steppe.cli.terminal.JsonTableRows;
 import dev.steppe.cli.terminal.TextColour;
 import dev.steppe.model.Problems;
+import dev.steppe.model.internal.cron.PeriodicRules;
+import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobReader;
 import dev.steppe.model.job.plugin.PluginDriverRules;
 import dev.steppe.model.json.Json;
 import java.io.IOException;
+import java.time.Instant;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import tools.jackson.databind.JsonNode;
@@ -44,7 +47,9 @@ final class JobValidateCommand extends ApiCommand {
         }
         context.warn("No cluster answers at " + context.client().address() + ", so only the job itself is checked.");
         Problems problems = new Problems();
-        PluginDriverRules.checkOffline(JobReader.readForAnyDriver(loaded.job(), problems), problems);
+        Job job = JobReader.readForAnyDriver(loaded.job(), problems);
+        PeriodicRules.check(job, Instant.now(), problems);
+        PluginDriverRules.checkOffline(job, problems);
         ObjectNode result = Json.object().put("Error", problems.errorText()).put("Warnings", problems.warningText());
         problems.errors().forEach(result.putArray("ValidationErrors")::add);
         return result;

@@ -13,7 +13,9 @@ import dev.steppe.jobspec.internal.syntax.HclExpression;
 import dev.steppe.jobspec.internal.syntax.HclParser;
 import dev.steppe.jobspec.internal.value.HclValue;
 import dev.steppe.jobspec.internal.value.JsonValueConverter;
+import dev.steppe.jobspec.internal.value.MapValue;
 import dev.steppe.jobspec.internal.value.NumberValue;
+import dev.steppe.jobspec.internal.value.SequenceValue;
 import dev.steppe.jobspec.internal.value.TypeConstraint;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
@@ -117,6 +119,7 @@ public final class InputVariables {
     private void assign(VariableInput input) {
         switch (input) {
             case VariableInput.FromText text -> assignText(text);
+            case VariableInput.StandIns standIns -> assignStandIns(standIns);
             case VariableInput.FromFile file -> {
                 try {
                     assignFile(new SourceText(file.name(), file.text()), input);
@@ -125,6 +128,35 @@ public final class InputVariables {
                 }
             }
         }
+    }
+
+    /** A made-up value need not pass the variable's validations. */
+    private void assignStandIns(VariableInput.StandIns standIns) {
+        standIns.declared().addAll(declared.keySet());
+        declared.replaceAll((name, variable) -> {
+            if (values.containsKey(name)) {
+                return variable;
+            }
+            values.put(name, variable.type().convert(standIn(variable.type(), standIns.text())));
+            standIns.unset().put(name, variable.span());
+            return new Declared(variable.span(), variable.type(), variable.collection(), List.of());
+        });
+    }
+
+    private static HclValue standIn(TypeConstraint type, String text) {
+        return switch (type) {
+            case TypeConstraint.Simple.NUMBER -> HclValue.of(1);
+            case TypeConstraint.Simple.BOOL -> HclValue.of(true);
+            case TypeConstraint.Simple _ -> HclValue.of(text);
+            case TypeConstraint.SequenceOf sequence -> SequenceValue.tuple(List.of(standIn(sequence.item(), text)));
+            case TypeConstraint.MapOf map -> MapValue.object(Map.of(text, standIn(map.item(), text)));
+            case TypeConstraint.TupleOf tuple ->
+                SequenceValue.tuple(
+                        tuple.items().stream().map(item -> standIn(item, text)).toList());
+            case TypeConstraint.ObjectOf object ->
+                MapValue.object(object.attributes().entrySet().stream()
+                        .collect(Collectors.toMap(Map.Entry::getKey, entry -> standIn(entry.getValue(), text))));
+        };
     }
 
     private void assignText(VariableInput.FromText input) {

@@ -6,6 +6,7 @@ import dev.steppe.jobspec.internal.eval.InputVariables;
 import dev.steppe.jobspec.internal.eval.LocalValues;
 import dev.steppe.jobspec.internal.eval.VariableInput;
 import dev.steppe.jobspec.internal.mapping.BlockDecoder;
+import dev.steppe.jobspec.internal.mapping.SourceMap;
 import dev.steppe.jobspec.internal.source.EvaluationBudget;
 import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.HclLimits;
@@ -34,7 +35,8 @@ public final class HclJobReader {
             List<VariableInput> inputs,
             Consumer<String> onMisspelling,
             @Nullable Path directory,
-            boolean checksTemplates) {
+            boolean checksTemplates,
+            SourceMap map) {
         HclBody file = HclParser.parseFile(source, dialect);
         file.allowOnly("a job file", TOP_LEVEL);
         List<HclBody.Block> jobs = file.blocks("job", 1);
@@ -52,7 +54,8 @@ public final class HclJobReader {
                 JobStanzas.JOB,
                 scope,
                 evaluator,
-                checksTemplates ? TemplateBlockChecker::check : (_, _) -> {});
+                checksTemplates ? TemplateBlockChecker::check : (_, _) -> {},
+                map);
         chargeForOutput(job, new EvaluationBudget());
         return job;
     }

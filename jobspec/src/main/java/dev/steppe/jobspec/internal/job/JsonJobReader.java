@@ -7,9 +7,13 @@ import dev.steppe.model.Problems;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobReader;
 import dev.steppe.model.json.Json;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
 import tools.jackson.core.TokenStreamLocation;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -49,6 +53,27 @@ public final class JsonJobReader {
             throw HclError.of(problems.errorText());
         }
         return Json.MAPPER.valueToTree(job);
+    }
+
+    /** The line of the value at a path of keys and positions in the job, or else of the nearest value around it. */
+    public static int lineOf(SourceText source, List<Object> path) {
+        String wanted = path.stream()
+                .map(step -> "/" + step)
+                .collect(Collectors.joining("", "", "/"))
+                .toLowerCase(Locale.ROOT);
+        int line = 0;
+        int matched = -1;
+        try (JsonParser parser = Json.MAPPER.createParser(source.text())) {
+            while (parser.nextToken() != null) {
+                String here = (parser.streamReadContext().pathAsPointer() + "/").toLowerCase(Locale.ROOT);
+                here = here.startsWith("/job/") ? here.substring("/job".length()) : here;
+                if (here.length() > matched && wanted.startsWith(here)) {
+                    matched = here.length();
+                    line = parser.currentTokenLocation().getLineNr();
+                }
+            }
+        }
+        return line;
     }
 
     private static JsonNode tree(SourceText source) {

@@ -5,20 +5,28 @@ import dev.steppe.jobspec.internal.source.HclError;
 import dev.steppe.jobspec.internal.source.SourceSpan;
 import dev.steppe.jobspec.internal.syntax.HclBody;
 import dev.steppe.model.protocol.TemplateDialect;
+import java.util.Optional;
 import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Finds a mistake in a {@code template} block's text, and places it in the job file. */
-final class TemplateBlockChecker {
+public final class TemplateBlockChecker {
     private TemplateBlockChecker() {}
 
     static void check(HclBody.Block block, ObjectNode json) {
+        findMistake(block, json).ifPresent(mistake -> {
+            throw mistake;
+        });
+    }
+
+    public static Optional<HclError> findMistake(HclBody.Block block, JsonNode json) {
         String text = json.path("EmbeddedTmpl").stringValue("");
-        TemplateDialect.findMistake(
+        return TemplateDialect.findMistake(
                         text,
                         json.path("LeftDelim").stringValue(""),
                         json.path("RightDelim").stringValue(""))
-                .ifPresent(mistake -> {
+                .map(mistake -> {
                     SourceSpan data = block.body().items().stream()
                             .filter(item -> item.name().equals("data"))
                             .map(item -> item instanceof HclBody.Attribute given
@@ -26,7 +34,7 @@ final class TemplateBlockChecker {
                                     : item.span())
                             .findFirst()
                             .orElse(block.span());
-                    throw locate(mistake, text, data);
+                    return locate(mistake, text, data);
                 });
     }
 

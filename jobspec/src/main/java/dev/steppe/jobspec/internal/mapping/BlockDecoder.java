@@ -10,9 +10,10 @@ import dev.steppe.jobspec.internal.syntax.HclExpression;
 import dev.steppe.jobspec.internal.value.HclValue;
 import dev.steppe.jobspec.internal.value.JsonValueConverter;
 import dev.steppe.model.Problems;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import tools.jackson.databind.JsonNode;
@@ -27,18 +28,20 @@ public final class BlockDecoder {
 
     private final ExpressionEvaluator evaluator;
     private final BiConsumer<HclBody.Block, ObjectNode> check;
-    private final Set<String> errors = new LinkedHashSet<>();
+    private final SourceMap map;
+    private final Map<String, HclError> errors = new LinkedHashMap<>();
     private int failures;
     private int freeFormDepth;
 
-    private BlockDecoder(ExpressionEvaluator evaluator, BiConsumer<HclBody.Block, ObjectNode> check) {
+    private BlockDecoder(ExpressionEvaluator evaluator, BiConsumer<HclBody.Block, ObjectNode> check, SourceMap map) {
         this.check = check;
+        this.map = map;
         this.evaluator = evaluator;
     }
 
     public static ObjectNode decode(
             HclBody.Block block, StanzaSchema stanza, EvaluationScope scope, ExpressionEvaluator evaluator) {
-        return decode(block, stanza, scope, evaluator, (_, _) -> {});
+        return decode(block, stanza, scope, evaluator, (_, _) -> {}, new SourceMap());
     }
 
     /** {@code check} is given each block with its JSON, and may throw an {@link HclError}. */
@@ -47,17 +50,19 @@ public final class BlockDecoder {
             StanzaSchema stanza,
             EvaluationScope scope,
             ExpressionEvaluator evaluator,
-            BiConsumer<HclBody.Block, ObjectNode> check) {
-        BlockDecoder decoder = new BlockDecoder(evaluator, check);
+            BiConsumer<HclBody.Block, ObjectNode> check,
+            SourceMap map) {
+        BlockDecoder decoder = new BlockDecoder(evaluator, check, map);
         ObjectNode json = decoder.block(block, stanza, scope);
         if (!decoder.errors.isEmpty()) {
-            throw HclError.of(String.join("\n", decoder.errors));
+            throw HclError.all(List.copyOf(decoder.errors.values()));
         }
         return json;
     }
 
     private ObjectNode block(HclBody.Block block, StanzaSchema stanza, EvaluationScope scope) {
         ObjectNode json = JsonNodeFactory.instance.objectNode();
+        map.add(json, block, stanza::keyFor);
         if (stanza.labelKey != null) {
             HclLimits.requireName(block.labels().getFirst().length());
             json.put(stanza.labelKey, block.labels().getFirst());
@@ -106,7 +111,8 @@ public final class BlockDecoder {
                     throw e.at(item.span());
                 }
                 failures++;
-                errors.add(e.at(item.span()).getMessage());
+                HclError placed = e.at(item.span());
+                errors.putIfAbsent(placed.getMessage(), placed);
             }
         }
     }
@@ -168,6 +174,7 @@ public final class BlockDecoder {
             return;
         }
         for (HclBody.Block block : item.asBlocks(0)) {
+            map.add(into, block, Function.identity());
             for (HclBody.Attribute entry : block.body().attributes()) {
                 evaluator.budget().charge(entry.name().length());
                 into.set(entry.name(), value(entry.value(), scope, type::convert));
@@ -189,6 +196,7 @@ public final class BlockDecoder {
     /** As in HCL1, a block is a list of objects with a level for each label, and so is an object written in braces. */
     private ObjectNode freeForm(HclBody.Block block, EvaluationScope scope) {
         ObjectNode json = JsonNodeFactory.instance.objectNode();
+        map.add(json, block, Function.identity());
         freeFormDepth += 1 + block.labels().size();
         try {
             HclLimits.requireNesting(freeFormDepth);

@@ -124,6 +124,11 @@ public final class StanzaSchema {
         return fields.values().stream().anyMatch(field -> field.key().equalsIgnoreCase(name));
     }
 
+    String keyFor(String name) {
+        StanzaField field = fields.get(name);
+        return field == null ? name : field.key();
+    }
+
     int labelCount() {
         return labelKey == null ? 0 : 1;
     }

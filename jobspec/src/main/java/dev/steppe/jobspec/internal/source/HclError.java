@@ -3,7 +3,10 @@ package dev.steppe.jobspec.internal.source;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
 import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,9 +20,15 @@ public final class HclError extends RuntimeException {
     // Deferred, because try() and can() discard most errors and a spelling search is not free.
     private final transient Supplier<String> text;
     private final transient @Nullable SourceSpan span;
+    private final transient List<HclError> parts;
 
     private HclError(Supplier<String> text, @Nullable SourceSpan span, boolean limit) {
+        this(text, span, limit, List.of());
+    }
+
+    private HclError(Supplier<String> text, @Nullable SourceSpan span, boolean limit, List<HclError> parts) {
         super(null, null, false, false);
+        this.parts = parts;
         this.text = text;
         this.span = span;
         this.limit = limit;
@@ -31,6 +40,12 @@ public final class HclError extends RuntimeException {
 
     public static HclError of(SourceSpan span, String message) {
         return of(message).at(span);
+    }
+
+    /** Several errors, each with its own position. */
+    public static HclError all(List<HclError> errors) {
+        return new HclError(
+                () -> errors.stream().map(HclError::getMessage).collect(Collectors.joining("\n")), null, false, errors);
     }
 
     /** A name that is not among the known ones; {@code prefix} reads as in "there is no function". */
@@ -55,6 +70,20 @@ public final class HclError extends RuntimeException {
 
     HclError followedBy(String more) {
         return new HclError(() -> text.get() + more, span, limit);
+    }
+
+    /** The errors that {@link #all} was given, or else this one. */
+    public List<HclError> parts() {
+        return parts.isEmpty() ? List.of(this) : parts;
+    }
+
+    public Optional<SourceSpan> span() {
+        return Optional.ofNullable(span);
+    }
+
+    /** The message without its position. */
+    public String reason() {
+        return text.get();
     }
 
     public boolean isLimit() {
