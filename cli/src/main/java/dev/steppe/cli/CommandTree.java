@@ -28,6 +28,8 @@ import dev.steppe.cli.snapshot.SnapshotCommands;
 import dev.steppe.cli.tls.TlsCommands;
 import dev.steppe.cli.variable.VariableCommands;
 import dev.steppe.cli.vault.VaultCommands;
+import dev.steppe.cli.volume.PluginCommands;
+import dev.steppe.cli.volume.VolumeCommands;
 import dev.steppe.cli.whatif.WhatIfCommand;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -48,6 +50,8 @@ final class CommandTree {
             AllocationCommands.class,
             NodeCommands.class,
             DeploymentCommands.class,
+            VolumeCommands.class,
+            PluginCommands.class,
             VariableCommands.class,
             VaultCommands.class,
             KeyValueCommands.class,

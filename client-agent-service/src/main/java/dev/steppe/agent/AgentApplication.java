@@ -11,6 +11,7 @@ import dev.steppe.agent.hooks.device.DeviceSettings;
 import dev.steppe.agent.hooks.migration.DiskMigrationSettings;
 import dev.steppe.agent.hooks.network.NetworkSettings;
 import dev.steppe.agent.hooks.secrets.SecretsDirSettings;
+import dev.steppe.agent.hooks.volume.VolumeSettings;
 import dev.steppe.agent.node.DirectReadSettings;
 import dev.steppe.agent.node.NodeSettings;
 import dev.steppe.agent.node.ServerListSettings;
@@ -44,6 +45,7 @@ public class AgentApplication {
             PluginSettings.class,
             NetworkSettings.class,
             DeviceSettings.class,
+            VolumeSettings.class,
             ArtifactSettings.class,
             SecretsDirSettings.class,
             VaultSettings.class,

@@ -1,6 +1,7 @@
 package dev.steppe.dev;
 
 import dev.steppe.agent.workspace.DirectoryOperations;
+import dev.steppe.agent.workspace.MountTable;
 import dev.steppe.kit.settings.StartupException;
 import dev.steppe.kit.trust.Secrets;
 import dev.steppe.model.Problems;
@@ -84,7 +85,8 @@ final class DevDataDirectory {
 
     void close() {
         try {
-            if (temporary) {
+            // What is on a volume that is still mounted is not this cluster's to delete.
+            if (temporary && MountTable.within(root.toRealPath()).stream().allMatch(it -> it.endsWith("secrets"))) {
                 DirectoryOperations.delete(root);
             }
         } catch (IOException e) {

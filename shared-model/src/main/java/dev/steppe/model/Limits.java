@@ -13,6 +13,10 @@ public final class Limits {
     public static final int DEVICE_BLOCKS_PER_GROUP = 64;
     public static final int DEVICES_PER_NODE = 256;
     public static final int SHARES_PER_DEVICE = 1_000;
+    public static final int VOLUMES_PER_GROUP = 256;
+    public static final int VOLUMES = 50_000;
+    public static final int VOLUME_BYTES = 64 * 1024;
+    public static final int PLUGINS_PER_NODE = 64;
     public static final int RULES_PER_LIST = 256;
     public static final int JOB_SOURCE_BYTES = 1024 * 1024;
     public static final int SCALING_NOTE_BYTES = 64 * 1024;

@@ -185,6 +185,7 @@ public record ApiClient(String address, String token, String namespace, String r
             connection.setConnectTimeout((int) CONNECT_TIMEOUT.toMillis());
             connection.setReadTimeout((int) READ_TIMEOUT.toMillis());
             connection.setRequestProperty("Accept", "*/*");
+            route.headers().forEach(connection::setRequestProperty);
             if (!token.isEmpty()) {
                 connection.setRequestProperty(peer.tokenHeader(), token);
             }

@@ -10,7 +10,11 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** A path under {@code /v1} with its query. Users' text is escaped, so that it stays one segment or one value. */
-public record ApiPath(String path, Map<String, String> query) {
+public record ApiPath(String path, Map<String, String> query, Map<String, String> headers) {
+    public ApiPath(String path, Map<String, String> query) {
+        this(path, query, Map.of());
+    }
+
     /** Each {@code {}} in the pattern takes the next name. */
     public static ApiPath of(String pattern, String... names) {
         return fill("/v1/" + pattern, names);
@@ -42,7 +46,12 @@ public record ApiPath(String path, Map<String, String> query) {
         }
         Map<String, String> more = new TreeMap<>(query);
         more.put(name, value.toString());
-        return new ApiPath(path, more);
+        return new ApiPath(path, more, headers);
+    }
+
+    /** For a route that takes one of its parameters in a header. */
+    public ApiPath withHeader(String name, String value) {
+        return new ApiPath(path, query, Map.of(name, value));
     }
 
     ApiPath withDefault(String name, String value) {

@@ -9,6 +9,7 @@ import oshi.SystemInfo;
 import oshi.hardware.CentralProcessor;
 import oshi.hardware.HardwareAbstractionLayer;
 import oshi.software.os.OperatingSystem;
+import oshi.util.GlobalConfig;
 
 /** The host's hardware and operating system. Detection is slow, so all the agents in a JVM share the result. */
 public final class HostHardware {
@@ -16,6 +17,12 @@ public final class HostHardware {
     private static final long ASSUMED_MHZ = 2_000;
 
     private static final SystemInfo SYSTEM = new SystemInfo();
+
+    static {
+        // Asking a hung volume for its size would hang the node's statistics.
+        String excluded = "oshi.os.linux.filesystem.path.excludes";
+        GlobalConfig.set(excluded, GlobalConfig.get(excluded, "") + ",**/volumes/mounts/**,**/volumes/csi/**");
+    }
 
     private HostHardware() {}
 

@@ -94,6 +94,11 @@ public final class LocalNodeDescription {
         }
     }
 
+    /** For a {@link NodeFingerprintHook} whose function now gives another answer. */
+    public synchronized void featureChanged() {
+        refresh();
+    }
+
     /** Some features are offered only from a feature version on, and should not wait for the next fingerprint. */
     public synchronized void observeFeatureVersion(int clusterVersion) {
         store.observeFeatureVersion(clusterVersion);

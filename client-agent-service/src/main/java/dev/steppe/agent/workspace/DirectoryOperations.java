@@ -2,6 +2,7 @@ package dev.steppe.agent.workspace;
 
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -27,9 +28,13 @@ public final class DirectoryOperations {
 
     /** Creates the directory with exactly this mode, unless it is there. No running task may write to its parent. */
     public static Path create(Path directory, int mode) throws IOException {
-        if (!Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS)) {
+        try {
             Files.createDirectory(directory);
             Files.setAttribute(directory, "unix:mode", mode, LinkOption.NOFOLLOW_LINKS);
+        } catch (FileAlreadyExistsException e) {
+            if (!Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS)) {
+                throw e;
+            }
         }
         return directory;
     }

@@ -11,6 +11,7 @@ import dev.steppe.scheduler.store.schema.job.PeriodicLaunchTable;
 import dev.steppe.scheduler.store.schema.kv.KeyValueTable;
 import dev.steppe.scheduler.store.schema.kv.LockDelay;
 import dev.steppe.scheduler.store.schema.kv.LockSession;
+import dev.steppe.scheduler.store.schema.volume.VolumeClaim;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.PostRestoreRecovery;
 import dev.steppe.scheduler.store.state.StateCommit;
@@ -48,6 +49,7 @@ public final class RestoredStateFactory {
         boolean allListed =
                 !current.nodes().all().isEmpty() && !current.nodeCredentials().recovering();
         carryOverLocks(tx, backup, current, allListed);
+        carryOverClaims(tx, backup, current, allListed);
         PostRestoreRecovery.begin(tx, allListed);
         // The periodic launches since the backup already ran in the history that is being replaced, and must not run
         // again.
@@ -101,6 +103,29 @@ public final class RestoredStateFactory {
             current.keys().lockedBy(live.id()).forEach(tx::put);
         }
         current.rows(LockDelay.TABLE).all().forEach(tx::put);
+    }
+
+    /**
+     * A volume stays with the node that has it now, even one that is out of touch and so cannot say so.
+     *
+     * @param knowsAll whether a claim that the current state lacks has ended, if it knows the claim's node
+     */
+    private static void carryOverClaims(Transaction tx, ClusterState backup, ClusterState current, boolean knowsAll) {
+        backup.volumes().claims().all().stream()
+                .filter(saved -> knowsAll
+                        && saved.granted()
+                        && current.nodes().find(saved.nodeId()).isPresent())
+                .forEach(tx::delete);
+        for (VolumeClaim claim : current.volumes().claims().all()) {
+            if (claim.granted()) {
+                tx.put(claim);
+                current.volumes()
+                        .find(claim.volume())
+                        .filter(it ->
+                                tx.namespaces().find(it.spec().namespace()).isPresent())
+                        .ifPresent(tx::put);
+            }
+        }
     }
 
     private static void carryOver(Transaction tx, ClusterState current, Node node) {

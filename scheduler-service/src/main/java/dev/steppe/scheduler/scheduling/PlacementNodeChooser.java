@@ -7,6 +7,7 @@ import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.place.AllocationPlacementHints;
 import dev.steppe.scheduler.scheduling.place.JobPlacer;
 import dev.steppe.scheduler.scheduling.place.PlacementResult;
+import dev.steppe.scheduler.scheduling.place.feasibility.VolumeChecker;
 import dev.steppe.scheduler.scheduling.reconcile.result.AllocationChange;
 import dev.steppe.scheduler.scheduling.reconcile.result.PlacementRequest;
 import dev.steppe.scheduler.scheduling.reconcile.result.ReconcileResult;
@@ -204,7 +205,7 @@ final class PlacementNodeChooser {
             for (String victim : planned.allocation().lineage().preempted()) {
                 draft.allocations().find(victim).ifPresent(draft::delete);
             }
-            draft.put(planned.allocation());
+            VolumeChecker.claim(draft, draft.put(planned.allocation()));
         }
         return draft.preview();
     }

@@ -2,7 +2,6 @@ package dev.steppe.scheduler.scheduling;
 
 import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.model.evaluation.Trigger;
-import dev.steppe.model.job.Volume;
 import dev.steppe.scheduler.scheduling.place.PlacementMetricsCollector;
 import dev.steppe.scheduler.scheduling.place.PlacementResult;
 import dev.steppe.scheduler.scheduling.reconcile.result.AllocationAction;
@@ -172,7 +171,7 @@ final class PlacementPhase {
     private static boolean isInterchangeable(PlacementRequest request) {
         return request.nodeId().isEmpty()
                 && (request.handover() == null || !request.handover().previous().live())
-                && request.group().volumes().values().stream().noneMatch(Volume::perAlloc);
+                && request.group().volumes().values().stream().noneMatch(it -> it.perAlloc() || it.sticky());
     }
 
     private static boolean suitsNoNode(GroupReconcileResult group) {

@@ -3,6 +3,7 @@ package dev.steppe.scheduler.scheduling;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
+import dev.steppe.scheduler.scheduling.place.feasibility.VolumeChecker;
 import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
 import dev.steppe.scheduler.store.state.Transaction;
 import java.util.List;
@@ -17,7 +18,7 @@ import java.util.Optional;
  *
  * <p>The whole plan is rejected if the job's release or deployment has changed, or if allocations of the job were
  * created or have reconnected since. Otherwise {@link PlanValidator} checks each step, so that no placement overcommits
- * a node, passes a quota or takes a name that is held. The steps that pass are committed, except that an {@code all_at_once} job gets
+ * a node or a volume, passes a quota or takes a name that is held. The steps that pass are committed, except that an {@code all_at_once} job gets
  * all of them or none. An incomplete result tells the worker which index to catch up to before it plans again.
  */
 public final class PlanApplier {
@@ -41,6 +42,7 @@ public final class PlanApplier {
         }
 
         validator.rows().forEach(tx::put);
+        validator.claimants().forEach(placed -> VolumeChecker.claim(tx, placed));
         validator
                 .preemptedJobs()
                 .forEach(key -> tx.jobs().find(key).ifPresent(job -> tx.evaluate(job, Trigger.PREEMPTION)));

@@ -3,9 +3,11 @@ package dev.steppe.scheduler.scheduling;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.job.JobKey;
+import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeFitChecker;
+import dev.steppe.scheduler.scheduling.place.feasibility.VolumeChecker;
 import dev.steppe.scheduler.scheduling.reconcile.result.AllocationChange;
 import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
@@ -13,8 +15,10 @@ import dev.steppe.scheduler.store.schema.allocation.NodeResourceUsage;
 import dev.steppe.scheduler.store.schema.quota.QuotaCharge;
 import dev.steppe.scheduler.store.schema.quota.QuotaLedger;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +38,11 @@ final class PlanValidator {
     private final Map<String, NodeResourceUsage> usageByNode = new HashMap<>();
     private final Set<String> rejectedNodes = new TreeSet<>();
     private final Set<JobKey> preemptedJobs = new TreeSet<>();
+    private final List<Allocation> claimants = new ArrayList<>();
+    private final VolumeChecker volumes;
+
+    /** The allocations that the placement under review would stop. */
+    private final Set<String> leaving = new HashSet<>();
     /** Whether a multi-region job still waits for this region's turn. Its new counts do not apply until then. */
     private final boolean awaitsTurn;
 
@@ -56,6 +65,8 @@ final class PlanValidator {
                         .find(basis.job())
                         .map(job -> state.quotas().ledgerOf(job.namespace(), job.region()))
                         .orElse(null);
+        this.volumes = new VolumeChecker(
+                state, basis.job(), it -> rows.getOrDefault(it.id(), it).live() && !leaving.contains(it.id()));
         this.awaitsTurn = state.jobs()
                 .stored(basis.job())
                 .filter(job -> DeploymentRules.awaitsTurn(DeploymentRules.currentOf(state, job)))
@@ -71,6 +82,11 @@ final class PlanValidator {
 
     Collection<Allocation> rows() {
         return rows.values();
+    }
+
+    /** The new allocations that ask for volumes. */
+    List<Allocation> claimants() {
+        return claimants;
     }
 
     List<String> rejectedNodes() {
@@ -119,7 +135,7 @@ final class PlanValidator {
         Allocation replaced =
                 predecessorChange != null && predecessorChange.kind().stops() ? previous : null;
         boolean fits = fits(placed, replaced, victims);
-        if (!fits || !isWithinQuota(placed, replaced)) {
+        if (!fits || !isWithinQuota(placed, replaced) || !reserveVolumes(placed, replaced, victims)) {
             complete = false;
             if (!fits) {
                 rejectedNodes.add(placed.nodeId());
@@ -175,6 +191,23 @@ final class PlanValidator {
                 || quota.shortfalls(quota.chargeOf(placed)
                                 .minus(replaced == null ? QuotaCharge.NONE : quota.chargeOf(replaced)))
                         .isEmpty();
+    }
+
+    /** Another job's plan may have claimed a volume meanwhile, on any node. */
+    private boolean reserveVolumes(Allocation placed, @Nullable Allocation replaced, List<Allocation> victims) {
+        TaskGroup group = state.releases().groupOf(placed);
+        if (group.volumes().isEmpty()) {
+            return true;
+        }
+        leaving.clear();
+        Stream.concat(Stream.ofNullable(replaced), victims.stream()).forEach(it -> leaving.add(it.id()));
+        Node node = state.nodes().require(placed.nodeId());
+        if (volumes.veto(group, placed.index(), node) != null) {
+            return false;
+        }
+        volumes.reserve(group, placed.index(), node);
+        claimants.add(placed);
+        return true;
     }
 
     private void evict(Allocation victim, Allocation preemptor) {

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One allocation on a {@link SimulatedNodeAgent}. What it did is the truth that the scheduler's rows are held to. */
@@ -103,7 +104,7 @@ final class SimulatedAllocation {
     }
 
     /** Does what is due, and says whether that was to start. */
-    boolean advance(Instant now, boolean cured) {
+    boolean advance(Instant now, boolean cured, BooleanSupplier mountVolumes) {
         finishIfDue(now);
         predecessors.removeIf(earlier -> !earlier.ending() || earlier.ended());
         if (ended() || !predecessors.isEmpty()) {
@@ -115,6 +116,9 @@ final class SimulatedAllocation {
                 end(endsAs, assignment.job().type().runsToCompletion());
             }
         } else if (started == null) {
+            if (!mountVolumes.getAsBoolean()) {
+                return false;
+            }
             task = task.withState(TaskState.Phase.RUNNING).withStartedAt(now);
             tell(report.withStatus(ClientStatus.RUNNING).withTaskStates(Map.of("main", task)));
             watchedSince = now;

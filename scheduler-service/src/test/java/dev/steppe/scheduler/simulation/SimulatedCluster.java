@@ -69,6 +69,7 @@ public final class SimulatedCluster {
     private final HeartbeatWatcher heartbeats = new HeartbeatWatcher(HEARTBEATS);
     private final GarbageCollector collector;
     private final SingleCopyInvariants oneCopy = new SingleCopyInvariants(this);
+    private final SimulatedVolumes volumes = new SimulatedVolumes(this);
     private final Supplier<Duration> exitTimes;
     private final List<LeaderWatcher> addedWatchers = new ArrayList<>();
     private final Map<String, SimulatedNodeAgent> agents = new TreeMap<>();
@@ -182,6 +183,7 @@ public final class SimulatedCluster {
                 new RebalanceWatcher(),
                 new PeriodicJobWatcher(),
                 new PostRestoreRecoveryWatcher(),
+                volumes.newWatcher(),
                 collector);
         watchers = Stream.concat(always, addedWatchers.stream())
                 .map(watcher -> new SteppedWatcher(watcher, state(), now()))
@@ -302,6 +304,10 @@ public final class SimulatedCluster {
 
     StateCommandSubmitter commands() {
         return writer;
+    }
+
+    SimulatedVolumes volumes() {
+        return volumes;
     }
 
     SingleCopyInvariants oneCopy() {

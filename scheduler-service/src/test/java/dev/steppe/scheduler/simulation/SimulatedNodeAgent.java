@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Supplier;
 
 /**
@@ -33,6 +34,7 @@ public final class SimulatedNodeAgent {
     /** Tasks that the scheduler has forgotten. They go once they have exited. */
     private final Set<String> forgotten = new HashSet<>();
 
+    private final Set<String> unreleased = new TreeSet<>();
     private final SimulatedCluster cluster;
     private final Supplier<Duration> exitTimes;
     private Node node;
@@ -126,11 +128,20 @@ public final class SimulatedNodeAgent {
         // What is stopping goes first, so that its successor need not wait for another turn.
         for (boolean stopping : new boolean[] {true, false}) {
             for (SimulatedAllocation task : tasks.values()) {
-                if (!task.ended() && task.ending() == stopping && task.advance(now, cured)) {
+                if (!task.ended()
+                        && task.ending() == stopping
+                        && task.advance(now, cured, () -> cluster.volumes().mount(nodeId(), task, inTouch()))) {
                     cluster.oneCopy().started(this, task);
+                    cluster.volumes().checkWriters();
                 }
             }
         }
+        tasks.forEach((id, task) -> {
+            if (task.ended() && !cluster.volumes().release(nodeId(), id, reachable())) {
+                unreleased.add(id);
+            }
+        });
+        unreleased.removeIf(id -> cluster.volumes().release(nodeId(), id, reachable()));
         if (forgotten.removeIf(id -> task(id).orElseThrow().ended() && tasks.remove(id) != null)) {
             watchedIndex = 0; // The real watch also answers, and is compared again, when its wait runs out.
         }
@@ -156,7 +167,12 @@ public final class SimulatedNodeAgent {
     private void register(Purpose purpose, List<Assignment> held) {
         Map<String, AllocationReport> reports = new TreeMap<>();
         tasks.forEach((id, task) -> reports.put(id, task.report()));
-        Inventory inventory = new Inventory(purpose, String.valueOf(incarnation), watchedIndex, reports);
+        Inventory inventory = new Inventory(
+                purpose,
+                String.valueOf(incarnation),
+                watchedIndex,
+                reports,
+                cluster.volumes().grantsOf(nodeId()));
         incarnation = cluster.incarnation();
         watching = true;
         watchedIndex = 0;

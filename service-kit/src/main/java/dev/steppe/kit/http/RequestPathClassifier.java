@@ -62,6 +62,7 @@ public final class RequestPathClassifier {
         String query = request.getQueryString();
         return path.equals(EVENT_STREAM)
                 || carriesSnapshot(request)
+                || path.startsWith("/v1/volume") // may wait for a storage provider
                 || (query != null
                         && isRead(request)
                         && BLOCKING_QUERY.matcher(query).find());

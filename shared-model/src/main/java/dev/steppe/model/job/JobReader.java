@@ -142,4 +142,9 @@ public final class JobReader {
                 .withTaskName(service.taskName().isEmpty() ? taskName : service.taskName())
                 .withNamespace(job.namespace());
     }
+
+    /** Checks a volume's constraints, which are written as a job's are. */
+    public static void checkNodeConstraints(List<Constraint> constraints, Problems problems) {
+        JobValidator.checkNodeConstraints(constraints, problems);
+    }
 }

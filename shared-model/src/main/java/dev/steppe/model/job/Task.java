@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param identity the default identity
  * @param vault the JSON of a {@link Vault}, or empty; see {@link #vaultBlock}
- * @param csiPluginConfig read only to be refused by name
+ * @param csiPluginConfig the JSON of a {@link CsiPlugin}, or empty
  * @param identities the named identities
  */
 @Withers

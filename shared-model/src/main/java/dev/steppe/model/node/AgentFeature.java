@@ -1,5 +1,6 @@
 package dev.steppe.model.node;
 
+import dev.steppe.model.job.CsiPlugin;
 import dev.steppe.model.job.GroupNetworkRules;
 import dev.steppe.model.job.Service;
 import dev.steppe.model.job.Sidecar;
@@ -24,7 +25,8 @@ public enum AgentFeature {
     REAL_TIME_SIGNALS,
     NODE_TEMPLATE_FUNCTIONS,
     GRPC_CHECKS,
-    WORKLOAD_IDENTITY;
+    WORKLOAD_IDENTITY,
+    CSI;
 
     private static final Pattern NODE_FUNCTIONS = Pattern.compile("[\\s({|=](nodes?|datacenters)[\\s)}|]");
 
@@ -69,6 +71,8 @@ public enum AgentFeature {
                 group.tasks().stream()
                         .anyMatch(task -> !task.resources().devices().isEmpty());
             case CNI_NETWORKS -> GroupNetworkRules.modeOf(group).startsWith(GroupNetworkRules.CNI_PREFIX);
+            case CSI ->
+                CsiPlugin.isRunBy(group) || group.volumes().values().stream().anyMatch(it -> !it.isHost());
             case SIDECARS -> group.tasks().stream().anyMatch(Sidecar::isRunBy);
             case REAL_TIME_SIGNALS ->
                 group.tasks().stream()

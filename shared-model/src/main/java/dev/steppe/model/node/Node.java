@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A machine: what its agent reports, followed by what the scheduler and operators decide (from {@code status} on). */
+/** A machine: what its agent reports, and what the scheduler and operators decide ({@code status} to the indexes). */
 @Withers
 public record Node(
         String id,
@@ -34,8 +34,58 @@ public record Node(
         @Nullable DrainRecord lastDrain,
         List<Event> events,
         long createIndex,
-        long modifyIndex)
+        long modifyIndex,
+
+        @SinceFeatureVersion(2) @JsonInclude(JsonInclude.Include.NON_EMPTY)
+        List<CsiPluginInstance> csiPlugins)
         implements NodeBuilder.With {
+
+    public Node(
+            String id,
+            String name,
+            String datacenter,
+            String nodeClass,
+            String nodePool,
+            String httpAddr,
+            Map<String, String> attributes,
+            Map<String, String> meta,
+            Map<String, Driver> drivers,
+            Map<String, HostVolume> hostVolumes,
+            NodeResources nodeResources,
+            ReservedResources reservedResources,
+            NodeStatus status,
+            String statusDescription,
+            Instant statusChangedAt,
+            Eligibility schedulingEligibility,
+            @Nullable DrainStrategy drainStrategy,
+            @Nullable DrainRecord lastDrain,
+            List<Event> events,
+            long createIndex,
+            long modifyIndex) {
+        this(
+                id,
+                name,
+                datacenter,
+                nodeClass,
+                nodePool,
+                httpAddr,
+                attributes,
+                meta,
+                drivers,
+                hostVolumes,
+                nodeResources,
+                reservedResources,
+                status,
+                statusDescription,
+                statusChangedAt,
+                schedulingEligibility,
+                drainStrategy,
+                lastDrain,
+                events,
+                createIndex,
+                modifyIndex,
+                List.of());
+    }
 
     /** The attribute in which an agent says why its node can take no new work just now, such as a full disk. */
     public static final String UNAVAILABLE = "unique.unavailable";

@@ -32,8 +32,18 @@ public record NodeRegistration(
      * @param incarnation of the newest state that the agent has acted on; empty if there is none
      * @param index of that state
      * @param reports on each allocation that the agent holds, by ID
+     * @param volumes every volume that may be mounted on the node
      */
-    public record Inventory(Purpose purpose, String incarnation, long index, Map<String, AllocationReport> reports) {}
+    public record Inventory(
+            Purpose purpose,
+            String incarnation,
+            long index,
+            Map<String, AllocationReport> reports,
+            List<VolumeGrant> volumes) {
+        public Inventory(Purpose purpose, String incarnation, long index, Map<String, AllocationReport> reports) {
+            this(purpose, incarnation, index, reports, List.of());
+        }
+    }
 
     public enum Purpose {
         /**

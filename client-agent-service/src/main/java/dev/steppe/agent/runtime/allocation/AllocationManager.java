@@ -122,6 +122,11 @@ public final class AllocationManager implements AutoCloseable {
                 .toList();
     }
 
+    public boolean isActive(String id) {
+        ManagedAllocation allocation = byId.get(id);
+        return allocation != null && !allocation.hasEnded();
+    }
+
     /** The allocations that have ended and are not yet collected. */
     public List<ManagedAllocation> ended() {
         return byId.values().stream().filter(ManagedAllocation::hasEnded).toList();
@@ -280,6 +285,7 @@ public final class AllocationManager implements AutoCloseable {
                         || assignment.previousId().equals(existing.id())
                         || (!existing.hasEnded()
                                 && (conflicts(assignment, existing.assignment())
+                                        || needsVolumeOf(assignment, existing.assignment())
                                         || needsDeviceOf(assignment, existing))))
                 .toList();
         byId.put(incoming.id(), incoming);
@@ -318,6 +324,17 @@ public final class AllocationManager implements AutoCloseable {
         return (sameSlot && (!incoming.canary() || incoming.job().type().runsOnEveryNode()))
                 || !Collections.disjoint(ports(incoming.grant()), ports(existing.grant()))
                 || !Collections.disjoint(cores(incoming.grant()), cores(existing.grant()));
+    }
+
+    /** A volume of {@code --host-volume} has no claims, so its next writer waits here for the last one to end. */
+    private static boolean needsVolumeOf(Assignment incoming, Assignment existing) {
+        return incoming.group().volumes().values().stream()
+                .filter(wanted -> wanted.isHost() && wanted.writes())
+                .anyMatch(wanted -> existing.group().volumes().values().stream()
+                        .anyMatch(used -> used.isHost()
+                                && used.writes()
+                                && (wanted.writesAlone() || used.writesAlone())
+                                && used.sourceFor(existing.index()).equals(wanted.sourceFor(incoming.index()))));
     }
 
     /** The scheduler gives out a share as soon as its holder is told to stop. Holders that stay are no obstacle. */

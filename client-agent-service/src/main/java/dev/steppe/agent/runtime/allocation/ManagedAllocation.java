@@ -132,6 +132,7 @@ public final class ManagedAllocation implements TaskAllocationContext {
         return endedAt != null;
     }
 
+    @Override
     public boolean isEnding() {
         return ending != EndReason.NONE;
     }

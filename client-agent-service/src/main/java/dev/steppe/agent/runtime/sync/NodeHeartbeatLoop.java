@@ -6,6 +6,7 @@ import dev.steppe.agent.node.DirectReads;
 import dev.steppe.agent.node.LocalNodeDescription;
 import dev.steppe.agent.node.NodeSchedulerClient;
 import dev.steppe.agent.runtime.allocation.AllocationManager;
+import dev.steppe.agent.spi.hook.MountedVolumes;
 import dev.steppe.agent.workspace.store.AgentStore;
 import dev.steppe.kit.AdvertisedAddress;
 import dev.steppe.model.Problems;
@@ -17,6 +18,7 @@ import dev.steppe.model.protocol.Assignment;
 import dev.steppe.model.protocol.NodeRegistration.Inventory;
 import dev.steppe.model.protocol.NodeRegistration.Purpose;
 import dev.steppe.model.protocol.NodeSession;
+import dev.steppe.model.protocol.VolumeGrant;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -60,6 +62,7 @@ public final class NodeHeartbeatLoop {
     private final DirectReads directReads;
     private final AgentStore store;
     private final AllocationManager allocations;
+    private final MountedVolumes volumes;
     private final Semaphore wakeUp = new Semaphore(0);
     private volatile @Nullable LastSeenClusterIndex lastSeen;
     private volatile @Nullable NodeSession session;
@@ -75,7 +78,9 @@ public final class NodeHeartbeatLoop {
             AdvertisedAddress address,
             DirectReads directReads,
             AgentStore store,
-            AllocationManager allocations) {
+            AllocationManager allocations,
+            MountedVolumes volumes) {
+        this.volumes = volumes;
         this.scheduler = scheduler;
         this.node = node;
         this.address = address;
@@ -183,8 +188,11 @@ public final class NodeHeartbeatLoop {
             withoutEvents.put(id, report.withTaskStates(tasks));
         });
         LastSeenClusterIndex last = requireNonNullElse(lastSeen, new LastSeenClusterIndex("", 0));
-        return scheduler.register(
-                current, assignments, new Inventory(purpose, last.incarnation(), last.index(), withoutEvents));
+        List<VolumeGrant> mounted = volumes.list(allocations::isActive);
+        NodeSession reply = scheduler.register(
+                current, assignments, new Inventory(purpose, last.incarnation(), last.index(), withoutEvents, mounted));
+        volumes.registered(mounted);
+        return reply;
     }
 
     private void startWatch(NodeSession from) {

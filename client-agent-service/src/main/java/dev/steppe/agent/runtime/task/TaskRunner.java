@@ -138,7 +138,7 @@ final class TaskRunner {
         for (TaskHook hook : hooks.requireAll()) {
             hook.beforeStart();
         }
-        TaskLaunchRequest request = TaskLaunchRequestFactory.forNewRun(task, runId);
+        TaskLaunchRequest request = TaskLaunchRequestFactory.forRun(task, runId);
         for (TaskHook hook : hooks.all()) {
             request = hook.amendLaunch(request);
         }
@@ -166,7 +166,7 @@ final class TaskRunner {
     private void adopt() {
         hooks.callEach(TaskHook::adopted);
         TaskLaunchRequest request =
-                TaskLaunchRequestFactory.forExistingRun(task, task.storedState().runId());
+                TaskLaunchRequestFactory.forRun(task, task.storedState().runId());
         Optional<RunningTask> found = adoptInDriver(request);
         if (found.isPresent()) {
             trackRun(request, found.get());
@@ -302,7 +302,7 @@ final class TaskRunner {
 
     private void cleanUpInDriver(String runId) {
         try {
-            driver().cleanUp(TaskLaunchRequestFactory.forExistingRun(task, runId));
+            driver().cleanUp(TaskLaunchRequestFactory.forRun(task, runId));
         } catch (TaskStartException | RuntimeException e) {
             log.warn("Cannot clean up after run {}: {}", runId, e.toString());
         }

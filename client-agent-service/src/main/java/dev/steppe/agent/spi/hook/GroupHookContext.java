@@ -37,6 +37,9 @@ public interface GroupHookContext {
     /** Whether the tasks have been allowed to start, by this agent process or an earlier one. */
     boolean hasBegun();
 
+    /** Whether the allocation is stopping for good. It is not when the agent ends its tasks only to exit. */
+    boolean isEnding();
+
     /** The namespace that the agent has made for the group. Empty on the host's network, and on a container engine's. */
     Optional<GroupNetwork> network();
 

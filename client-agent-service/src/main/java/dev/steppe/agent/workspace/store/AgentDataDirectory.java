@@ -37,6 +37,11 @@ public final class AgentDataDirectory implements AutoCloseable {
         return root().resolve("runs");
     }
 
+    /** Holds the mount points of volumes, apart from the allocations' directories, which are deleted with all in them. */
+    public Path volumes() {
+        return root().resolve("volumes");
+    }
+
     /**
      * Lets other users reach an allocation's directory if they know its ID. A raw_exec task that runs as another user
      * needs this.

@@ -130,6 +130,10 @@ public final class AgentStore implements AutoCloseable {
         return tryExecute(write("INSERT OR REPLACE INTO setting VALUES (?, ?)", name, value));
     }
 
+    public boolean deleteSetting(String name) {
+        return tryExecute(write("DELETE FROM setting WHERE name = ?", name));
+    }
+
     /** The stored allocations, in the order in which they arrived. */
     public <P> List<SavedAllocation<P>> allocations(Class<P> progressType) {
         return query(

@@ -13,12 +13,12 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The blocks that say where work may run and what it needs there. */
-final class PlacementStanzas {
+public final class PlacementStanzas {
     /** {@code regexp = "x"} is short for {@code operator = "regexp"} with {@code value = "x"}. */
     private static final List<String> SHORTHANDS =
             List.of("version", "semver", "regexp", "set_contains", "set_contains_all", "set_contains_any");
 
-    static final StanzaSchema CONSTRAINT = rule().optional(BOOL, "distinct_hosts=distinct_hosts")
+    public static final StanzaSchema CONSTRAINT = rule().optional(BOOL, "distinct_hosts=distinct_hosts")
             .optional(STRING, "distinct_property=distinct_property");
 
     static final StanzaSchema AFFINITY = rule().optional(INTEGER, "weight").canonicalDefault(50, "Weight");

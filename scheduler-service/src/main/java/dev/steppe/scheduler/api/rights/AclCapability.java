@@ -24,12 +24,12 @@ public enum AclCapability {
     SCALE_JOB(AclResourceKind.NAMESPACE, "scale-job", "write scale"),
     SENTINEL_OVERRIDE(AclResourceKind.NAMESPACE, "sentinel-override", ""),
 
-    // These allow nothing in Steppe, but policies that name them are valid.
     CSI_REGISTER_PLUGIN(AclResourceKind.NAMESPACE, "csi-register-plugin", ""),
     CSI_WRITE_VOLUME(AclResourceKind.NAMESPACE, "csi-write-volume", "write"),
     CSI_READ_VOLUME(AclResourceKind.NAMESPACE, "csi-read-volume", "read write"),
     CSI_LIST_VOLUME(AclResourceKind.NAMESPACE, "csi-list-volume", "read write"),
     CSI_MOUNT_VOLUME(AclResourceKind.NAMESPACE, "csi-mount-volume", "write"),
+    // These two allow nothing in Steppe, but policies that name them are valid.
     SUBMIT_RECOMMENDATION(AclResourceKind.NAMESPACE, "submit-recommendation", ""),
 
     READ_PLUGINS(AclResourceKind.PLUGIN, "read", "list read write"),

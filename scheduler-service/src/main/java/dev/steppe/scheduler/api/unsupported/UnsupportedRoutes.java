@@ -9,11 +9,6 @@ import org.springframework.web.bind.annotation.RestController;
 /** Answers 501 with the route's name and what to do instead, where a 404 would suggest a missing object. */
 @RestController
 public final class UnsupportedRoutes {
-    @RequestMapping({"/v1/volumes/**", "/v1/volume/**", "/v1/plugins", "/v1/plugin/**"})
-    void storage(HttpServletRequest request) {
-        refuse(request, "Steppe has no CSI plugins; mount the storage on the node and use a host volume");
-    }
-
     @RequestMapping({"/v1/recommendations/**", "/v1/recommendation/**", "/v1/operator/license"})
     void enterprise(HttpServletRequest request) {
         refuse(request, "it is a Nomad Enterprise only endpoint");

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.evaluation.blocked;
 
+import dev.steppe.model.node.CsiPluginInstance;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.place.FreedCapacityIndex;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
@@ -7,9 +8,11 @@ import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
 import dev.steppe.scheduler.store.schema.config.NamespaceTable;
 import dev.steppe.scheduler.store.schema.config.NodePoolTable;
 import dev.steppe.scheduler.store.schema.config.SchedulerConfigTable;
+import dev.steppe.scheduler.store.schema.job.JobTable;
 import dev.steppe.scheduler.store.schema.node.NodeTable;
 import dev.steppe.scheduler.store.schema.quota.QuotaTable;
 import dev.steppe.scheduler.store.schema.quota.QuotaUsage;
+import dev.steppe.scheduler.store.schema.volume.VolumeTable;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.RowEdit;
 import dev.steppe.scheduler.store.state.StateCommit;
@@ -45,7 +48,7 @@ final class NodeCapacityGainTracker {
 
     void observe(StateCommit commit) {
         long index = commit.index();
-        if (commit.touches(SchedulerConfigTable.TABLE) || changesQuotas(commit)) {
+        if (commit.touches(SchedulerConfigTable.TABLE) || changesQuotas(commit) || mayFreeVolume(commit)) {
             byNode.clear();
             byQuota.clear();
             allNodesGainedAt = index;
@@ -100,6 +103,25 @@ final class NodeCapacityGainTracker {
         } else {
             byNode.remove(nodeId);
         }
+    }
+
+    /** A volume that appears, gains a controller or loses a user may be used on any node. */
+    private static boolean mayFreeVolume(StateCommit commit) {
+        VolumeTable volumes = commit.before().volumes();
+        if (commit.touches(VolumeTable.TABLE)) {
+            return true;
+        }
+        return !volumes.rows().all().isEmpty()
+                && (commit.edits(NodeTable.TABLE).stream()
+                                .anyMatch(edit ->
+                                        edit.latest().csiPlugins().stream().anyMatch(CsiPluginInstance::controller))
+                        || commit.edits(JobTable.TABLE).stream().anyMatch(edit -> edit.after() == null)
+                        || commit.edits(AllocationTable.TABLE).stream()
+                                .filter(NodeCapacityGainTracker::mayFreeCapacity)
+                                .flatMap(edit -> volumes.claimsOf(edit.key()).stream())
+                                .anyMatch(claim -> volumes.find(claim.volume())
+                                        .filter(it -> !it.spec().isUnrestricted())
+                                        .isPresent()));
     }
 
     /** A new release may have a lower priority, and a stray that is matched to its job can be evicted. */

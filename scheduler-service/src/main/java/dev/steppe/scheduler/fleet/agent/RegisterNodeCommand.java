@@ -17,6 +17,7 @@ import dev.steppe.scheduler.fleet.node.ImplicitNodePoolCreator;
 import dev.steppe.scheduler.fleet.node.NodeAvailabilityEvents;
 import dev.steppe.scheduler.fleet.node.NodeUpdateAndEvaluationWriter;
 import dev.steppe.scheduler.fleet.node.SetNodeStatusCommand;
+import dev.steppe.scheduler.fleet.volume.claim.ClaimTransitions;
 import dev.steppe.scheduler.store.schema.node.NodeCredentialTable;
 import dev.steppe.scheduler.store.state.PostRestoreRecovery;
 import dev.steppe.scheduler.store.state.Transaction;
@@ -44,7 +45,8 @@ public record RegisterNodeCommand(NodeRegistration registration) implements Comm
         Node reported = withStorableSchemas(registration.node(), tx);
         if (tx.featureVersion() < 2) {
             // An agent remembers the highest version that it has seen, but a restore can lower the cluster's.
-            reported = reported.withNodeResources(reported.nodeResources().withDevices(List.of()));
+            reported = reported.withNodeResources(reported.nodeResources().withDevices(List.of()))
+                    .withCsiPlugins(List.of());
         }
         authenticate(tx, reported.id());
         ImplicitNodePoolCreator.ensure(tx, reported.nodePool());
@@ -59,6 +61,10 @@ public record RegisterNodeCommand(NodeRegistration registration) implements Comm
         node = known == null ? node : NodeAvailabilityEvents.withDeviceEvents(known, node, tx.now());
         if (!node.equals(known)) {
             NodeUpdateAndEvaluationWriter.put(tx, node);
+        }
+        Inventory inventory = registration.inventory();
+        if (inventory != null) {
+            ClaimTransitions.reconcile(tx, node.id(), inventory);
         }
         if (stateLost) {
             PostRestoreRecovery.begin(tx, false);
@@ -96,6 +102,10 @@ public record RegisterNodeCommand(NodeRegistration registration) implements Comm
                 driver.schema().check(name, problems.at("Drivers").at(name));
             }
         });
+        problems.require(
+                node.csiPlugins().size() <= Limits.PLUGINS_PER_NODE,
+                "CSIPlugins",
+                "a node can have at most " + Limits.PLUGINS_PER_NODE);
         problems.refuseIfAny("invalid node");
     }
 

@@ -1,6 +1,9 @@
 package dev.steppe.scheduler.fleet.drain;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.model.job.CsiPlugin;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.JobType;
 import dev.steppe.model.node.DrainStrategy;
@@ -11,6 +14,7 @@ import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.rebalance.RebalanceMove;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import dev.steppe.scheduler.store.watcher.LeaderWatcher;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -25,6 +29,9 @@ import java.util.stream.Collectors;
 
 /** Works out, from one state, which allocations may leave draining nodes now and which drains are complete. */
 final class DrainStepPlanner {
+    /** How long past the deadline CSI plug-ins stay, to unmount the volumes of what was stopped then. */
+    private static final Duration PLUGIN_GRACE = Duration.ofMinutes(2);
+
     private final StateTableReadAccess state;
     private final Instant now;
     private final SurgeTracker surges;
@@ -81,14 +88,22 @@ final class DrainStepPlanner {
                 .toList();
         boolean overdue = overdue(node, now);
         // System jobs go last, since other tasks often depend on them until they stop.
-        boolean onlySystemLeft = remaining.stream().allMatch(allocation -> typeOf(allocation) == JobType.SYSTEM);
+        List<Allocation> others =
+                remaining.stream().filter(it -> !runsPlugin(it)).toList();
+        boolean onlySystemLeft = others.stream().allMatch(allocation -> typeOf(allocation) == JobType.SYSTEM);
+        Instant graceEnds = overdue ? requireNonNull(drain.forceDeadline()).plus(PLUGIN_GRACE) : LeaderWatcher.NEVER;
+        boolean pluginsStay = others.size() < remaining.size()
+                && now.isBefore(graceEnds)
+                && ((!overdue && !others.isEmpty()) || needsPlugins(node, others));
         for (Allocation allocation : remaining) {
-            if (allocation.live() && !allocation.transition().migrate()) {
+            if (allocation.live() && !allocation.transition().migrate() && !(pluginsStay && runsPlugin(allocation))) {
                 (overdue ? Optional.of(migrating(allocation)) : nextStep(allocation, onlySystemLeft))
                         .ifPresent(changed::add);
             }
         }
-        if (overdue || remaining.isEmpty()) {
+        if (overdue && pluginsStay) {
+            checkAgainBy(graceEnds);
+        } else if (overdue || remaining.isEmpty()) {
             drained.add(node);
         } else if (drain.forceDeadline() != null) {
             checkAgainBy(drain.forceDeadline());
@@ -131,6 +146,22 @@ final class DrainStepPlanner {
                         .map(group -> budgets.computeIfAbsent(
                                 Map.entry(job.key(), group.name()),
                                 _ -> new DrainMigrationBudget(state, job, group, now))));
+    }
+
+    private boolean runsPlugin(Allocation allocation) {
+        return CsiPlugin.isRunBy(state.releases().groupOf(allocation));
+    }
+
+    /** Whether a volume of an allocation that leaves, or has left, is still to be unmounted or detached. */
+    private boolean needsPlugins(Node node, List<Allocation> leaving) {
+        Set<String> ids = leaving.stream().map(Allocation::id).collect(Collectors.toSet());
+        return node.status() == NodeStatus.READY
+                && state.volumes().claimsOnNode(node.id()).stream()
+                        .anyMatch(claim -> ids.contains(claim.allocationId())
+                                || state.allocations()
+                                        .find(claim.allocationId())
+                                        .filter(Allocation::live)
+                                        .isEmpty());
     }
 
     private JobType typeOf(Allocation allocation) {

@@ -7,6 +7,7 @@ import dev.steppe.scheduler.store.schema.allocation.EvaluationTable;
 import dev.steppe.scheduler.store.schema.job.JobTable;
 import dev.steppe.scheduler.store.schema.node.NodeCredentialTable;
 import dev.steppe.scheduler.store.schema.node.NodeTable;
+import dev.steppe.scheduler.store.schema.volume.VolumeTable;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.RowEdit;
 import dev.steppe.scheduler.store.state.StateCommit;
@@ -43,6 +44,8 @@ public final class DrainWatcher implements LeaderWatcher {
                 || commit.touches(NodeCredentialTable.TABLE)
                 || commit.edits(EvaluationTable.TABLE).stream()
                         .anyMatch(it -> migratingJobs.contains(it.latest().jobKey()))
+                || commit.edits(VolumeTable.CLAIMS).stream()
+                        .anyMatch(it -> draining.test(it.latest().nodeId()))
                 || commit.edits(JobTable.TABLE).stream().map(RowEdit::key).anyMatch(migratingJobs::contains)
                 || commit.edits(AllocationTable.TABLE).stream()
                         .map(RowEdit::latest)

@@ -16,6 +16,7 @@ import dev.steppe.model.node.NodeStatus;
 import dev.steppe.model.node.ReservedResources;
 import dev.steppe.scheduler.api.ApiRequest;
 import dev.steppe.scheduler.api.ResumableOrderedRows;
+import dev.steppe.scheduler.fleet.volume.CsiPluginViews;
 import dev.steppe.scheduler.store.schema.node.NodeTable;
 import dev.steppe.scheduler.workload.allocation.AllocatedResourceViews;
 import java.time.Instant;
@@ -80,7 +81,7 @@ public final class NodeViews {
 
     @JsonTypeName("NodeViewsFull")
     public record NodeView(
-            @JsonUnwrapped @JsonIgnoreProperties({"Drivers", "Events", "NodeResources"})
+            @JsonUnwrapped @JsonIgnoreProperties({"Drivers", "Events", "NodeResources", "CSIPlugins"})
             Node node,
 
             Map<String, DriverView> drivers,
@@ -89,7 +90,9 @@ public final class NodeViews {
             boolean drain,
             long statusUpdatedAt,
             AllocatedResourceViews.Flat resources,
-            AllocatedResourceViews.Flat reserved) {}
+            AllocatedResourceViews.Flat reserved,
+            Map<String, CsiPluginViews.PluginInstanceView> csiControllerPlugins,
+            Map<String, CsiPluginViews.PluginInstanceView> csiNodePlugins) {}
 
     /** Clients that know an agent's address dial it first, so it is shown only if the agent serves them. */
     public static NodeView full(Node node) {
@@ -111,7 +114,9 @@ public final class NodeViews {
                 node.statusChangedAt().getEpochSecond(),
                 new AllocatedResourceViews.Flat(
                         amount.cpu(), 0, amount.memoryMb(), 0, amount.diskMb(), resources.networks()),
-                AllocatedResourceViews.Flat.of(node.reservedResources().amount()));
+                AllocatedResourceViews.Flat.of(node.reservedResources().amount()),
+                CsiPluginViews.on(node, true),
+                CsiPluginViews.on(node, false));
     }
 
     /** One page of nodes, with the optional fields that the query asks for. */

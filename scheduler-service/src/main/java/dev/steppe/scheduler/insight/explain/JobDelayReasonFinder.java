@@ -6,6 +6,7 @@ import dev.steppe.model.Ids;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.scheduler.fleet.volume.claim.ClaimObstacles;
 import dev.steppe.scheduler.insight.explain.report.NodeNameRedactor;
 import dev.steppe.scheduler.scheduling.reconcile.rules.AllocationStatusPredicates;
 import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
@@ -90,6 +91,13 @@ record JobDelayReasonFinder(ClusterState state, StoredJob job, NodeNameRedactor 
                 .filter(Allocation::waiting)
                 .limit(MAX_HANDOVERS)
                 .map(JobDelayReasonFinder::handover)
+                .forEach(notes::add);
+        members.stream()
+                .filter(it -> it.live() && !it.waiting())
+                .flatMap(it -> ClaimObstacles.ofAllocation(state, it.id())
+                        .map(why -> "%s (%s) waits for %s".formatted(it.name(), Ids.shorten(it.id()), why))
+                        .stream())
+                .limit(MAX_HANDOVERS)
                 .forEach(notes::add);
         return notes;
     }

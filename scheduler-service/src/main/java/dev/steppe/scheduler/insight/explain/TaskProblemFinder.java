@@ -32,19 +32,21 @@ record TaskProblemFinder(String name, TaskState task, Duration minHealthyTime, I
         return found.map(it -> it.withTask(name).withRestarts(task.restarts()));
     }
 
-    /** The task is waiting for templates or tokens if its latest relevant event is about them. */
+    /** The task is waiting for templates, tokens or volumes if its latest relevant event is about them. */
     private Optional<JobProblem> waiting() {
         Set<String> ignoredTypes = Set.of("Alloc Unhealthy", "Reconnected");
         return task.events().reversed().stream()
                 .filter(it -> !ignoredTypes.contains(it.type()))
                 .findFirst()
-                .filter(it -> Set.of("Template", "Vault", "Identity").contains(it.type()))
+                .filter(it -> Set.of("Template", "Vault", "Identity", "Volume").contains(it.type()))
                 .map(event -> TemplateWait.of(event)
                         .filter(it -> it == TemplateWait.VARIABLE || it == TemplateWait.PERMISSION)
                         .map(it -> it == TemplateWait.VARIABLE
                                 ? problem(ProblemKind.MISSING_VARIABLE, "waits for a variable", event)
                                 : problem(ProblemKind.DENIED_READ, "may not read a variable", event))
-                        .orElseGet(() -> problem(ProblemKind.TEMPLATE_WAITING, "waits for " + awaited(event), event)));
+                        .orElseGet(() -> event.type().equals("Volume")
+                                ? problem(ProblemKind.VOLUME_WAITING, "waits for a volume", event)
+                                : problem(ProblemKind.TEMPLATE_WAITING, "waits for " + awaited(event), event)));
     }
 
     private static String awaited(TaskEvent event) {

@@ -93,7 +93,14 @@ final class IdealAgentSimulator {
         }
         changed.clear();
         if (!reports.isEmpty()) {
-            commands.run(new ApplyAllocationReportsCommand(reports));
+            commands.run(tx -> {
+                reports.forEach((id, report) -> {
+                    if (report.status().ended()) {
+                        tx.volumes().claimsOf(id).forEach(tx::delete);
+                    }
+                });
+                return new ApplyAllocationReportsCommand(reports).decide(tx);
+            });
         }
     }
 

@@ -6,6 +6,7 @@ import dev.steppe.model.job.ScalingPolicy;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.api.rights.AclCapability;
 import dev.steppe.scheduler.api.rights.CallerPermissions;
+import dev.steppe.scheduler.fleet.volume.CsiPluginViews;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.config.Namespace;
 import dev.steppe.scheduler.store.schema.config.NodePool;
@@ -74,7 +75,16 @@ record PrefixSearch(ClusterState state, Predicate<String> namespaces, CallerPerm
                         .map(Quota::name)
                         .filter(name -> rights.mayReadQuota(state.quotas(), name));
             case VARS -> variables(prefix).map(VariableTable.EncryptedVariable::path);
-            case PLUGINS, VOLUMES -> Stream.empty();
+            case PLUGINS -> rights.has(AclCapability.READ_PLUGINS) ? CsiPluginViews.ids(state, prefix) : Stream.empty();
+            case VOLUMES ->
+                state.namespaces()
+                        .withPrefix("")
+                        .map(Namespace::name)
+                        .filter(name -> namespaces.test(name)
+                                && (rights.has(AclCapability.CSI_LIST_VOLUME, name)
+                                        || rights.has(AclCapability.CSI_READ_VOLUME, name)))
+                        .flatMap(name -> state.volumes().withPrefix(name, prefix))
+                        .map(it -> it.spec().id());
         };
     }
 

@@ -20,7 +20,6 @@ enum SearchContext {
     SCALING_POLICY,
     VARS,
     QUOTAS,
-    /** Clients ask for CSI plugins and volumes, of which there are none. */
     PLUGINS,
     VOLUMES;
 

@@ -8,6 +8,7 @@ import dev.steppe.model.job.SurgeRules;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.insight.sandbox.ServiceInterruptionTracker;
+import dev.steppe.scheduler.fleet.volume.claim.ClaimObstacles;
 import dev.steppe.scheduler.insight.whatif.WhatIfForecast.Move;
 import dev.steppe.scheduler.insight.whatif.WhatIfForecast.Shortage;
 import dev.steppe.scheduler.scheduling.reconcile.rules.AllocationStatusPredicates;
@@ -171,7 +172,9 @@ final class WhatIfForecastCalculator {
                 nodeName(from),
                 to == null ? "" : to.nodeId(),
                 nodeName(to),
-                reason);
+                to != null && ClaimObstacles.needsOperator(after, to.id())
+                        ? reason + "; it would not start until `volume detach` frees its volume"
+                        : reason);
     }
 
     private String nodeName(@Nullable Allocation allocation) {

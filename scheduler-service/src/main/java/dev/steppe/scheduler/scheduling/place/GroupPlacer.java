@@ -122,6 +122,14 @@ final class GroupPlacer {
         NodeRejectionReason overQuota = offer instanceof NodeRejectionReason.Filtered ? null : requirements.quotaVeto();
         return switch (overQuota != null ? overQuota : offer) {
             case NodeResourceOffer.Granted(Grant grant) -> reserve(node, grant, List.of(), metrics, hints);
+            // The node suits the job, which must wait for it as it would for room.
+            case NodeRejectionReason.InUse veto ->
+                new PlacementResult.NoNodeFound(
+                        new PlacementMetricsCollector()
+                                .add(metrics)
+                                .vetoed(node, veto, 1)
+                                .result(),
+                        true);
             case NodeRejectionReason.Filtered veto ->
                 unplaced(new PlacementMetricsCollector().add(metrics).vetoed(node, veto, 1));
             case NodeRejectionReason.OverQuota veto ->
@@ -139,7 +147,9 @@ final class GroupPlacer {
         int selfCount = proposedUsage.isCounted(allocation) ? 1 : 0;
         return requirements
                 .filters()
-                .migrationVeto(node, allocation.index())
+                .migrationVeto(node)
+                .or(() -> Optional.ofNullable(
+                        requirements.context().volumes().migrationVeto(requirements.group(), allocation, node)))
                 .or(() -> allocation.status() == ClientStatus.UNKNOWN
                         ? Optional.empty()
                         : Optional.ofNullable(requirements.distinctChecker().veto(node, selfCount)));
@@ -176,6 +186,7 @@ final class GroupPlacer {
                         requirements.explain(node, hints.penalisedNodeIds().contains(node.id()))))
                 : metrics;
         proposedUsage.add(requirements.group().name(), node.id(), grant);
+        requirements.context().volumes().reserve(requirements.group(), hints.index(), node);
         return new PlacementResult.NodeFound(node.id(), grant, shown, victims);
     }
 

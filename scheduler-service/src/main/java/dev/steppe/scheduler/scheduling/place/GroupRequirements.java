@@ -45,7 +45,7 @@ record GroupRequirements(
                 context,
                 group,
                 resources,
-                new NodeFeasibilityFilters(job, group, resources),
+                new NodeFeasibilityFilters(job, group, resources, context.volumes()),
                 new DistinctConstraintChecker(job, group, context.proposedUsage()),
                 siblings,
                 new AffinityAndSpreadScorer(job, group, siblings, deviceAffinity(context, resources.devices())),
@@ -75,13 +75,17 @@ record GroupRequirements(
     }
 
     /**
-     * The first {@code per_alloc} volume or distinct constraint that keeps this allocation off a node with no static
+     * The first volume or distinct constraint that keeps this allocation off a node with no static
      * veto.
      */
     @Nullable
     NodeRejectionReason dynamicVeto(Node node, int index) {
-        NodeRejectionReason veto = filters.perAllocVolumeVeto(node, index);
+        NodeRejectionReason veto = volumeVeto(node, index);
         return veto != null ? veto : distinctChecker.veto(node, 0);
+    }
+
+    NodeRejectionReason.@Nullable Filtered volumeVeto(Node node, int index) {
+        return group.volumes().isEmpty() ? null : context.volumes().veto(group, index, node);
     }
 
     /** The resources that a node with no static veto would grant the allocation, or why it cannot. */

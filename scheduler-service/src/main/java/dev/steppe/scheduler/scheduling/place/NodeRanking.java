@@ -80,7 +80,7 @@ final class NodeRanking {
                 break;
             }
             Node node = heap.element().node();
-            if (excludedNodeIds.contains(node.id()) || requirements.filters().perAllocVolumeVeto(node, index) != null) {
+            if (excludedNodeIds.contains(node.id()) || requirements.volumeVeto(node, index) != null) {
                 setAside.add(heap.remove());
             } else if (requirements.offer(node, index) instanceof NodeResourceOffer.Granted(Grant grant)) {
                 choice = new Choice(node, grant);

@@ -33,7 +33,7 @@ public final class NodeRejectionReasonLister {
     private static final String READY = "ready and not draining";
     private static final String ELIGIBLE = "eligible";
     private static final String NOT_ALREADY_RUNNING = "not running one already";
-    private static final String PER_ALLOC_VOLUME = "per_alloc host volumes";
+
     private static final String DISTINCT_HOSTS = "distinct_hosts";
     private static final String DISTINCT_PROPERTY = "distinct_property";
     private static final String PORTS = "ports";
@@ -84,8 +84,11 @@ public final class NodeRejectionReasonLister {
                                 .vetoes()
                                 .map(NodeRejectionReason.Filtered::rule)
                                 .toList(),
+                        context.state().nodes().all().stream()
+                                .flatMap(node -> Stream.ofNullable(requirements.volumeVeto(node, index)))
+                                .map(NodeRejectionReason.Filtered::rule)
+                                .toList(),
                         List.of(
-                                PER_ALLOC_VOLUME,
                                 NOT_ALREADY_RUNNING,
                                 DISTINCT_HOSTS,
                                 DISTINCT_PROPERTY,
@@ -124,9 +127,8 @@ public final class NodeRejectionReasonLister {
                 .filters()
                 .vetoesOf(node)
                 .forEach(veto -> broken.put(PlacementObstacle.of(ObstacleKind.FILTER, veto.rule()), true));
-        broken.put(
-                PlacementObstacle.of(ObstacleKind.FILTER, PER_ALLOC_VOLUME),
-                requirements.filters().perAllocVolumeVeto(node, index) != null);
+        Optional.ofNullable(requirements.volumeVeto(node, index))
+                .ifPresent(veto -> broken.put(PlacementObstacle.of(ObstacleKind.FILTER, veto.rule()), true));
         broken.put(
                 PlacementObstacle.of(ObstacleKind.SERVED, NOT_ALREADY_RUNNING),
                 context.job().type().runsOnEveryNode()

@@ -61,6 +61,7 @@ final class RouteAccessRules {
         jobs();
         allocationsEvaluationsAndDeployments();
         nodes();
+        volumes();
         servicesVariablesAndEvents();
         acls();
         gatewayAndAgentRoutes();
@@ -172,6 +173,28 @@ final class RouteAccessRules {
                 "/v1/node/pools",
                 "/v1/node/pool/{name}");
         add(DELETE, ofPool(DELETE_POOL), "/v1/node/pool/{name}");
+    }
+
+    private void volumes() {
+        add(READ, listing(AclCapability.CSI_LIST_VOLUME, AclCapability.CSI_READ_VOLUME), "/v1/volumes");
+        add(READ, inNamespace(AclCapability.CSI_READ_VOLUME, AclCapability.CSI_MOUNT_VOLUME), "/v1/volume/csi/{id}");
+        add(
+                WRITE,
+                inBodysNamespace(AclCapability.CSI_WRITE_VOLUME),
+                "/v1/volume/csi/{id}",
+                "/v1/volume/csi/{id}/create");
+        RoutePermissionRule writer = inNamespace(AclCapability.CSI_WRITE_VOLUME);
+        add(DELETE, writer, "/v1/volume/csi/{id}", "/v1/volume/csi/{id}/delete", "/v1/volume/csi/{id}/detach");
+        add(WRITE, writer, "/v1/volumes/snapshot");
+        // A plug-in's snapshots and unregistered volumes belong to no namespace.
+        RoutePermissionRule plugins = requiring(AclCapability.READ_PLUGINS);
+        add(READ, plugins, "/v1/plugins", "/v1/plugin/csi/{id}");
+        add(
+                READ,
+                inNamespace(AclCapability.CSI_LIST_VOLUME).and(plugins),
+                "/v1/volumes/snapshot",
+                "/v1/volumes/external");
+        add(DELETE, writer.and(plugins), "/v1/volumes/snapshot");
     }
 
     private void servicesVariablesAndEvents() {

@@ -3,6 +3,7 @@ package dev.steppe.scheduler.security.keyring;
 import dev.steppe.scheduler.store.encryption.StoredSecretCipher;
 import dev.steppe.scheduler.store.schema.acl.AuthMethod;
 import dev.steppe.scheduler.store.schema.acl.SigningKey;
+import dev.steppe.scheduler.store.schema.volume.StoredVolume;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.store.watcher.LeaderWatcher;
@@ -10,7 +11,7 @@ import dev.steppe.scheduler.store.writer.StateCommandSubmitter;
 import java.time.Instant;
 import org.springframework.stereotype.Component;
 
-/** Encrypts signing keys and client secrets again when a leader has a new secret, so that the old one can be retired. */
+/** Encrypts signing keys and the secrets of clients and volumes again when a leader has a new secret, so that the old one can be retired. */
 @Component
 final class StoredSecretReencrypter implements LeaderWatcher {
     private final StoredSecretCipher cipher;
@@ -46,6 +47,18 @@ final class StoredSecretReencrypter implements LeaderWatcher {
                             .find(method.name())
                             .filter(method::equals)
                             .map(_ -> tx.put(next))));
+        }
+        for (StoredVolume volume : state.volumes().rows().all()) {
+            String owner = StoredVolume.secretOwner(volume.spec());
+            String sealed = volume.sealedSecrets();
+            if (!sealed.isEmpty() && !sealed.startsWith(cipher.activeId())) {
+                cipher.openText(owner, sealed)
+                        .map(plain -> cipher.sealText(owner, plain))
+                        .ifPresent(next -> commands.run(tx -> tx.volumes()
+                                .find(volume.spec().key())
+                                .filter(it -> it.sealedSecrets().equals(sealed))
+                                .map(it -> tx.put(it.withSealedSecrets(next)))));
+            }
         }
         for (SigningKey key : state.rows(SigningKey.TABLE).all()) {
             if (!key.encryptedWith().equals(cipher.activeId()) && cipher.has(key.encryptedWith())) {

@@ -25,6 +25,7 @@ import dev.steppe.scheduler.store.schema.kv.KeyValueTable;
 import dev.steppe.scheduler.store.schema.node.NodeCredentialTable;
 import dev.steppe.scheduler.store.schema.node.NodeTable;
 import dev.steppe.scheduler.store.schema.quota.QuotaTable;
+import dev.steppe.scheduler.store.schema.volume.VolumeTable;
 import dev.steppe.scheduler.store.table.TableReader;
 
 /** Read access to every table: of a {@link ClusterState}, or of a {@link Transaction} with its changes so far. */
@@ -121,6 +122,10 @@ public interface StateTableReadAccess extends TableReader {
 
     default ServiceCatalogTable catalog() {
         return new ServiceCatalogTable(rows(ServiceCatalogTable.TABLE));
+    }
+
+    default VolumeTable volumes() {
+        return new VolumeTable(rows(VolumeTable.TABLE), rows(VolumeTable.CLAIMS));
     }
 
     default AllocationTable allocations() {

@@ -41,6 +41,7 @@ import dev.steppe.scheduler.store.schema.rebalance.RebalanceMove;
 import dev.steppe.scheduler.store.schema.region.AcceptedRegionRollout;
 import dev.steppe.scheduler.store.schema.region.RegionJobChange;
 import dev.steppe.scheduler.store.schema.usage.StoredUsageHistory;
+import dev.steppe.scheduler.store.schema.volume.VolumeTable;
 import dev.steppe.scheduler.store.table.Table;
 import java.util.List;
 import java.util.Map;
@@ -87,6 +88,8 @@ public final class TableRegistry {
             RestartTurn.TABLE,
             Rebalance.TABLE,
             RebalanceMove.TABLE,
+            VolumeTable.TABLE,
+            VolumeTable.CLAIMS,
             VariableTable.TABLE,
             KeyValueTable.TABLE,
             LockSession.TABLE,

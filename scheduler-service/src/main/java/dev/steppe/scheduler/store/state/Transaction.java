@@ -94,6 +94,7 @@ public final class Transaction implements StateTableReadAccess {
         ServiceCatalogCleaner.apply(this);
         RestartTurnUpdater.apply(this);
         QuotaUsageUpdater.apply(this, base);
+        UnusedClaimCleaner.apply(this);
         StateCommit commit = draft.commit(now);
         return commit.edits().isEmpty() ? Optional.empty() : Optional.of(commit);
     }

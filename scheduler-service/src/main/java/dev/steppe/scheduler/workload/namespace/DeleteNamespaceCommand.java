@@ -27,6 +27,9 @@ record DeleteNamespaceCommand(String name) implements Command<Long> {
         if (tx.variables().namespaces().contains(name)) {
             throw Refusal.invalid("namespace " + Problems.quote(name) + " has variables; purge them first");
         }
+        if (tx.volumes().withPrefix(name, "").findAny().isPresent()) {
+            throw Refusal.invalid("namespace " + Problems.quote(name) + " has volumes; deregister them first");
+        }
         tx.namespaces().find(name).ifPresent(tx::delete);
         return tx.namespaces().rows().index();
     }

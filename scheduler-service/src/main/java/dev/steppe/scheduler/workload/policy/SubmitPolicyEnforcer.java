@@ -3,6 +3,7 @@ package dev.steppe.scheduler.workload.policy;
 import dev.steppe.model.ErrorCode;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
+import dev.steppe.model.job.CsiPlugin;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.json.Json;
 import dev.steppe.scheduler.api.rights.AclCapability;
@@ -35,13 +36,22 @@ public record SubmitPolicyEnforcer(CallerPermissions rights, boolean override) {
         }
     }
 
-    /** Refuses a job that mounts a host volume in a way that the submitter may not. */
+    /** Refuses a job that mounts a volume, or runs a CSI plug-in, in a way that the submitter may not. */
     public void checkVolumes(Job job) {
         job.taskGroups().stream()
                 .flatMap(group -> group.volumes().values().stream())
-                .forEach(volume -> rights.require(
-                        volume.readOnly() ? AclCapability.MOUNT_READONLY : AclCapability.MOUNT_READWRITE,
-                        volume.source()));
+                .forEach(volume -> {
+                    if (volume.isHost()) {
+                        rights.require(
+                                volume.writes() ? AclCapability.MOUNT_READWRITE : AclCapability.MOUNT_READONLY,
+                                volume.source());
+                    } else {
+                        rights.require(AclCapability.CSI_MOUNT_VOLUME, job.namespace());
+                    }
+                });
+        if (job.taskGroups().stream().anyMatch(CsiPlugin::isRunBy)) {
+            rights.require(AclCapability.CSI_REGISTER_PLUGIN, job.namespace());
+        }
     }
 
     /**

@@ -153,9 +153,7 @@ class ClusterUpgradeTest {
         assertThat(filters(plain).classVeto(old)).isNull();
         assertThat(filters(modern).classVeto(upgraded)).isNull();
         assertThat(filters(modern).classVeto(old).reason()).contains("an agent that is new enough");
-        assertThat(filters(modern).migrationVeto(old, 0))
-                .as("an update in place")
-                .isPresent();
+        assertThat(filters(modern).migrationVeto(old)).as("an update in place").isPresent();
     }
 
     private static NodeFeasibilityFilters filters(Job job) {

@@ -47,6 +47,15 @@ final class ConstraintAffinitySpreadValidator {
                         constraint.operand() + " cannot stand on a task; move it to the group or the job"));
     }
 
+    static void checkVolume(List<Constraint> constraints, Problems here) {
+        check(JobType.SERVICE, constraints, List.of(), List.of(), here);
+        here.each(
+                "Constraints",
+                constraints,
+                (rule, at) ->
+                        at.require(!distinguishes(rule), "Operand", rule.operand() + " cannot stand on a volume"));
+    }
+
     static void checkDevice(DeviceRequest device, Problems here) {
         eachWithinLimit(
                 "Constraints",

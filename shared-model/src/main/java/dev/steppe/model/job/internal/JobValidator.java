@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
+import dev.steppe.model.job.Constraint;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobUi;
 import dev.steppe.model.job.Multiregion;
@@ -132,5 +133,9 @@ public final class JobValidator {
                 .anyMatch(it -> Character.isISOControl(it) || Character.getType(it) == Character.SURROGATE)) {
             here.error("cannot contain control characters or broken Unicode");
         }
+    }
+
+    public static void checkNodeConstraints(List<Constraint> constraints, Problems here) {
+        ConstraintAffinitySpreadValidator.checkVolume(constraints, here);
     }
 }

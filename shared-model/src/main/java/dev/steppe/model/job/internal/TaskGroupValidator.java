@@ -15,7 +15,6 @@ import dev.steppe.model.job.SurgeRules;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.UpdateStrategy;
-import dev.steppe.model.job.Volume;
 import dev.steppe.model.json.Json;
 import java.time.Duration;
 import java.util.HashSet;
@@ -45,9 +44,7 @@ final class TaskGroupValidator {
         checkScaling(job.type(), group, here);
         checkDisconnects(job.type(), group, here);
         checkMaxRunDuration(job.type(), group.maxRunDuration(), here);
-        group.volumes()
-                .forEach(
-                        (name, volume) -> checkVolume(volume, here.at("Volumes").at(name)));
+        VolumeValidator.check(job, group, here);
         SecretsValidator.checkConsul(group.consul(), here.at("Consul"));
         ServiceValidator.check(job, group, null, group.services(), here);
         ConnectValidator.check(group, here);
@@ -248,23 +245,5 @@ final class TaskGroupValidator {
                     disconnect.lostAfter() == null, "LostAfter", "cannot be set together with stop_on_client_after");
             here.require(!type.runsOnEveryNode(), "StopOnClientAfter", "is only for service and batch jobs");
         }
-    }
-
-    private static void checkVolume(Volume volume, Problems here) {
-        if (volume.type().equals("csi")) {
-            here.error("CSI volumes are not supported; mount the storage on the node and use a host volume");
-            return;
-        }
-        here.require(volume.type().equals("host"), "Type", "must be \"host\"");
-        here.require(!volume.source().isEmpty(), "Source", "is missing; name one of the node's host volumes");
-        here.ignoredIf(
-                !volume.accessMode().isEmpty(), "AccessMode", "it is not enforced for a host volume; use read_only");
-        here.ignoredIf(
-                !Set.of("", "file-system").contains(volume.attachmentMode()),
-                "AttachmentMode",
-                "a host volume is mounted as a file system");
-        here.ignoredIf(!volume.mountOptions().isEmpty(), "MountOptions", "a host volume is mounted by its node");
-        here.require(
-                !volume.sticky(), "Sticky", "is not supported; use per_alloc to keep each index with its own volume");
     }
 }

@@ -62,6 +62,7 @@ final class TaskValidator {
                                 "an environment variable needs a name without \"=\", and cannot hold a NUL character"));
         ConstraintAffinitySpreadValidator.checkTask(job.type(), task, here);
         here.each("VolumeMounts", task.volumeMounts(), (mount, at) -> checkMount(group, mount, at));
+        VolumeValidator.checkPlugin(task, here.at("CSIPluginConfig"));
         ServiceValidator.check(job, group, task, task.services(), here);
         TemplateArtifactPayloadValidator.check(task, here);
         checkPayload(task.dispatchPayload(), here.at("DispatchPayload"));
@@ -170,8 +171,7 @@ final class TaskValidator {
     }
 
     private static void checkUnsupported(Task task, Problems here) {
-        here.require(
-                task.csiPluginConfig().isEmpty(), "CSIPluginConfig", "CSI plugins are not supported; use host volumes");
+
         here.require(
                 task.kind().isEmpty() || Sidecar.isRunBy(task),
                 "Kind",

@@ -41,6 +41,8 @@ public record JobProblem(
         DENIED_READ,
         @JsonProperty("template-waiting")
         TEMPLATE_WAITING,
+        @JsonProperty("volume-waiting")
+        VOLUME_WAITING,
         @JsonProperty("download-failed")
         DOWNLOAD_FAILED,
         @JsonProperty("driver-failed")

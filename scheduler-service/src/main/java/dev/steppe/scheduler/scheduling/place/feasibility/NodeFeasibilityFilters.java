@@ -31,8 +31,7 @@ import org.jspecify.annotations.Nullable;
 /** A group's hard rules that depend only on a node's own properties, and not on the allocations that it runs. */
 public final class NodeFeasibilityFilters {
     private static final NodeRejectionReason.Filtered MISSING_DRIVERS = new NodeRejectionReason.Missing("drivers");
-    private static final NodeRejectionReason.Filtered MISSING_VOLUMES =
-            new NodeRejectionReason.Missing("compatible host volumes");
+
     private static final NodeRejectionReason.Filtered MISSING_PROXY =
             new NodeRejectionReason.Missing("HAProxy 2.6 or newer, for sidecars");
     private static final NodeRejectionReason.Filtered MISSING_AGENT =
@@ -52,7 +51,13 @@ public final class NodeFeasibilityFilters {
         }
     }
 
+    /** With no state to look volumes up in, they filter out no node. */
     public NodeFeasibilityFilters(Job job, TaskGroup group, AllocationResourceRequest resources) {
+        this(job, group, resources, null);
+    }
+
+    public NodeFeasibilityFilters(
+            Job job, TaskGroup group, AllocationResourceRequest resources, @Nullable VolumeChecker volumes) {
         this.group = group;
         job.constraints().forEach(rule -> add(rule, job.region()));
         classFilters.add(new Filter(MISSING_DRIVERS, this::hasDrivers, _ -> true));
@@ -65,7 +70,9 @@ public final class NodeFeasibilityFilters {
         classFilters.add(new Filter(MISSING_AGENT, node -> agentKnows(node, job)));
         group.constraints().forEach(rule -> add(rule, job.region()));
         group.tasks().forEach(task -> task.constraints().forEach(rule -> add(rule, job.region())));
-        group.volumes().values().stream().filter(volume -> !volume.perAlloc()).forEach(this::add);
+        group.volumes().values().stream()
+                .filter(volume -> volumes != null && !volume.perAlloc() && volumes.isStatic(volume))
+                .forEach(this::add);
         Stream.of(AgentFeature.values())
                 .filter(feature -> feature.usedBy(group))
                 .forEach(feature -> classFilters.add(new Filter(
@@ -99,22 +106,6 @@ public final class NodeFeasibilityFilters {
         return nodeFilters.isEmpty() ? null : firstVeto(nodeFilters, node);
     }
 
-    /** With {@code per_alloc}, the allocation {@code web[2]} needs the volume {@code data[2]}. */
-    public @Nullable NodeRejectionReason perAllocVolumeVeto(Node node, int index) {
-        for (Volume volume : group.volumes().values()) {
-            if (volume.perAlloc()) {
-                String source = volume.source() + "[" + index + "]";
-                if (!node.hostVolumes().containsKey(source)) {
-                    return MISSING_VOLUMES;
-                }
-                if (deniesWrites(node, volume, source)) {
-                    return readOnly(source);
-                }
-            }
-        }
-        return null;
-    }
-
     /** The veto that each rule would give. */
     public Stream<NodeRejectionReason.Filtered> vetoes() {
         return Stream.concat(classFilters.stream(), nodeFilters.stream()).map(Filter::veto);
@@ -131,17 +122,16 @@ public final class NodeFeasibilityFilters {
     }
 
     public boolean dependsOnIndex() {
-        return group.volumes().values().stream().anyMatch(Volume::perAlloc);
+        return group.volumes().values().stream().anyMatch(it -> it.perAlloc() || it.sticky());
     }
 
     /** The first rule that makes an allocation leave the node that it runs on. */
-    public Optional<NodeRejectionReason> migrationVeto(Node node, int index) {
+    public Optional<NodeRejectionReason> migrationVeto(Node node) {
         return Stream.concat(classFilters.stream(), nodeFilters.stream())
                 .filter(filter ->
                         !filter.admits().test(node) && !filter.isTransient().test(node))
                 .<NodeRejectionReason>map(Filter::veto)
-                .findFirst()
-                .or(() -> Optional.ofNullable(perAllocVolumeVeto(node, index)));
+                .findFirst();
     }
 
     private static @Nullable NodeRejectionReason firstVeto(List<Filter> filters, Node node) {
@@ -189,11 +179,15 @@ public final class NodeFeasibilityFilters {
                         new NodeRejectionReason.Missing("devices: " + filter.request()), filter.admits(), _ -> true));
     }
 
+    /** Only rules out whole classes of nodes early. {@link VolumeChecker} decides who must leave a node. */
     private void add(Volume volume) {
-        classFilters.add(new Filter(MISSING_VOLUMES, node -> node.hostVolumes().containsKey(volume.source())));
-        if (!volume.readOnly()) {
-            classFilters.add(
-                    new Filter(readOnly(volume.source()), node -> !deniesWrites(node, volume, volume.source())));
+        classFilters.add(new Filter(
+                VolumeChecker.MISSING_HOST_VOLUME, node -> node.hostVolumes().containsKey(volume.source()), _ -> true));
+        if (volume.writes()) {
+            classFilters.add(new Filter(
+                    VolumeChecker.readOnly(volume.source()),
+                    node -> !isReadOnly(node.hostVolumes().get(volume.source())),
+                    _ -> true));
         }
     }
 
@@ -237,12 +231,7 @@ public final class NodeFeasibilityFilters {
         return true;
     }
 
-    private static NodeRejectionReason.Filtered readOnly(String source) {
-        return new NodeRejectionReason.Missing("write access to the read-only host volume " + Problems.quote(source));
-    }
-
-    private static boolean deniesWrites(Node node, Volume volume, String source) {
-        Node.HostVolume offered = node.hostVolumes().get(source);
-        return offered != null && offered.readOnly() && !volume.readOnly();
+    private static boolean isReadOnly(Node.@Nullable HostVolume offered) {
+        return offered != null && offered.readOnly();
     }
 }

@@ -27,6 +27,14 @@ public sealed interface NodeRejectionReason extends NodeResourceOffer {
         }
     }
 
+    /** Other allocations have the volume, for as long as they run. */
+    record InUse(String rule) implements Filtered {
+        @Override
+        public String reason() {
+            return "missing " + rule;
+        }
+    }
+
     /** The job's own allocations already use the node, or its value of a property, as often as the job allows. */
     record NotDistinct(String reason) implements Filtered {}
 

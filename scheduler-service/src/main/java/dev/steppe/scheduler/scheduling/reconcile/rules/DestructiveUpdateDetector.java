@@ -1,6 +1,7 @@
 package dev.steppe.scheduler.scheduling.reconcile.rules;
 
 import dev.steppe.model.job.Artifact;
+import dev.steppe.model.job.CsiPlugin;
 import dev.steppe.model.job.EphemeralDisk;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.Lifecycle;
@@ -16,6 +17,7 @@ import dev.steppe.model.node.AgentFeature;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Tells a destructive update, which running tasks would notice and must restart for, from an in-place update. */
@@ -72,7 +74,8 @@ public final class DestructiveUpdateDetector {
             Task.@Nullable Identity identity,
             List<Task.Identity> identities,
             TaskGroup.@Nullable Consul consul,
-            Map<String, Object> vault) {
+            Map<String, Object> vault,
+            Optional<CsiPlugin> csiPlugin) {
 
         static TaskRuntimeSpec of(Job job, TaskGroup group, Task task) {
             Map<String, String> meta = new HashMap<>(job.meta());
@@ -95,7 +98,8 @@ public final class DestructiveUpdateDetector {
                     task.identity(),
                     task.identities(),
                     task.consul(),
-                    task.vault());
+                    task.vault(),
+                    CsiPlugin.of(task));
         }
     }
 }

@@ -1,7 +1,9 @@
 package dev.steppe.scheduler.store.schema.node;
 
 import dev.steppe.model.Refusal;
+import dev.steppe.model.node.CsiPluginInstance;
 import dev.steppe.model.node.Node;
+import dev.steppe.model.node.NodeStatus;
 import dev.steppe.scheduler.store.table.SecondaryIndex;
 import dev.steppe.scheduler.store.table.Table;
 import dev.steppe.scheduler.store.table.TableRows;
@@ -19,6 +21,8 @@ public record NodeTable(TableRows<String, Node> rows) {
 
     private static final SecondaryIndex<Boolean, Node, Integer> DRAINING =
             SecondaryIndex.on(node -> node.drainStrategy() == null ? null : true);
+    private static final SecondaryIndex<Boolean, Node, Integer> WITH_CONTROLLERS =
+            SecondaryIndex.on(node -> node.csiPlugins().stream().anyMatch(CsiPluginInstance::controller) ? true : null);
     private static final SecondaryIndex<String, Node, Integer> BY_CLASS = SecondaryIndex.on(ComputedNodeClass::of);
     private static final SecondaryIndex<Boolean, Node, NodeIndex.Lazy> NODE_INDEX = new SecondaryIndex<
             Boolean, Node, NodeIndex.Lazy>(_ -> true, new NodeIndex.Lazy(), (_, _, _, _) -> new NodeIndex.Lazy());
@@ -32,7 +36,7 @@ public record NodeTable(TableRows<String, Node> rows) {
             (row, before, index, now) -> withEventIndexes(row, before, index)
                     .withCreateIndex(before == null ? index : before.createIndex())
                     .withModifyIndex(index),
-            List.of(DRAINING, BY_CLASS, NODE_INDEX));
+            List.of(DRAINING, WITH_CONTROLLERS, BY_CLASS, NODE_INDEX));
 
     public Optional<Node> find(String id) {
         return rows.find(id);
@@ -56,6 +60,15 @@ public record NodeTable(TableRows<String, Node> rows) {
 
     public Collection<Node> draining() {
         return rows.in(DRAINING, true);
+    }
+
+    /** The ready nodes on which a CSI plug-in has a healthy controller, in the order of their IDs. */
+    public Stream<Node> withController(String pluginId) {
+        return rows.in(WITH_CONTROLLERS, true).stream()
+                .filter(node -> node.status() == NodeStatus.READY
+                        && CsiPluginInstance.on(node, pluginId, true)
+                                .filter(CsiPluginInstance::healthy)
+                                .isPresent());
     }
 
     private static Node withEventIndexes(Node row, @Nullable Node before, long index) {

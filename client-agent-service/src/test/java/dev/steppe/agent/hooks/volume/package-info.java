@@ -1,0 +1,5 @@
+/** Tests of volumes. */
+@NullMarked
+package dev.steppe.agent.hooks.volume;
+
+import org.jspecify.annotations.NullMarked;

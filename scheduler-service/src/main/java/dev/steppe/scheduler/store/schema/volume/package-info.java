@@ -1,0 +1,5 @@
+/** The tables of volumes, and of allocations' claims on them. */
+@NullMarked
+package dev.steppe.scheduler.store.schema.volume;
+
+import org.jspecify.annotations.NullMarked;
