@@ -280,7 +280,13 @@ def serve(method: str, request: bytes, context: grpc.ServicerContext) -> bytes:
 class Handler(grpc.GenericRpcHandler):
     def service(self, details: grpc.HandlerCallDetails) -> grpc.RpcMethodHandler | None:
         service, method = details.method.split("/")[1:]
-        own = "Identity" if method.startswith(("Probe", "GetPlugin")) else "Node" if method[:4] == "Node" else "Controller"
+        own = (
+            "Identity"
+            if method.startswith(("Probe", "GetPlugin"))
+            else "Node"
+            if method[:4] == "Node"
+            else "Controller"
+        )
         if service != f"csi.v1.{own}" or method not in METHODS:
             return None
         return grpc.unary_unary_rpc_method_handler(lambda request, context: serve(method, request, context))

@@ -8,8 +8,9 @@ import os
 import signal
 import unittest
 
-from cluster import until
 from test_volumes import PATIENCE, VolumeClusterTest
+
+from cluster import until
 
 STEPS = (
     "NodeUnpublishVolume",

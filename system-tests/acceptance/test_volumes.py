@@ -16,12 +16,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
-from cluster import Reply, until
-from support import MILLISECOND, SECOND, ClusterTest, Json, group, job, task, unique
 from test_one_copy import Apart, on
 
+from cluster import Reply, until
+from support import MILLISECOND, SECOND, ClusterTest, Json, group, job, task, unique
+
 PLUGIN = Path(__file__).with_name("csi_plugin.py")
-DATABASE = "exec 9>>/data/lock; flock -n 9 || echo CLASH >>/data/rows; echo $NOMAD_ALLOC_ID >>/data/rows; exec sleep 900"
+DATABASE = (
+    "exec 9>>/data/lock; flock -n 9 || echo CLASH >>/data/rows; echo $NOMAD_ALLOC_ID >>/data/rows; exec sleep 900"
+)
 ONE_WRITER = 'capability {\n access_mode = "single-node-writer"\n attachment_mode = "file-system"\n}\n'
 PATIENCE = 90
 
@@ -37,7 +40,9 @@ class VolumeClusterTest(ClusterTest):
     @classmethod
     def setUpClass(cls) -> None:
         has_grpc = subprocess.run(["/usr/bin/python3", "-I", "-c", "import grpc"], check=False).returncode == 0
-        if not os.environ.get("CI") and not (has_grpc and os.getuid() == 0 and all(map(shutil.which, ("bwrap", "bindfs")))):
+        if not os.environ.get("CI") and not (
+            has_grpc and os.getuid() == 0 and all(map(shutil.which, ("bwrap", "bindfs")))
+        ):
             raise unittest.SkipTest("needs root, bubblewrap, bindfs and python3-grpcio")
         cls.cluster = cls.enterClassContext(Apart(2, flags=("--heartbeat-interval", "1s", "--heartbeat-grace", "12s")))
         cls.store = cls.cluster.home / "store"
@@ -48,8 +53,13 @@ class VolumeClusterTest(ClusterTest):
 
     @classmethod
     def run_plugin(cls, plugin_id: str, kind: str, *flags: str) -> None:
-        command = {"command": "/usr/bin/python3", "args": ["-I", str(PLUGIN), str(cls.store), "${node.unique.name}", *flags]}
-        plugin = task(Config=command, CSIPluginConfig={"ID": plugin_id, "Type": kind}, Resources={"CPU": 50, "MemoryMB": 128})
+        command = {
+            "command": "/usr/bin/python3",
+            "args": ["-I", str(PLUGIN), str(cls.store), "${node.unique.name}", *flags],
+        }
+        plugin = task(
+            Config=command, CSIPluginConfig={"ID": plugin_id, "Type": kind}, Resources={"CPU": 50, "MemoryMB": 128}
+        )
         restart = {"Attempts": 100, "Delay": 100 * MILLISECOND, "Interval": 600 * SECOND, "Mode": "delay"}
         spec = anywhere(f"plugin-{plugin_id}-{kind}", group(plugin, RestartPolicy=restart), kind="system")
         cls.cluster.post("/v1/jobs", {"Job": spec})
@@ -77,7 +87,9 @@ class VolumeClusterTest(ClusterTest):
 
     def await_plugins(self) -> None:
         def healthy() -> bool:
-            return [(it["ControllersHealthy"], it["NodesHealthy"]) for it in self.get("/v1/plugins?type=csi")] == [(2, 2)] * 2
+            return [(it["ControllersHealthy"], it["NodesHealthy"]) for it in self.get("/v1/plugins?type=csi")] == [
+                (2, 2)
+            ] * 2
 
         until(healthy, "the plug-ins", PATIENCE)
 
@@ -95,10 +107,17 @@ class VolumeClusterTest(ClusterTest):
         self.nomad("volume", "create", "-", stdin=head + 'secrets {\n key = "hush-hush"\n}\n' + more)
 
     def database(self, node: str = "", job_id: str = "", script: str = DATABASE, **request: Any) -> Json:
-        volume = {"Type": "csi", "Source": self.volume, "AccessMode": "single-node-writer", "AttachmentMode": "file-system"}
+        volume = {
+            "Type": "csi",
+            "Source": self.volume,
+            "AccessMode": "single-node-writer",
+            "AttachmentMode": "file-system",
+        }
         mounts = [{"Volume": "data", "Destination": "/data"}]
         main = task(script, Driver="exec", VolumeMounts=mounts, Env={"RELEASE": unique("")})
-        spec = group(main, Volumes={"data": {**volume, **request}}, Migrate={"MinHealthyTime": 0, "HealthCheck": "task_states"})
+        spec = group(
+            main, Volumes={"data": {**volume, **request}}, Migrate={"MinHealthyTime": 0, "HealthCheck": "task_states"}
+        )
         return anywhere(job_id or self.job_id, spec, Constraints=on(node) if node else [])
 
     def claims(self, volume: str = "") -> list[Json]:
@@ -147,7 +166,9 @@ class VolumeTest(VolumeClusterTest):
         self.create_csi()
         self.register(self.database(MountOptions={"MountFlags": ["noatime"]}))
         self.writer(1)
-        self.assertEqual(json.loads((self.store / "state.json").read_text())["volumes"][self.data.name]["flags"], ["noatime"])
+        self.assertEqual(
+            json.loads((self.store / "state.json").read_text())["volumes"][self.data.name]["flags"], ["noatime"]
+        )
         self.register(self.database())
         drained = self.writer(2)
         self.nomad("node", "drain", "-enable", "-yes", drained["NodeID"])
@@ -161,10 +182,15 @@ class VolumeTest(VolumeClusterTest):
 
     def test_nomads_commands_take_a_volume_from_creation_to_deletion(self) -> None:
         (self.store / "faults" / "CreateVolume").write_text("fail")
-        refused = self.nomad("volume", "create", "-", code=1, stdin=f'id="x"\nname="x"\ntype="csi"\nplugin_id="disks"\n{ONE_WRITER}')
+        refused = self.nomad(
+            "volume", "create", "-", code=1, stdin=f'id="x"\nname="x"\ntype="csi"\nplugin_id="disks"\n{ONE_WRITER}'
+        )
         self.assertIn("told to fail: 100% on purpose", refused)
         (self.store / "faults" / "CreateVolume").unlink()
-        self.create_csi(more=ONE_WRITER + 'topology_request {\n required {\n topology {\n segments {\n host = "node-2"\n}\n}\n}\n}\n')
+        self.create_csi(
+            more=ONE_WRITER
+            + 'topology_request {\n required {\n topology {\n segments {\n host = "node-2"\n}\n}\n}\n}\n'
+        )
         self.register(self.database())
         first = self.writer(1)
         self.assertEqual(first["NodeName"], "node-2")
@@ -232,7 +258,9 @@ class VolumeTest(VolumeClusterTest):
 
     def create_share(self, name: str, source: object, fs_type: str, flags: list[str]) -> None:
         options = f'mount_options {{\n fs_type = "{fs_type}"\n mount_flags = {json.dumps(flags)}\n}}\n'
-        self.steppe("volume", "create", "-", stdin=f'id = "{name}"\ntype = "mount"\nsource = "{source}"\n{options}{ONE_WRITER}')
+        self.steppe(
+            "volume", "create", "-", stdin=f'id = "{name}"\ntype = "mount"\nsource = "{source}"\n{options}{ONE_WRITER}'
+        )
 
     def test_a_share_needs_no_plug_in_and_a_hung_one_holds_up_only_its_own_tasks(self) -> None:
         self.data.mkdir()
@@ -268,7 +296,11 @@ class VolumeAccessTest(ClusterTest):
 
     def create(self, token: str | None = None, **fields: Any) -> Reply:
         capabilities = [{"AccessMode": "single-node-writer"}]
-        share = {"Type": "mount", "Source": "nas:/a", "MountOptions": {"FSType": "nfs", "MountFlags": ["password=hush"]}}
+        share = {
+            "Type": "mount",
+            "Source": "nas:/a",
+            "MountOptions": {"FSType": "nfs", "MountFlags": ["password=hush"]},
+        }
         volume = {"ID": "a", "RequestedCapabilities": capabilities, **share, **fields}
         return self.cluster.request("PUT", "/v1/volume/csi/a/create", {"Volumes": [volume]}, token)
 
@@ -290,7 +322,9 @@ class VolumeAccessTest(ClusterTest):
         self.assertEqual(self.status("/v1/volume/csi/a", reader), 200)
         for route in ("volume/csi/a", "volume/csi/a/delete", "volume/csi/a/detach", "volumes/snapshot"):
             self.assertEqual(self.cluster.request("DELETE", f"/v1/{route}", token=reader).status, 403, route)
-        self.assertEqual(self.cluster.request("DELETE", "/v1/volume/csi/a/delete?namespace=other", token=operator).status, 403)
+        self.assertEqual(
+            self.cluster.request("DELETE", "/v1/volume/csi/a/delete?namespace=other", token=operator).status, 403
+        )
         self.assertEqual(self.status("/v1/plugins", reader), 403)
         self.assert_refused(self.cluster.request("DELETE", "/v1/namespace/other"), "has volumes")
         request = {"Type": "csi", "Source": "b", "AccessMode": "single-node-writer"}

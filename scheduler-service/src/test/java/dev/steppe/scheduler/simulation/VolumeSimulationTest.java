@@ -11,6 +11,7 @@ import dev.steppe.model.job.Job;
 import dev.steppe.model.job.Volume;
 import dev.steppe.scheduler.fleet.drain.DrainNodeCommand;
 import dev.steppe.scheduler.fleet.gc.RetentionSettings;
+import dev.steppe.scheduler.fleet.volume.claim.ClaimObstacles;
 import dev.steppe.scheduler.fleet.volume.claim.ClaimTransitions;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.volume.StoredVolume;
@@ -69,6 +70,7 @@ class VolumeSimulationTest {
         private final Set<String> sick = new HashSet<>();
         private final List<SimulatedCluster.Backup> backups = new ArrayList<>();
         private int workers;
+        private boolean restored;
 
         VolumeStory(long seed, boolean careless) {
             this.dice = new SeededRandom(new SplittableRandom(seed));
@@ -94,11 +96,19 @@ class VolumeSimulationTest {
             new SteadyStateInvariants(cluster).checkQuietMoment();
             for (Allocation allocation : cluster.state().allocations().all()) {
                 require(
-                        !allocation.live() || allocation.status() == ClientStatus.RUNNING,
+                        !allocation.live()
+                                || allocation.status() == ClientStatus.RUNNING
+                                || waitsForOneThatCameBack(allocation),
                         "an allocation waits for ever",
-                        List.of(allocation, cluster.state().volumes().claims().all()));
+                        List.of(allocation.id(), ClaimObstacles.ofAllocation(cluster.state(), allocation.id())));
             }
-            JOBS.forEach(id -> cluster.commands().submit(new StopJobCommand(SampleData.key(id), false, false, 0)));
+            for (String id : JOBS) {
+                try {
+                    cluster.submit(new StopJobCommand(SampleData.key(id), false, false, 0));
+                } catch (Refusal neverRun) {
+                    // There is nothing to stop.
+                }
+            }
             cluster.pass(Duration.ofMinutes(1));
             cluster.volumes().checkNothingIsLeft();
         }
@@ -108,6 +118,26 @@ class VolumeSimulationTest {
             if (dice.oneIn(2)) {
                 step();
             }
+        }
+
+        /**
+         * A restored state cannot show that a node which is out of touch still runs a job, so another is placed to take its volume
+         * over. If that node returns and its job may stay, the other is right to wait.
+         */
+        private boolean waitsForOneThatCameBack(Allocation waiter) {
+            return restored
+                    && cluster.state().volumes().claimsOf(waiter.id()).stream()
+                            .anyMatch(wanted -> cluster.state().volumes().claimsOn(wanted.volume()).stream()
+                                    .anyMatch(held -> held.conflictsWith(wanted)
+                                            && cluster.agent(held.nodeId())
+                                                    .task(held.allocationId())
+                                                    .filter(SimulatedAllocation::runs)
+                                                    .isPresent()));
+        }
+
+        private void restore(SimulatedCluster.Backup backup) {
+            restored = true;
+            cluster.restore(backup);
         }
 
         private void heal() {
@@ -186,7 +216,7 @@ class VolumeSimulationTest {
                 case 14 -> cluster.changeLeader();
                 case 15 -> cluster.collectGarbage();
                 case 16 -> backups.add(cluster.backUp());
-                case 17 -> dice.any(backups).ifPresent(cluster::restore);
+                case 17 -> dice.any(backups).ifPresent(this::restore);
                 default -> switchOffAndDetach(node);
             }
         }

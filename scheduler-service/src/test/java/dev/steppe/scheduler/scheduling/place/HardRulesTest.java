@@ -14,8 +14,10 @@ import dev.steppe.model.node.NodeStatus;
 import dev.steppe.scheduler.scheduling.place.feasibility.AllocationResourceRequest;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeFeasibilityFilters;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeRejectionReason;
+import dev.steppe.scheduler.scheduling.place.feasibility.VolumeChecker;
 import dev.steppe.scheduler.simulation.TestJobSpec;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
+import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.testing.SampleData;
 import java.util.List;
 import java.util.Map;
@@ -130,7 +132,8 @@ class HardRulesTest {
         NodeFeasibilityFilters filters = new NodeFeasibilityFilters(
                 job,
                 job.taskGroups().getFirst(),
-                new AllocationResourceRequest(job.taskGroups().getFirst(), "global", false));
+                new AllocationResourceRequest(job.taskGroups().getFirst(), "global", false),
+                new VolumeChecker(ClusterState.NEW, job.key(), _ -> true));
 
         assertThat(filters.classVeto(withVolume("a", "data", true)).reason())
                 .isEqualTo("missing write access to the read-only host volume \"data\"");

@@ -123,7 +123,7 @@ public final class AttachmentWatcher implements LeaderWatcher {
             ClusterState state, VolumeClaim claim, Node controller, String pair, StateCommandSubmitter commands) {
         try {
             // This watcher's state may lag, and a deposed leader must make no call at all.
-            if (commands.run(tx -> current(tx, claim).isPresent())) {
+            if (commands.run(tx -> needsCall(tx, claim))) {
                 commands.run(call(state, claim, controller));
             }
         } catch (Refusal _) {
@@ -131,6 +131,14 @@ public final class AttachmentWatcher implements LeaderWatcher {
         } finally {
             underWay.remove(pair);
         }
+    }
+
+    /** A restore can bring back an old detach, which would take the volume from those who have it on that node now. */
+    private static boolean needsCall(Transaction tx, VolumeClaim claim) {
+        if (claim.phase() == ClaimPhase.DETACHING && ClaimTransitions.sharesAttachment(tx, claim)) {
+            current(tx, claim).ifPresent(tx::delete);
+        }
+        return current(tx, claim).isPresent();
     }
 
     /** Returns the command that stores the outcome. */

@@ -59,9 +59,7 @@ public final class ClaimTransitions {
             if (!foreign
                     && (restored || mayRun)
                     && (known == null || (known.nodeId().equals(nodeId) && known.phase() != ClaimPhase.HELD))) {
-                tx.volumes().grantedOn(held.volume(), nodeId).stream()
-                        .filter(it -> it.phase() == ClaimPhase.DETACHING)
-                        .forEach(tx::delete);
+
                 tx.put(held);
             }
         }
@@ -142,14 +140,20 @@ public final class ClaimTransitions {
                 attachment == null ? Map.of() : attachment.publishContext());
     }
 
+    /** Whether another claim on the node needs the volume to stay attached. */
+    static boolean sharesAttachment(StateTableReadAccess state, VolumeClaim claim) {
+        return state.volumes().grantedOn(claim.volume(), claim.nodeId()).stream()
+                .anyMatch(it -> it.attachment() != null
+                        && it.phase() != ClaimPhase.DETACHING
+                        && !it.key().equals(claim.key()));
+    }
+
     /** The last of a node's claims on a volume is the one that detaches it. */
     private static void release(Transaction tx, VolumeClaim claim) {
         if (claim.phase() == ClaimPhase.DETACHING) {
             return;
         }
-        if (claim.attachment() == null
-                || tx.volumes().grantedOn(claim.volume(), claim.nodeId()).stream()
-                        .anyMatch(it -> it.attachment() != null && !it.key().equals(claim.key()))) {
+        if (claim.attachment() == null || sharesAttachment(tx, claim)) {
             tx.delete(claim);
         } else {
             tx.put(claim.withPhase(ClaimPhase.DETACHING).withProblem(""));
