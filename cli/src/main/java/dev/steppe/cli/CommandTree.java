@@ -13,6 +13,7 @@ import dev.steppe.cli.evaluation.EvaluationCommands;
 import dev.steppe.cli.job.JobCommands;
 import dev.steppe.cli.kv.KeyValueCommands;
 import dev.steppe.cli.migration.check.CheckCommand;
+import dev.steppe.cli.migration.importer.ImportCommand;
 import dev.steppe.cli.namespace.NamespaceCommands;
 import dev.steppe.cli.node.NodeCommands;
 import dev.steppe.cli.node.RebalanceCommand;
@@ -72,6 +73,7 @@ final class CommandTree {
             ServerCommands.class,
             SystemCommands.class,
             OperatorCommands.class,
+            ImportCommand.class,
             ConsoleCommand.class);
 
     private CommandTree() {}

@@ -29,6 +29,7 @@ class PackageLayersTest {
             autoscaling: store scheduling workload
             federation:  store scheduling api replication workload
             insight:     store scheduling api evaluation workload fleet security
+            migration:   store api replication
             restore:     store replication fleet insight
             """);
 

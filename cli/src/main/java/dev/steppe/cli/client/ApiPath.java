@@ -20,6 +20,12 @@ public record ApiPath(String path, Map<String, String> query, Map<String, String
         return fill("/v1/" + pattern, names);
     }
 
+    /** A route that ends in a name whose slashes are part of the path, such as a variable's. */
+    public static ApiPath ofTree(String root, String name) {
+        String[] segments = name.split("/", -1);
+        return of((root + "/{}".repeat(segments.length)).replaceFirst("^/", ""), segments);
+    }
+
     /** The same for a page of the console. */
     public static ApiPath ofConsole(String pattern, String... names) {
         return fill("/ui/" + pattern, names);

@@ -14,8 +14,7 @@ import tools.jackson.databind.JsonNode;
 record KeyValueClient(ApiClient api) {
     /** The slashes of a key are part of the route; all else in it is escaped. */
     static ApiPath route(String key) {
-        String[] segments = key.replaceFirst("^/+", "").split("/", -1);
-        return ApiPath.of("steppe/kv" + "/{}".repeat(segments.length), segments);
+        return ApiPath.ofTree("steppe/kv", key.replaceFirst("^/+", ""));
     }
 
     /** Nothing found is an empty list. */

@@ -240,7 +240,7 @@ class NomadClientsTest {
         assertThat(applyPolicy(path.formatted("team/*")).status()).isEqualTo(200);
 
         assertThat(applyPolicy(path.formatted("/team/*")).text()).contains("remove the leading slash");
-        assertThat(applyPolicy(path.formatted("team/a.b")).text()).contains("can match no variable");
+        assertThat(applyPolicy(path.formatted("team/a b")).text()).contains("can match no variable");
         assertThat(applyPolicy(path.formatted("team//*")).text()).contains("can match no variable");
         assertThat(applyPolicy("# nothing\n").text()).contains("the new rules are empty");
         assertThat(api.get("/v1/acl/policy/team").path("Rules").asString()).isEqualTo(path.formatted("team/*"));

@@ -2,26 +2,34 @@ package dev.steppe.cli.migration.source;
 
 import dev.steppe.cli.client.ApiClient;
 import dev.steppe.cli.client.ApiPath;
+import dev.steppe.cli.terminal.CommandFailedException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Reads a Nomad cluster. Its client has no default namespace, so each route names its own. Threads can share it. */
 public record NomadSource(ApiClient client) {
-    private static final int PAGE_SIZE = 1000;
-
-    /** Every page of a list. */
+    /**
+     * A whole list. It asks for no pages, since Nomad 1.6's go round in circles: after a namespace "a" with an "a-b", or
+     * where a token's index gains a digit. It follows those that a proxy may impose.
+     */
     public List<JsonNode> list(ApiPath route) {
         List<JsonNode> all = new ArrayList<>();
+        Set<String> seen = new HashSet<>();
         String next = "";
-        do {
-            ApiClient.JsonReply page =
-                    client.call("GET", route.with("per_page", PAGE_SIZE).with("next_token", next), null);
+        while (seen.add(next)) {
+            ApiClient.JsonReply page = client.call("GET", route.with("next_token", next), null);
             page.json().valueStream().forEach(all::add);
             next = page.nextToken();
-        } while (!next.isEmpty());
+        }
+        if (!next.isEmpty()) {
+            throw new CommandFailedException("the pages of %s at %s repeat themselves; name a Nomad server directly"
+                    .formatted(route.path(), client));
+        }
         return all;
     }
 

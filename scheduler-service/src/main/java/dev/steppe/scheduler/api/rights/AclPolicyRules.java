@@ -10,6 +10,7 @@ import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.Spelling;
 import dev.steppe.model.json.JsonInput;
+import dev.steppe.model.protocol.VaultPath;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -129,9 +130,10 @@ public record AclPolicyRules(
                         problems.at("namespace " + Problems.quote(block.name())).at("path " + Problems.quote(path));
                 if (path.startsWith("/")) {
                     here.error("can match no variable, since none starts with \"/\"; remove the leading slash");
-                } else if (!path.matches("[\\w~/*-]+") || path.contains("//")) {
+                } else if (!(path.matches("[\\w.~/*-]+") || path.startsWith(VaultPath.VARIABLE_PREFIX))
+                        || path.contains("//")) {
                     here.error(
-                            "can match no variable: use letters, digits, \"-\", \"_\" and \"~\", one \"/\" between the parts, and \"*\" for any text");
+                            "can match no variable: use letters, digits, \"-\", \"_\", \".\" and \"~\", one \"/\" between the parts, and \"*\" for any text");
                 }
             }
         }

@@ -8,6 +8,7 @@ import dev.steppe.model.job.JobStatus;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
+import dev.steppe.scheduler.store.schema.config.ImportReceipt;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.schema.node.NodeCredentialTable;
 import dev.steppe.scheduler.store.schema.region.AcceptedRegionRollout;
@@ -26,6 +27,7 @@ record GarbageCollectionRules(StateTableReadAccess state, RetentionSettings rete
         boolean finished = job.current().stop() || (job.type().runsToCompletion() && !job.launchesChildren());
         return finished
                 && job.status() == JobStatus.DEAD
+                && !ImportReceipt.awaitsCutOver(state, job)
                 && isOlder(job.current().submitTime(), retention.jobs())
                 && state.evaluations().ofJob(job.key()).stream()
                         .allMatch(it -> it.ended() && isOlder(it.modifyTime(), retention.jobs()))

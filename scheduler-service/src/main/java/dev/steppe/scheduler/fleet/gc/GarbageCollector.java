@@ -1,9 +1,11 @@
 package dev.steppe.scheduler.fleet.gc;
 
 import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.model.protocol.migration.ImportKey;
 import dev.steppe.scheduler.api.SchedulerCallLatencyMetrics;
 import dev.steppe.scheduler.fleet.node.PurgeNodeCommand;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
+import dev.steppe.scheduler.store.schema.config.ImportReceipt;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.JobVersionWriter;
 import dev.steppe.scheduler.store.state.StateCommit;
@@ -77,7 +79,11 @@ public final class GarbageCollector implements LeaderWatcher {
                 (tx, current, job) -> tx.jobs()
                         .stored(job.key())
                         .filter(current::isGarbage)
-                        .ifPresent(_ -> JobVersionWriter.purge(tx, job.key())));
+                        .ifPresent(_ -> {
+                            JobVersionWriter.purge(tx, job.key());
+                            // Nobody chose to delete it, so an import may bring it again.
+                            ImportReceipt.of(tx, ImportKey.of(job.key())).ifPresent(tx::delete);
+                        }));
     }
 
     private void reapAllocations(GarbageCollectionRules rules, StateCommandSubmitter commands) {

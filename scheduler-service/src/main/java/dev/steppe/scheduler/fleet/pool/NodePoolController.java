@@ -82,12 +82,16 @@ final class NodePoolController {
     void apply(@PathVariable(required = false) @Nullable String name, @RequestBody NodePool body, ApiRequest query) {
         NodePool pool = body.withName(NameAndMetadataValidator.resolveName(name, body.name()));
         query.rights().require(AclCapability.WRITE_POOL, pool.name());
+        check(pool);
+        query.setWriteIndex(commands.run(tx -> tx.put(pool)).modifyIndex());
+    }
+
+    static void check(NodePool pool) {
         NodePoolTable.checkName(pool.name());
         refuseBuiltIn("modifying", pool.name());
         Problems problems = new Problems();
         NameAndMetadataValidator.check(pool.description(), pool.meta(), problems);
         problems.refuseIfAny("invalid node pool");
-        query.setWriteIndex(commands.run(tx -> tx.put(pool)).modifyIndex());
     }
 
     @DeleteMapping("/v1/node/pool/{name}")

@@ -82,7 +82,8 @@ final class RouteAccessRules {
         add(DELETE, MANAGEMENT, "/v1/operator/raft/peer");
         add(WRITE, MANAGEMENT, "/v1/steppe/raft/transfer-leadership");
         add(READ, requiring(READ_OPERATOR).and(requiring(READ_NODES)), "/v1/steppe/doctor");
-        add(READ, MANAGEMENT, "/v1/operator/snapshot");
+        add(READ, MANAGEMENT, "/v1/operator/snapshot", "/v1/steppe/import");
+        add(WRITE, MANAGEMENT, "/v1/steppe/import");
         add(
                 WRITE,
                 MANAGEMENT,

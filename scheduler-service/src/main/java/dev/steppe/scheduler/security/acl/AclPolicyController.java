@@ -69,16 +69,7 @@ final class AclPolicyController {
             path = "/v1/acl/policy/{name}",
             method = {POST, PUT})
     void apply(@PathVariable String name, @RequestBody AclPolicy body, ApiRequest query) {
-        Problems problems = new Problems();
-        AclPolicy policy = body.withName(NameAndMetadataValidator.resolveName(name, body.name()))
-                .withJobAcl(binding(body.jobAcl(), problems.at("JobACL")));
-        AclNameValidator.check(name, problems.at("Name"));
-        NameAndMetadataValidator.check(policy.description(), Map.of(), problems);
-        problems.require(
-                policy.rules().length() <= MAX_RULES_LENGTH,
-                "Rules",
-                "is longer than " + MAX_RULES_LENGTH + " characters");
-        problems.refuseIfAny("invalid policy");
+        AclPolicy policy = checked(name, body);
         AclPolicyRules rules = AclPolicyRules.parse(policy.rules());
         rules.refuseUnmatchablePaths();
         query.setWriteIndex(commands.run(tx -> {
@@ -93,6 +84,21 @@ final class AclPolicyController {
                     return tx.put(policy);
                 })
                 .modifyIndex());
+    }
+
+    /** Checks all but what the rules say. */
+    static AclPolicy checked(String name, AclPolicy body) {
+        Problems problems = new Problems();
+        AclPolicy policy = body.withName(NameAndMetadataValidator.resolveName(name, body.name()))
+                .withJobAcl(binding(body.jobAcl(), problems.at("JobACL")));
+        AclNameValidator.check(name, problems.at("Name"));
+        NameAndMetadataValidator.check(policy.description(), Map.of(), problems);
+        problems.require(
+                policy.rules().length() <= MAX_RULES_LENGTH,
+                "Rules",
+                "is longer than " + MAX_RULES_LENGTH + " characters");
+        problems.refuseIfAny("invalid policy");
+        return policy;
     }
 
     @DeleteMapping("/v1/acl/policy/{name}")

@@ -69,6 +69,22 @@ final class AclRoleController {
         Problems problems = new Problems();
         problems.require(
                 id == null || body.id().isEmpty() || id.equals(body.id()), "ID", "does not match the one in the URL");
+        check(body, problems);
+        AclRole role = commands.run(tx -> {
+            String given = requireNonNullElse(id, body.id());
+            return store(
+                    tx,
+                    body.withId(
+                            given.isEmpty()
+                                    ? tx.newId()
+                                    : tx.aclRoles().require(given).id()));
+        });
+        query.audit("target", role.id());
+        query.setWriteIndex(role.modifyIndex());
+        return role;
+    }
+
+    static void check(AclRole body, Problems problems) {
         AclNameValidator.check(body.name(), problems.at("Name"));
         NameAndMetadataValidator.check(body.description(), Map.of(), problems);
         problems.require(!body.policies().isEmpty(), "Policies", "at least one policy should be specified");
@@ -77,10 +93,6 @@ final class AclRoleController {
                 "Policies",
                 "at most " + AclTokenRequest.MAX_LINKS + " policies");
         problems.refuseIfAny("invalid role");
-        AclRole role = commands.run(tx -> store(tx, body.withId(requireNonNullElse(id, body.id()))));
-        query.audit("target", role.id());
-        query.setWriteIndex(role.modifyIndex());
-        return role;
     }
 
     @DeleteMapping("/v1/acl/role/{id}")
@@ -91,13 +103,10 @@ final class AclRoleController {
         }));
     }
 
-    private static AclRole store(Transaction tx, AclRole role) {
-        String id = role.id().isEmpty()
-                ? tx.newId()
-                : tx.aclRoles().require(role.id()).id();
+    static AclRole store(Transaction tx, AclRole role) {
         if (tx.aclRoles()
                 .named(role.name())
-                .filter(other -> !other.id().equals(id))
+                .filter(other -> !other.id().equals(role.id()))
                 .isPresent()) {
             throw Refusal.invalid("role with name " + role.name() + " already exists");
         }
@@ -106,7 +115,6 @@ final class AclRoleController {
                 throw Refusal.invalid("cannot find policy " + Problems.quote(link.name()));
             }
         }
-        return tx.put(
-                role.withId(id).withPolicies(role.policies().stream().distinct().toList()));
+        return tx.put(role.withPolicies(role.policies().stream().distinct().toList()));
     }
 }

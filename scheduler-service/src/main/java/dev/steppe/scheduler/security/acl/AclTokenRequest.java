@@ -74,7 +74,7 @@ record AclTokenRequest(
         return tx.put(applyTo(token, tx));
     }
 
-    private AclToken applyTo(AclToken token, StateTableReadAccess state) {
+    AclToken applyTo(AclToken token, StateTableReadAccess state) {
         boolean management = type.equals(AclTokenView.MANAGEMENT);
         boolean linked = !policies.isEmpty() || !roles.isEmpty();
         Problems problems = new Problems();
@@ -109,7 +109,7 @@ record AclTokenRequest(
                         "cannot find role " + Problems.quote(link.id().isEmpty() ? link.name() : link.id())));
     }
 
-    private Duration lifetime() {
+    Duration lifetime() {
         if (expirationTtl == null || "".equals(expirationTtl.stringValue(null))) {
             return Duration.ZERO;
         }

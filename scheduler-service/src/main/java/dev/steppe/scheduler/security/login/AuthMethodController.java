@@ -34,7 +34,7 @@ final class AuthMethodController {
     private static final int MAX_METHODS = 100;
 
     /** Shown for a client secret. Written back, it keeps the secret. */
-    private static final String REDACTED = "redacted";
+    static final String REDACTED = "redacted";
 
     private final StateCommandSubmitter commands;
     private final StoredSecretCipher cipher;
@@ -110,7 +110,7 @@ final class AuthMethodController {
         return before.config().clientSecret();
     }
 
-    private static AuthMethod store(Transaction tx, AuthMethod method, @Nullable AuthMethod before) {
+    static AuthMethod store(Transaction tx, AuthMethod method, @Nullable AuthMethod before) {
         if (!Objects.equals(tx.rows(AuthMethod.TABLE).get(method.name()), before)) {
             throw Refusal.conflict("the auth method was changed meanwhile; try again");
         }

@@ -19,6 +19,7 @@ import dev.steppe.scheduler.store.state.Transaction;
 import dev.steppe.scheduler.store.table.BlockingQueryWatchScope;
 import dev.steppe.scheduler.store.writer.StateCommandSubmitter;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -74,7 +75,15 @@ final class BindingRuleController {
                 id == null || whole.id().isEmpty() || id.equals(whole.id()), "ID", "does not match the one in the URL");
         problems.refuseIfAny("invalid binding rule");
         BindingRuleRequest request = JsonInput.read(tree, BindingRuleRequest.class, new Problems());
-        BindingRule rule = commands.run(tx -> store(tx, requireNonNullElse(id, request.id()), request));
+        BindingRule rule = commands.run(tx -> {
+            String given = requireNonNullElse(id, request.id());
+            return store(
+                    tx,
+                    given.isEmpty()
+                            ? tx.newId()
+                            : BindingRule.require(tx, given).id(),
+                    request);
+        });
         query.audit("target", rule.id());
         query.setWriteIndex(rule.modifyIndex());
         return rule;
@@ -88,10 +97,10 @@ final class BindingRuleController {
         }));
     }
 
-    private static BindingRule store(Transaction tx, String id, BindingRuleRequest request) {
-        BindingRule before = id.isEmpty()
-                ? new BindingRule(tx.newId(), "", request.authMethod(), "", "", "", tx.now(), tx.now(), 0, 0)
-                : BindingRule.require(tx, id);
+    static BindingRule store(Transaction tx, String id, BindingRuleRequest request) {
+        Optional<BindingRule> existing = tx.rows(BindingRule.TABLE).find(id);
+        BindingRule before = existing.orElseGet(
+                () -> new BindingRule(id, "", request.authMethod(), "", "", "", tx.now(), tx.now(), 0, 0));
         String type = request.bindType().isEmpty() ? before.bindType() : request.bindType();
         boolean management = type.equals(BindingRule.MANAGEMENT);
         BindingRule rule = before.withDescription(requireNonNullElse(request.description(), before.description()))
@@ -110,7 +119,8 @@ final class BindingRuleController {
                 "AuthMethod",
                 "cannot be changed");
         problems.require(
-                !id.isEmpty() || BindingRule.ofMethod(tx, rule.authMethod()).size() < MAX_RULES_PER_METHOD,
+                existing.isPresent()
+                        || BindingRule.ofMethod(tx, rule.authMethod()).size() < MAX_RULES_PER_METHOD,
                 "AuthMethod",
                 "can have at most " + MAX_RULES_PER_METHOD + " rules");
         if (management) {

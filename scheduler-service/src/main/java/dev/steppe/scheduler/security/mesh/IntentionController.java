@@ -15,6 +15,7 @@ import dev.steppe.scheduler.store.schema.discovery.MeshTables;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.table.BlockingQueryWatchScope;
 import dev.steppe.scheduler.store.table.TableReader;
+import dev.steppe.scheduler.store.writer.Command;
 import dev.steppe.scheduler.store.writer.StateCommandSubmitter;
 import java.util.Locale;
 import java.util.Optional;
@@ -83,6 +84,12 @@ final class IntentionController {
             @RequestBody IntentionRequest request,
             ApiRequest query) {
         require(query, AclCapability.WRITE_INTENTIONS, destination);
+        Intention stored = commands.run(write(source, destination, request, query.flag("create")));
+        query.setWriteIndex(stored.modifyIndex());
+        return stored;
+    }
+
+    static Command<Intention> write(String source, String destination, IntentionRequest request, boolean create) {
         Intention.Action action = request.action();
         if (action == null) {
             throw Refusal.invalid("Action must be allow or deny");
@@ -91,8 +98,7 @@ final class IntentionController {
             throw Refusal.invalid("Description is longer than " + MAX_DESCRIPTION_LENGTH + " characters");
         }
         Intention intention = new Intention(name(source), name(destination), action, request.description(), 0, 0);
-        boolean create = query.flag("create");
-        Intention stored = commands.run(tx -> {
+        return tx -> {
             var rows = tx.rows(MeshTables.INTENTIONS);
             boolean exists = rows.get(rows.keyOf(intention)) != null;
             if (exists && create) {
@@ -104,9 +110,7 @@ final class IntentionController {
                         + " intentions, which is the limit; replace some with a wildcard");
             }
             return tx.put(intention);
-        });
-        query.setWriteIndex(stored.modifyIndex());
-        return stored;
+        };
     }
 
     @DeleteMapping(ONE)

@@ -13,6 +13,7 @@ import dev.steppe.scheduler.store.schema.allocation.DeploymentTable;
 import dev.steppe.scheduler.store.schema.allocation.EvaluationTable;
 import dev.steppe.scheduler.store.schema.allocation.RestartTurn;
 import dev.steppe.scheduler.store.schema.config.FeatureVersionRow;
+import dev.steppe.scheduler.store.schema.config.ImportReceipt;
 import dev.steppe.scheduler.store.schema.config.NamespaceTable;
 import dev.steppe.scheduler.store.schema.config.NodePoolTable;
 import dev.steppe.scheduler.store.schema.config.SchedulerConfigTable;
@@ -67,6 +68,7 @@ public final class TableRegistry {
             SubmitPolicy.TABLE,
             QuotaTable.TABLE,
             QuotaUsage.TABLE,
+            ImportReceipt.TABLE,
             NamespaceTable.TABLE,
             NodePoolTable.TABLE,
             JobSpecReleaseTable.TABLE,

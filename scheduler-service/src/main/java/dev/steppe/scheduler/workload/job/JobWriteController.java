@@ -179,7 +179,7 @@ final class JobWriteController {
         return response;
     }
 
-    private static @Nullable JobSubmission sourceIfWithinLimit(@Nullable JobSubmission submission, Problems problems) {
+    static @Nullable JobSubmission sourceIfWithinLimit(@Nullable JobSubmission submission, Problems problems) {
         if (submission != null && Json.bytes(submission).length > Limits.JOB_SOURCE_BYTES) {
             problems.at("Submission")
                     .warn("the job's source is over " + Limits.JOB_SOURCE_BYTES

@@ -44,17 +44,18 @@ record RegisterExternalNodeCommand(
     private static final int MAX_NODES = 10_000;
 
     static RegisterExternalNodeCommand read(ConsulRequest call) {
-        ConsulJson body = ConsulJson.of(call.body());
+        return read(ConsulJson.of(call.body()), call.datacenter(), call.rights());
+    }
+
+    static RegisterExternalNodeCommand read(ConsulJson body, String datacenter, CallerPermissions rights) {
         String name = body.text("Node");
         ExternalService.requireName("Node", name);
         // The name is what identifies a node in these routes, so the ID follows from it.
         body.skip("ID", "WriteRequest");
-        String id = UUID.nameUUIDFromBytes(name.toLowerCase(Locale.ROOT).getBytes(StandardCharsets.UTF_8))
-                .toString();
         CatalogNode node = new CatalogNode(
-                id,
+                idOf(name),
                 name,
-                body.text("Datacenter", call.datacenter()),
+                body.text("Datacenter", datacenter),
                 body.text("Address"),
                 body.pairs("TaggedAddresses"),
                 body.pairs("NodeMeta"),
@@ -76,7 +77,12 @@ record RegisterExternalNodeCommand(
         }
         boolean keepNode = body.flag("SkipNodeUpdate");
         body.requireAllRead();
-        return new RegisterExternalNodeCommand(node, keepNode, service, checks, call.rights());
+        return new RegisterExternalNodeCommand(node, keepNode, service, checks, rights);
+    }
+
+    static String idOf(String nodeName) {
+        return UUID.nameUUIDFromBytes(nodeName.toLowerCase(Locale.ROOT).getBytes(StandardCharsets.UTF_8))
+                .toString();
     }
 
     static void requireNodeWrite(CallerPermissions rights) {
