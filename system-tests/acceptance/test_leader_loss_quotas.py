@@ -80,6 +80,15 @@ limit {{
         self.await_running(7)
         self.assertRegex(self.steppe("quota", "status", self.quota), r"Memory \(MB\) +224 +224")
 
+        def measured() -> list[Json]:
+            rows = [row for row in self.get("/v1/steppe/usage") if row["Quota"] == self.quota]
+            return rows if sum(row["Used"]["Allocations"] for row in rows) >= 3 else []
+
+        rows = until(measured, "the new leader to hear what the tasks use", 60)
+        self.assertEqual(sum(row["Reserved"]["MemoryMB"] for row in rows), 224)
+        self.assertIn(sum(row["Used"]["MemoryMB"] for row in rows), range(1, 224))
+        self.assertRegex(self.steppe("usage"), rf"{self.teams[0]} +{self.quota} +[34] +(150|200) MHz")
+
         for team in self.teams:
             self.nomad("namespace", "apply", "-quota", "", team)
         self.assertIn("Successfully deleted", self.nomad("quota", "delete", self.quota))

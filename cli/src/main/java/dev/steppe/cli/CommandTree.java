@@ -22,6 +22,7 @@ import dev.steppe.cli.operator.OperatorCommands;
 import dev.steppe.cli.operator.ServerCommands;
 import dev.steppe.cli.operator.SystemCommands;
 import dev.steppe.cli.quota.QuotaCommands;
+import dev.steppe.cli.quota.UsageCommand;
 import dev.steppe.cli.raft.RaftCommands;
 import dev.steppe.cli.scaling.ScalingCommands;
 import dev.steppe.cli.service.ServiceCommands;
@@ -67,6 +68,7 @@ final class CommandTree {
             SnapshotCommands.class,
             NamespaceCommands.class,
             QuotaCommands.class,
+            UsageCommand.class,
             ServiceCommands.class,
             EvaluationCommands.class,
             ScalingCommands.class,

@@ -39,7 +39,7 @@ record EvaluationMonitor(CommandContext context, Predicate<String> groups) {
             if (PlacementFailurePrinter.explain(context.printer(), evaluation)
                     && evaluation.path("FailedTGAllocs").propertyNames().stream()
                             .anyMatch(groups)) {
-                context.printer().line("What is missing will be placed as soon as a node can take it.");
+                context.printer().line("What is missing will be placed as soon as there is room for it.");
                 return new Outcome(ExitCode.NOT_PLACED, job, "");
             }
             if (text(evaluation, "NextEval").isEmpty()) {

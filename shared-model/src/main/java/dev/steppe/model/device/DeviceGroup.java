@@ -23,6 +23,11 @@ public record DeviceGroup(
         return vendor + "/" + type + "[" + id + "]";
     }
 
+    /** The {@code VENDOR/TYPE} that a {@link #resourceName} begins with. */
+    public static String kindOf(String resourceName) {
+        return resourceName.split("\\[", 2)[0];
+    }
+
     public String resourceName(DeviceInstance instance) {
         return resourceName(vendor, type, instance.id());
     }

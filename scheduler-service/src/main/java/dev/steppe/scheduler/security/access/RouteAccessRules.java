@@ -157,6 +157,7 @@ final class RouteAccessRules {
         add(READ, requiring(READ_NODES), "/v1/nodes", "/v1/node/{id}");
         add(READ, requiring(READ_NODES).filteredBy(READ_JOB), "/v1/node/{id}/allocations");
         add(READ, requiring(READ_NODES).filteredBy(READ_JOB), "/v1/steppe/overview");
+        add(READ, inBodysNamespace(READ_JOB), "/v1/steppe/usage");
         add(WRITE, requiring(WRITE_NODES), "/v1/node/{id}/drain", "/v1/node/{id}/eligibility");
         add(WRITE, requiring(WRITE_NODES), "/v1/node/{id}/evaluate", "/v1/node/{id}/purge");
         add(WRITE, requiring(READ_NODES), "/v1/steppe/what-if");

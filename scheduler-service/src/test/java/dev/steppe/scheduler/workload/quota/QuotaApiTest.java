@@ -98,11 +98,13 @@ class QuotaApiTest {
         assertThat(call(member, "PUT", "/v1/search?namespace=mine", "{'Context': 'quotas'}"))
                 .contains("mine")
                 .doesNotContain("theirs");
+        assertThat(call(member, "GET", "/v1/steppe/usage", "")).contains("mine").doesNotContain("theirs");
         assertThat(call(reader, "GET", "/v1/quotas", "")).contains("mine", "theirs");
         assertThat(call(member, "GET", "/v1/quota/usage/mine", "")).startsWith("200");
         assertThat(call(writer, "PUT", "/v1/quota/mine", "{}")).startsWith("200");
         assertThat(List.of(
                         call(member, "GET", "/v1/quota/theirs", ""),
+                        call(member, "GET", "/v1/steppe/usage?namespace=theirs", ""),
                         call(member, "PUT", "/v1/quota/mine", "{}"),
                         call(member, "PUT", "/v1/namespace/mine", "{}"),
                         call(member, "GET", "/v1/event/stream?topic=Quota", ""),
