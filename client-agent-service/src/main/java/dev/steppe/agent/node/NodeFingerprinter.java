@@ -30,6 +30,9 @@ final class NodeFingerprinter {
     /** The same for Vault, since a job that was exported from Nomad has a constraint on {@code vault.version}. */
     private static final String VAULT_VERSION = "1.1.3";
 
+    /** The same for Consul: Nomad adds a constraint on it to every group that has a service there. */
+    private static final String CONSUL_VERSION = "1.7.3";
+
     private static final long MEGABYTE = 1024 * 1024;
     private static final int MAX_PORT = 65_535;
     private static final String READ_ONLY = ":ro";
@@ -58,6 +61,12 @@ final class NodeFingerprinter {
         // starting.
         Amount machineTotal =
                 new Amount(resources.cpu().shares(), resources.memory().memoryMb(), disk.getTotalSpace() / MEGABYTE);
+        ReservedResources reserved = reserved(settings.reserved(), machineTotal);
+        attributes.put(
+                "cpu.usablecompute",
+                String.valueOf(resources.cpu().shares() - reserved.cpu().shares()));
+        attributes.put("consul.version", CONSUL_VERSION);
+        attributes.put("unique.consul.name", name);
         return Node.of(id, name, settings.datacenter(), resources)
                 .with()
                 .nodeClass(settings.nodeClass())
@@ -65,7 +74,7 @@ final class NodeFingerprinter {
                 .attributes(attributes)
                 .meta(settings.meta())
                 .hostVolumes(volumes(settings.hostVolume()))
-                .reservedResources(reserved(settings.reserved(), machineTotal))
+                .reservedResources(reserved)
                 .build();
     }
 

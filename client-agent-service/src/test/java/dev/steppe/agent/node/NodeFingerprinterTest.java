@@ -3,6 +3,7 @@ package dev.steppe.agent.node;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.steppe.model.job.Operator;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeResources;
 import java.io.IOException;
@@ -30,6 +31,17 @@ class NodeFingerprinterTest {
         assertThat(node.hostVolumes().get("shelf")).isEqualTo(new Node.HostVolume("shelf", directory.toString(), true));
         assertThat(node.nodeResources().nodeNetworks().getLast().addresses())
                 .containsExactly(new NodeResources.Address("ipv4", "private", "127.0.0.1", ""));
+    }
+
+    @Test
+    void aNodeMeetsTheConstraintThatNomadAddsForAServiceInConsul() throws IOException {
+        Node node = take(Map.of(), Map.of(), 0, "22");
+
+        assertThat(node.attributes().get("consul.version")).matches(Operator.SEMVER.against(">= 1.7.0"));
+        assertThat(node.attributes())
+                .containsEntry("unique.consul.name", node.name())
+                .containsEntry(
+                        "cpu.usablecompute", String.valueOf(node.capacity().cpu()));
     }
 
     @Test
