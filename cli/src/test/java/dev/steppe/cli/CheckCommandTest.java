@@ -97,6 +97,10 @@ class CheckCommandTest {
             docker   | job    | constraint { attribute = "${meta.rack}", operator = "!=", value = "r1" } | ready |
             docker   | group  | constraint { attribute = "${node.class}", value = "big" }  | setup | 4 agent_setting --node-class big
             docker   | task   | constraint { attribute = "${attr.platform.aws.instance-type}", value = "m5" } | change | 7 unplaceable ${attr.platform.aws.instance-type}
+            docker   | job    | constraint { attribute = "${attr.consul.version}", semver = ">= 1.7.0" }   | ready |
+            docker   | job    | constraint { attribute = "${attr.consul.server}", value = "true" } | change | 2 unplaceable ${attr.consul.server}
+            docker   | group  | migrate { healthy_deadline = "10s" }        | ready  | 4 warning
+            docker   | group  | migrate { healthy_deadline = "9s" }         | change | 4 refused
             docker   | group  | volume "v" { type = "host", source = "db" } | setup  | 4 agent_setting --host-volume db=PATH
             docker   | group  | network { port "p" { host_network = "lan" } } | setup | 4 agent_setting --host-network lan=INTERFACE
             docker   | group  | network { mode = "bridge" }                 | ready  |
@@ -253,6 +257,14 @@ class CheckCommandTest {
                 .contains("0 of 2 jobs are ready");
         assertThat(gateway.requests)
                 .allMatch(it -> it.line().startsWith("GET") && it.token().equals("for-nomad"));
+    }
+
+    @Test
+    void aNomadThatDeniesTheTokenIsToldApartFromOneWithoutJobs() {
+        gateway.on("GET /v1/jobs", 403, "Permission denied").on("GET /v1/jobs", 200, "[]");
+
+        assertThat(gateway.run("check", "-from", gateway.address()).err()).contains("read-job in STEPPE_IMPORT_TOKEN");
+        assertThat(gateway.run("check", "-from", gateway.address()).err()).contains("Nomad has no job");
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.steppe.cli.migration.check;
 
+import dev.steppe.cli.client.ApiRequestException;
 import dev.steppe.cli.command.CliCommand;
 import dev.steppe.cli.command.ExitCode;
 import dev.steppe.cli.command.OutputTemplate;
@@ -68,7 +69,15 @@ public final class CheckCommand implements CliCommand {
         if (variables.isUsed()) {
             throw new CommandFailedException("-var, -var-file and -hcl1 are for files; Nomad's jobs have their values");
         }
-        List<CheckedJob> jobs = new NomadJobChecker(source.open(terminal)).checkAll();
+        List<CheckedJob> jobs;
+        try {
+            jobs = new NomadJobChecker(source.open(terminal)).checkAll();
+        } catch (ApiRequestException e) {
+            throw !e.isForbidden()
+                    ? e
+                    : new CommandFailedException("Nomad says: %s; put a token with list-jobs and read-job in %s"
+                            .formatted(e.getMessage(), NomadSourceOptions.TOKEN_VARIABLE));
+        }
         if (jobs.isEmpty()) {
             throw new CommandFailedException(
                     "Nomad has no job that the token in " + NomadSourceOptions.TOKEN_VARIABLE + " may list");

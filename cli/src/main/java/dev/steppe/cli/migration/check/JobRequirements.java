@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class JobRequirements {
     private static final String DEFAULT = "default";
     private static final Pattern CLOUD_ATTRIBUTE = Pattern.compile("\\$\\{attr\\.(unique\\.)?platform\\..*");
+    private static final Pattern CONSUL_ATTRIBUTE = Pattern.compile("\\$\\{attr\\.consul\\.(?!version}).*");
     private static final Pattern METADATA = Pattern.compile("\\$\\{meta\\.(.+)}");
 
     private final Job job;
@@ -116,6 +117,12 @@ final class JobRequirements {
                     rule.left(),
                     "no node has %s, since agents do not ask a cloud about their machine; give them --meta, and constrain on that"
                             .formatted(rule.left()));
+        } else if (CONSUL_ATTRIBUTE.matcher(rule.left()).matches()) {
+            needs.add(
+                    here,
+                    Kind.UNPLACEABLE,
+                    rule.left(),
+                    "no node has %s; drop the constraint, or use --meta".formatted(rule.left()));
         } else if (new NodeValue(rule.left()).isUnknown()) {
             needs.add(
                     here,

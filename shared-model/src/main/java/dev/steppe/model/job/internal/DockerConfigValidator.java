@@ -83,13 +83,16 @@ final class DockerConfigValidator {
                 .flatMap(network -> network.allPorts().stream())
                 .map(Network.Port::label)
                 .toList();
+        // A group's own network publishes all of its ports, so there a label that is left over does no harm.
+        boolean publishedByGroup = !GroupNetworkRules.modeOf(group).equals(GroupNetworkRules.HOST)
+                && GroupNetworkRules.isJoinedBy(group, task);
         if (task.config().get("ports") instanceof List<?> ports) {
             ports.stream()
                     .map(String::valueOf)
                     .filter(port -> !port.contains("${") && !labels.contains(port))
-                    .forEach(port -> here.at("ports")
-                            .error("port label " + Problems.quote(port) + " does not exist in the network block"
-                                    + Spelling.didYouMean(port, labels)));
+                    .map(port -> "port label " + Problems.quote(port) + " does not exist in the network block"
+                            + Spelling.didYouMean(port, labels))
+                    .forEach(publishedByGroup ? here.at("ports")::warn : here.at("ports")::error);
         }
     }
 

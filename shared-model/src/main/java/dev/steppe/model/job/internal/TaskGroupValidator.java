@@ -155,7 +155,13 @@ final class TaskGroupValidator {
         }
         here.requireRange("MaxParallel", migrate.maxParallel(), 0, Integer.MAX_VALUE);
         here.require(migrate.healthCheck() != HealthCheck.MANUAL, "HealthCheck", "must be checks or task_states");
-        checkHealthTimes(migrate.minHealthyTime(), migrate.healthyDeadline(), here);
+        if (migrate.healthyDeadline().isPositive() && migrate.healthyDeadline().equals(migrate.minHealthyTime())) {
+            here.at("HealthyDeadline")
+                    .warn(
+                            "leaves no time beyond min_healthy_time, so a drain goes on whether or not a replacement is healthy");
+        } else {
+            checkHealthTimes(migrate.minHealthyTime(), migrate.healthyDeadline(), here);
+        }
         if (migrate.surge()) {
             SurgeRules.obstacle(group)
                     .ifPresent(why -> here.at("Surge")

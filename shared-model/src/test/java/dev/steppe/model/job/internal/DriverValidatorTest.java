@@ -59,6 +59,18 @@ class DriverValidatorTest {
     }
 
     @Test
+    void aPortThatTheGroupLacksIsOnlyWarnedOfWhereTheGroupPublishesItsPorts() {
+        String bridge = "'Networks': [{'Mode': 'bridge'}],";
+        Problems joined = check("docker", "'image': 'x', 'ports': ['http']", bridge);
+
+        assertThat(joined.errors()).isEmpty();
+        assertThat(joined.warningText()).contains("port label \"http\" does not exist");
+        assertThat(check("docker", "'image': 'x', 'ports': ['http'], 'network_mode': 'lan'", bridge)
+                        .errorText())
+                .contains("port label \"http\" does not exist");
+    }
+
+    @Test
     void aProcessJoinsABridgeNetworkWithNoWarning() {
         assertThat(check("exec", "'command': 'x'", "'Networks': [{'Mode': 'bridge'}],")
                         .warnings())
