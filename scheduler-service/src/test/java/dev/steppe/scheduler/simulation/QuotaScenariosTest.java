@@ -156,6 +156,23 @@ class QuotaScenariosTest extends SimulatedScenario {
     }
 
     @Test
+    void aDrainThatSurgesKeepsTheOriginalUntilTheQuotaHasRoom() {
+        limitMemory(1_000);
+        establish(shop(1).migrating(1, true));
+        Allocation original = onlyLive();
+
+        cluster.run(new DrainNodeCommand(
+                original.nodeId(), new DrainNodeCommand.Spec(Duration.ofHours(1), false), false, Map.of()));
+        cluster.pass(A_WHILE);
+        assertThat(onlyLive().id()).isEqualTo(original.id());
+        assertThat(reasons()).containsExactly("memory exhausted (2000 needed > 1000 limit)");
+
+        limitMemory(2_000);
+        cluster.pass(A_WHILE);
+        assertThat(onlyLive().nodeId()).isNotEqualTo(original.nodeId());
+    }
+
+    @Test
     void aSystemJobWaitsOnlyForTheNodesThatSuitIt() {
         limitMemory(1_000);
         establish(TestJobSpec.system("shop").memory(1_000).avoidingRack("r2"));

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
  * Gives one simulation quotas that come, change and go, and a second namespace whose jobs may share one. It draws from a
  * stream of its own, so a seed without quotas tells the story that it would if there were no such thing.
  */
-final class SimulatedQuotas {
+public final class SimulatedQuotas {
     private static final boolean ALWAYS = Boolean.getBoolean("simulation.quotas");
     private static final String TEAM = "team";
     private static final List<String> NAMESPACES = List.of(JobKey.DEFAULT_NAMESPACE, TEAM);
@@ -37,7 +37,8 @@ final class SimulatedQuotas {
     }
 
     /** A quota with the same limits in every region. */
-    static Quota quota(String name, long cpu, long memoryMb, long megabits, List<QuotaLimit.DeviceLimit> devices) {
+    public static Quota quota(
+            String name, long cpu, long memoryMb, long megabits, List<QuotaLimit.DeviceLimit> devices) {
         QuotaLimit.RegionLimit limit = new QuotaLimit.RegionLimit(
                 cpu, 0, memoryMb, 0, 0, List.of(new QuotaLimit.NetworkLimit(megabits)), devices);
         return new Quota(
@@ -49,7 +50,7 @@ final class SimulatedQuotas {
                 0);
     }
 
-    static Namespace namespace(String name, String quota) {
+    public static Namespace namespace(String name, String quota) {
         return new Namespace(name, "", quota, Map.of(), null, null, 0, 0);
     }
 

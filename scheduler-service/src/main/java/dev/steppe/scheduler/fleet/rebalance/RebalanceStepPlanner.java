@@ -3,6 +3,7 @@ package dev.steppe.scheduler.fleet.rebalance;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Amount;
@@ -16,6 +17,7 @@ import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.allocation.DesiredTransition.SurgeStage;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
+import dev.steppe.scheduler.store.schema.quota.QuotaLedger;
 import dev.steppe.scheduler.store.schema.rebalance.Rebalance;
 import dev.steppe.scheduler.store.schema.rebalance.RebalanceMove;
 import dev.steppe.scheduler.store.schema.rebalance.RebalanceMove.MoveStatus;
@@ -52,6 +54,7 @@ final class RebalanceStepPlanner {
     private final List<Allocation> allocations = new ArrayList<>();
     private final Map<JobKey, Map<String, Allocation>> replacements = new HashMap<>();
     private final Map<JobKey, JobPlacer> placers = new HashMap<>();
+    private final Map<JobKey, QuotaLedger> quotas = new HashMap<>();
     private final Map<List<Object>, DrainMigrationBudget> budgets = new HashMap<>();
 
     /** The groups of which no more may move for now. */
@@ -228,20 +231,34 @@ final class RebalanceStepPlanner {
     }
 
     private boolean fits(Allocation original, TaskGroup group, Node to) {
+        Job spec = state.releases().specOf(original);
+        QuotaLedger quota =
+                quotas.computeIfAbsent(original.job(), job -> state.quotas().ledgerOf(job.namespace(), spec.region()));
         JobPlacer placer = placers.computeIfAbsent(
-                original.job(), _ -> new JobPlacer(state, state.releases().specOf(original), new SplittableRandom(0)));
-        if (!SurgeTracker.applies(state, original)) {
+                original.job(), _ -> new JobPlacer(state, spec, quota, new SplittableRandom(0)));
+        boolean stopsFirst = !SurgeTracker.applies(state, original);
+        if (stopsFirst) {
             placer.release(original);
+        }
+        if (stopsFirst && quota != null) {
+            quota.release(original);
         }
         boolean fits = placer.fits(group, original.index(), to);
         placer.keep(original);
+        if (stopsFirst && quota != null) {
+            quota.add(original);
+        }
         return fits;
     }
 
     private void giveUpIfStalled() {
         Instant limit = Rebalance.latest(state).orElseThrow().updatedAt().plus(STALL_LIMIT);
         if (paced.isEmpty() && !withoutRoom.isEmpty()) {
-            withoutRoom.forEach(move -> skip(move, "the node that it was to move to has no room for it"));
+            withoutRoom.forEach(move -> skip(
+                    move,
+                    "the node that it was to move to"
+                            + (quotas.containsKey(move.job()) ? ", or its namespace's quota," : "")
+                            + " has no room for it"));
         } else if (now.isBefore(limit)) {
             checkAgainBy(limit);
         } else {

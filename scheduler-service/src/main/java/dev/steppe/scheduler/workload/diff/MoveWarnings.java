@@ -8,6 +8,7 @@ import dev.steppe.model.job.TaskGroup;
 import dev.steppe.scheduler.scheduling.UnplaceablePlacementRequests;
 import dev.steppe.scheduler.scheduling.place.JobPlacer;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
+import dev.steppe.scheduler.store.schema.quota.QuotaLedger;
 import dev.steppe.scheduler.store.schema.rebalance.RebalanceMove;
 import dev.steppe.scheduler.store.state.ClusterState;
 import java.time.Instant;
@@ -38,7 +39,8 @@ final class MoveWarnings {
         }
         ClusterState placed =
                 UnplaceablePlacementRequests.of(state, evaluation, now, seed).state();
-        JobPlacer placer = new JobPlacer(placed, job, new SplittableRandom(seed));
+        QuotaLedger quota = placed.quotas().ledgerOf(job.namespace(), job.region());
+        JobPlacer placer = new JobPlacer(placed, job, quota, new SplittableRandom(seed));
         Map<String, List<Allocation>> live = placed.allocations().ofJob(job.key()).stream()
                 .filter(Allocation::live)
                 .collect(Collectors.groupingBy(Allocation::group));
@@ -47,8 +49,10 @@ final class MoveWarnings {
                     .anyMatch(it ->
                             placer.best(group, it.index(), Set.of(it.nodeId())).isEmpty())) {
                 problems.warn(
-                        "group %s surges, but no other node has room for a replacement beside the original, so a drain would wait until its deadline"
-                                .formatted(Problems.quote(group.name())));
+                        "group %s surges, but no other node%s has room for a replacement beside the original, so a drain would wait until its deadline"
+                                .formatted(
+                                        Problems.quote(group.name()),
+                                        quota == null ? "" : ", within the namespace's quota,"));
             }
         }
     }

@@ -8,6 +8,7 @@ import dev.steppe.model.job.EphemeralDisk;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.fleet.node.SetNodeEligibilityCommand;
+import dev.steppe.scheduler.simulation.SimulatedQuotas;
 import dev.steppe.scheduler.simulation.SimulatedScenario;
 import dev.steppe.scheduler.simulation.TestJobSpec;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
@@ -76,6 +77,23 @@ class RebalanceTest extends SimulatedScenario {
         cluster.pass(A_WHILE);
 
         assertThat(statuses()).containsOnly(MoveStatus.DONE);
+    }
+
+    @Test
+    void atAQuotasLimitOnlyAMoveThatStopsFirstIsMade() {
+        onFirstNode(
+                TestJobSpec.service("shop", 2).migrating(1, true),
+                TestJobSpec.service("api", 2).migrating(1, false));
+        cluster.run(tx -> {
+            tx.put(SimulatedQuotas.namespace("default", "full"));
+            return tx.put(SimulatedQuotas.quota("full", 400, 0, 0, List.of()));
+        });
+
+        start(false);
+        cluster.pass(A_WHILE);
+
+        assertThat(statuses()).containsExactlyInAnyOrder(MoveStatus.DONE, MoveStatus.SKIPPED);
+        assertThat(countsByNode()).isEqualTo(Map.of("n1", 2L));
     }
 
     @Test
