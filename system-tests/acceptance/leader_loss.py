@@ -13,6 +13,8 @@ from contextlib import ExitStack, suppress
 from cluster import Steppe, free_port, until
 from support import ClusterTest
 
+QUICK_HISTORY = ("--usage-interval", "1s", "--usage-store-interval", "6s", "--usage-min-history", "8s")
+
 
 def free_ports(count: int) -> int:
     """The first of that many free ports in a row."""
@@ -78,7 +80,7 @@ class ThreeOnRaft(Steppe):
 @functools.cache
 def shared_cluster() -> ThreeOnRaft:
     """Six JVMs are slow to start, so all the test files of one run share them."""
-    cluster = ThreeOnRaft(nodes=3)
+    cluster = ThreeOnRaft(nodes=3, flags=QUICK_HISTORY)
     cluster.__enter__()
     atexit.register(cluster.__exit__)
     return cluster

@@ -24,6 +24,7 @@ import dev.steppe.cli.operator.SystemCommands;
 import dev.steppe.cli.quota.QuotaCommands;
 import dev.steppe.cli.quota.UsageCommand;
 import dev.steppe.cli.raft.RaftCommands;
+import dev.steppe.cli.scaling.RecommendationCommands;
 import dev.steppe.cli.scaling.ScalingCommands;
 import dev.steppe.cli.service.ServiceCommands;
 import dev.steppe.cli.snapshot.SnapshotCommands;
@@ -72,6 +73,7 @@ final class CommandTree {
             ServiceCommands.class,
             EvaluationCommands.class,
             ScalingCommands.class,
+            RecommendationCommands.class,
             ServerCommands.class,
             SystemCommands.class,
             OperatorCommands.class,

@@ -26,9 +26,9 @@ class PackageLayersTest {
             fleet:       store scheduling api workload
             security:    store api
             discovery:   store api
-            autoscaling: store scheduling workload
+            autoscaling: store scheduling api workload
             federation:  store scheduling api replication workload
-            insight:     store scheduling api evaluation workload fleet security
+            insight:     store scheduling api evaluation workload fleet security autoscaling
             migration:   store api replication
             restore:     store replication fleet insight
             """);

@@ -51,6 +51,10 @@ public record IdPrefixResolver(ApiClient client) {
         return byPrefix("scaling policy", "scaling/policies", "scaling/policy/{}", prefix);
     }
 
+    public JsonNode recommendation(String prefix) {
+        return byPrefix("recommendation", "recommendations", "recommendation/{}", prefix);
+    }
+
     public JsonNode namespace(String prefix) {
         return byName("namespace", "namespace", prefix);
     }

@@ -15,6 +15,7 @@ import picocli.CommandLine.Command;
             JobActionCommand.class,
             JobStopCommand.class,
             JobScaleCommand.class,
+            JobRecommendCommand.class,
             JobHistoryCommand.class,
             JobRevertCommand.class,
             JobDispatchCommand.class,

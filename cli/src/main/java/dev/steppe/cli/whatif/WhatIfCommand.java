@@ -3,6 +3,7 @@ package dev.steppe.cli.whatif;
 import dev.steppe.cli.client.ApiPath;
 import dev.steppe.cli.command.ApiCommand;
 import dev.steppe.cli.command.CommandContext;
+import dev.steppe.cli.scaling.JobSizing;
 import dev.steppe.cli.terminal.CommandFailedException;
 import dev.steppe.cli.terminal.JsonTableRows;
 import dev.steppe.model.Problems;
@@ -48,6 +49,12 @@ public final class WhatIfCommand extends ApiCommand {
     @Option(names = "-scale", paramLabel = "<job[.group]=count>", description = "Scale this group.")
     private List<String> scale = new ArrayList<>();
 
+    @Option(
+            names = "-resize",
+            paramLabel = "<job>",
+            description = "Give this job the sizes that `job recommend` proposes.")
+    private List<String> resize = new ArrayList<>();
+
     @Option(names = "-surge", description = "Drain as `node drain -surge` does.")
     private boolean surge;
 
@@ -61,9 +68,10 @@ public final class WhatIfCommand extends ApiCommand {
     protected int run(CommandContext context) {
         if (!rebalance
                 && !pack
-                && Stream.of(drain, drainWhere, lose, loseWhere, add, scale).allMatch(List::isEmpty)) {
+                && Stream.of(drain, drainWhere, lose, loseWhere, add, scale, resize)
+                        .allMatch(List::isEmpty)) {
             throw new CommandFailedException(
-                    "give at least one of -drain, -drain-where, -lose, -lose-where, -add, -scale and -rebalance");
+                    "give at least one of -drain, -drain-where, -lose, -lose-where, -add, -scale, -resize and -rebalance");
         }
         ObjectNode request = Json.object();
         select(context, request, "Drain", drain, drainWhere);
@@ -88,6 +96,18 @@ public final class WhatIfCommand extends ApiCommand {
             Matcher parts = parse(COUNTED, given, "-scale takes a job and a count, such as web=5 or web.frontend=5");
             request.withArrayProperty("Scale")
                     .add(target(context, parts.group(1)).put("Count", Integer.parseInt(parts.group(2))));
+        }
+        for (String given : resize) {
+            JobSizing sizing = JobSizing.read(context, context.resolver().job(given), "");
+            if (sizing.changes().isEmpty()) {
+                throw new CommandFailedException(
+                        "nothing is proposed for " + Problems.quote(given) + "; `steppe job recommend` says why");
+            }
+            request.withArrayProperty("Resize")
+                    .addObject()
+                    .put("Namespace", JsonTableRows.text(sizing.report(), "Namespace"))
+                    .put("JobID", JsonTableRows.text(sizing.report(), "JobID"))
+                    .set("Sizes", sizing.changes());
         }
         return WhatIfForecastPrinter.ask(context, request);
     }

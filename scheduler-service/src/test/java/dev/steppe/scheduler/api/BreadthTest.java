@@ -82,7 +82,7 @@ class BreadthTest {
             PUT    | /v1/search                           | {'Context': 'job'}           | 400 | Context must be
             PUT    | /v1/search/fuzzy                     | {'Text': 'a'}                | 400 | at least 2
             GET    | /v1/namespaces?filter=Nam==a         | ``                           | 400 | did you mean "Name"
-            GET    | /v1/recommendations                  | ``                           | 501 | GET "/v1/recommendations" is not supported
+            GET    | /v1/operator/license                 | ``                           | 501 | GET "/v1/operator/license" is not supported
             PUT    | /v1/agent/force-leave                | {}                           | 501 | "/v1/agent/force-leave"
             DELETE | /v1/operator/raft/peer?id=x          | {}                           | 400 | does not use Raft
             """)

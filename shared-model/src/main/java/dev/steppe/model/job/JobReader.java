@@ -116,7 +116,10 @@ public final class JobReader {
         return group.withScaling(scaling == null ? null : scaling.spec())
                 .withServices(withStoredDefaults(group.services(), job, group, null))
                 .withTasks(group.tasks().stream()
-                        .map(task -> task.withServices(withStoredDefaults(task.services(), job, group, task)))
+                        .map(task -> task.withServices(withStoredDefaults(task.services(), job, group, task))
+                                .withScalingPolicies(task.scalingPolicies().stream()
+                                        .map(ScalingPolicy::spec)
+                                        .toList()))
                         .toList());
     }
 

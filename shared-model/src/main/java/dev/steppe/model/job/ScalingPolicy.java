@@ -7,7 +7,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The bounds of a group's count, and an autoscaler's own settings in {@code policy}, which are stored untouched. The
+ * The bounds of a group's count or of a task's CPU or memory, and an autoscaler's own settings in {@code policy}, which are stored untouched. The
  * scheduler sets the ID, the target and the indexes.
  */
 @Withers
@@ -24,6 +24,8 @@ public record ScalingPolicy(
         implements ScalingPolicyBuilder.With {
 
     public static final String HORIZONTAL = "horizontal";
+    public static final String VERTICAL_CPU = "vertical_cpu";
+    public static final String VERTICAL_MEMORY = "vertical_mem";
     public static final Duration DEFAULT_EVALUATION_INTERVAL = Duration.ofSeconds(10);
 
     /** Without what the scheduler sets. */

@@ -9,7 +9,7 @@ import org.springframework.web.bind.annotation.RestController;
 /** Answers 501 with the route's name and what to do instead, where a 404 would suggest a missing object. */
 @RestController
 public final class UnsupportedRoutes {
-    @RequestMapping({"/v1/recommendations/**", "/v1/recommendation/**", "/v1/operator/license"})
+    @RequestMapping("/v1/operator/license")
     void enterprise(HttpServletRequest request) {
         refuse(request, "it is a Nomad Enterprise only endpoint");
     }

@@ -19,6 +19,7 @@ import dev.steppe.scheduler.store.schema.job.JobVersion;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.schema.quota.Quota;
 import dev.steppe.scheduler.store.schema.rebalance.Rebalance;
+import dev.steppe.scheduler.store.schema.usage.Recommendation;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.RowEdit;
 import dev.steppe.scheduler.store.state.StateCommit;
@@ -143,6 +144,13 @@ final class ClusterEventFactory {
                 instance.namespace(),
                 List.of(instance.jobId(), instance.serviceName()),
                 () -> instance);
+    }
+
+    static ClusterEvent ofRecommendation(RowEdit<String, Recommendation> edit) {
+        Recommendation row = edit.latest();
+        String type = edit.after() == null || row.dismissed() ? "RecommendationDeleted" : "RecommendationUpserted";
+        return new ClusterEvent(
+                EventTopic.RECOMMENDATION, type, row.id(), row.namespace(), List.of(row.jobId()), () -> row);
     }
 
     static ClusterEvent ofEvaluation(Evaluation evaluation, ClusterState state) {

@@ -14,6 +14,7 @@ import dev.steppe.scheduler.store.schema.job.JobTable;
 import dev.steppe.scheduler.store.schema.node.NodeTable;
 import dev.steppe.scheduler.store.schema.quota.QuotaTable;
 import dev.steppe.scheduler.store.schema.rebalance.Rebalance;
+import dev.steppe.scheduler.store.schema.usage.Recommendation;
 import dev.steppe.scheduler.store.state.RowEdit;
 import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.store.table.Table;
@@ -31,6 +32,7 @@ enum EventTopic {
     ALLOCATION("Allocation"),
     QUOTA("Quota"),
     REBALANCE("Rebalance"),
+    RECOMMENDATION("Recommendation"),
     ACL_TOKEN("ACLToken"),
     ACL_POLICY("ACLPolicy"),
     ACL_ROLE("ACLRole");
@@ -60,6 +62,7 @@ enum EventTopic {
             case DEPLOYMENT -> DeploymentTable.TABLE;
             case ALLOCATION -> AllocationTable.TABLE;
             case REBALANCE -> Rebalance.TABLE;
+            case RECOMMENDATION -> Recommendation.TABLE;
             case ACL_TOKEN -> AclTokenTable.TABLE;
             // As in Nomad's events, only a deleted policy has its rules parsed.
             case ACL_POLICY -> AclPolicyTable.TABLE;
@@ -89,6 +92,8 @@ enum EventTopic {
             case QUOTA -> commit.edits(QuotaTable.TABLE).stream().map(ClusterEventFactory::ofQuota);
             case NODE -> commit.edits(NodeTable.TABLE).stream().map(ClusterEventFactory::ofNode);
             case SERVICE -> commit.edits(ServiceCatalogTable.TABLE).stream().map(ClusterEventFactory::ofService);
+            case RECOMMENDATION ->
+                commit.edits(Recommendation.TABLE).stream().map(ClusterEventFactory::ofRecommendation);
             case JOB -> ClusterEventFactory.ofJobs(commit);
             case REBALANCE -> puts(commit, Rebalance.TABLE).map(ClusterEventFactory::ofRebalance);
             case EVALUATION ->

@@ -5,6 +5,7 @@ import dev.steppe.model.job.JobKey;
 import dev.steppe.scheduler.api.ApiRequest;
 import dev.steppe.scheduler.api.SchedulerCallLatencyMetrics;
 import dev.steppe.scheduler.api.rights.CallerPermissions;
+import dev.steppe.scheduler.autoscaling.sizing.JobSizer;
 import dev.steppe.scheduler.insight.explain.report.JobExplanation;
 import dev.steppe.scheduler.insight.sandbox.SimulationConcurrencyLimiter;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
@@ -13,7 +14,9 @@ import dev.steppe.scheduler.store.schema.job.JobTable;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.table.BlockingQueryWatchScope;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.SplittableRandom;
+import java.util.stream.Stream;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RestController;
@@ -24,6 +27,7 @@ final class ExplainController {
     private final SimulationConcurrencyLimiter limiter;
     private final InstantSource clock;
     private final AclMode acl;
+    private final JobSizer sizer;
     private final SchedulerCallLatencyMetrics timers;
     private final AgentDiagnosticsFetcher diagnostics;
 
@@ -32,7 +36,9 @@ final class ExplainController {
             InstantSource clock,
             SchedulerCallLatencyMetrics timers,
             AgentDiagnosticsFetcher diagnostics,
+            JobSizer sizer,
             AclMode acl) {
+        this.sizer = sizer;
         this.acl = acl;
         this.diagnostics = diagnostics;
         this.limiter = limiter;
@@ -54,6 +60,8 @@ final class ExplainController {
                 () -> limiter.run(budget -> new JobExplainer(
                                 state, clock.instant(), rights, acl.on(), new SplittableRandom(), budget)
                         .explain(job, allocation)));
-        return diagnostics.addTo(explanation, state, rights);
+        List<String> notes = Stream.concat(explanation.notes().stream(), sizer.notes(state, job).stream())
+                .toList();
+        return diagnostics.addTo(explanation.withNotes(notes), state, rights);
     }
 }

@@ -6,6 +6,7 @@ import dev.steppe.model.job.Constraint;
 import dev.steppe.model.job.Operator;
 import dev.steppe.model.json.JsonInput;
 import dev.steppe.model.node.NodeValue;
+import dev.steppe.scheduler.autoscaling.sizing.ResizeJobCommand;
 import dev.steppe.scheduler.insight.sandbox.HypotheticalNodeFactory;
 import java.time.Duration;
 import java.util.List;
@@ -18,18 +19,21 @@ public record WhatIfRequest(
         List<Scale> scale,
         @Nullable Drain drain,
         @Nullable Lose lose,
-        @Nullable ThenRebalance rebalance) {
+        @Nullable ThenRebalance rebalance,
+        List<Resize> resize) {
     private static final int MAX_ITEMS = 100;
     private static final int MAX_NAMED_NODES = 10_000;
     private static final int MAX_CONSTRAINTS = 16;
     private static final Duration MAX_DEADLINE = Duration.ofDays(365);
 
     public WhatIfRequest(List<Add> add, List<Scale> scale, @Nullable Drain drain, @Nullable Lose lose) {
-        this(add, scale, drain, lose, null);
+        this(add, scale, drain, lose, null, List.of());
     }
 
     /** A rebalance, once the other changes have settled. */
     public record ThenRebalance(boolean pack) {}
+
+    public record Resize(String namespace, String jobId, List<ResizeJobCommand.NewSize> sizes) {}
 
     public record Add(String likeNodeId, int count) {}
 
@@ -71,12 +75,20 @@ public record WhatIfRequest(
         List<Scale> scale = question.scale.stream()
                 .map(it -> it.namespace.isEmpty() ? new Scale(namespace, it.jobId, it.group, it.count) : it)
                 .toList();
-        return new WhatIfRequest(question.add, scale, question.drain, question.lose, question.rebalance);
+        List<Resize> resize = question.resize.stream()
+                .map(it -> it.namespace.isEmpty() ? new Resize(namespace, it.jobId, it.sizes) : it)
+                .toList();
+        return new WhatIfRequest(question.add, scale, question.drain, question.lose, question.rebalance, resize);
     }
 
     private void check(Problems problems) {
-        if (add.isEmpty() && scale.isEmpty() && drain == null && lose == null && rebalance == null) {
-            problems.error("it asks nothing; give Add, Scale, Drain, Lose or Rebalance");
+        if (add.isEmpty()
+                && scale.isEmpty()
+                && resize.isEmpty()
+                && drain == null
+                && lose == null
+                && rebalance == null) {
+            problems.error("it asks nothing; give Add, Scale, Resize, Drain, Lose or Rebalance");
         }
         problems.require(add.size() <= MAX_ITEMS, "Add", "may have at most " + MAX_ITEMS + " items");
         problems.require(
@@ -92,6 +104,11 @@ public record WhatIfRequest(
             at.require(!it.jobId.isEmpty(), "JobID", "is missing");
             at.require(it.count != null, "Count", "is missing");
             at.requireRange("Count", it.count == null ? 0 : it.count, 0, Limits.ALLOCATIONS_PER_JOB);
+        });
+        problems.require(resize.size() <= MAX_ITEMS, "Resize", "may have at most " + MAX_ITEMS + " items");
+        problems.each("Resize", resize, (it, at) -> {
+            at.require(!it.jobId.isEmpty(), "JobID", "is missing");
+            at.require(!it.sizes.isEmpty(), "Sizes", "is empty");
         });
         if (drain != null) {
             check(drain, problems.at("Drain"));

@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
+import dev.steppe.model.job.IndexCheck;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.scaling.ScalingRequest;
 import dev.steppe.scheduler.api.rights.AclCapability;
 import dev.steppe.scheduler.api.rights.CallerPermissions;
+import dev.steppe.scheduler.autoscaling.sizing.ResizeJobCommand;
 import dev.steppe.scheduler.fleet.drain.DrainNodeCommand;
 import dev.steppe.scheduler.fleet.node.SetNodeStatusCommand;
 import dev.steppe.scheduler.insight.sandbox.HypotheticalNodeFactory;
@@ -19,6 +21,8 @@ import dev.steppe.scheduler.insight.whatif.WhatIfForecast.ChangedNode;
 import dev.steppe.scheduler.insight.whatif.WhatIfForecast.NodeFate;
 import dev.steppe.scheduler.scheduling.place.NodeRejectionReasonLister;
 import dev.steppe.scheduler.store.state.ClusterState;
+import dev.steppe.scheduler.workload.job.JobAdmissionCheck;
+import dev.steppe.scheduler.workload.policy.SubmitPolicyEnforcer;
 import dev.steppe.scheduler.workload.scaling.ScaleJobCommand;
 import java.time.Duration;
 import java.time.Instant;
@@ -37,6 +41,7 @@ public record WhatIfSimulator(ClusterState state, Instant now, String region, Ca
 
     public WhatIfForecast answer(WhatIfRequest question, RandomGenerator random, SimulationTimeBudget budget) {
         question.scale().forEach(this::authorize);
+        question.resize().forEach(resize -> rights.require(AclCapability.SUBMIT_JOB, resize.namespace()));
         WhatIfRequest.Drain drain = question.drain();
         List<Node> drained = select("Drain", drain, budget);
         List<Node> lost = select("Lose", question.lose(), budget);
@@ -49,6 +54,7 @@ public record WhatIfSimulator(ClusterState state, Instant now, String region, Ca
                     .forEach(node -> nodes.add(new ChangedNode(node.id(), node.name(), NodeFate.ADDED)));
         }
         question.scale().forEach(scale -> sandbox.run(command(scale)));
+        question.resize().forEach(resize -> sandbox.run(command(resize)));
         for (Node node : drained) {
             sandbox.run(new DrainNodeCommand(node.id(), spec(requireNonNull(drain)), false, Map.of()));
             nodes.add(new ChangedNode(node.id(), node.name(), NodeFate.DRAINED));
@@ -89,6 +95,13 @@ public record WhatIfSimulator(ClusterState state, Instant now, String region, Ca
         String group = scale.group().isEmpty() ? groups.getFirst().name() : scale.group();
         return new ScaleJobCommand(
                 key, new ScalingRequest(scale.count(), Map.of("Group", group), "", false, Map.of(), false, 0), rights);
+    }
+
+    private ResizeJobCommand command(WhatIfRequest.Resize resize) {
+        JobAdmissionCheck policies = (before, job, problems) ->
+                new SubmitPolicyEnforcer(rights, false).checkPolicies(before, job.namespace(), () -> job, problems);
+        return new ResizeJobCommand(
+                new JobKey(resize.namespace(), resize.jobId()), resize.sizes(), IndexCheck.NONE, policies, "");
     }
 
     private static DrainNodeCommand.Spec spec(WhatIfRequest.Drain drain) {

@@ -135,6 +135,13 @@ final class RouteAccessRules {
                 listing(LIST_SCALING_POLICIES, READ_JOB).orIf(RoutePermissionInputs::inEveryNamespace),
                 "/v1/scaling/policies");
         add(READ, ofScalingPolicy(READ_SCALING_POLICY, READ_JOB), "/v1/scaling/policy/{id}");
+
+        add(READ, inNamespace(READ_JOB), "/v1/steppe/job/{id}/recommend", "/v1/steppe/job/{id}/usage");
+        add(WRITE, inNamespace(SUBMIT_JOB), "/v1/steppe/job/{id}/resize");
+        add(READ, listing(READ_JOB, AclCapability.SUBMIT_RECOMMENDATION, SUBMIT_JOB), "/v1/recommendations");
+        add(READ, StateDependentAccessRules.ofRecommendation(READ_JOB), "/v1/recommendation/{id}");
+        add(WRITE, inBodysNamespace(AclCapability.SUBMIT_RECOMMENDATION, SUBMIT_JOB), "/v1/recommendation");
+        add(WRITE, inBodysNamespace(SUBMIT_JOB), "/v1/recommendations/apply");
     }
 
     private void allocationsEvaluationsAndDeployments() {

@@ -11,6 +11,7 @@ import dev.steppe.scheduler.api.rights.CallerPermissions;
 import dev.steppe.scheduler.store.schema.acl.AclRole;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.job.ScalingPolicyTable;
+import dev.steppe.scheduler.store.schema.usage.Recommendation;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import java.util.List;
 import java.util.Set;
@@ -20,7 +21,7 @@ import java.util.stream.Stream;
 /** The access rules that look up an object in the state, or a detail of the caller's token. */
 final class StateDependentAccessRules {
     private static final Set<String> TOPICS_OF_JOBS =
-            Set.of("Job", "Allocation", "Deployment", "Evaluation", "Service");
+            Set.of("Job", "Allocation", "Deployment", "Evaluation", "Service", "Recommendation");
     private static final Set<String> TOPICS_OF_NODES = Set.of("Node", "NodeDrain", "Rebalance");
     private static final Set<String> ISOLATING_DRIVERS = Set.of("docker", "exec", "podman");
 
@@ -122,6 +123,11 @@ final class StateDependentAccessRules {
                         .find(id)
                         .map(policy -> ScalingPolicyTable.jobOf(policy).namespace()),
                 anyOf);
+    }
+
+    static RoutePermissionRule ofRecommendation(AclCapability... anyOf) {
+        return RoutePermissionRule.inObjectsNamespace(
+                (state, id) -> state.rows(Recommendation.TABLE).find(id).map(Recommendation::namespace), anyOf);
     }
 
     static RoutePermissionRule ofPool(AclCapability capability) {

@@ -14,6 +14,7 @@ import dev.steppe.scheduler.store.schema.job.ReleaseSubmitter;
 import dev.steppe.scheduler.store.schema.job.ScalingPolicyTable;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.schema.region.AcceptedRegionRollout;
+import dev.steppe.scheduler.store.schema.usage.Recommendation;
 import dev.steppe.scheduler.store.schema.usage.StoredUsageHistory;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -151,6 +152,7 @@ public final class JobVersionWriter {
         AcceptedRegionRollout.of(tx, key).ifPresent(tx::delete);
         tx.scalingPolicies().ofJob(key).forEach(tx::delete);
         tx.scalingEvents().ofJob(key).forEach(tx::delete);
+        Recommendation.ofJob(tx, key).forEach(tx::delete);
         StoredUsageHistory.ofJob(tx, key).forEach(tx::delete);
         tx.periodicLaunches().find(key).ifPresent(tx::delete);
     }
@@ -174,7 +176,16 @@ public final class JobVersionWriter {
     private static Job append(Transaction tx, StoredJob job, JobVersion version) {
         List<JobVersion> history =
                 Stream.concat(Stream.of(version), job.history().stream()).toList();
-        return tx.jobs().current(tx.put(job.withHistory(trimmed(history))));
+        Job current = tx.jobs().current(tx.put(job.withHistory(trimmed(history))));
+        for (Recommendation before : Recommendation.ofJob(tx, job.key())) {
+            Recommendation after = before.carriedTo(current).orElse(null);
+            if (after == null) {
+                tx.delete(before);
+            } else if (!after.equals(before)) {
+                tx.put(after);
+            }
+        }
+        return current;
     }
 
     /**

@@ -41,6 +41,7 @@ import dev.steppe.scheduler.store.schema.rebalance.Rebalance;
 import dev.steppe.scheduler.store.schema.rebalance.RebalanceMove;
 import dev.steppe.scheduler.store.schema.region.AcceptedRegionRollout;
 import dev.steppe.scheduler.store.schema.region.RegionJobChange;
+import dev.steppe.scheduler.store.schema.usage.Recommendation;
 import dev.steppe.scheduler.store.schema.usage.StoredUsageHistory;
 import dev.steppe.scheduler.store.schema.volume.VolumeTable;
 import dev.steppe.scheduler.store.table.Table;
@@ -80,6 +81,7 @@ public final class TableRegistry {
             ScalingPolicyTable.TABLE,
             ScalingEventTable.TABLE,
             StoredUsageHistory.TABLE,
+            Recommendation.TABLE,
             NodeTable.TABLE,
             NodeCredentialTable.TABLE,
             EvaluationTable.TABLE,

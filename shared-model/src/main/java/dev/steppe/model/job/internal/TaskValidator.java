@@ -8,6 +8,7 @@ import dev.steppe.model.job.EphemeralDisk;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.LogConfig;
 import dev.steppe.model.job.Resources;
+import dev.steppe.model.job.ScalingPolicy;
 import dev.steppe.model.job.Sidecar;
 import dev.steppe.model.job.Signals;
 import dev.steppe.model.job.Task;
@@ -68,6 +69,7 @@ final class TaskValidator {
         checkPayload(task.dispatchPayload(), here.at("DispatchPayload"));
         checkReferences(task.meta(), task.env(), here.at(task.env().isEmpty() ? "Meta" : "Env"));
         checkActions(task, here);
+        checkScaling(task, here);
         SecretsValidator.check(task, here);
         if (task.dispatchPayload() != null && job.parameterizedJob() == null && job.payload() == null) {
             here.at("DispatchPayload").warn("has no effect: the job is not parameterized");
@@ -88,6 +90,25 @@ final class TaskValidator {
         here.each("Actions", task.actions(), (action, at) -> {
             JobValidator.checkUniqueName(action.name(), "action", names, at.at("Name"));
             at.require(!action.command().isEmpty(), "Command", "is missing; an action needs a command");
+        });
+    }
+
+    private static void checkScaling(Task task, Problems here) {
+        Set<String> types = new HashSet<>();
+        here.each("ScalingPolicies", task.scalingPolicies(), (policy, at) -> {
+            boolean cpu = policy.type().equals(ScalingPolicy.VERTICAL_CPU);
+            at.require(
+                    cpu || policy.type().equals(ScalingPolicy.VERTICAL_MEMORY),
+                    "Type",
+                    "a task's policy must be vertical_cpu or vertical_mem");
+            at.require(
+                    types.add(policy.type()), "Type", "a task can have one scaling block for CPU, and one for memory");
+            at.requireRange("Min", policy.min(), 0, Integer.MAX_VALUE);
+            Long max = policy.max();
+            if (max != null) {
+                at.requireRange("Max", max, Math.max(policy.min(), cpu ? 1 : 10), Integer.MAX_VALUE);
+            }
+            at.ignoredIf(cpu && task.resources().cores() > 0, "Type", "the task reserves whole cores");
         });
     }
 
@@ -176,9 +197,5 @@ final class TaskValidator {
                 task.kind().isEmpty() || Sidecar.isRunBy(task),
                 "Kind",
                 "gateways and Connect-native tasks are not supported; give a group's service a sidecar_service");
-        here.require(
-                task.scalingPolicies().isEmpty(),
-                "ScalingPolicies",
-                "scaling a task's CPU or memory is not supported; scale the group's count");
     }
 }
