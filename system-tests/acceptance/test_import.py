@@ -10,16 +10,16 @@ import threading
 import unittest
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any, ClassVar
-
-from test_beside_consul import TOKEN, PeerWithGuardedConsul
 
 from cluster import JOURNALS, Cluster, free_port, until
 from stack import ON_PEER, Api, Vault, template
 from support import IDLE, Json, group, hcl, job, rule, task
+from test_beside_consul import TOKEN, PeerWithGuardedConsul
 
 NOWHERE = [rule("${node.unique.name}", "=", "nowhere")]
-SECRETS = ["swordfish", "marlin", "herring", "oidc-hush", "var-hush", "key-hush"]
+SECRETS = ["swordfish", "marlin", "herring", "oidc-hush", "var-hush", "key-hush", "csi-hush"]
 READER = 'namespace "shop" { policy = "read" }'
 VAULT_POLICY = """
 path "secret/data/app/*" { capabilities = ["read"] }
@@ -28,7 +28,7 @@ path "secret/metadata/app/+/" { capabilities = ["list"] }
 path "legacy/*" { policy = "read" }
 """
 READS = """{{ with secret "secret/data/app/db.main" }}{{ .Data.data.password }} {{ .Data.data.port }}{{ end }}
-{{ with secret (printf "legacy/%s" (env "NOMAD_JOB_NAME")) }}{{ .Data.password }}{{ end }}
+{{ with secret (printf "%s/%s" (env "NOMAD_META_store") (env "NOMAD_JOB_NAME")) }}{{ .Data.password }}{{ end }}
 {{ range secrets "secret/metadata/app/users" -}}
 {{ with secret (print "secret/data/app/users/" .) }}{{ .Data.data.name }}{{ end }}{{ end }}
 {{ key "shop/colour" }}{{ range ls "shop/sizes" }} {{ .Key }}{{ end }}
@@ -106,6 +106,7 @@ class ImportTest(unittest.TestCase):
         cls.addClassCleanup(cls.relay.shutdown)
         cls.fill_vault_and_consul()
         cls.fill_acls()
+        cls.fill_volumes()
         cls.fill_jobs()
         port = free_port()
         steppe = JOURNALS[os.environ.get("JOURNAL") or "embedded"](1, True, ("--consul-port", str(port)))
@@ -142,6 +143,7 @@ class ImportTest(unittest.TestCase):
         for name, rules in (("reader", READER), ("gone", READER), ("anonymous", 'node { policy = "read" }')):
             post(f"/v1/acl/policy/{name}", {"Name": name, "Rules": rules})
         role = post("/v1/acl/role", {"Name": "readers", "Policies": [{"Name": "reader"}, {"Name": "gone"}]})
+        deleted = post("/v1/acl/role", {"Name": "deleted", "Policies": [{"Name": "reader"}]})["ID"]
         cls.nomad.call("DELETE", "/v1/acl/policy/gone")
         config = {"OIDCDiscoveryURL": "https://127.0.0.1:1", "OIDCClientID": "id", "OIDCClientSecret": "oidc-hush"}
         config |= {"AllowedRedirectURIs": ["http://localhost:4649/oidc/callback"], "ClockSkewLeeway": "5s"}
@@ -151,12 +153,26 @@ class ImportTest(unittest.TestCase):
         wanted: dict[str, Json] = {
             "expired": {"Policies": ["reader"], "ExpirationTTL": "2s"},
             "ci": {"Policies": ["reader"], "Global": True},
-            "by-role": {"Roles": [{"ID": role["ID"]}], "ExpirationTTL": "720h"},
+            "by-role": {"Roles": [{"ID": role["ID"]}, {"ID": deleted}], "ExpirationTTL": "720h"},
             "revoked": {"Policies": ["reader"]},
         }
         cls.tokens = {
             name: post("/v1/acl/token", {"Name": name, "Type": "client", **it}) for name, it in wanted.items()
         }
+
+        cls.nomad.call("DELETE", f"/v1/acl/role/{deleted}")
+
+    @classmethod
+    def fill_volumes(cls) -> None:
+        script = str(Path(__file__).with_name("csi_plugin.py"))
+        command = {"command": "/usr/bin/python3", "args": ["-I", script, str(cls.nomad.home / "store"), "node-1"]}
+        plugin = task(Config=command, CSIPluginConfig={"ID": "disks", "Type": "monolith"})
+        cls.nomad.post("/v1/jobs", {"Job": job("disks", group(plugin))})
+        volume = {"ID": "data", "Name": "data", "PluginID": "disks", "Secrets": {"key": "csi-hush"}}
+        volume |= {"RequestedCapabilities": [{"AccessMode": "single-node-writer", "AttachmentMode": "file-system"}]}
+        volume |= {"MountOptions": {"FSType": "ext4", "MountFlags": ["noatime"]}}
+        route = "/v1/volume/csi/data/create?namespace=shop"
+        until(lambda: cls.nomad.request("PUT", route, {"Volumes": [volume]}).status == 200, "a volume", 60, every=0.5)
 
     @classmethod
     def fill_jobs(cls) -> None:
@@ -165,7 +181,7 @@ class ImportTest(unittest.TestCase):
 
         def reading(job_id: str, text: str) -> Json:
             reader = task(IDLE, Vault={"Policies": ["app"]}, Templates=[template(text)])
-            return job(job_id, group(reader, count=0), Namespace="shop")
+            return job(job_id, group(reader, count=0), Namespace="shop", Meta={"store": "legacy"})
 
         text = hcl("web").replace('min_healthy_time = "200ms"', "max_parallel = 0")
         done = cls.nomad.cli("job", "run", "-detach", "-", stdin=text)
@@ -238,7 +254,7 @@ class ImportTest(unittest.TestCase):
 
     def test_2_jobs_are_stopped_with_their_source_and_counts_and_outlast_a_collection(self) -> None:
         jobs = {it["ID"]: it["Stop"] for it in self.steppe.get("/v1/jobs?namespace=*")}
-        self.assertEqual(jobs, dict.fromkeys(("web", "once", "tick", "everywhere", "reader", "greedy"), True))
+        self.assertEqual(jobs, dict.fromkeys(("disks", "web", "once", "tick", "everywhere", "reader", "greedy"), True))
         self.assertEqual(self.steppe.get("/v1/job/web")["TaskGroups"][0]["Count"], 2)
         self.assertIn('job "web"', self.steppe.get("/v1/job/web/submission?version=0")["Source"])
         self.says(self.first["LeftOut"], 'children of job "tick"', "ends there")
@@ -254,12 +270,19 @@ class ImportTest(unittest.TestCase):
         self.assertEqual(self.steppe.get("/v1/node/pool/gpu")["Description"], "Cards")
         config = self.steppe.get("/v1/operator/scheduler/configuration")["SchedulerConfig"]
         self.assertEqual((config["SchedulerAlgorithm"], config["RejectJobRegistration"]), ("spread", False))
+        volumes = [it.get("/v1/volume/csi/data?namespace=shop") for it in (self.nomad, self.steppe)]
+        for field in ("PluginID", "ExternalID", "RequestedCapabilities", "Capacity"):
+            self.assertEqual(volumes[1][field], volumes[0][field])
+        self.assertEqual(volumes[1]["MountOptions"]["FSType"], "ext4")
+        self.assertNotIn("noatime", str(volumes[0]), "Nomad shows mount flags after all")
+        self.says(self.first["LeftOut"], "mount flags", "volume register")
         for name in ("ci", "by-role"):
             old = self.tokens[name]
+            roles = [it for it in old["Roles"] or [] if it["Name"] == "readers"] or None
             self.assertEqual(self.steppe.request("GET", "/v1/jobs?namespace=shop", token=old["SecretID"]).status, 200)
             self.assertEqual(self.steppe.request("GET", "/v1/jobs", token=old["SecretID"]).status, 403)
             new = self.steppe.get(f"/v1/acl/token/{old['AccessorID']}")
-            self.assertEqual((new["Global"], new["Roles"] or None), (old["Global"], old["Roles"] or None))
+            self.assertEqual((new["Global"], new["Roles"] or None), (old["Global"], roles))
             self.assertEqual((new["ExpirationTime"] or "")[:19], (old.get("ExpirationTime") or "")[:19])
         self.assertEqual(self.steppe.request("GET", "/v1/acl/tokens", token=self.nomad.token).status, 200)
         self.assertEqual(self.steppe.request("GET", "/v1/nodes", token="").status, 200)

@@ -29,6 +29,12 @@ public record TemplateCall(String function, @Nullable String path, int arguments
                 "NOMAD_TASK_NAME", task.name()));
         if (!job.launchesChildren()) {
             env.putAll(Map.of("NOMAD_JOB_ID", job.id(), "NOMAD_JOB_NAME", job.name()));
+        } else {
+            env.put("NOMAD_JOB_PARENT_ID", job.id());
+        }
+        if (job.parameterizedJob() == null) { // a dispatch brings meta of its own
+            List.of(job.meta(), group.meta(), task.meta())
+                    .forEach(meta -> meta.forEach((key, value) -> env.put("NOMAD_META_" + key, value)));
         }
         env.putAll(task.env());
         env.values().removeIf(value -> value.contains("${"));

@@ -88,6 +88,7 @@ public final class ImportCommand extends ApiCommand {
                         "ACLs are off in Steppe, so anyone who reaches it can read what was copied; start it with --acl");
             }
             nomad.copyVariables();
+            new NomadVolumeImport(nomad).copy();
             List<JsonNode> jobs = nomad.listJobs();
             List<SourceTask> tasks =
                     vault != null || (consul != null && aclsOn) ? SourceTask.of(jobs, nomad) : List.of();
@@ -143,6 +144,10 @@ public final class ImportCommand extends ApiCommand {
             throws IOException {
         UnaryOperator<String> env = variable -> context.terminal().environment().getOrDefault(variable, "");
         String prefix = name.toUpperCase(Locale.ROOT) + "_";
+        if (!env.apply(prefix + "NAMESPACE").isEmpty()) {
+            throw new CommandFailedException(
+                    "an import reads only %s's root namespace; unset %sNAMESPACE".formatted(name, prefix));
+        }
         String authorities = env.apply(prefix + "CACERT");
         SourceTls tls = new SourceTls(
                 authorities.isEmpty() ? env.apply(prefix + "CAPATH") : authorities,

@@ -73,6 +73,10 @@ record NomadAclImport(NomadImport from) {
                 "Binding rules",
                 from.listIfKnown("binding rules", ApiPath.of("acl/binding-rules")),
                 it -> new SourceObject(ImportKey.of(ImportKind.BINDING_RULE, text(it, "ID")), () -> bindingRule(it)));
+        if (from.run().sourceFailed()) {
+            from.run().report.leaveOut("ACL tokens", "Nomad failed to give something that they may name");
+            return;
+        }
         Map<String, String> roleNames = roles.stream()
                 .filter(it -> livePolicies(it, names).findAny().isPresent())
                 .collect(Collectors.toMap(it -> text(it, "ID"), it -> text(it, "Name")));

@@ -11,7 +11,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.BiPredicate;
@@ -100,8 +99,7 @@ final class VaultImport {
 
         boolean follow(VaultCall call) {
             VaultPath path = call.path();
-            Optional<String> need = Objects.requireNonNullElse(path, VaultPath.parse(""))
-                    .whyVaultIsNeeded(call.function(), call.arguments());
+            Optional<String> need = call.whyVaultIsNeeded();
             if (need.isPresent()) {
                 throw new SourceObject.LeftOutException("it " + need.get() + ", so it needs a real Vault");
             } else if (path == null) {
