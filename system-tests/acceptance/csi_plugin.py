@@ -101,6 +101,10 @@ def unbind(target: str) -> None:
         subprocess.run(["umount", target], check=True)
 
 
+def copy(source: str, target: str) -> None:
+    subprocess.run(["cp", "-aT", STORE / source, STORE / target], check=True)
+
+
 def capabilities(*types: int) -> bytes:
     return field(1, *(field(1, field(1, kind)) for kind in types))
 
@@ -120,7 +124,7 @@ def create_volume(state: State, request: Message) -> bytes:
     volume_id, source = f"vol-{request.text(1)}", request.at(6)
     if volume_id not in state["volumes"]:
         if origin := source.at(1).text(1) or source.at(2).text(1):
-            shutil.copytree(STORE / origin, STORE / volume_id)
+            copy(origin, volume_id)
         (STORE / volume_id).mkdir(exist_ok=True)
         (STORE / volume_id).chmod(0o777)
         state["volumes"][volume_id] = {
@@ -208,7 +212,7 @@ def describe_snapshot(snapshot_id: str, volume_id: str) -> bytes:
 def create_snapshot(state: State, request: Message) -> bytes:
     snapshot_id = f"snap-{request.text(2)}"
     volume_of(state, request, 3)
-    shutil.copytree(STORE / request.text(1), STORE / snapshot_id, dirs_exist_ok=True)
+    copy(request.text(1), snapshot_id)
     state["snapshots"][snapshot_id] = request.text(1)
     return describe_snapshot(snapshot_id, request.text(1))
 

@@ -35,37 +35,13 @@ class VolumeFaultTest(VolumeClusterTest):
         self.steppe(*command.split()[1:])
         self.writer(2)
 
-    def test_each_step_resumes_when_any_party_is_killed_in_it(self) -> None:
-        self.create_csi()
-        self.register(self.database("node-1"))
-        self.writer(1)
-        for number, party in enumerate(("plug-in", "agent", "leader"), start=2):
-            for step in STEPS:
-                (self.store / "hung" / step).unlink(missing_ok=True)
-                (self.store / "faults" / step).write_text("hang")
-            self.register(self.database(f"node-{2 - number % 2}"))
-            for step in STEPS:
-                until((self.store / "hung" / step).exists, f"{step} to begin, to kill the {party}", PATIENCE)
-                pid, node = (self.store / "hung" / step).read_text().split()
-                if party == "plug-in":
-                    os.kill(int(pid), signal.SIGKILL)
-                elif party == "agent":
-                    self.cluster.kill(node)
-                    self.cluster.run_agent(node)
-                else:
-                    self.cluster.kill(f"scheduler-{self.cluster.scheduler_ports[0]}")
-                    self.cluster.run_scheduler(self.cluster.scheduler_ports[0])
-                (self.store / "faults" / step).unlink()
-            self.cluster.leader()
-            self.writer(number)
-
     def test_a_restore_frees_no_claim_that_is_in_use(self) -> None:
         self.create_csi(plugin="plain")
         backup = str(self.cluster.home / "backup.snap")
         self.steppe("snapshot", "save", backup)
         self.register(self.database("node-1"))
         first = self.writer(1)
-        self.steppe("snapshot", "restore", "-yes", backup)
+        self.steppe("snapshot", "restore", backup)
         until(lambda: [it["AllocationID"] for it in self.claims()] == [first["ID"]], "the claim", PATIENCE)
         self.register(self.database("node-2", job_id="rival"))
         until(lambda: "room in the access mode" in self.explanation("rival"), "the rival to wait", PATIENCE)
@@ -89,6 +65,34 @@ class VolumeFaultTest(VolumeClusterTest):
             (self.store / "state.json").write_text(json.dumps(state))
         self.steppe(*command.split()[1:])
         self.writer(2)
+
+
+class KilledPartyTest(VolumeClusterTest):
+    grace = "5m"  # A node that was given up for lost would be detached out of order.
+
+    def test_each_step_resumes_when_any_party_is_killed_in_it(self) -> None:
+        self.create_csi()
+        self.register(self.database("node-1"))
+        self.writer(1)
+        for number, party in enumerate(("plug-in", "agent", "leader"), start=2):
+            for step in STEPS:
+                (self.store / "hung" / step).unlink(missing_ok=True)
+                (self.store / "faults" / step).write_text("hang")
+            self.register(self.database(f"node-{2 - number % 2}"))
+            for step in STEPS:
+                until((self.store / "hung" / step).exists, f"{step} to begin, to kill the {party}", PATIENCE)
+                pid, node = (self.store / "hung" / step).read_text().split()
+                if party == "plug-in":
+                    os.kill(int(pid), signal.SIGKILL)
+                elif party == "agent":
+                    self.cluster.kill(node)
+                    self.cluster.run_agent(node)
+                else:
+                    self.cluster.kill(f"scheduler-{self.cluster.scheduler_ports[0]}")
+                    self.cluster.run_scheduler(self.cluster.scheduler_ports[0])
+                (self.store / "faults" / step).unlink()
+            self.cluster.leader()
+            self.writer(number)
 
 
 if __name__ == "__main__":

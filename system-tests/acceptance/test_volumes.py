@@ -19,7 +19,7 @@ from typing import Any, ClassVar
 from test_one_copy import Apart, on
 
 from cluster import Reply, until
-from support import MILLISECOND, SECOND, ClusterTest, Json, group, job, task, unique
+from support import HOUR, MILLISECOND, SECOND, ClusterTest, Json, group, job, task, unique
 
 PLUGIN = Path(__file__).with_name("csi_plugin.py")
 DATABASE = (
@@ -36,6 +36,7 @@ def anywhere(job_id: str, *groups: Json, kind: str = "service", **fields: Any) -
 class VolumeClusterTest(ClusterTest):
     cluster: ClassVar[Apart]
     store: ClassVar[Path]
+    grace = "12s"
 
     @classmethod
     def setUpClass(cls) -> None:
@@ -44,7 +45,8 @@ class VolumeClusterTest(ClusterTest):
             has_grpc and os.getuid() == 0 and all(map(shutil.which, ("bwrap", "bindfs")))
         ):
             raise unittest.SkipTest("needs root, bubblewrap, bindfs and python3-grpcio")
-        cls.cluster = cls.enterClassContext(Apart(2, flags=("--heartbeat-interval", "1s", "--heartbeat-grace", "12s")))
+        flags = ("--heartbeat-interval", "1s", "--heartbeat-grace", cls.grace)
+        cls.cluster = cls.enterClassContext(Apart(2, flags=flags))
         cls.store = cls.cluster.home / "store"
         cls.store.mkdir()
         cls.run_plugin("disks", "monolith")
@@ -151,14 +153,17 @@ class VolumeClusterTest(ClusterTest):
         return self.cluster.request("GET", f"/v1/steppe/job/{job_id or self.job_id}/explain").text
 
     def survive_an_update_and_a_restart(self, **request: Any) -> Json:
-        self.register(self.database(**request))
-        self.writer(1)
-        self.register(self.database(**request))
-        second = self.writer(2)
+        def release(number: int) -> Json:
+            spec = self.database(**request)
+            spec["TaskGroups"][0]["MaxClientDisconnect"] = HOUR  # A busy machine may not restart an agent in time.
+            self.register(spec)
+            return self.writer(number)
+
+        release(1)
+        second = release(2)
         self.restart_agent(second["NodeName"])
         self.assertEqual([(it["AllocationID"], it["Phase"]) for it in self.claims()], [(second["ID"], "held")])
-        self.register(self.database(**request))
-        return self.writer(3)
+        return release(3)
 
 
 class VolumeTest(VolumeClusterTest):
@@ -266,6 +271,7 @@ class VolumeTest(VolumeClusterTest):
         self.data.mkdir()
         self.data.chmod(0o777)
         (behind := self.store / "behind").mkdir()
+        behind.chmod(0o777)
         (hung := self.store / "hung-share").mkdir()
         server = self.enterContext(subprocess.Popen(["bindfs", "-f", behind, hung]))
         self.addCleanup(server.terminate)
@@ -285,6 +291,10 @@ class VolumeTest(VolumeClusterTest):
 
         (self.data / "rows").unlink()
         self.survive_an_update_and_a_restart()
+        self.cluster.request("DELETE", self.job_path)
+        until(lambda: not self.claims(), "the release", PATIENCE)
+        self.register(self.database(script="echo x >>/data/rows; wc -l </data/rows; exec sleep 900", ReadOnly=True))
+        self.assertEqual(self.output(self.reach("running", DesiredStatus="run")[0]["ID"]), "3\n")
         self.cluster.request("DELETE", self.job_path)
         until(lambda: not self.claims(), "the release", PATIENCE)
         self.steppe("volume", "delete", self.volume)

@@ -39,7 +39,7 @@ public final class SurgeRules {
 
     private static boolean isExclusive(Volume volume) {
         return volume.sticky()
-                || (volume.type().equals("csi") && volume.accessMode().startsWith("single-node"))
+                || (!volume.isHost() && volume.accessMode().startsWith("single-node"))
                 || (volume.accessMode().equals("multi-node-single-writer") && !volume.readOnly());
     }
 }
