@@ -73,6 +73,11 @@ public final class ParseOptions {
         return with(Stream.of(new VariableInput.FromText("-var " + name, name, value, true)));
     }
 
+    /** Sets a variable that is meant for several jobs, and calls {@code onUse} if this one declares it. */
+    public ParseOptions withSharedVariable(String name, String value, Runnable onUse) {
+        return with(Stream.of(new VariableInput.FromText("-var " + name, name, value, false, onUse)));
+    }
+
     /** Sets variables from HCL or JSON text. If {@code strict}, the job must declare them all. */
     public ParseOptions withVariableFile(String name, String text, boolean strict) {
         return with(Stream.of(new VariableInput.FromFile(name, text, strict)));

@@ -18,6 +18,7 @@ public final class Limits {
     public static final int VOLUME_BYTES = 64 * 1024;
     public static final int PLUGINS_PER_NODE = 64;
     public static final int RULES_PER_LIST = 256;
+    public static final int WAITING_DISPATCHES = 100_000;
     public static final int JOB_SOURCE_BYTES = 1024 * 1024;
     public static final int SCALING_NOTE_BYTES = 64 * 1024;
 

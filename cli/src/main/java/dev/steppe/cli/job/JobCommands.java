@@ -19,6 +19,7 @@ import picocli.CommandLine.Command;
             JobHistoryCommand.class,
             JobRevertCommand.class,
             JobDispatchCommand.class,
+            JobQueueCommand.class,
             JobRestartCommand.class,
             JobInitCommand.class,
             JobInspectCommand.class,

@@ -65,6 +65,10 @@ final class JobDispatchCommand extends ApiCommand {
                 .put(ApiPath.to("job/{}/dispatch", job).with("idempotency_token", idempotencyToken), request);
         String child = JsonTableRows.text(reply, "DispatchedJobID");
         context.printer().line("Dispatched Job ID = " + child);
+        if (!wait && reply.path("Waiting").asBoolean(false)) {
+            context.printer()
+                    .line("It waits for its turn. To see the queue: steppe job queue " + JsonTableRows.text(job, "ID"));
+        }
         return wait
                 ? new BatchJobMonitor(context)
                         .follow(

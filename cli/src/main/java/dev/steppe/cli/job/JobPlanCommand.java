@@ -14,11 +14,13 @@ import dev.steppe.cli.terminal.TimeFormatter;
 import dev.steppe.cli.view.JobDiffPrinter;
 import dev.steppe.cli.view.PlacementFailurePrinter;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
 
 @Command(
@@ -28,6 +30,9 @@ import tools.jackson.databind.JsonNode;
         exitCodeOnExecutionException = ExitCode.PLAN_FAILED)
 final class JobPlanCommand extends ApiCommand {
     private static final List<String> CHANGES = List.of("Place", "Stop", "Migrate", "DestructiveUpdate", "Canary");
+
+    @Parameters(paramLabel = "FILE", description = JobFileOptions.FILE_HELP)
+    private Path file = Path.of("-");
 
     @Mixin
     private JobFileOptions source = new JobFileOptions();
@@ -40,7 +45,7 @@ final class JobPlanCommand extends ApiCommand {
 
     @Override
     protected int run(CommandContext context) throws IOException {
-        JobFileOptions.LoadedJob loaded = source.load(context.terminal());
+        JobFileOptions.LoadedJob loaded = source.load(context.terminal(), file);
         if (loaded.id().isEmpty()) {
             throw new CommandFailedException("the job has no ID");
         }

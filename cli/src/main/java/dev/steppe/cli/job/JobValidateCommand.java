@@ -14,20 +14,25 @@ import dev.steppe.model.job.JobReader;
 import dev.steppe.model.job.plugin.PluginDriverRules;
 import dev.steppe.model.json.Json;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Instant;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 @Command(name = "validate", description = "Check a job without storing it. Works without a cluster too.")
 final class JobValidateCommand extends ApiCommand {
+    @Parameters(paramLabel = "FILE", description = JobFileOptions.FILE_HELP)
+    private Path file = Path.of("-");
+
     @Mixin
     private JobFileOptions source = new JobFileOptions();
 
     @Override
     protected int run(CommandContext context) throws IOException {
-        JsonNode result = validate(context, source.load(context.terminal()));
+        JsonNode result = validate(context, source.load(context.terminal(), file));
         String error = JsonTableRows.text(result, "Error");
         context.show(result, () -> context.warn(JsonTableRows.text(result, "Warnings")));
         if (!error.isEmpty()) {

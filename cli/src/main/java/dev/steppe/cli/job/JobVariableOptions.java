@@ -11,6 +11,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The options that say how a job file is read. */
@@ -45,6 +47,11 @@ public final class JobVariableOptions {
 
     /** Reads the variable files. If {@code strict}, a job must declare all that they set. */
     public ParseOptions parseOptions(Terminal terminal, boolean strict) {
+        return parseOptions(terminal, strict, null);
+    }
+
+    /** With {@code onUse}, a job need not declare a {@code -var}, and each one that it does declare is passed there. */
+    ParseOptions parseOptions(Terminal terminal, boolean strict, @Nullable Consumer<String> onUse) {
         ParseOptions options = ParseOptions.DEFAULT
                 .withFileAccess(Path.of(""))
                 .withHcl1(hcl1)
@@ -55,6 +62,8 @@ public final class JobVariableOptions {
                 String contents = JobFile.text(Path.of(it.value()));
                 options = options.withVariableFile(it.value(), contents, strict);
                 files.add(contents);
+            } else if (onUse != null) {
+                options = options.withSharedVariable(it.name(), it.value(), () -> onUse.accept(it.name()));
             } else {
                 options = options.withVariable(it.name(), it.value());
             }
@@ -67,6 +76,15 @@ public final class JobVariableOptions {
         Map<String, String> flags = new LinkedHashMap<>();
         assignments.stream().filter(it -> !it.name().isEmpty()).forEach(it -> flags.put(it.name(), it.value()));
         return flags;
+    }
+
+    boolean isVariableFile(Path file) {
+        return assignments.stream()
+                .anyMatch(it -> it.name().isEmpty()
+                        && Path.of(it.value())
+                                .toAbsolutePath()
+                                .normalize()
+                                .equals(file.toAbsolutePath().normalize()));
     }
 
     /** Whether any option was given. */

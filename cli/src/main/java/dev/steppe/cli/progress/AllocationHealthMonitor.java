@@ -102,8 +102,9 @@ final class AllocationHealthMonitor {
                         "was not healthy by its deadline");
             }
 
+            // A group that is after others has no allocations until they are complete.
             List<String> shortGroups = groups.values().stream()
-                    .filter(it -> missing(it) > 0)
+                    .filter(it -> it.path("After").isEmpty() && missing(it) > 0)
                     .map(it -> text(it, "Name"))
                     .toList();
             // The list may be older than an evaluation that has just ended, so a shortfall must show in two polls.

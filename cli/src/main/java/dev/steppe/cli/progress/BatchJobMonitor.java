@@ -38,6 +38,10 @@ public final class BatchJobMonitor {
 
     /** Takes the reply that started the job, and the route to the job. */
     public int follow(JsonNode reply, ApiPath route) {
+        if (reply.path("Waiting").asBoolean(false)) {
+            new DetachOption().printResponse(context, reply);
+            return awaitStartAndEnd(route, reply.path("Index").asLong(0));
+        }
         if (new DetachOption().followEvaluation(context, reply) == ExitCode.FAILED) {
             return ExitCode.FAILED;
         }
@@ -62,11 +66,20 @@ public final class BatchJobMonitor {
         return outcome;
     }
 
+    private int awaitStartAndEnd(ApiPath route, long since) {
+        JsonNode job = new BlockingQueryWatcher(context.client(), route).next();
+        return new JobWaitMonitor(new ChangedJobReference(context, text(job, "ID"), text(job, "Namespace"), since))
+                .follow(_ -> awaitEnd(route, since));
+    }
+
     /** @param since the index of the command's write; an older allocation belongs to an earlier run */
     private int awaitEnd(ApiPath route, long since) {
         JsonNode job = new BlockingQueryWatcher(context.client(), route).next();
         ChangedJobReference monitored =
                 new ChangedJobReference(context, text(job, "ID"), text(job, "Namespace"), since);
+        if (job.hasNonNull("Waiting") && job.hasNonNull("Multiregion")) {
+            return awaitStartAndEnd(route, job.path("JobModifyIndex").asLong(0));
+        }
         if (text(job, "Type").equals("sysbatch")) {
             monitored.awaitEvaluations();
         }

@@ -3,6 +3,7 @@ package dev.steppe.cli.progress;
 import static dev.steppe.cli.terminal.JsonTableRows.text;
 
 import dev.steppe.cli.client.ApiPath;
+import dev.steppe.cli.client.BlockingQueryWatcher;
 import dev.steppe.cli.command.CommandContext;
 import dev.steppe.cli.command.ExitCode;
 import java.util.LinkedHashMap;
@@ -147,8 +148,18 @@ public final class DetachOption {
         if (!printResponse(context, reply) || text(reply, "EvalID").isEmpty()) {
             return ExitCode.OK;
         }
-        EvaluationMonitor.Outcome outcome = new EvaluationMonitor(context, groups).follow(text(reply, "EvalID"));
-        return outcome.code() == ExitCode.OK ? then.applyAsInt(outcome) : outcome.code();
+        ToIntFunction<String> follow = id -> {
+            EvaluationMonitor.Outcome outcome = new EvaluationMonitor(context, groups).follow(id);
+            return outcome.code() == ExitCode.OK ? then.applyAsInt(outcome) : outcome.code();
+        };
+        if (!reply.path("Waiting").asBoolean(false)) {
+            return follow.applyAsInt(text(reply, "EvalID"));
+        }
+        JsonNode evaluation =
+                new BlockingQueryWatcher(context.client(), ApiPath.of("evaluation/{}", text(reply, "EvalID"))).next();
+        return new JobWaitMonitor(ChangedJobReference.of(
+                        context, evaluation, reply.path("Index").asLong(0)))
+                .follow(ending -> follow.applyAsInt(text(ending, "ID")));
     }
 
     /** Prints the write's response, and returns whether the command should follow the change. */

@@ -40,7 +40,14 @@ sealed interface ExpectedJobOutcome {
     /** The job runs as it was submitted, whatever its counts have become. */
     record Release() implements ExpectedJobOutcome {
         private static final Set<String> NOT_OF_THE_SPEC = Set.of(
-                "Version", "JobModifyIndex", "ModifyIndex", "SubmitTime", "Stable", "Status", "StatusDescription");
+                "Version",
+                "JobModifyIndex",
+                "ModifyIndex",
+                "SubmitTime",
+                "Stable",
+                "Status",
+                "StatusDescription",
+                "Waiting");
 
         @Override
         public boolean affects(String group) {
@@ -69,7 +76,7 @@ sealed interface ExpectedJobOutcome {
                     : Optional.of("has changed since: version " + text(job, "Version") + " took over");
         }
 
-        private static JsonNode specOf(JsonNode job) {
+        static JsonNode specOf(JsonNode job) {
             ObjectNode spec = ((ObjectNode) job).deepCopy().remove(NOT_OF_THE_SPEC);
             spec.path("TaskGroups").forEach(group -> ((ObjectNode) group).remove("Count"));
             return spec;

@@ -51,8 +51,10 @@ record MultiregionRolloutMonitor(CommandContext context, ApiPath route, List<Str
             jobs.add(job);
         }
 
-        for (ChangedJobReference job : jobs) {
-            int code = followRelease(job);
+        for (int at = 0; at < jobs.size(); at++) {
+            announce(jobs.get(at));
+            int code = awaitDependencies(jobs, at);
+            code = code == ExitCode.OK ? followRelease(jobs.get(at)) : code;
             if (code != ExitCode.OK) {
                 return code;
             }
@@ -88,8 +90,29 @@ record MultiregionRolloutMonitor(CommandContext context, ApiPath route, List<Str
         return worst;
     }
 
+    /** A held version gets its index, by which the rollout is followed, only when its wait ends. */
+    private static int awaitDependencies(List<ChangedJobReference> jobs, int at) {
+        ChangedJobReference job = jobs.get(at);
+        if (job.current()
+                .filter(it -> !it.path("DependsOn").isEmpty()
+                        && (it.hasNonNull("Waiting")
+                                || new JobWaitMonitor(job).ending().isPresent()))
+                .isEmpty()) {
+            return ExitCode.OK;
+        }
+        return new JobWaitMonitor(job).follow(ending -> {
+            jobs.set(
+                    at,
+                    new ChangedJobReference(
+                            job.context(),
+                            job.id(),
+                            job.namespace(),
+                            ending.path("JobModifyIndex").asLong(0)));
+            return ExitCode.OK;
+        });
+    }
+
     private int followRelease(ChangedJobReference job) {
-        announce(job);
         if (job.current()
                 .filter(it -> it.path("Periodic").isObject()
                         || it.path("ParameterizedJob").isObject())

@@ -83,6 +83,12 @@ public final class WhatIfForecastPrinter {
                                         .valueStream()
                                         .map(JsonNode::asString)
                                         .collect(Collectors.joining("; "))));
+        section(
+                printer,
+                forecast,
+                "Would still wait",
+                "Waiting",
+                new TextTable().keys("Namespace").add("Job", "JobID").add("Why", "Reason"));
         if (forecast.path("Hidden").asInt(0) > 0) {
             printer.line("\nNot shown, as the token may not read their jobs: " + forecast.path("Hidden"));
         }

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.restore;
 
+import dev.steppe.model.job.JobStatus;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.scheduler.fleet.node.ImplicitNodePoolCreator;
@@ -13,6 +14,7 @@ import dev.steppe.scheduler.store.schema.kv.LockDelay;
 import dev.steppe.scheduler.store.schema.kv.LockSession;
 import dev.steppe.scheduler.store.schema.volume.VolumeClaim;
 import dev.steppe.scheduler.store.state.ClusterState;
+import dev.steppe.scheduler.store.state.JobVersionWriter;
 import dev.steppe.scheduler.store.state.PostRestoreRecovery;
 import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.store.state.TableRegistry;
@@ -56,6 +58,7 @@ public final class RestoredStateFactory {
         backup.jobs().launchers().stream()
                 .filter(job -> backup.jobs().specOf(job).periodic() != null)
                 .forEach(job -> tx.put(new PeriodicLaunchTable.PeriodicLaunchRow(job.key(), now, index)));
+        stopChildrenThatRanSince(tx, backup, current);
         ClusterState state = tx.commit().map(StateCommit::after).orElse(backup).at(index);
         for (Table<?, ?> table : TableRegistry.TABLES) {
             state = state.load(table, List.of(), index);
@@ -126,6 +129,18 @@ public final class RestoredStateFactory {
                         .ifPresent(tx::put);
             }
         }
+    }
+
+    /** A child that waits in the backup must not run twice, and its node may have forgotten it by now. */
+    private static void stopChildrenThatRanSince(Transaction tx, ClusterState backup, ClusterState current) {
+        backup.jobs().waitingOrWithQueue().stream()
+                .flatMap(backup.jobs()::queueOf)
+                .filter(child -> current.jobs()
+                        .stored(child.key())
+                        .filter(now ->
+                                now.status() == JobStatus.DEAD && !now.current().stop())
+                        .isPresent())
+                .forEach(child -> JobVersionWriter.stop(tx, child.key()));
     }
 
     private static void carryOver(Transaction tx, ClusterState current, Node node) {

@@ -9,6 +9,7 @@ import dev.steppe.model.job.Multiregion;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.scheduler.store.schema.allocation.DeploymentTable;
 import dev.steppe.scheduler.store.schema.job.JobTable;
+import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.schema.region.AcceptedRegionRollout;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.JobVersionWriter;
@@ -38,13 +39,19 @@ record MultiregionInvariants(String home, Map<String, SimulatedCluster> regions)
         }
     }
 
-    /** Whether every region of the job has the same rollout, and none has failed or withdrawn it. */
+    /** Whether every region of the job has the same rollout, and none has failed or withdrawn it, or waits for a dependency. */
     boolean allAgreeOn(JobKey job) {
         ClusterState state = regions.get(home).state();
         Multiregion block = state.jobs().find(job).map(Job::multiregion).orElse(null);
         return block == null
                 || block.names().stream()
                         .allMatch(region -> !resubmittedIn(region, job)
+                                && regions.get(region)
+                                        .state()
+                                        .jobs()
+                                        .stored(job)
+                                        .filter(StoredJob::latestWaits)
+                                        .isEmpty()
                                 && statusIn(region, state, job)
                                         .filter(it ->
                                                 it != Deployment.Status.FAILED && it != Deployment.Status.CANCELLED)
@@ -104,7 +111,11 @@ record MultiregionInvariants(String home, Map<String, SimulatedCluster> regions)
                 .map(it -> there.deployments()
                         .find(it.deploymentId())
                         .map(Deployment::status)
-                        .orElse(Deployment.Status.SUCCESSFUL));
+                        // A release that is held, or was dropped while it was, has a deployment in name only.
+                        .orElse(
+                                it.deploymentId().isEmpty()
+                                        ? Deployment.Status.SUCCESSFUL
+                                        : Deployment.Status.CANCELLED));
     }
 
     /** Whether the region has reverted the job, or run it by itself, since the rollout that the regions share. */

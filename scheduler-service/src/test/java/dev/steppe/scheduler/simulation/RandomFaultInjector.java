@@ -29,6 +29,7 @@ final class RandomFaultInjector {
 
     private final SimulatedCluster cluster;
     private final SeededRandom dice;
+    private final Runnable pipelines;
     private final List<Runnable> deeds = new ArrayList<>();
     private final List<SimulatedCluster.Backup> backups = new ArrayList<>();
 
@@ -36,6 +37,7 @@ final class RandomFaultInjector {
     RandomFaultInjector(SimulatedRegions regions, String region, SeededRandom dice, List<String> jobs) {
         this.cluster = regions.get(region);
         this.dice = dice;
+        this.pipelines = () -> regions.pipelines().strike(regions, region);
         SimulatedUsers users = new SimulatedUsers(regions, region, dice, jobs);
         add(10, users::submit);
         add(5, () -> anyJob(users::scale));
@@ -67,6 +69,7 @@ final class RandomFaultInjector {
     }
 
     void strike() {
+        attempt(pipelines);
         attempt(dice.of(deeds));
     }
 

@@ -31,6 +31,7 @@ import dev.steppe.scheduler.testing.InMemoryStateWriter;
 import dev.steppe.scheduler.testing.SampleData;
 import dev.steppe.scheduler.workload.deployment.DeploymentWatcher;
 import dev.steppe.scheduler.workload.launch.PeriodicJobWatcher;
+import dev.steppe.scheduler.workload.waiting.WaitingJobWatcher;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.time.Duration;
 import java.time.Instant;
@@ -182,6 +183,7 @@ public final class SimulatedCluster {
                 new DrainWatcher(),
                 new RebalanceWatcher(),
                 new PeriodicJobWatcher(),
+                new WaitingJobWatcher(),
                 new PostRestoreRecoveryWatcher(),
                 volumes.newWatcher(),
                 collector);

@@ -33,10 +33,18 @@ final class SimulatedRegions {
     private final SimulatedFederation federation;
     private final SimulatedDevices devices;
     private final SimulatedMoves moves;
+
+    private final SimulatedPipelines pipelines;
     private boolean calm;
 
-    SimulatedRegions(int count, SeededRandom dice, SimulatedDevices devices, SimulatedMoves moves) {
+    SimulatedRegions(
+            int count,
+            SeededRandom dice,
+            SimulatedDevices devices,
+            SimulatedMoves moves,
+            SimulatedPipelines pipelines) {
         this.moves = moves;
+        this.pipelines = pipelines;
         this.devices = devices;
         this.dice = dice;
         this.federation = new SimulatedFederation(ADMISSION, dice.random(), this::scaleMeanwhile);
@@ -48,6 +56,7 @@ final class SimulatedRegions {
             cluster.equipWith(devices::fit);
             cluster.listen(rules(name));
             cluster.listen(new QuotaInvariants(cluster));
+            cluster.listen(new PipelineInvariants());
             clusters.put(name, cluster);
         }
     }
@@ -58,6 +67,10 @@ final class SimulatedRegions {
 
     SimulatedMoves moves() {
         return moves;
+    }
+
+    SimulatedPipelines pipelines() {
+        return pipelines;
     }
 
     List<String> names() {

@@ -50,6 +50,7 @@ final class SimulatedUsers {
                     .map(jobs::vary)
                     .orElseGet(() -> regions.moves().vary(regions.devices().ask(jobs.invent(id, regions.names()))));
         }
+        file = regions.pipelines().order(file, ids);
         files.put(id, file);
         regions.run(region, file);
     }

@@ -28,7 +28,11 @@ final class Simulation {
         this.quotas = new SimulatedQuotas(seed);
         this.dice = new SeededRandom(new SplittableRandom(seed));
         this.regions = new SimulatedRegions(
-                dice.oneIn(4) ? dice.between(2, 3) : 1, dice, new SimulatedDevices(seed), new SimulatedMoves(seed));
+                dice.oneIn(4) ? dice.between(2, 3) : 1,
+                dice,
+                new SimulatedDevices(seed),
+                new SimulatedMoves(seed),
+                new SimulatedPipelines(seed));
         // A few jobs meet more of what can befall one job, and many get more in each other's way.
         List<String> jobs = Stream.generate(() -> dice.of(RandomJobGenerator.IDS))
                 .limit(regions.names().size() > 1 ? 1 : dice.between(1, 7))
@@ -40,6 +44,11 @@ final class Simulation {
                 .map(name -> new FaultPhase(
                         regions, name, dice, new RandomFaultInjector(regions, name, dice, jobs), quotas, tampering))
                 .toList();
+    }
+
+    Simulation withoutPipelines() {
+        regions.pipelines().disable();
+        return this;
     }
 
     Simulation withoutDevices() {
@@ -103,6 +112,7 @@ final class Simulation {
     List<String> runAtFirstVersion() {
         quotas.disable();
         regions.moves().disable();
+        regions.pipelines().disable();
         regions.devices().disable();
         List<List<String>> refused = regions.all().stream()
                 .map(SimulatedCluster::startAtFirstVersion)

@@ -49,6 +49,7 @@ class SimulationTest {
                         .withoutDevices()
                         .withoutQuotas()
                         .withoutMoves()
+                        .withoutPipelines()
                         .failure())
                 .isEmpty();
     }
@@ -101,6 +102,9 @@ class SimulationTest {
             store.state.QuotaUsageUpdater                         | mayChangeCharge | false | usage differs from its recount
             store.schema.quota.QuotaLedger                        | isTooMuch | true  | work waits for a quota that has room
             evaluation.blocked.NodeCapacityGainTracker            | quotaGainedSince | false | blocked work has room
+            scheduling.reconcile.rules.BatchProgress              | isOrdered | false | a group starts before one that it is after
+            workload.waiting.DependencyCheck                      | isComplete | true | a release starts before its dependencies are met
+            store.state.JobStatusUpdater                          | mustQueueAgain | false | more dispatches run than the cap allows
         """)
     void aFaultPlantedInTheApplierOrTheReconcilerIsCaught(
             String victim, String method, boolean answer, String brokenRule) throws ReflectiveOperationException {

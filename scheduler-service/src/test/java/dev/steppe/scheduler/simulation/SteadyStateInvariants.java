@@ -36,7 +36,10 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
     }
 
     void check() {
-        cluster.oneCopy().checkAtRest(job -> state.jobs().stored(job).isPresent());
+        PipelineInvariants.checkAtRest(state);
+        cluster.oneCopy()
+                .checkAtRest(job ->
+                        state.jobs().stored(job).filter(it -> !it.waiting()).isPresent());
         require(
                 state.deployments().active().isEmpty(),
                 "a deployment never ended",
@@ -52,7 +55,7 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
             }
         }
         state.jobs().all().stream()
-                .filter(job -> !job.current().stop() && !job.launchesChildren())
+                .filter(job -> !job.current().stop() && !job.launchesChildren() && !job.waiting())
                 .forEach(this::checkJob);
     }
 
@@ -61,6 +64,7 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
      * the pause before the next try. This holds at every quiet moment.
      */
     void checkQuietMoment() {
+        PipelineInvariants.checkAtRest(state);
         Instant soon = now.plusSeconds(1);
         if (state.evaluations().pending().stream().noneMatch(it -> it.triggeredBy() == Trigger.QUEUED_ALLOCS)
                 && !state.nodeCredentials().recovering()) {
@@ -86,7 +90,10 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
                                     && it.waitUntil() != null
                                     && it.waitUntil().isAfter(soon))) {
                 evaluateInVain(state.jobs().current(job));
-                atRest.add(job.key());
+                // A job that waits leaves what was found after a restore alone, as a job that was lost does.
+                if (!job.waiting()) {
+                    atRest.add(job.key());
+                }
             }
         }
         cluster.oneCopy().checkAtRest(atRest::contains);
@@ -110,7 +117,7 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
 
     private void checkLive(Allocation it) {
         StoredJob job = state.jobs().stored(it.job()).orElse(null);
-        if (job == null && it.stray()) {
+        if ((job == null || job.waiting()) && it.stray()) {
             return; // Work whose job a restore has lost runs on until a person stops it.
         }
         boolean wanted = job != null
@@ -147,7 +154,8 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
                     .filter(it -> stored.owns(it) && it.group().equals(group.name()))
                     .toList();
             if (!job.type().runsOnEveryNode()) {
-                boolean mayBeEmpty = !cluster.stoppedReleases().countApplies(stored, group.name());
+                boolean mayBeEmpty = !cluster.stoppedReleases().countApplies(stored, group.name())
+                        || PipelineInvariants.isGated(state, stored, group);
                 IntStream.range(0, group.count())
                         .forEach(index -> checkSlot(stored, members, it -> it.index() == index, mayBeEmpty));
                 checkApart(group, members);

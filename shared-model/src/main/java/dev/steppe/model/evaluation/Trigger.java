@@ -39,5 +39,13 @@ public enum Trigger {
     RECONNECT,
     @SinceFeatureVersion(2)
     @JsonProperty("rebalance")
-    REBALANCE
+    REBALANCE,
+    /** A job's dependencies are met, or an allocation that a later group waits for has finished. */
+    @SinceFeatureVersion(2)
+    @JsonProperty("dependency-met")
+    DEPENDENCY_MET,
+    /** A child that waited has its turn. */
+    @SinceFeatureVersion(2)
+    @JsonProperty("queue-turn")
+    QUEUE_TURN
 }

@@ -50,7 +50,9 @@ public record Job(
         long jobModifyIndex,
 
         @SinceFeatureVersion(2) @JsonProperty("UI") @Nullable
-        JobUi ui)
+        JobUi ui,
+
+        @SinceFeatureVersion(2) List<JobDependency> dependsOn)
         implements JobBuilder.With {
 
     public Job(
@@ -121,7 +123,8 @@ public record Job(
                 createIndex,
                 modifyIndex,
                 jobModifyIndex,
-                null);
+                null,
+                List.of());
     }
 
     public Job {
@@ -147,6 +150,11 @@ public record Job(
      */
     public boolean launchesChildren() {
         return periodic != null || (parameterizedJob != null && !dispatched);
+    }
+
+    /** How many of the job's dispatched children may run at a time, or 0 for any number. */
+    public int maxConcurrent() {
+        return parameterizedJob == null ? 0 : parameterizedJob.maxConcurrent();
     }
 
     /** The job without the fields that the scheduler sets. Two versions have the same spec when these are equal. */

@@ -56,7 +56,7 @@ public final class JobReader {
         ObjectNode kept = Json.object();
         for (Map.Entry<String, JsonNode> entry : json.properties()) {
             switch (entry.getKey().toLowerCase(Locale.ROOT)) {
-                case "reschedule", "migrate", "nomadtokenid" -> {}
+                case "reschedule", "migrate", "nomadtokenid", "waiting" -> {}
                 case "consultoken", "vaulttoken" -> {
                     if (!entry.getValue().stringValue("").isEmpty()) {
                         problems.at(entry.getKey()).warn(UNUSED_TOKEN);

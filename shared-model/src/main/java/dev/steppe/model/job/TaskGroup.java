@@ -33,7 +33,8 @@ public record TaskGroup(
         @Default("{}") Consul consul,
         Map<String, String> meta,
         @SinceFeatureVersion(2) @Nullable Disconnect disconnect,
-        @SinceFeatureVersion(2) @Nullable Duration maxRunDuration)
+        @SinceFeatureVersion(2) @Nullable Duration maxRunDuration,
+        @SinceFeatureVersion(2) List<String> after)
         implements TaskGroupBuilder.With {
 
     public TaskGroup(
@@ -79,7 +80,8 @@ public record TaskGroup(
                 consul,
                 meta,
                 null,
-                null);
+                null,
+                List.of());
     }
 
     public record Consul(

@@ -197,6 +197,9 @@ public final class InputVariables {
             return;
         }
         assigned.add(name);
+        if (input instanceof VariableInput.FromText text) {
+            text.onUse().run();
+        }
         try {
             values.put(name, evaluator.chargeForResult(variable.type().convert(value)));
         } catch (HclError e) {

@@ -9,7 +9,12 @@ public sealed interface VariableInput {
     boolean mustBeDeclared();
 
     /** Text from a command line or the environment: a string as it stands, unless the variable's type says otherwise. */
-    record FromText(String origin, String name, String text, boolean mustBeDeclared) implements VariableInput {}
+    record FromText(String origin, String name, String text, boolean mustBeDeclared, Runnable onUse)
+            implements VariableInput {
+        public FromText(String origin, String name, String text, boolean mustBeDeclared) {
+            this(origin, name, text, mustBeDeclared, () -> {});
+        }
+    }
 
     /**
      * Makes up a value for each variable that still has none, so that the rest of the file can be read.

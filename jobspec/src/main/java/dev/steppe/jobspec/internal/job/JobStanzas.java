@@ -69,6 +69,7 @@ final class JobStanzas {
             .block("scaling", SCALING)
             .block("consul", TaskStanzas.CONSUL)
             .block("disconnect", DISCONNECT)
+            .optional(STRING_LIST, "after")
             .blockList("network=Networks", PlacementStanzas.NETWORK)
             .blockList("service=Services", ServiceStanzas.SERVICE)
             .blocksByLabel("volume=Volumes", VOLUME)
@@ -82,8 +83,9 @@ final class JobStanzas {
             .canonicalDefault(List.of(), "Specs")
             .canonicalDefault(false, "ProhibitOverlap");
 
-    private static final StanzaSchema PARAMETERIZED =
-            stanza().zeroIfUnset(STRING, "payload").optional(STRING_LIST, "meta_required", "meta_optional");
+    private static final StanzaSchema PARAMETERIZED = stanza().zeroIfUnset(STRING, "payload")
+            .optional(STRING_LIST, "meta_required", "meta_optional")
+            .optional(INTEGER, "max_concurrent");
 
     private static final StanzaSchema STRATEGY = stanza().optional(INTEGER, "max_parallel")
             .optional(STRING, "on_failure")
@@ -108,6 +110,7 @@ final class JobStanzas {
             .block("reschedule", reschedule())
             .block("periodic", PERIODIC)
             .block("ui=UI", UI)
+            .blockList("depends_on", labelled("Job").optional(STRING, "status"))
             .block("parameterized=ParameterizedJob", PARAMETERIZED)
             .block("multiregion", stanza().block("strategy", STRATEGY).blockList("region=Regions", REGION))
             .blockList("group=TaskGroups", GROUP)

@@ -59,6 +59,10 @@ public record ResizeJobCommand(
     public JobWriteResponse decide(Transaction tx) {
         Job job = tx.jobs().require(key);
         check.verify(job.jobModifyIndex());
+        if (tx.jobs().requireStored(key).held() != null) {
+            throw Refusal.invalid(
+                    "a newer version of the job waits for its dependencies, and a resize would drop it; change its file and run it");
+        }
         if (job.multiregion() != null) {
             throw Refusal.invalid("a multi-region job has one size in all its regions; change its file and run it");
         }

@@ -17,6 +17,7 @@ import dev.steppe.scheduler.store.writer.Command;
 import dev.steppe.scheduler.workload.job.JobWriteResponse;
 import dev.steppe.scheduler.workload.job.RegisterJobCommand;
 import dev.steppe.scheduler.workload.job.StopJobCommand;
+import dev.steppe.scheduler.workload.waiting.DependencyGate;
 import org.jspecify.annotations.Nullable;
 
 /** Applies this region's part of a multi-region change, unless the region already has that change or a newer one. */
@@ -34,18 +35,18 @@ public record AcceptRegionChangeCommand(RegionJobChange change) implements Comma
             return new StopJobCommand(change.job(), change.purge(), change.noShutdownDelay(), change.evalPriority())
                     .decide(tx);
         }
-        Job stored = JobVersionWriter.resubmit(tx, spec, change.version());
+        Job stored = DependencyGate.submit(
+                tx, spec, change.version(), () -> JobVersionWriter.resubmit(tx, spec, change.version()));
         JobSubmission source = change.submission();
         if (source != null) {
             tx.put(new JobSubmissionTable.JobSubmissionRow(
                     new JobSequenceKey(stored.key(), stored.version()), source, tx.index()));
         }
-        recordRollout(
-                tx,
-                needsDeployment(stored)
-                        ? DeploymentRules.start(tx, DeploymentRules.initializing(tx.newId(), stored))
-                                .id()
-                        : "");
+        String deploymentId = needsDeployment(stored) ? tx.newId() : "";
+        if (!deploymentId.isEmpty() && tx.jobs().requireStored(stored.key()).held() == null) {
+            DeploymentRules.start(tx, DeploymentRules.initializing(deploymentId, stored));
+        }
+        recordRollout(tx, deploymentId);
         return JobWriteResponse.createEvaluation(tx, stored, Trigger.JOB_REGISTER, change.evalPriority());
     }
 

@@ -37,7 +37,7 @@ public record RegionPreflightRequest(@Nullable Job spec, boolean preserveCounts,
 
     /** Refuses what a registration in this region would refuse. */
     public PreflightResponse check(ClusterState state, JobKey key, JobAdmissionCheck admission) {
-        Job current = state.jobs().find(key).orElse(null);
+        Job current = state.jobs().stored(key).map(state.jobs()::latest).orElse(null);
         long version = Math.max(
                 current == null ? -1 : current.version(),
                 AcceptedRegionRollout.of(state, key)
@@ -49,7 +49,9 @@ public record RegionPreflightRequest(@Nullable Job spec, boolean preserveCounts,
             return new PreflightResponse(
                     version, current != null && !current.stop(), regions, null, List.of(), state.index());
         }
-        Job submitted = current == null ? spec : RegisterJobCommand.inheritingFrom(current, spec, preserveCounts);
+        Job submitted = current == null
+                ? spec
+                : RegisterJobCommand.inheritingFrom(state.jobs().require(key), spec, preserveCounts);
         Problems problems = new Problems();
         Job admitted = admission.admit(state, submitted, problems);
         problems.refuseIfAny("invalid job");

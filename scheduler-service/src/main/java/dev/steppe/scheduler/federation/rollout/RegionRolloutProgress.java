@@ -32,8 +32,18 @@ public record RegionRolloutProgress(String rolloutId, RolloutStage stage) {
                         state.deployments()
                                 .find(rollout.deploymentId())
                                 .map(deployment -> stageOf(deployment, state))
-                                .orElse(RolloutStage.DONE)))
+                                .orElseGet(() -> stageWithoutDeployment(rollout, state))))
                 .orElse(new RegionRolloutProgress("", RolloutStage.WAITING));
+    }
+
+    /** A deployment that was never made belongs to a held version, which still waits or has been dropped. */
+    private static RolloutStage stageWithoutDeployment(AcceptedRegionRollout rollout, StateTableReadAccess state) {
+        if (rollout.deploymentId().isEmpty()) {
+            return RolloutStage.DONE;
+        }
+        return state.jobs().stored(rollout.job()).filter(rollout::isHeldIn).isPresent()
+                ? RolloutStage.WAITING
+                : RolloutStage.CANCELLED;
     }
 
     private static RolloutStage stageOf(Deployment deployment, StateTableReadAccess state) {

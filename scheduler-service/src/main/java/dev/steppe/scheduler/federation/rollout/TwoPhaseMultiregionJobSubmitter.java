@@ -26,6 +26,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
@@ -105,7 +106,7 @@ final class TwoPhaseMultiregionJobSubmitter implements MultiregionJobHandler {
     @Override
     public JobWriteResponse stop(StopJobCommand local, ApiRequest query) {
         Multiregion multiregion =
-                query.state().jobs().find(local.key()).map(Job::multiregion).orElse(null);
+                latest(query.state(), local.key()).map(Job::multiregion).orElse(null);
         if (multiregion == null) {
             return commands.run(local);
         }
@@ -139,8 +140,7 @@ final class TwoPhaseMultiregionJobSubmitter implements MultiregionJobHandler {
     private static JobWriteResponse unchanged(Transaction tx, RegisterJobCommand local, boolean runsHere) {
         long index = tx.jobs().modifyIndexOf(local.job().key());
         local.options().check().verify(index);
-        return tx.jobs()
-                .find(local.job().key())
+        return latest(tx, local.job().key())
                 .filter(_ -> runsHere)
                 .map(job -> JobWriteResponse.createEvaluation(
                         tx, job, Trigger.JOB_REGISTER, local.options().evalPriority()))
@@ -148,12 +148,15 @@ final class TwoPhaseMultiregionJobSubmitter implements MultiregionJobHandler {
     }
 
     private static List<String> regionsOf(JobKey key, StateTableReadAccess state) {
-        return state.jobs()
-                .find(key)
+        return latest(state, key)
                 .filter(job -> !job.stop())
                 .map(Job::multiregion)
                 .map(Multiregion::names)
                 .orElse(List.of());
+    }
+
+    private static Optional<Job> latest(StateTableReadAccess state, JobKey key) {
+        return state.jobs().stored(key).map(state.jobs()::latest);
     }
 
     /** The preflight of one request: it asks the regions and collects their replies. */

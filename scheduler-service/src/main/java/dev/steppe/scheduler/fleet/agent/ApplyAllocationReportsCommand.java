@@ -96,6 +96,9 @@ public record ApplyAllocationReportsCommand(Map<String, AllocationReport> report
                     || (after.status().ended()
                             && (mayNeedReplacing(job, after) || hasDisconnectedAllocations(tx, after)))) {
                 JobEvaluationRequester.request(tx, job, Trigger.ALLOC_FAILURE, Duration.ZERO);
+            } else if (after.status() == ClientStatus.COMPLETE
+                    && job.taskGroups().stream().anyMatch(group -> group.after().contains(after.group()))) {
+                JobEvaluationRequester.request(tx, job, Trigger.DEPENDENCY_MET, Duration.ZERO);
             }
         });
     }

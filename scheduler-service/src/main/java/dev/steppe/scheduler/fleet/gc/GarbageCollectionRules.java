@@ -22,12 +22,17 @@ import java.util.stream.Stream;
 /** Decides which rows may be deleted. A row that a later evaluation still needs is never garbage. */
 record GarbageCollectionRules(StateTableReadAccess state, RetentionSettings retention, Instant now) {
 
-    /** A dead job that was stopped or was meant to finish. A service that is merely scaled to zero stays. */
+    /**
+     * A dead job that was stopped or was meant to finish. A service that is merely scaled to zero stays. So does a
+     * finished job that another depends on, and a parent whose cap still applies to children that wait.
+     */
     boolean isGarbage(StoredJob job) {
         boolean finished = job.current().stop() || (job.type().runsToCompletion() && !job.launchesChildren());
         return finished
                 && job.status() == JobStatus.DEAD
                 && !ImportReceipt.awaitsCutOver(state, job)
+                && (job.current().stop() || !state.jobs().isDependency(job.key()))
+                && state.jobs().queueLength(job.key()) == 0
                 && isOlder(job.current().submitTime(), retention.jobs())
                 && state.evaluations().ofJob(job.key()).stream()
                         .allMatch(it -> it.ended() && isOlder(it.modifyTime(), retention.jobs()))

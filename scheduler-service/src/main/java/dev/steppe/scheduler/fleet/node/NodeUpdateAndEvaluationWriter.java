@@ -40,7 +40,15 @@ public final class NodeUpdateAndEvaluationWriter {
     }
 
     static NodeUpdateResponse evaluateAll(Transaction tx, String nodeId) {
-        return evaluate(tx, nodeId, _ -> true);
+        return evaluate(tx, nodeId, allocation -> !allocation.status().ended() || !isCapped(tx, allocation.job()));
+    }
+
+    /** An evaluation would send a finished dispatch back to its parent's queue, only to find nothing to do. */
+    private static boolean isCapped(Transaction tx, JobKey key) {
+        return tx.jobs()
+                .stored(key)
+                .filter(job -> tx.jobs().governingSpecOf(job).maxConcurrent() > 0)
+                .isPresent();
     }
 
     /** Evaluates every job that has an unfinished allocation on the node, and every system and sysbatch job. */

@@ -27,6 +27,7 @@ import dev.steppe.scheduler.workload.allocation.AllocationViews;
 import dev.steppe.scheduler.workload.job.JobViews;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
@@ -90,7 +91,7 @@ final class ClusterEventFactory {
         List<RowEdit<JobKey, StoredJob>> edits = commit.edits(JobTable.TABLE);
         String cause = edits.isEmpty() ? "" : causeOfJobUpdates(commit);
         Stream<ClusterEvent> changed = edits.stream().map(edit -> {
-            JobVersion version = edit.latest().current();
+            JobVersion version = edit.latest().latest();
             if (edit.after() == null) {
                 return ofJob("JobDeregistered", edit.latest(), commit.before());
             }
@@ -109,7 +110,19 @@ final class ClusterEventFactory {
                 .flatMap(edit -> after.jobs().stored(edit.latest().jobKey()).stream())
                 .filter(job -> job.current().index() == commit.index())
                 .map(job -> ofJob(DEPLOYMENT_STATUS_UPDATE, job, after));
-        return Stream.concat(changed, Stream.concat(settled, reverted));
+        Stream<ClusterEvent> waits = edits.stream()
+                .flatMap(edit -> typeOfWait(edit).map(type -> ofJob(type, edit.latest(), after)).stream());
+        return Stream.of(changed, settled, reverted, waits).flatMap(events -> events);
+    }
+
+    private static Optional<String> typeOfWait(RowEdit<JobKey, StoredJob> edit) {
+        StoredJob before = edit.before();
+        StoredJob after = edit.after();
+        boolean waited = before != null && before.latestWaits();
+        if (after == null || after.current().stop() || waited == after.latestWaits()) {
+            return Optional.empty();
+        }
+        return Optional.of(waited ? "JobWaitEnded" : "JobWaiting");
     }
 
     /** Nomad marks a job stable with the plan that completes its deployment. */
@@ -131,7 +144,7 @@ final class ClusterEventFactory {
                 job.key().id(),
                 job.key().namespace(),
                 List.of(),
-                () -> JobViews.full(state, state.jobs().current(job)));
+                () -> JobViews.full(state, state.jobs().latest(job)));
     }
 
     static ClusterEvent ofService(RowEdit<String, ServiceInstance> edit) {

@@ -6,9 +6,12 @@ import dev.steppe.model.Ids;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.model.job.Job;
+import dev.steppe.model.job.JobKey;
 import dev.steppe.scheduler.fleet.volume.claim.ClaimObstacles;
 import dev.steppe.scheduler.insight.explain.report.NodeNameRedactor;
 import dev.steppe.scheduler.scheduling.reconcile.rules.AllocationStatusPredicates;
+import dev.steppe.scheduler.scheduling.reconcile.rules.BatchProgress;
 import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
 import dev.steppe.scheduler.scheduling.reconcile.rules.RescheduleCalculator;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
@@ -16,6 +19,9 @@ import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.schema.rebalance.RebalanceMove;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.PostRestoreRecovery;
+import dev.steppe.scheduler.workload.waiting.ChildJobQueue;
+import dev.steppe.scheduler.workload.waiting.DependencyCheck;
+import dev.steppe.scheduler.workload.waiting.JobWait;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -33,6 +39,7 @@ record JobDelayReasonFinder(ClusterState state, StoredJob job, NodeNameRedactor 
         } else if (job.launchesChildren()) {
             notes.add("The job runs nothing itself; ask about one of the jobs that it launches");
         }
+        notes.addAll(waits());
         PostRestoreRecovery.describe(state, names.readable())
                 .ifPresent(why -> notes.add("Placement is on hold: " + why));
         if (state.evaluations().openOf(job.key()).stream()
@@ -52,6 +59,32 @@ record JobDelayReasonFinder(ClusterState state, StoredJob job, NodeNameRedactor 
                 .filter(it -> DeploymentRules.isCurrent(it, job) && it.status() != Deployment.Status.SUCCESSFUL)
                 .ifPresent(
                         it -> notes.add("Deployment %s: %s".formatted(Ids.shorten(it.id()), it.statusDescription())));
+        return notes;
+    }
+
+    /** What waits for a dependency, for a turn under a cap, or for an earlier group. */
+    private List<String> waits() {
+        List<String> notes = new ArrayList<>();
+        Job spec = state.jobs().governingSpecOf(job);
+        JobKey parent = job.parent();
+        JobWait.of(state, job)
+                .ifPresent(it ->
+                        notes.add("Version %d is %s".formatted(job.latest().number(), it.reason())));
+        if (job.launchesChildren() && (spec.maxConcurrent() > 0 || state.jobs().queueLength(job.key()) > 0)) {
+            notes.add(new ChildJobQueue(state, job.key()).describe(spec));
+        } else if (parent != null && job.waiting()) {
+            long ahead = state.jobs()
+                    .queueOf(parent)
+                    .takeWhile(it -> !it.key().equals(job.key()))
+                    .count();
+            notes.add("It is number %d in the queue. %s"
+                    .formatted(ahead + 1, new ChildJobQueue(state, parent).describe(spec)));
+        }
+        if (job.launchesChildren()) {
+            DependencyCheck.unmet(state, spec).ifPresent(it -> notes.add("Its launches are " + it.reason()));
+        } else if (!job.current().stop() && BatchProgress.isOrdered(state.jobs().specOf(job))) {
+            new BatchProgress(state, job).describeWaits().values().forEach(it -> notes.add("The " + it));
+        }
         return notes;
     }
 

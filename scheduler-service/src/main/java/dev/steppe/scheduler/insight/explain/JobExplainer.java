@@ -207,6 +207,7 @@ public final class JobExplainer {
         if (!job.type().runsOnEveryNode()
                 || job.stop()
                 || job.launchesChildren()
+                || stored.waiting()
                 || group.count() == 0
                 || members.stream()
                         .anyMatch(it -> it.live()

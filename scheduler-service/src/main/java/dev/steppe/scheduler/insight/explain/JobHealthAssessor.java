@@ -20,6 +20,7 @@ import dev.steppe.scheduler.store.schema.job.JobVersion;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.workload.restart.GroupRestartTurns;
+import dev.steppe.scheduler.workload.waiting.JobWait;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -66,6 +67,11 @@ final class JobHealthAssessor {
                 .filter(it -> it.waiting() > 0)
                 .map(it -> overQuota(it, failures).orElseGet(() -> noRoom(it)))
                 .forEach(problems::add);
+        JobWait.of(state, stored)
+                .filter(JobWait::stuck)
+                .ifPresent(it -> problems.add(JobProblem.of(
+                        ProblemKind.DEPENDENCY_FAILED,
+                        "Version %d is %s".formatted(stored.latest().number(), it.reason()))));
         groups.forEach(it -> haltedRestart(it.name()).ifPresent(problems::add));
         problems.addAll(problemsOf(members.stream().filter(this::affectsHealth)));
         if (stored.status() != JobStatus.DEAD) {
@@ -100,7 +106,8 @@ final class JobHealthAssessor {
             return Health.COMPLETE;
         }
         Deployment deployment = DeploymentRules.currentOf(state, stored);
-        boolean starting = (deployment != null && deployment.active())
+        boolean starting = stored.latestWaits()
+                || (deployment != null && deployment.active())
                 || members.stream().anyMatch(it -> AllocationStatusPredicates.present(it) && !problemFinder.isUp(it))
                 || groups.stream().anyMatch(it -> it.placed() + finished(it.name()) < it.desired());
         return starting ? Health.STARTING : Health.HEALTHY;

@@ -25,6 +25,7 @@ import dev.steppe.scheduler.store.writer.Command;
 import dev.steppe.scheduler.store.writer.StateCommandSubmitter;
 import dev.steppe.scheduler.workload.deployment.DeploymentCommand;
 import dev.steppe.scheduler.workload.deployment.DeploymentWatcher;
+import dev.steppe.scheduler.workload.waiting.WaitingJobWatcher;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.micrometer.core.instrument.config.MeterFilter;
 import java.time.Duration;
@@ -64,8 +65,10 @@ public final class InMemoryClusterSimulation implements StateCommandSubmitter, I
     private final ScheduledWatcher deployments = new ScheduledWatcher(new DeploymentWatcher());
     private final ScheduledWatcher drains = new ScheduledWatcher(new DrainWatcher());
     private final ScheduledWatcher rebalances = new ScheduledWatcher(new RebalanceWatcher());
-    private final List<ScheduledWatcher> watchers = new ArrayList<>(List.of(blocked, deployments, drains));
+    private final ScheduledWatcher waits = new ScheduledWatcher(new WaitingJobWatcher());
+    private final List<ScheduledWatcher> watchers = new ArrayList<>(List.of(blocked, deployments, drains, waits));
     private final ServiceInterruptionTracker interruptions = new ServiceInterruptionTracker();
+
     private final Set<JobKey> changedJobs = new TreeSet<>();
     private ClusterState state;
     private Instant now;

@@ -20,6 +20,7 @@ public record WhatIfForecast(
         List<Move> preempted,
         List<Shortage> noRoom,
         List<Warning> warnings,
+        List<WaitingWork> waiting,
         int hidden,
         boolean truncated) {
 
@@ -58,6 +59,10 @@ public record WhatIfForecast(
             String group,
             ServiceInterruptionTracker.InterruptionKind kind,
             String text) {}
+
+    /** Work that would not be scheduled yet whatever the room, since it waits for a dependency, a turn or an earlier group. */
+    @JsonTypeName("ForecastWaitingWork")
+    public record WaitingWork(String namespace, String jobId, String reason) {}
 
     /** A group with work that would wait. */
     @JsonTypeName("ForecastShortage")

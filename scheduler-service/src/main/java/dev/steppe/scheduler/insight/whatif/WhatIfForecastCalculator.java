@@ -4,6 +4,8 @@ import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.model.job.JobKey;
+import dev.steppe.model.job.JobStatus;
+import dev.steppe.model.job.JobType;
 import dev.steppe.model.job.SurgeRules;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
@@ -11,9 +13,12 @@ import dev.steppe.scheduler.fleet.volume.claim.ClaimObstacles;
 import dev.steppe.scheduler.insight.sandbox.ServiceInterruptionTracker;
 import dev.steppe.scheduler.insight.whatif.WhatIfForecast.Move;
 import dev.steppe.scheduler.insight.whatif.WhatIfForecast.Shortage;
+import dev.steppe.scheduler.scheduling.reconcile.JobReconciler;
 import dev.steppe.scheduler.scheduling.reconcile.rules.AllocationStatusPredicates;
+import dev.steppe.scheduler.scheduling.reconcile.rules.BatchProgress;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.state.ClusterState;
+import dev.steppe.scheduler.workload.waiting.JobWait;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -21,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -87,8 +93,39 @@ final class WhatIfForecastCalculator {
                 shown(preempted, Move::namespace),
                 shown(shortages, Shortage::namespace),
                 shown(interruptions.stream().map(this::warningOf).toList(), WhatIfForecast.Warning::namespace),
+                shown(waiting(), WhatIfForecast.WaitingWork::namespace),
                 hidden,
                 truncated);
+    }
+
+    private List<WhatIfForecast.WaitingWork> waiting() {
+        List<WhatIfForecast.WaitingWork> all = new ArrayList<>();
+        BiConsumer<JobKey, String> add =
+                (key, reason) -> all.add(new WhatIfForecast.WaitingWork(key.namespace(), key.id(), reason));
+        for (JobKey key : after.jobs().waitingOrWithQueue()) {
+            after.jobs()
+                    .stored(key)
+                    .flatMap(job -> JobWait.of(after, job))
+                    .ifPresent(wait -> add.accept(key, wait.reason()));
+            after.jobs()
+                    .queueOf(key)
+                    .findFirst()
+                    .flatMap(first -> JobWait.of(after, first))
+                    .ifPresent(wait -> add.accept(
+                            key,
+                            "%d launched jobs are queued, the first %s"
+                                    .formatted(after.jobs().queueLength(key), wait.reason())));
+        }
+        after.jobs().all().stream()
+                .filter(job -> job.type() == JobType.BATCH
+                        && job.status() != JobStatus.DEAD
+                        && JobReconciler.releaseToRun(job) != 0)
+                .filter(job -> BatchProgress.isOrdered(after.jobs().specOf(job)))
+                .forEach(job -> new BatchProgress(after, job)
+                        .describeWaits()
+                        .values()
+                        .forEach(reason -> add.accept(job.key(), reason)));
+        return all;
     }
 
     private void compare(JobKey job) {

@@ -12,6 +12,7 @@ import dev.steppe.scheduler.scheduling.reconcile.result.AllocationChange;
 import dev.steppe.scheduler.scheduling.reconcile.result.AllocationStopReasons;
 import dev.steppe.scheduler.scheduling.reconcile.result.DelayedEvaluations;
 import dev.steppe.scheduler.scheduling.reconcile.result.ReconcileResult;
+import dev.steppe.scheduler.scheduling.reconcile.rules.BatchProgress;
 import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
 import dev.steppe.scheduler.scheduling.reconcile.rules.GroupDeploymentAllowance;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
@@ -65,7 +66,7 @@ public final class JobReconciler {
 
     /** The release that a job should run, or 0 if it should run nothing. */
     public static long releaseToRun(@Nullable StoredJob job) {
-        return job == null || job.current().stop() || job.launchesChildren()
+        return job == null || job.current().stop() || job.launchesChildren() || job.waiting()
                 ? 0
                 : job.current().release();
     }
@@ -84,7 +85,10 @@ public final class JobReconciler {
         for (Allocation allocation : state.allocations().ofJob(evaluation.jobKey())) {
             List<Allocation> group =
                     stored != null && stored.owns(allocation) ? allocations.get(allocation.group()) : null;
-            if (stored == null && allocation.stray() && isUndisturbed(allocation)) {
+
+            if (stored == null
+                    ? allocation.stray() && isUndisturbed(allocation)
+                    : stored.waiting() && outlastsWait(allocation)) {
                 continue;
             }
             if (group == null
@@ -114,9 +118,14 @@ public final class JobReconciler {
                 new ReconcileContext(state, evaluation, job, releaseToRun(stored), now, result, feasibility);
         result.deployment(DeploymentRules.currentOf(state, stored));
         List<GroupReconciler> groups = new ArrayList<>();
+
+        BatchProgress pipeline = BatchProgress.isOrdered(job) ? new BatchProgress(state, stored) : null;
         for (TaskGroup group : job.taskGroups()) {
             List<Allocation> groupAllocations = allocations.getOrDefault(group.name(), List.of());
-            if (job.type().runsOnEveryNode()) {
+            if (pipeline != null && !pipeline.awaitedBy(group).isEmpty()) {
+                // These are of an older release. Updated in place, they would count as the new one's work.
+                groupAllocations.forEach(allocation -> context.stop(allocation, AllocationStopReasons.UPDATED));
+            } else if (job.type().runsOnEveryNode()) {
                 groups.add(new SystemGroupReconciler(context, group, groupAllocations));
             } else {
                 groups.add(new ServiceAndBatchGroupReconciler(context, group, groupAllocations));
@@ -171,12 +180,21 @@ public final class JobReconciler {
                 && state.nodes().find(stray.nodeId()).isPresent();
     }
 
-    private void stopOrMarkLost(Allocation allocation, String reason) {
-        boolean nodeReady = state.nodes()
+    /** A job that waits leaves its strays running, and keeps its failed allocations to reschedule them in its next turn. */
+    private boolean outlastsWait(Allocation allocation) {
+        return allocation.status().ended()
+                || (allocation.stray() && isUndisturbed(allocation) && isOnReadyNode(allocation));
+    }
+
+    private boolean isOnReadyNode(Allocation allocation) {
+        return state.nodes()
                 .find(allocation.nodeId())
                 .filter(node -> node.status() == NodeStatus.READY)
                 .isPresent();
-        if (nodeReady || allocation.status().ended()) {
+    }
+
+    private void stopOrMarkLost(Allocation allocation, String reason) {
+        if (isOnReadyNode(allocation) || allocation.status().ended()) {
             result.stop(allocation, AllocationChange.ChangeKind.STOP, reason, evaluation.type());
         } else {
             result.amend(

@@ -122,10 +122,10 @@ final class RouteAccessRules {
                 "/v1/job/{id}/services");
         add(READ, inNamespace(READ_JOB), "/v1/job/{id}/deployment", "/v1/job/{id}/deployments");
         add(WRITE, inBodysNamespace(SUBMIT_JOB), "/v1/jobs", "/v1/job/{id}", "/v1/job/{id}/plan");
-        add(READ, inNamespace(READ_JOB), "/v1/steppe/job/{id}/explain");
+        add(READ, inNamespace(READ_JOB), "/v1/steppe/job/{id}/explain", "/v1/steppe/job/{id}/queue");
         add(WRITE, inBodysNamespace(READ_JOB), "/v1/validate/job");
         add(WRITE, inNamespace(SUBMIT_JOB), "/v1/job/{id}/revert", "/v1/job/{id}/stable", "/v1/job/{id}/evaluate");
-        add(DELETE, inNamespace(SUBMIT_JOB), "/v1/job/{id}");
+        add(DELETE, inNamespace(SUBMIT_JOB), "/v1/job/{id}", "/v1/steppe/job/{id}/queue");
         add(WRITE, inNamespace(DISPATCH_JOB), "/v1/job/{id}/dispatch");
         add(WRITE, inNamespace(DISPATCH_JOB, SUBMIT_JOB), "/v1/job/{id}/periodic/force");
         add(READ, inNamespace(READ_JOB_SCALING, READ_JOB), "/v1/job/{id}/scale");

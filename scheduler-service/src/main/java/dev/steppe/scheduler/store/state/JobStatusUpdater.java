@@ -14,6 +14,7 @@ import dev.steppe.scheduler.store.schema.job.JobVersion;
 import dev.steppe.scheduler.store.schema.job.ReleaseSubmitter;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -29,6 +30,7 @@ final class JobStatusUpdater {
     private final Set<JobKey> recounted;
     private final Map<JobKey, JobSummaryCounter> counters = new TreeMap<>();
     private final Set<JobKey> mayHaveUnusedReleases = new TreeSet<>();
+    private final Set<JobKey> wereDead = new TreeSet<>();
 
     /** @param recounted jobs whose summaries are counted afresh, since their strays may be older than the summary */
     JobStatusUpdater(Transaction tx, Set<JobKey> recounted) {
@@ -57,12 +59,16 @@ final class JobStatusUpdater {
                     .forEach(child -> counter.countChild(child.status(), 1));
             return;
         }
-        for (JobVersion dropped : before.history()) {
-            if (after == null || after.version(dropped.number()).isEmpty()) {
-                tx.submissions().find(edit.key(), dropped.number()).ifPresent(tx::delete);
-                if (after == null || after.history().stream().noneMatch(kept -> kept.release() == dropped.release())) {
-                    mayHaveUnusedReleases.add(edit.key());
-                }
+        if (before.status() == JobStatus.DEAD) {
+            wereDead.add(edit.key());
+        }
+        List<JobVersion> kept = after == null ? List.of() : after.versions();
+        for (JobVersion earlier : before.versions()) {
+            if (kept.stream().noneMatch(it -> it.number() == earlier.number())) {
+                tx.submissions().find(edit.key(), earlier.number()).ifPresent(tx::delete);
+            }
+            if (kept.stream().noneMatch(it -> it.release() == earlier.release())) {
+                mayHaveUnusedReleases.add(edit.key());
             }
         }
     }
@@ -110,20 +116,32 @@ final class JobStatusUpdater {
     private void updateStatus(JobKey key) {
         tx.jobs().stored(key).ifPresent(job -> {
             JobStatus status = statusOf(job);
-            if (status != job.status()) {
+            if (status == JobStatus.PENDING && mustQueueAgain(job)) {
+                tx.put(job.withStatus(status).withWaiting(true));
+            } else if (status != job.status()) {
                 tx.put(job.withStatus(status));
             }
         });
     }
 
+    /** A dead child has given up its place under its parent's cap, so whatever revives it must wait for another. */
+    private boolean mustQueueAgain(StoredJob job) {
+        return !job.parentId().isEmpty()
+                && !job.waiting()
+                && (job.status() == JobStatus.DEAD || wereDead.contains(job.key()))
+                && tx.jobs().governingSpecOf(job).maxConcurrent() > 0;
+    }
+
     private JobStatus statusOf(StoredJob job) {
-        if (job.launchesChildren() || job.type() == JobType.SYSTEM) {
+        if (job.launchesChildren() || (job.type() == JobType.SYSTEM && !job.waiting())) {
             return job.current().stop() ? JobStatus.DEAD : JobStatus.RUNNING;
         }
         if (tx.allocations().liveCount(job.key()) > 0) {
             return JobStatus.RUNNING;
         }
-        return !job.current().stop() && !tx.evaluations().openOf(job.key()).isEmpty()
+        return !job.current().stop()
+                        && (job.latestWaits()
+                                || !tx.evaluations().openOf(job.key()).isEmpty())
                 ? JobStatus.PENDING
                 : JobStatus.DEAD;
     }
@@ -144,7 +162,7 @@ final class JobStatusUpdater {
     private void dropUnusedReleases(JobKey key) {
         Map<Long, JobSpecRelease> unused = new TreeMap<>();
         tx.releases().ofJob(key).forEach(release -> unused.put(release.index(), release));
-        tx.jobs().stored(key).ifPresent(job -> job.history().forEach(version -> unused.remove(version.release())));
+        tx.jobs().stored(key).ifPresent(job -> job.versions().forEach(version -> unused.remove(version.release())));
         // The release that a scale chose to serve may have left the history, and may have no allocation just now.
         tx.jobs().stored(key).ifPresent(job -> job.current().serving().values().forEach(unused::remove));
         Iterator<Allocation> allocations = tx.allocations().ofJob(key).iterator();

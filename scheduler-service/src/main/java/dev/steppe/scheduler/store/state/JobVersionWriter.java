@@ -2,6 +2,7 @@ package dev.steppe.scheduler.store.state;
 
 import dev.steppe.model.Refusal;
 import dev.steppe.model.job.Job;
+import dev.steppe.model.job.JobDependency;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.JobStatus;
 import dev.steppe.model.job.ScalingPolicy;
@@ -9,6 +10,7 @@ import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.version.FeatureVersions;
 import dev.steppe.scheduler.store.schema.job.JobSequenceKey;
 import dev.steppe.scheduler.store.schema.job.JobSpecRelease;
+import dev.steppe.scheduler.store.schema.job.JobSubmissionTable;
 import dev.steppe.scheduler.store.schema.job.JobVersion;
 import dev.steppe.scheduler.store.schema.job.ReleaseSubmitter;
 import dev.steppe.scheduler.store.schema.job.ScalingPolicyTable;
@@ -37,7 +39,9 @@ public final class JobVersionWriter {
     /** Makes {@code job} the current version, unless it already is. Returns the job as it is then stored. */
     public static Job submit(Transaction tx, Job job) {
         return tx.jobs()
-                .find(job.key())
+                .stored(job.key())
+                .filter(stored -> stored.held() == null)
+                .map(tx.jobs()::current)
                 .filter(current ->
                         current.stop() == job.stop() && current.spec().equals(job.spec()))
                 .orElseGet(() -> resubmit(tx, job));
@@ -54,21 +58,14 @@ public final class JobVersionWriter {
         StoredJob stored = tx.jobs().stored(job.key()).orElse(null);
         long release = tx.index();
         Map<String, Integer> counts = Map.of();
-        // A stopped job that is submitted again is a new release, so that its batch work runs again.
-        if (stored != null && !stored.current().stop()) {
-            Job released = tx.releases().spec(job.key(), stored.current().release());
-            Map<String, Integer> changed = changedCounts(released, spec);
-            if (released.withCounts(changed).equals(spec)) {
-                release = stored.current().release();
-                counts = changed;
-            }
-        }
-        if (release == tx.index()) {
+        if (stored != null && !isNewRelease(tx, stored, spec)) {
+            release = stored.current().release();
+            counts = changedCounts(tx.jobs().specOf(stored), spec);
+        } else {
             tx.put(new JobSpecRelease(release, spec));
             replaceScalingPolicies(tx, spec);
         }
-        long number =
-                Math.max(leastNumber, stored == null ? 0 : stored.current().number() + 1);
+        long number = Math.max(leastNumber, stored == null ? 0 : stored.latest().number() + 1);
         JobVersion version = new JobVersion(
                 number,
                 JobVersion.Cause.SUBMISSION,
@@ -83,15 +80,59 @@ public final class JobVersionWriter {
         JobStatus status = stored == null || stored.status() == JobStatus.DEAD ? JobStatus.PENDING : stored.status();
         return append(
                 tx,
-                new StoredJob(job.key(), job.type(), job.parentId(), job.launchesChildren(), earlier, status, 0, 0),
+                new StoredJob(job.key(), job.type(), job.parentId(), job.launchesChildren(), earlier, status, 0, 0)
+                        .withWaiting(stored != null && stored.waiting()),
                 version);
+    }
+
+    /** A stopped job that is submitted again is a new release, so that its batch work runs again. */
+    public static boolean isNewRelease(StateTableReadAccess state, StoredJob stored, Job spec) {
+        Job released = state.jobs().specOf(stored);
+        return stored.current().stop()
+                || !released.withCounts(changedCounts(released, spec)).equals(spec);
+    }
+
+    /** Stores {@code job} as the held version, in the place of any other. A later version of any kind drops it. */
+    public static Job hold(Transaction tx, Job job, long leastNumber) {
+        StoredJob stored = tx.jobs().requireStored(job.key());
+        tx.put(new JobSpecRelease(tx.index(), job.spec()));
+        JobVersion held = next(tx, stored, JobVersion.Cause.SUBMISSION)
+                .with()
+                .number(Math.max(leastNumber, stored.latest().number() + 1))
+                .release(tx.index())
+                .counts(Map.of())
+                .serving(Map.of())
+                .stable(false)
+                .build();
+        return tx.jobs().latest(put(tx, stored.withHeld(held)));
+    }
+
+    /** Holds a version again, under the next number, after a scale or a rollback of the old release has dropped it. */
+    public static void holdAgain(Transaction tx, JobKey key, JobVersion held) {
+        StoredJob stored = tx.jobs().requireStored(key);
+        long number = stored.current().number() + 1;
+        tx.submissions()
+                .find(key, held.number())
+                .ifPresent(source -> tx.put(new JobSubmissionTable.JobSubmissionRow(
+                        new JobSequenceKey(key, number), source.submission(), tx.index())));
+        put(tx, stored.withHeld(held.withNumber(number).withIndex(tx.index())));
+    }
+
+    /** Makes the held version the current one. Its release is stored anew, since a release's index is when it began. */
+    public static Job admitHeld(Transaction tx, StoredJob stored) {
+        JobVersion held = stored.latest();
+        tx.put(stored.withHeld(null));
+        Job admitted = resubmit(tx, tx.jobs().latest(stored), held.number());
+        ReleaseSubmitter.of(tx, stored.key(), held.release())
+                .ifPresent(it -> noteSubmitter(tx, stored.key(), it.accessorId()));
+        return admitted;
     }
 
     /** Notes who submitted the job's release, if this transaction made one. A cluster at feature version 1 cannot. */
     public static void noteSubmitter(Transaction tx, JobKey key, String accessorId) {
         if (!accessorId.isEmpty()
                 && tx.featureVersion() >= FeatureVersions.since(ReleaseSubmitter.class)
-                && tx.jobs().requireStored(key).current().release() == tx.index()) {
+                && tx.jobs().requireStored(key).latest().release() == tx.index()) {
             tx.put(new ReleaseSubmitter(new JobSequenceKey(key, tx.index()), accessorId, tx.index()));
         }
     }
@@ -166,7 +207,7 @@ public final class JobVersionWriter {
     private static JobVersion next(Transaction tx, StoredJob job, JobVersion.Cause cause) {
         JobVersion current = job.current();
         return current.with()
-                .number(current.number() + 1)
+                .number(job.latest().number() + 1)
                 .cause(cause)
                 .submitTime(tx.now())
                 .index(tx.index())
@@ -176,7 +217,12 @@ public final class JobVersionWriter {
     private static Job append(Transaction tx, StoredJob job, JobVersion version) {
         List<JobVersion> history =
                 Stream.concat(Stream.of(version), job.history().stream()).toList();
-        Job current = tx.jobs().current(tx.put(job.withHistory(trimmed(history))));
+        Job current = tx.jobs()
+                .current(put(
+                        tx,
+                        job.withHistory(trimmed(history))
+                                .withHeld(null)
+                                .withWaiting(job.waiting() && !version.stop())));
         for (Recommendation before : Recommendation.ofJob(tx, job.key())) {
             Recommendation after = before.carriedTo(current).orElse(null);
             if (after == null) {
@@ -186,6 +232,13 @@ public final class JobVersionWriter {
             }
         }
         return current;
+    }
+
+    private static StoredJob put(Transaction tx, StoredJob job) {
+        List<JobDependency> dependencies =
+                tx.releases().spec(job.key(), job.latest().release()).dependsOn();
+        return tx.put(
+                job.withDependsOn(dependencies.stream().map(JobDependency::job).toList()));
     }
 
     /**

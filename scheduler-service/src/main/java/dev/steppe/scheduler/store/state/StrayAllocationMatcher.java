@@ -9,6 +9,7 @@ import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
 import dev.steppe.scheduler.store.schema.job.JobSequenceKey;
 import dev.steppe.scheduler.store.schema.job.JobSpecRelease;
 import dev.steppe.scheduler.store.schema.job.JobSpecReleaseTable;
+import dev.steppe.scheduler.store.schema.job.StoredJob;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -55,8 +56,14 @@ final class StrayAllocationMatcher {
                 .filter(version -> specForGroup(tx.releases().spec(stray.job(), version.release()), stray.group())
                         .equals(found))
                 .findFirst()
-                .ifPresent(
-                        version -> tx.put(stray.withRelease(version.release()).withJobVersion(version.number())));
+                .ifPresent(version -> {
+                    tx.put(stray.withRelease(version.release()).withJobVersion(version.number()));
+                    StoredJob job = tx.jobs().requireStored(stray.job());
+                    // Its wait ended in the history that was lost.
+                    if (job.waiting() && version.release() == job.current().release()) {
+                        tx.put(job.withWaiting(false));
+                    }
+                });
     }
 
     /** An agent knows only its own group, and a scale makes no new release. */

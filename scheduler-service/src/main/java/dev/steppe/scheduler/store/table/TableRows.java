@@ -104,6 +104,14 @@ public final class TableRows<K extends Comparable<? super K>, V> {
         return group == null ? List.of() : group.rows().values();
     }
 
+    /** The rows of the groups from {@code first} on, for as long as the groups' names pass {@code within}. */
+    public <G extends Comparable<? super G>, T> Stream<V> inGroupsFrom(
+            SecondaryIndex<G, V, T> by, G first, Predicate<G> within) {
+        return groups(by).byName().tailMap(first, true).entrySet().stream()
+                .takeWhile(group -> within.test(group.getKey()))
+                .flatMap(group -> group.getValue().rows().values().stream());
+    }
+
     public <G extends Comparable<? super G>, T> T total(SecondaryIndex<G, V, T> by, G name) {
         SecondaryIndexContents.IndexGroup<K, V, T> group = groups(by).byName().get(name);
         return group == null ? by.zero() : group.total();

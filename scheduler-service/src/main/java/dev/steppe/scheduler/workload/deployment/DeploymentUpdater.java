@@ -21,6 +21,7 @@ import dev.steppe.scheduler.workload.policy.SubmitPolicyEnforcer;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -180,6 +181,7 @@ record DeploymentUpdater(Transaction tx, Deployment deployment) {
                     null);
         }
         RevertJobCommand.restore(tx, target);
+        Optional.ofNullable(job.held()).ifPresent(held -> JobVersionWriter.holdAgain(tx, job.key(), held));
         return failAs(reason + " - rolling back to job version " + stable.number(), stable.number());
     }
 

@@ -77,7 +77,7 @@ final class JobDiffController {
         ClusterState state = query.await(BlockingQueryWatchScope.of(JobTable.TABLE, query.job(id)));
         StoredJob job =
                 state.jobs().stored(query.job(id)).orElseThrow(() -> Refusal.notFound("job versions", query.job(id)));
-        List<Job> versions = job.history().stream()
+        List<Job> versions = job.versions().stream()
                 .map(version -> state.jobs().at(job, version))
                 .toList();
         List<JobDiff> diffs = IntStream.range(1, query.flag("diffs") ? versions.size() : 0)

@@ -10,13 +10,18 @@ import dev.steppe.scheduler.api.wire.PlacementMetricsView;
 import dev.steppe.scheduler.scheduling.Scheduler;
 import dev.steppe.scheduler.scheduling.SchedulingResult;
 import dev.steppe.scheduler.scheduling.reconcile.result.DesiredGroupUpdates;
+import dev.steppe.scheduler.scheduling.reconcile.rules.BatchProgress;
 import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
+import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.state.ClusterState;
+import dev.steppe.scheduler.store.state.JobVersionWriter;
 import dev.steppe.scheduler.store.state.Transaction;
 import dev.steppe.scheduler.workload.allocation.AllocationViews;
 import dev.steppe.scheduler.workload.job.JobAdmissionCheck;
 import dev.steppe.scheduler.workload.job.RegisterJobCommand;
 import dev.steppe.scheduler.workload.launch.CronSchedule;
+import dev.steppe.scheduler.workload.waiting.ChildJobQueue;
+import dev.steppe.scheduler.workload.waiting.DependencyCheck;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -61,7 +66,14 @@ record JobPlanDryRun(
                         .warn(
                                 "the job is unchanged, but the deployment of version %d failed, so running it makes a new version and tries again"
                                         .formatted(failed.jobVersion())));
+        Job latest = state.jobs().stored(job.key()).map(state.jobs()::latest).orElse(null);
         Evaluation evaluation = tx.evaluate(DeploymentRules.submit(tx, asItWouldRun(job)), Trigger.JOB_REGISTER);
+        // The plan is of what happens once the wait is over.
+        StoredJob planned = tx.put(tx.jobs().requireStored(job.key()).withWaiting(false));
+        warnOfWaits(state, job, request.problems());
+        if (BatchProgress.isOrdered(job)) {
+            new BatchProgress(tx, planned).describeWaits().values().forEach(request.problems()::warn);
+        }
         long start = System.nanoTime();
         SchedulingResult result = Scheduler.schedule(tx.preview(), evaluation, now, random.nextLong());
         Map<String, PlacementMetricsView> failures = PlacementMetricsView.ofFailures(
@@ -77,11 +89,32 @@ record JobPlanDryRun(
                 new Annotations(result.updates(), JobDiff.orNull(preemptedAllocations(state, result))),
                 failures.isEmpty() ? null : failures,
                 JobDiff.orNull(created),
-                request.withDiff() ? JobDiffer.annotated(existing, job, result.updates()) : null,
+                request.withDiff() ? JobDiffer.annotated(latest, job, result.updates()) : null,
                 index,
                 CronSchedule.nextLaunch(job, now).orElse(null),
                 request.problems().warningText(),
                 index);
+    }
+
+    private static void warnOfWaits(ClusterState state, Job job, Problems problems) {
+        StoredJob stored = state.jobs().rows().get(job.key());
+        if (stored == null
+                || stored.waiting()
+                || job.launchesChildren()
+                || JobVersionWriter.isNewRelease(state, stored, job.spec())) {
+            DependencyCheck.unmet(state, job)
+                    .ifPresent(wait -> problems.warn((job.launchesChildren() ? "its launches" : "this release")
+                            + " would be held, " + wait.reason()));
+        }
+        if (stored != null
+                && stored.held() != null
+                && !state.jobs().latest(stored).spec().equals(job.spec())) {
+            problems.warn("this replaces version %d, which is held and has not run"
+                    .formatted(stored.latest().number()));
+        }
+        if (job.launchesChildren() && (job.maxConcurrent() > 0 || state.jobs().queueLength(job.key()) > 0)) {
+            problems.warn(new ChildJobQueue(state, job.key()).describe(job));
+        }
     }
 
     /** A periodic or parameterized job runs nothing itself, so the answer is about one of its children. */

@@ -2,6 +2,7 @@ package dev.steppe.scheduler.workload.diff;
 
 import dev.steppe.model.job.Artifact;
 import dev.steppe.model.job.DeviceRequest;
+import dev.steppe.model.job.JobDependency;
 import dev.steppe.model.job.JobUi;
 import dev.steppe.model.job.Network;
 import dev.steppe.model.job.Resources;
@@ -161,6 +162,7 @@ final class RecordDiffer {
             case Task.Action action -> action.name();
             case Task.Identity identity -> identity.name();
             case JobUi.Link link -> link.label();
+            case JobDependency dependency -> dependency.job();
             case DeviceRequest device -> device.name();
             case Volume volume -> volume.name();
             case VolumeMount mount -> mount.destination();

@@ -42,14 +42,14 @@ final class JobReadController {
         return query.page(
                 jobs,
                 job -> JobViews.stub(state, job, withMeta),
-                job -> state.jobs().current(job));
+                job -> state.jobs().latest(job));
     }
 
     @GetMapping("/v1/job/{id}")
     JobViews.JobView job(@PathVariable String id, ApiRequest query) {
         ClusterState state = LostJobPlaceholderViews.shownIn(
                 query.await(BlockingQueryWatchScope.of(JobTable.TABLE, query.job(id))), query.job(id)::equals);
-        return JobViews.full(state, state.jobs().require(query.job(id)));
+        return JobViews.full(state, state.jobs().latest(state.jobs().requireStored(query.job(id))));
     }
 
     @GetMapping("/v1/job/{id}/summary")

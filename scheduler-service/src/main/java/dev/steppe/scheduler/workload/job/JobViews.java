@@ -10,22 +10,33 @@ import dev.steppe.model.job.JobSummary;
 import dev.steppe.model.job.JobType;
 import dev.steppe.model.job.ScalingPolicy;
 import dev.steppe.model.json.UnixNanos;
+import dev.steppe.scheduler.store.schema.job.JobVersion;
 import dev.steppe.scheduler.store.schema.job.ReleaseSubmitter;
 import dev.steppe.scheduler.store.schema.job.ScalingPolicyTable;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
+import dev.steppe.scheduler.workload.waiting.JobWait;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Jobs as the API shows them. */
 public final class JobViews {
 
     private JobViews() {}
 
-    /** @param nomadTokenId the accessor of the token that first submitted this spec, or empty */
+    /**
+     * @param nomadTokenId the accessor of the token that first submitted this spec, or empty
+     * @param waiting why this version is not scheduled yet, if it is not
+     */
     @JsonTypeName("Job")
-    public record JobView(@JsonUnwrapped Job job, String nomadTokenId) {}
+    public record JobView(
+            @JsonUnwrapped Job job,
+            String nomadTokenId,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            JobWait waiting) {}
 
     /** A job in a list. {@code meta} is left out unless it was asked for. */
     @JsonTypeName("JobViewsStub")
@@ -51,7 +62,7 @@ public final class JobViews {
             @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<String, String> meta) {}
 
     public static JobListStub stub(StateTableReadAccess state, StoredJob stored, boolean withMeta) {
-        Job job = state.jobs().current(stored);
+        Job job = state.jobs().latest(stored);
         return new JobListStub(
                 job.id(),
                 job.parentId(),
@@ -65,7 +76,7 @@ public final class JobViews {
                 job.parameterizedJob() != null && !job.dispatched(),
                 job.stop(),
                 job.status(),
-                job.statusDescription(),
+                stored.latestWaits() ? JobWait.summaryOf(state, stored) : job.statusDescription(),
                 state.summaries().require(job.key()),
                 job.createIndex(),
                 job.modifyIndex(),
@@ -74,16 +85,16 @@ public final class JobViews {
                 withMeta ? job.meta() : Map.of());
     }
 
-    /** A version in the job's history. */
+    /** A version in the job's history, or its held version. */
     public static JobView full(StateTableReadAccess state, Job job) {
-        return full(
-                state,
-                job,
-                state.jobs()
-                        .requireStored(job.key())
-                        .version(job.version())
-                        .orElseThrow()
-                        .release());
+        StoredJob stored = state.jobs().requireStored(job.key());
+        JobVersion version = stored.version(job.version()).orElse(stored.latest());
+        JobView view = full(state, job, version.release());
+        JobWait wait =
+                version.equals(stored.latest()) ? JobWait.of(state, stored).orElse(null) : null;
+        return wait == null
+                ? view
+                : new JobView(view.job().withStatusDescription(wait.reason()), view.nomadTokenId(), wait);
     }
 
     public static JobView full(StateTableReadAccess state, Job job, long release) {
@@ -95,7 +106,7 @@ public final class JobViews {
                                 state, parent.key(), parent.current().release())))
                 .map(ReleaseSubmitter::accessorId)
                 .orElse("");
-        return new JobView(ImpliedBlocks.add(shown), submitter);
+        return new JobView(ImpliedBlocks.add(shown), submitter, null);
     }
 
     private static Job withScalingPolicyIds(StateTableReadAccess state, Job job, long release) {

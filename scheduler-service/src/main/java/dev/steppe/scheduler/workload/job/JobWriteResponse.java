@@ -1,15 +1,31 @@
 package dev.steppe.scheduler.workload.job;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonTypeName;
 import dev.steppe.model.Problems;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
 import dev.steppe.scheduler.store.state.Transaction;
+import dev.steppe.scheduler.workload.waiting.JobWait;
+import java.util.Optional;
 
-/** The reply to a write of a job. {@code evalId} is empty if the write created no evaluation. */
+/**
+ * The reply to a write of a job. {@code evalId} is empty if the write created no evaluation.
+ *
+ * @param waiting the version is stored, but is not scheduled yet
+ */
 @JsonTypeName("JobWritten")
-public record JobWriteResponse(String evalId, long evalCreateIndex, long jobModifyIndex, String warnings, long index) {
+public record JobWriteResponse(
+        String evalId,
+        long evalCreateIndex,
+        long jobModifyIndex,
+        String warnings,
+        long index,
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean waiting) {
+    public JobWriteResponse(String evalId, long evalCreateIndex, long jobModifyIndex, String warnings, long index) {
+        this(evalId, evalCreateIndex, jobModifyIndex, warnings, index, false);
+    }
 
     /**
      * Creates an evaluation in {@code tx}, unless the job is periodic or parameterized, and returns the reply. A
@@ -21,7 +37,14 @@ public record JobWriteResponse(String evalId, long evalCreateIndex, long jobModi
         }
         Evaluation evaluation =
                 tx.put(Evaluation.of(tx.newId(), job, trigger).withPriority(priority == 0 ? job.priority() : priority));
-        return new JobWriteResponse(evaluation.id(), tx.index(), job.jobModifyIndex(), "", tx.index());
+        Optional<JobWait> wait = tx.jobs()
+                .stored(job.key())
+                .filter(stored -> stored.latest().number() == job.version())
+                .flatMap(stored -> JobWait.of(tx, stored));
+        String warning = wait.map(it -> "Version %d is %s".formatted(job.version(), it.reason()))
+                .orElse("");
+        return new JobWriteResponse(
+                evaluation.id(), tx.index(), job.jobModifyIndex(), warning, tx.index(), wait.isPresent());
     }
 
     public static JobWriteResponse withoutEvaluation(long jobModifyIndex) {
@@ -29,6 +52,9 @@ public record JobWriteResponse(String evalId, long evalCreateIndex, long jobModi
     }
 
     public JobWriteResponse withWarnings(Problems problems) {
-        return new JobWriteResponse(evalId, evalCreateIndex, jobModifyIndex, problems.warningText(), index);
+        if (!warnings.isEmpty()) {
+            problems.warn(warnings);
+        }
+        return new JobWriteResponse(evalId, evalCreateIndex, jobModifyIndex, problems.warningText(), index, waiting);
     }
 }

@@ -15,6 +15,7 @@ import dev.steppe.scheduler.store.schema.job.JobSubmissionTable;
 import dev.steppe.scheduler.store.state.JobVersionWriter;
 import dev.steppe.scheduler.store.state.Transaction;
 import dev.steppe.scheduler.store.writer.Command;
+import dev.steppe.scheduler.workload.waiting.DependencyGate;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +53,7 @@ public record RegisterJobCommand(Job job, Options options, JobAdmissionCheck adm
         Job admitted = admission.admit(tx, submitted, problems);
         problems.refuseIfAny("invalid job");
 
-        Job stored = DeploymentRules.submit(tx, admitted);
+        Job stored = DependencyGate.submit(tx, admitted, 0, () -> DeploymentRules.submit(tx, admitted));
         JobVersionWriter.noteSubmitter(tx, stored.key(), options.accessorId());
         JobSubmission submission = options.submission();
         if (submission != null && stored.jobModifyIndex() == tx.index()) {

@@ -14,6 +14,7 @@ import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.state.JobVersionWriter;
 import dev.steppe.scheduler.store.state.Transaction;
 import dev.steppe.scheduler.store.writer.Command;
+import dev.steppe.scheduler.workload.waiting.DependencyGate;
 import org.jspecify.annotations.Nullable;
 
 /** Submits an earlier version again, as the newest. If {@code priorVersion} is set, it must be the current version. */
@@ -23,7 +24,7 @@ public record RevertJobCommand(
     @Override
     public JobWriteResponse decide(Transaction tx) {
         StoredJob job = tx.jobs().requireStored(key);
-        long current = job.current().number();
+        long current = job.latest().number();
         if (priorVersion != null && priorVersion != current) {
             throw Refusal.conflict("Current job has version %d; enforcing version %d".formatted(current, priorVersion));
         }
@@ -35,7 +36,8 @@ public record RevertJobCommand(
         Job reverted = admission.admit(tx, tx.jobs().at(job, target), problems);
         problems.refuseIfAny("cannot revert");
 
-        return JobWriteResponse.createEvaluation(tx, restore(tx, reverted), Trigger.JOB_REGISTER, 0)
+        Job stored = DependencyGate.withoutHolding(tx, key, () -> restore(tx, reverted));
+        return JobWriteResponse.createEvaluation(tx, stored, Trigger.JOB_REGISTER, 0)
                 .withWarnings(problems);
     }
 

@@ -4,10 +4,10 @@ import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.JobStatus;
-import dev.steppe.scheduler.store.state.JobVersionWriter;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import dev.steppe.scheduler.store.state.Transaction;
 import dev.steppe.scheduler.workload.job.JobWriteResponse;
+import dev.steppe.scheduler.workload.waiting.ChildJobQueue;
 import java.time.Instant;
 import java.util.stream.LongStream;
 
@@ -30,8 +30,14 @@ final class ChildJobFactory {
                         tx.jobs().stored(new JobKey(parent.namespace(), free)).isEmpty())
                 .findFirst()
                 .orElseThrow();
-        Job child = JobVersionWriter.submit(tx, of(parent, id).withPeriodic(null));
-        return JobWriteResponse.createEvaluation(tx, child, Trigger.PERIODIC_JOB, 0);
+        return launch(tx, of(parent, id).withPeriodic(null), Trigger.PERIODIC_JOB);
+    }
+
+    /** Stores a child, and evaluates it unless it has to wait. */
+    static JobWriteResponse launch(Transaction tx, Job child, Trigger trigger) {
+        return ChildJobQueue.add(tx, child)
+                ? new JobWriteResponse("", 0, tx.index(), "", tx.index(), true)
+                : JobWriteResponse.createEvaluation(tx, tx.jobs().require(child.key()), trigger, 0);
     }
 
     /** Whether any child is still active. A stopped child counts until its tasks have exited. */

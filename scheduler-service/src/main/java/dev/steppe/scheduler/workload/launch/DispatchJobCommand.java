@@ -13,7 +13,6 @@ import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.ParameterizedJob;
 import dev.steppe.model.json.Json;
-import dev.steppe.scheduler.store.state.JobVersionWriter;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import dev.steppe.scheduler.store.state.Transaction;
 import dev.steppe.scheduler.store.writer.Command;
@@ -30,12 +29,12 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * Makes and evaluates a child of a parameterized job.
+ * Makes a child of a parameterized job, and evaluates it unless it has to wait.
  *
  * @param payload base64, or empty
  * @param idempotencyToken if an existing child was dispatched with it, that child is the reply
  */
-record DispatchJobCommand(
+public record DispatchJobCommand(
         JobKey key,
         String payload,
         Map<String, String> meta,
@@ -47,15 +46,16 @@ record DispatchJobCommand(
     private static final int META_BYTES = 1024 * 1024;
 
     @JsonTypeName("DispatchJobDispatched")
-    record Dispatched(
+    public record Dispatched(
             String dispatchedJobId,
             String evalId,
             long evalCreateIndex,
             long jobCreateIndex,
             @JsonInclude(JsonInclude.Include.NON_EMPTY) String warnings,
-            long index) {}
+            long index,
+            @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean waiting) {}
 
-    DispatchJobCommand {
+    public DispatchJobCommand {
         Problems problems = new Problems();
         checkPayload(payload, problems.at("Payload"));
         problems.require(Json.bytes(meta).length <= META_BYTES, "Meta", "is larger than " + META_BYTES + " bytes");
@@ -70,7 +70,8 @@ record DispatchJobCommand(
         problems.refuseIfAny("invalid dispatch");
     }
 
-    DispatchJobCommand(JobKey key, String payload, Map<String, String> meta, String idPrefix, String idempotencyToken) {
+    public DispatchJobCommand(
+            JobKey key, String payload, Map<String, String> meta, String idPrefix, String idempotencyToken) {
         this(key, payload, meta, idPrefix, idempotencyToken, SubmitPolicyEnforcer.CLUSTER);
     }
 
@@ -97,11 +98,14 @@ record DispatchJobCommand(
         if (idempotencyToken.isEmpty()) {
             return Optional.empty();
         }
-        return state.jobs().childrenOf(key).stream()
+        return state.releases()
+                .dispatchedWith(key, idempotencyToken)
+                .flatMap(child -> state.jobs().stored(child).stream())
                 .filter(child ->
                         state.jobs().specOf(child).dispatchIdempotencyToken().equals(idempotencyToken))
                 .findFirst()
-                .map(child -> new Dispatched(child.key().id(), "", 0, child.createIndex(), "", child.modifyIndex()));
+                .map(child -> new Dispatched(
+                        child.key().id(), "", 0, child.createIndex(), "", child.modifyIndex(), child.waiting()));
     }
 
     private Dispatched dispatch(Transaction tx, Job parent) {
@@ -123,10 +127,15 @@ record DispatchJobCommand(
                 .build();
         Problems problems = new Problems();
         enforcer.checkPolicies(tx, key.namespace(), () -> wanted, problems);
-        Job child = JobVersionWriter.submit(tx, wanted);
-        JobWriteResponse response = JobWriteResponse.createEvaluation(tx, child, Trigger.JOB_REGISTER, 0);
+        JobWriteResponse response = ChildJobFactory.launch(tx, wanted, Trigger.JOB_REGISTER);
         return new Dispatched(
-                id, response.evalId(), response.evalCreateIndex(), tx.index(), problems.warningText(), tx.index());
+                id,
+                response.evalId(),
+                response.evalCreateIndex(),
+                tx.index(),
+                problems.warningText(),
+                tx.index(),
+                response.waiting());
     }
 
     private void checkAgainst(ParameterizedJob parameters) {

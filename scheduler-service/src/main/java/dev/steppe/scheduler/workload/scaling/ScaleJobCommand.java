@@ -26,10 +26,13 @@ import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import dev.steppe.scheduler.store.state.Transaction;
 import dev.steppe.scheduler.store.writer.Command;
 import dev.steppe.scheduler.workload.job.JobWriteResponse;
+import dev.steppe.scheduler.workload.job.RegisterJobCommand;
 import dev.steppe.scheduler.workload.policy.SubmitPolicyEnforcer;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -87,6 +90,9 @@ public record ScaleJobCommand(JobKey key, ScalingRequest request, CallerPermissi
         }
         JobWriteResponse response = JobWriteResponse.createEvaluation(
                 tx, JobVersionWriter.scale(tx, key, group.name(), count, serving), Trigger.JOB_SCALING, 0);
+        if (stored.held() != null) {
+            holdWithNewCount(tx, stored, enforcer, warnings);
+        }
         recordEvent(tx, group, previousCount, response.evalId());
         return response.withWarnings(warnings);
     }
@@ -137,6 +143,16 @@ public record ScaleJobCommand(JobKey key, ScalingRequest request, CallerPermissi
                         warnings.warn("%s, so new allocations run version %d; run the job again to retry the release"
                                 .formatted(cause, finder.jobAt(release).version())));
         return serving.orElse(current);
+    }
+
+    /** A scale outlasts the held version's release, as it would if that had not had to wait. */
+    private void holdWithNewCount(Transaction tx, StoredJob before, SubmitPolicyEnforcer enforcer, Problems warnings) {
+        Job held = RegisterJobCommand.keepingCounts(
+                tx.jobs().require(key), tx.jobs().latest(before), request.group()::equals);
+        enforcer.checkPolicies(tx, key.namespace(), () -> held, warnings);
+        Map<String, Integer> counts = new TreeMap<>(before.latest().counts());
+        held.group(request.group()).ifPresent(group -> counts.put(group.name(), group.count()));
+        JobVersionWriter.holdAgain(tx, key, before.latest().withCounts(Collections.unmodifiableMap(counts)));
     }
 
     private Map<String, Integer> countsAfter(Job job, int count) {

@@ -35,6 +35,7 @@ public final class JobValidator {
         ConstraintAffinitySpreadValidator.check(job.type(), job.constraints(), job.affinities(), job.spreads(), here);
         TaskValidator.checkReferences(job.meta(), Map.of(), here.at("Meta"));
         checkLaunching(job, here);
+        OrderingValidator.check(job, here);
         checkUi(job.ui(), here.at("UI"));
         SecretsValidator.warnUnlessDefault(job.consulNamespace(), here.at("ConsulNamespace"));
         if (!job.vaultNamespace().isEmpty()) {

@@ -61,6 +61,8 @@ public record JobProblem(
         DISCONNECTED,
         @JsonProperty("deployment-failed")
         DEPLOYMENT_FAILED,
+        @JsonProperty("dependency-failed")
+        DEPENDENCY_FAILED,
         @JsonProperty("restart-halted")
         RESTART_HALTED,
         @JsonProperty("rolled-back")

@@ -34,6 +34,8 @@ public record AllocationTable(TableRows<String, Allocation> rows) {
 
     private static final SecondaryIndex<Boolean, Allocation, Integer> SURGING =
             SecondaryIndex.on(it -> it.surging() ? true : null);
+    private static final SecondaryIndex<JobKey, Allocation, Integer> UNFINISHED_BY_DISPATCHER =
+            SecondaryIndex.on(it -> it.status().ended() ? null : dispatcherOf(it.job()));
 
     public static final Table<String, Allocation> TABLE = new Table<>(
             "allocation",
@@ -42,7 +44,7 @@ public record AllocationTable(TableRows<String, Allocation> rows) {
             Allocation::id,
             Allocation::modifyIndex,
             AllocationTable::stamp,
-            List.of(BY_JOB, BY_NODE, STOPPING, WAITING, STRAYS, FAILED_OR_RESTARTED, SURGING),
+            List.of(BY_JOB, BY_NODE, STOPPING, WAITING, STRAYS, FAILED_OR_RESTARTED, SURGING, UNFINISHED_BY_DISPATCHER),
             it -> new CreationOrderIndex.CreationStamp(it.job().namespace(), it.createIndex()));
 
     public static BlockingQueryWatchScope scopeOfJob(JobKey job) {
@@ -101,6 +103,11 @@ public record AllocationTable(TableRows<String, Allocation> rows) {
         return !original.isEmpty() && find(original).filter(Allocation::surging).isPresent();
     }
 
+    /** The allocations of a job's dispatched children that have not ended, even of children that the state lacks. */
+    public Collection<Allocation> unfinishedDispatchesOf(JobKey parent) {
+        return rows.in(UNFINISHED_BY_DISPATCHER, parent);
+    }
+
     public Set<JobKey> jobsWithStrays() {
         return rows.groupNames(STRAYS);
     }
@@ -125,6 +132,12 @@ public record AllocationTable(TableRows<String, Allocation> rows) {
     /** Every job, purged or not, that has allocations. */
     public Set<JobKey> jobKeys() {
         return rows.groupNames(BY_JOB);
+    }
+
+    /** The job that dispatched this one, going by its ID. */
+    public static @Nullable JobKey dispatcherOf(JobKey job) {
+        int end = job.id().lastIndexOf("/dispatch-");
+        return end < 0 ? null : new JobKey(job.namespace(), job.id().substring(0, end));
     }
 
     private static Allocation stamp(Allocation row, @Nullable Allocation before, long index, Instant now) {

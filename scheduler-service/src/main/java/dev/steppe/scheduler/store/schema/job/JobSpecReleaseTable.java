@@ -4,12 +4,21 @@ import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
+import dev.steppe.scheduler.store.table.SecondaryIndex;
 import dev.steppe.scheduler.store.table.Table;
 import dev.steppe.scheduler.store.table.TableRows;
 import java.util.List;
 import java.util.stream.Stream;
 
 public record JobSpecReleaseTable(TableRows<JobSequenceKey, JobSpecRelease> rows) {
+    private static final SecondaryIndex<String, JobSpecRelease, Integer> BY_IDEMPOTENCY_TOKEN =
+            SecondaryIndex.on(it -> it.spec().dispatchIdempotencyToken().isEmpty()
+                    ? null
+                    : tokenKey(
+                            it.spec().namespace(),
+                            it.spec().parentId(),
+                            it.spec().dispatchIdempotencyToken()));
+
     public static final Table<JobSequenceKey, JobSpecRelease> TABLE = new Table<>(
             "release",
             JobSequenceKey.class,
@@ -17,7 +26,7 @@ public record JobSpecReleaseTable(TableRows<JobSequenceKey, JobSpecRelease> rows
             JobSpecRelease::key,
             JobSpecRelease::index,
             (row, before, index, now) -> row,
-            List.of());
+            List.of(BY_IDEMPOTENCY_TOKEN));
 
     /** The spec that a version or an allocation names, with the counts that it was first submitted with. */
     public Job spec(JobKey job, long release) {
@@ -41,5 +50,16 @@ public record JobSpecReleaseTable(TableRows<JobSequenceKey, JobSpecRelease> rows
 
     public Stream<JobSpecRelease> ofJob(JobKey job) {
         return JobSequenceKey.rowsOf(rows, job);
+    }
+
+    /** The children that were dispatched with a token. Some may have been purged since. */
+    public Stream<JobKey> dispatchedWith(JobKey parent, String idempotencyToken) {
+        return rows.in(BY_IDEMPOTENCY_TOKEN, tokenKey(parent.namespace(), parent.id(), idempotencyToken)).stream()
+                .map(release -> release.spec().key());
+    }
+
+    /** Neither a namespace nor an ID holds a space. */
+    private static String tokenKey(String namespace, String parentId, String token) {
+        return namespace + " " + parentId + " " + token;
     }
 }

@@ -1,9 +1,12 @@
 package dev.steppe.scheduler.store.schema.job;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.steppe.model.Refusal;
 import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
+import dev.steppe.model.job.JobStatus;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.state.JobVersionWriter;
 import dev.steppe.scheduler.store.table.SecondaryIndex;
@@ -12,13 +15,28 @@ import dev.steppe.scheduler.store.table.TableRows;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.pcollections.HashTreePBag;
+import org.pcollections.PBag;
 
 /** Jobs. A {@link Job} is assembled on demand from its row and its release; {@link JobVersionWriter} writes them. */
 public record JobTable(TableRows<JobKey, StoredJob> rows, JobSpecReleaseTable releases) {
     private static final SecondaryIndex<JobKey, StoredJob, Integer> BY_PARENT = SecondaryIndex.on(StoredJob::parent);
     private static final SecondaryIndex<JobRole, StoredJob, Integer> BY_ROLE = SecondaryIndex.on(JobTable::roleOf);
+
+    private static final SecondaryIndex<JobKey, StoredJob, Integer> ACTIVE_BY_PARENT =
+            SecondaryIndex.on(job -> job.waiting() || job.status() == JobStatus.DEAD ? null : job.parent());
+    private static final SecondaryIndex<QueuePlace, StoredJob, Integer> QUEUED = SecondaryIndex.on(QueuePlace::of);
+    private static final SecondaryIndex<JobKey, StoredJob, Integer> WAITING = SecondaryIndex.counting(
+            job -> job.latestWaits() ? requireNonNullElse(job.parent(), job.key()) : null,
+            job -> !job.parentId().isEmpty());
+    private static final SecondaryIndex<String, StoredJob, PBag<String>> DEPENDENCIES_BY_NAMESPACE =
+            new SecondaryIndex<>(
+                    job -> job.dependsOn().isEmpty() ? null : job.key().namespace(),
+                    HashTreePBag.<String>empty(),
+                    (named, before, after, _) -> counted(named, before, after));
 
     public static final Table<JobKey, StoredJob> TABLE = new Table<>(
             "job",
@@ -28,11 +46,24 @@ public record JobTable(TableRows<JobKey, StoredJob> rows, JobSpecReleaseTable re
             StoredJob::modifyIndex,
             (row, before, index, now) -> row.withCreateIndex(before == null ? index : before.createIndex())
                     .withModifyIndex(index),
-            List.of(BY_PARENT, BY_ROLE));
+            List.of(BY_PARENT, BY_ROLE, ACTIVE_BY_PARENT, QUEUED, WAITING, DEPENDENCIES_BY_NAMESPACE));
 
     private enum JobRole {
         LAUNCHER,
         ON_EVERY_NODE
+    }
+
+    private record QueuePlace(JobKey parent, long createIndex) implements Comparable<QueuePlace> {
+        static @Nullable QueuePlace of(StoredJob job) {
+            JobKey parent = job.waiting() ? job.parent() : null;
+            return parent == null ? null : new QueuePlace(parent, job.createIndex());
+        }
+
+        @Override
+        public int compareTo(QueuePlace other) {
+            int byParent = parent.compareTo(other.parent);
+            return byParent != 0 ? byParent : Long.compare(createIndex, other.createIndex);
+        }
     }
 
     public Optional<StoredJob> stored(JobKey key) {
@@ -53,11 +84,29 @@ public record JobTable(TableRows<JobKey, StoredJob> rows, JobSpecReleaseTable re
 
     /** The job's {@code JobModifyIndex}, or 0 when there is no such job. */
     public long modifyIndexOf(JobKey key) {
-        return stored(key).map(job -> job.current().index()).orElse(0L);
+        return stored(key).map(job -> job.latest().index()).orElse(0L);
     }
 
+    /** The version that is scheduled. It carries a held version's index, so that guarded writes notice that one. */
     public Job current(StoredJob job) {
-        return at(job, job.current());
+        Job current = at(job, job.current());
+        return job.held() == null
+                ? current
+                : current.withJobModifyIndex(job.latest().index());
+    }
+
+    /** The version that was last submitted, even if it is held. */
+    public Job latest(StoredJob job) {
+        return at(job, job.latest());
+    }
+
+    /** The spec whose dependencies and cap apply to a job: its parent's as that is now, or else its own. */
+    public Job governingSpecOf(StoredJob job) {
+        return Optional.ofNullable(job.parent())
+                .flatMap(this::stored)
+                .filter(StoredJob::launchesChildren)
+                .map(this::specOf)
+                .orElseGet(() -> releases.spec(job.key(), job.latest().release()));
     }
 
     /** The current release as it was submitted: cheaper than {@link #current}, but without later counts or any status. */
@@ -79,7 +128,7 @@ public record JobTable(TableRows<JobKey, StoredJob> rows, JobSpecReleaseTable re
                 .status(job.status())
                 .submitTime(version.submitTime())
                 .createIndex(job.createIndex())
-                .modifyIndex(version.number() == job.current().number() ? job.modifyIndex() : version.index())
+                .modifyIndex(version.number() >= job.current().number() ? job.modifyIndex() : version.index())
                 .jobModifyIndex(version.index())
                 .build();
     }
@@ -113,12 +162,38 @@ public record JobTable(TableRows<JobKey, StoredJob> rows, JobSpecReleaseTable re
         return rows.in(BY_PARENT, parent);
     }
 
+    /** The children that neither wait nor are dead. */
+    public Collection<StoredJob> activeChildrenOf(JobKey parent) {
+        return rows.in(ACTIVE_BY_PARENT, parent);
+    }
+
+    /** The children that wait, oldest first. */
+    public Stream<StoredJob> queueOf(JobKey parent) {
+        return rows.inGroupsFrom(
+                QUEUED, new QueuePlace(parent, 0), place -> place.parent().equals(parent));
+    }
+
+    /** The jobs whose latest version waits, with each child that waits represented by its parent. */
+    public Set<JobKey> waitingOrWithQueue() {
+        return rows.groupNames(WAITING);
+    }
+
+    /** How many of a job's children wait. */
+    public int queueLength(JobKey parent) {
+        return rows.total(WAITING, parent);
+    }
+
+    /** Whether the latest version of any job names this one as a dependency. */
+    public boolean isDependency(JobKey key) {
+        return rows.total(DEPENDENCIES_BY_NAMESPACE, key.namespace()).contains(key.id());
+    }
+
     /** Periodic and parameterized jobs that are not stopped. */
     public Collection<StoredJob> launchers() {
         return rows.in(BY_ROLE, JobRole.LAUNCHER);
     }
 
-    /** System and sysbatch jobs that are not stopped. */
+    /** System and sysbatch jobs that are neither stopped nor waiting. */
     public Collection<StoredJob> onEveryNode() {
         return rows.in(BY_ROLE, JobRole.ON_EVERY_NODE);
     }
@@ -149,6 +224,16 @@ public record JobTable(TableRows<JobKey, StoredJob> rows, JobSpecReleaseTable re
         if (job.current().stop()) {
             return null;
         }
-        return job.launchesChildren() ? JobRole.LAUNCHER : job.type().runsOnEveryNode() ? JobRole.ON_EVERY_NODE : null;
+        return job.launchesChildren()
+                ? JobRole.LAUNCHER
+                : job.type().runsOnEveryNode() && !job.waiting() ? JobRole.ON_EVERY_NODE : null;
+    }
+
+    private static PBag<String> counted(PBag<String> named, @Nullable StoredJob before, @Nullable StoredJob after) {
+        // One at a time, since minusAll would drop the other jobs' mentions too.
+        for (String id : before == null ? List.<String>of() : before.dependsOn()) {
+            named = named.minus(id);
+        }
+        return after == null ? named : named.plusAll(after.dependsOn());
     }
 }
