@@ -214,6 +214,7 @@ class CheckCommandTest {
         Files.createSymbolicLink(directory.resolve("link.nomad"), job);
         Files.createSymbolicLink(directory.resolve("My Jobs/loop"), directory);
         Files.createSymbolicLink(directory.resolve("broken.nomad"), directory.resolve("gone"));
+        write("noted.json", "// a comment\n{\"ID\": \"a\", \"TaskGroups\": []}");
         write("policy.hcl", "namespace \"default\" { policy = \"read\" }");
         write("values.hcl", "job = \"web\"");
         write("package.json", "{\"job\": \"none\"}");
@@ -226,7 +227,7 @@ class CheckCommandTest {
         JsonNode report = check(job.toString());
 
         assertThat(report.get("Jobs").valueStream().map(it -> nameOf(it) + " " + text(it, "Verdict")))
-                .containsExactly("WEB.NOMAD ready", "hcl.json ready", "latin.hcl change", "wide.job ready");
+                .containsExactly("WEB.NOMAD ready", "hcl.json ready", "latin.hcl change", "noted.json change", "wide.job ready");
         assertThat(report.get("Skipped").valueStream().map(CheckCommandTest::nameOf))
                 .containsExactly("broken.nomad", "empty.nomad", "web.nomad.j2");
     }

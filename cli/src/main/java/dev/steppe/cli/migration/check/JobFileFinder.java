@@ -117,10 +117,9 @@ final class JobFileFinder {
     private static boolean holdsJob(Path file, boolean ifUnreadable) {
         try {
             String text = Files.isRegularFile(file) ? JobFile.text(file) : "";
-            return text.stripLeading().startsWith("{")
-                    ? JOB_IN_JSON.matcher(text).find()
-                            && GROUP_IN_JSON.matcher(text).find()
-                    : JOB_BLOCK.matcher(text).find();
+            return JOB_BLOCK.matcher(text).find()
+                    || (JOB_IN_JSON.matcher(text).find()
+                            && GROUP_IN_JSON.matcher(text).find());
         } catch (JobFileException _) {
             return ifUnreadable;
         }
