@@ -227,7 +227,8 @@ class CheckCommandTest {
         JsonNode report = check(job.toString());
 
         assertThat(report.get("Jobs").valueStream().map(it -> nameOf(it) + " " + text(it, "Verdict")))
-                .containsExactly("WEB.NOMAD ready", "hcl.json ready", "latin.hcl change", "noted.json change", "wide.job ready");
+                .containsExactly(
+                        "WEB.NOMAD ready", "hcl.json ready", "latin.hcl change", "noted.json change", "wide.job ready");
         assertThat(report.get("Skipped").valueStream().map(CheckCommandTest::nameOf))
                 .containsExactly("broken.nomad", "empty.nomad", "web.nomad.j2");
     }
