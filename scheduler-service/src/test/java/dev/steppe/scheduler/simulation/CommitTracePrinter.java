@@ -14,6 +14,7 @@ import dev.steppe.scheduler.store.schema.node.NodeCredentialTable;
 import dev.steppe.scheduler.store.schema.quota.Quota;
 import dev.steppe.scheduler.store.schema.quota.QuotaLimit;
 import dev.steppe.scheduler.store.schema.quota.QuotaUsage;
+import dev.steppe.scheduler.store.schema.rebalance.RebalanceMove;
 import dev.steppe.scheduler.store.schema.region.AcceptedRegionRollout;
 import dev.steppe.scheduler.store.state.RowEdit;
 import dev.steppe.scheduler.store.state.StateCommit;
@@ -103,6 +104,10 @@ record CommitTracePrinter(String region, PrintStream out) implements CommitListe
                                         it.spec().taskGroups().stream()
                                                 .map(CommitTracePrinter::describeGroup)
                                                 .toList());
+                    case RebalanceMove it ->
+                        "move of %s to %s %s %s"
+                                .formatted(
+                                        Ids.shorten(it.allocationId()), it.toNodeId(), it.status(), it.description());
                     case AcceptedRegionRollout it -> it.toString();
                     case Quota it ->
                         "quota %s %s"

@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.Health;
 import dev.steppe.model.evaluation.Trigger;
+import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.JobType;
 import dev.steppe.model.job.TaskGroup;
@@ -69,7 +70,9 @@ final class MoveInvariants {
 
     /** @param state once the plan has been carried out, with nothing else going on */
     static void checkOutcome(ClusterState state, RebalancePlan plan) {
-        Collection<RebalanceMove> moves = state.rows(RebalanceMove.TABLE).all();
+        Collection<RebalanceMove> moves = plan.moves().isEmpty()
+                ? List.of()
+                : state.rows(RebalanceMove.TABLE).all();
         if (!moves.stream().allMatch(it -> it.status() == MoveStatus.DONE)) {
             // A release that never becomes healthy cannot be moved, and the moves that counted on it may then lack
             // room.
@@ -90,20 +93,29 @@ final class MoveInvariants {
         List<RebalanceMove> more =
                 RebalancePlan.of(state, plan.pack(), () -> false).moves();
         require(more.isEmpty(), "a second rebalance moves something", more);
-        for (RebalanceMove move : moves) {
-            TaskGroup group =
-                    state.jobs().require(move.job()).group(move.group()).orElseThrow();
-            List<String> nodes = members(state, move.job(), move.group())
+        if (!plan.pack()) {
+            state.jobs().all().stream()
+                    .filter(job -> job.type() == JobType.SERVICE)
+                    .forEach(job -> checkSeparation(state, state.jobs().current(job), plan));
+        }
+    }
+
+    /** The healed cluster has more empty nodes than any group has allocations, each in a rack of its own. */
+    private static void checkSeparation(ClusterState state, Job job, RebalancePlan plan) {
+        for (TaskGroup group : job.taskGroups()) {
+            List<String> nodes = members(state, job.key(), group.name())
                     .filter(Allocation::live)
                     .map(Allocation::nodeId)
                     .toList();
-            boolean free = !plan.pack()
-                    && group.affinities().isEmpty()
-                    && group.tasks().getFirst().resources().deviceRequests().isEmpty();
+            boolean free = group.affinities().isEmpty()
+                    && group.tasks().getFirst().resources().deviceRequests().isEmpty()
+                    && plan.leftAlone().stream()
+                            .noneMatch(it -> it.job().key().equals(job.key())
+                                    && it.group().name().equals(group.name()));
             require(
                     !free || Set.copyOf(nodes).size() == nodes.size(),
                     "a rebalance leaves siblings together beside empty nodes",
-                    nodes);
+                    List.of(job.key(), nodes));
         }
     }
 

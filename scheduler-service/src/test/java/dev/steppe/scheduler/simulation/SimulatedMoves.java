@@ -73,8 +73,8 @@ final class SimulatedMoves {
         if (!plan.moves().isEmpty()) {
             new HealingPhase(regions).awaitRest();
             new SteadyStateInvariants(cluster).check();
-            MoveInvariants.checkOutcome(cluster.state(), plan);
         }
+        MoveInvariants.checkOutcome(cluster.state(), plan);
     }
 
     private static RebalancePlan rebalance(SimulatedCluster cluster, boolean pack) {

@@ -98,6 +98,7 @@ class SimulationTest {
         scheduling.PlanValidator                              | fits      | true  | placed on a node that may not take it
         scheduling.reconcile.rules.AllocationStatusPredicates | succeeded | false | finished batch work runs again
         scheduling.place.feasibility.NodeFitChecker           | isEnough  | true  | a device is given out beyond its shares
+            fleet.drain.SurgeTracker                              | isHealthy | true  | an original stops before its replacement is healthy
             scheduling.PlanValidator                              | isWithinQuota | true | a plan passed a quota
             store.state.QuotaUsageUpdater                         | mayChangeCharge | false | usage differs from its recount
             store.schema.quota.QuotaLedger                        | isTooMuch | true  | work waits for a quota that has room

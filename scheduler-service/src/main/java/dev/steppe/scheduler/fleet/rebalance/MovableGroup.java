@@ -7,6 +7,7 @@ import dev.steppe.model.job.JobType;
 import dev.steppe.model.job.SurgeRules;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.NodeStatus;
+import dev.steppe.scheduler.fleet.drain.DrainMigrationBudget;
 import dev.steppe.scheduler.scheduling.reconcile.JobReconciler;
 import dev.steppe.scheduler.scheduling.reconcile.rules.AllocationStatusPredicates;
 import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
@@ -94,6 +95,11 @@ public record MovableGroup(Job job, TaskGroup group, List<Allocation> allocation
         }
         if (live.stream().anyMatch(it -> awaitsRollout(state, job, it))) {
             return "its rollout is unfinished or has failed";
+        }
+        if (!SurgeRules.applies(group, null)
+                && group.count() - live.size()
+                        >= Math.max(1, DrainMigrationBudget.strategyOf(group).maxParallel())) {
+            return "so much of it is missing that its max_parallel lets no more go down";
         }
         boolean settled = live.stream().allMatch(it -> isUndisturbed(state, it) && it.index() < group.count())
                 && live.stream().map(Allocation::index).distinct().count() == live.size();
