@@ -94,7 +94,8 @@ class MovesTest(LeaderLossTest):
         both = ids(self.live(name))
         self.cluster.fail_over()
         self.assertEqual(ids(self.live(name)), both)
-        self.assertIn("stays until its replacement is healthy", self.steppe("job", "explain", self.job_id))
+        explained = self.cluster.request("GET", f"/v1/steppe/job/{self.job_id}/explain").text
+        self.assertIn("stays until its replacement is healthy", explained)
         self.hold.unlink()
 
     def test_no_request_fails_while_each_node_is_drained_and_a_rebalance_restores_the_spread(self) -> None:

@@ -45,10 +45,11 @@ final class SimulatedMoves {
 
     /** Now and then, an operator drains with a surge, rebalances, or thinks better of it. */
     void strike(SimulatedCluster cluster) {
-        if (!enabled || !dice.oneIn(12)) {
+        if (enabled && Rebalance.running(cluster.state()).isPresent() && dice.oneIn(40)) { cluster.submit(new CancelRebalanceCommand()); }
+if (!enabled || !dice.oneIn(10)) {
             return;
         }
-        switch (dice.between(0, 9)) {
+        switch (dice.between(0, 11)) {
             case 0, 1, 2 ->
                 dice.any(cluster.state().nodes().all()).ifPresent(node -> {
                     var spec = new DrainNodeCommand.Spec(
@@ -58,7 +59,7 @@ final class SimulatedMoves {
             case 3, 4, 5 ->
                 dice.any(cluster.state().nodes().all())
                         .ifPresent(node -> cluster.submit(new DrainNodeCommand(node.id(), null, true, Map.of())));
-            case 6 -> Rebalance.running(cluster.state()).ifPresent(_ -> cluster.submit(new CancelRebalanceCommand()));
+            
             default -> rebalance(cluster, dice.oneIn(2));
         }
     }
