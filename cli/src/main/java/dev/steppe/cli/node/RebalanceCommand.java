@@ -93,7 +93,7 @@ public final class RebalanceCommand extends ApiCommand {
             printer.line("\nNot shown, as the token may not read their jobs: " + plan.path("Hidden"));
         }
         if (plan.path("Truncated").asBoolean(false)) {
-            printer.line("\nPlanning reached its limit, so another run may find more moves.");
+            printer.line("\nThe plan is not complete, so another run may find more moves.");
         }
     }
 

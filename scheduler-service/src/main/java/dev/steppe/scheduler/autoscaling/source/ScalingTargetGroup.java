@@ -38,10 +38,12 @@ public record ScalingTargetGroup(StateTableReadAccess state, StoredJob job, Stri
                                 state, job, name, DeploymentRules.countInForce(state, job, group))));
     }
 
-    /** The allocations that carry load: they run, and no deployment is still waiting for their health. */
+    /** The allocations that carry load: they run, and no deployment or surge is still waiting for their health. */
     List<Allocation> ready() {
         return state.allocations().ofJob(job.key()).stream()
-                .filter(it -> it.group().equals(name) && job.owns(it))
+                .filter(it -> it.group().equals(name)
+                        && job.owns(it)
+                        && !state.allocations().isSurgeReplacement(it))
                 .filter(it -> it.live() && it.status() == ClientStatus.RUNNING && !awaitsHealth(it))
                 .toList();
     }

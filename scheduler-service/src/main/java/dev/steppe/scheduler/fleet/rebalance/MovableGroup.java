@@ -6,8 +6,10 @@ import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.JobType;
 import dev.steppe.model.job.SurgeRules;
 import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.scheduler.fleet.drain.DrainMigrationBudget;
+import dev.steppe.scheduler.scheduling.place.JobPlacer;
 import dev.steppe.scheduler.scheduling.reconcile.JobReconciler;
 import dev.steppe.scheduler.scheduling.reconcile.rules.AllocationStatusPredicates;
 import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
@@ -61,6 +63,16 @@ public record MovableGroup(Job job, TaskGroup group, List<Allocation> allocation
                         .find(allocation.nodeId())
                         .filter(node -> node.status() == NodeStatus.READY && node.drainStrategy() == null)
                         .isPresent();
+    }
+
+    /** Whether the node would take the allocation's replacement. If the group surges, the original counts meanwhile. */
+    static boolean fits(JobPlacer placer, TaskGroup group, Allocation original, Node to) {
+        if (!SurgeRules.applies(group, null)) {
+            placer.release(original);
+        }
+        boolean fits = placer.fits(group, original.index(), to);
+        placer.keep(original);
+        return fits;
     }
 
     /** Names the group among all. */

@@ -100,7 +100,6 @@ final class NodePacker {
                 if (to == null) {
                     return List.of();
                 }
-                placer.release(allocation);
                 steps.add(RebalanceDraft.step(placer, group, allocation, to, MoveReason.PACKING));
                 trial = draft.after(trial, steps.getLast());
             }

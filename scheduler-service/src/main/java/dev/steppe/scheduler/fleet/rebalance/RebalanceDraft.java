@@ -3,7 +3,6 @@ package dev.steppe.scheduler.fleet.rebalance;
 import static java.util.Objects.requireNonNull;
 
 import dev.steppe.model.node.Node;
-import dev.steppe.scheduler.scheduling.place.AllocationPlacementHints;
 import dev.steppe.scheduler.scheduling.place.JobPlacer;
 import dev.steppe.scheduler.scheduling.place.PlacementResult;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
@@ -19,7 +18,6 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
@@ -78,10 +76,10 @@ final class RebalanceDraft {
         return new JobPlacer(over, group.job(), random);
     }
 
-    /** Reserves room on a node that the placer has just named. */
+    /** Moves the allocation, in the placer, to a node that it fits. */
     static Step step(JobPlacer placer, MovableGroup group, Allocation allocation, Node to, MoveReason reason) {
-        var found = (PlacementResult.NodeFound)
-                placer.place(group.group(), new AllocationPlacementHints(allocation.index(), to.id(), Set.of()));
+        placer.release(allocation);
+        var found = (PlacementResult.NodeFound) placer.placeOn(group.group(), to);
         return new Step(
                 group,
                 allocation.nodeId(),

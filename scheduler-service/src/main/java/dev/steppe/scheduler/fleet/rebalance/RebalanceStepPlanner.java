@@ -212,7 +212,10 @@ final class RebalanceStepPlanner {
                 .used()
                 .plus(promised.getOrDefault(to.id(), Amount.ZERO))
                 .plus(original.grant().total());
-        if (NodeFitChecker.shortfall(to.baseCapacity(), wanted) != null) {
+        // Which devices an earlier move will take is not known before it is placed.
+        boolean mayTakePromisedDevice = promised.containsKey(to.id())
+                && !original.grant().total().named().isEmpty();
+        if (mayTakePromisedDevice || NodeFitChecker.shortfall(to.baseCapacity(), wanted) != null) {
             return Optional.empty();
         }
         DrainMigrationBudget budget = budgets.computeIfAbsent(

@@ -78,10 +78,9 @@ final class SpreadRestorer {
         NodePreference before = placer.preferenceFor(group.group(), from);
         NodePreference after = placer.preferenceFor(group.group(), to);
         placer.keep(allocation);
-        if (after.compareTo(before) <= 0 || (group.surges() && !placer.fits(group.group(), allocation.index(), to))) {
+        if (after.compareTo(before) <= 0 || !MovableGroup.fits(placer, group.group(), allocation, to)) {
             return false;
         }
-        placer.release(allocation);
         draft.take(RebalanceDraft.step(
                 placer,
                 group,

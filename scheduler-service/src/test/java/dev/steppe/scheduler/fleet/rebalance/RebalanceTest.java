@@ -15,6 +15,7 @@ import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.rebalance.Rebalance;
 import dev.steppe.scheduler.store.schema.rebalance.RebalanceMove;
 import dev.steppe.scheduler.store.schema.rebalance.RebalanceMove.MoveStatus;
+import dev.steppe.scheduler.testing.SampleData;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
@@ -111,6 +112,23 @@ class RebalanceTest extends SimulatedScenario {
         assertThat(plan.moves()).hasSize(2);
         assertThat(countsByNode()).isEqualTo(Map.of("n2", 3L));
         assertThat(plan(true).moves()).isEmpty();
+    }
+
+    @Test
+    void aMoveThatOnlyADetourWouldAllowIsLeftOut() {
+        cluster.run(new SetNodeEligibilityCommand("n2", Node.Eligibility.INELIGIBLE));
+        cluster.run(new SetNodeEligibilityCommand("n3", Node.Eligibility.INELIGIBLE));
+        establish(preferring("shop", "r2"));
+        cluster.run(new SetNodeEligibilityCommand("n2", Node.Eligibility.ELIGIBLE));
+        establish(preferring("api", "r1"));
+        List<RebalanceMove> swap = Stream.of("shop", "api")
+                .map(id -> all(SampleData.key(id)).getFirst())
+                .map(it -> RebalanceMove.of(
+                        it, it.nodeId().equals("n1") ? "n2" : "n1", RebalanceMove.MoveReason.PREFERENCE, 0))
+                .toList();
+
+        assertThat(MoveSequencer.order(cluster.state(), MovableGroup.allOf(cluster.state()), swap))
+                .isEmpty();
     }
 
     @Test

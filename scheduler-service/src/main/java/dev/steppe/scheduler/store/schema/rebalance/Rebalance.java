@@ -13,7 +13,7 @@ import java.util.Optional;
  *
  * @param pack whether it empties nodes, rather than restoring spreads
  * @param emptiedNodeIds the nodes that its moves are to empty
- * @param truncated whether its planning reached a limit, so that another run may find more moves
+ * @param truncated whether its plan is incomplete, so that another run may find more moves
  * @param updatedAt when it or one of its moves last changed
  */
 @Withers
