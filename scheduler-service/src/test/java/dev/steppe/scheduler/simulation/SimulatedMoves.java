@@ -6,7 +6,7 @@ import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobType;
 import dev.steppe.model.job.MigrateStrategy;
 import dev.steppe.model.job.Spread;
-import dev.steppe.model.job.SurgeRules;
+import dev.steppe.model.node.SurgeRules;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.scheduler.fleet.drain.DrainNodeCommand;
 import dev.steppe.scheduler.fleet.rebalance.CancelRebalanceCommand;

@@ -9,7 +9,7 @@ import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.JobType;
-import dev.steppe.model.job.SurgeRules;
+import dev.steppe.model.node.SurgeRules;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.scheduler.scheduling.reconcile.result.AllocationStopReasons;

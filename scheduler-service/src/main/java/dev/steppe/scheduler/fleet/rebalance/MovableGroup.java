@@ -4,7 +4,7 @@ import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.JobType;
-import dev.steppe.model.job.SurgeRules;
+import dev.steppe.model.node.SurgeRules;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;

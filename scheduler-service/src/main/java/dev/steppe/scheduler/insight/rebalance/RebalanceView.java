@@ -1,6 +1,6 @@
 package dev.steppe.scheduler.insight.rebalance;
 
-import dev.steppe.model.job.SurgeRules;
+import dev.steppe.model.node.SurgeRules;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.fleet.drain.DrainMigrationBudget;

@@ -6,7 +6,7 @@ import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.JobStatus;
 import dev.steppe.model.job.JobType;
-import dev.steppe.model.job.SurgeRules;
+import dev.steppe.model.node.SurgeRules;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.fleet.volume.claim.ClaimObstacles;

@@ -3,7 +3,7 @@ package dev.steppe.scheduler.scheduling.reconcile;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.evaluation.Trigger;
-import dev.steppe.model.job.SurgeRules;
+import dev.steppe.model.node.SurgeRules;
 import dev.steppe.scheduler.scheduling.reconcile.result.AllocationAction;
 import dev.steppe.scheduler.scheduling.reconcile.result.AllocationStopReasons;
 import dev.steppe.scheduler.scheduling.reconcile.result.PlacementRequest;

@@ -3,7 +3,7 @@ package dev.steppe.scheduler.workload.diff;
 import dev.steppe.model.Problems;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.job.Job;
-import dev.steppe.model.job.SurgeRules;
+import dev.steppe.model.node.SurgeRules;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.scheduler.scheduling.UnplaceablePlacementRequests;
 import dev.steppe.scheduler.scheduling.place.JobPlacer;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.steppe.model.job.EphemeralDisk;
-import dev.steppe.model.job.SurgeRules;
+import dev.steppe.model.node.SurgeRules;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.Volume;
 import dev.steppe.model.node.DrainStrategy;

@@ -11,7 +11,7 @@ import dev.steppe.model.job.MigrateStrategy;
 import dev.steppe.model.job.ReschedulePolicy;
 import dev.steppe.model.job.RestartPolicy;
 import dev.steppe.model.job.ScalingPolicy;
-import dev.steppe.model.job.SurgeRules;
+import dev.steppe.model.node.SurgeRules;
 import dev.steppe.model.job.Task;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.UpdateStrategy;

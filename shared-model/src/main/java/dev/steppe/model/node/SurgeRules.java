@@ -1,7 +1,9 @@
-package dev.steppe.model.job;
+package dev.steppe.model.node;
 
 import dev.steppe.model.Problems;
-import dev.steppe.model.node.DrainStrategy;
+import dev.steppe.model.job.MigrateStrategy;
+import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.job.Volume;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
