@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.steppe.agent.testing.AgentTestHarness;
 import dev.steppe.agent.testing.FakeScheduler;
 import dev.steppe.model.allocation.AllocationReport;
+import dev.steppe.model.protocol.Assignment;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -60,6 +61,15 @@ class RunTimeLimitTest {
         assertThat(rig.output(slow, "")).isEqualTo(pid);
         assertThat(scheduler.await(restarting, FAILED).description()).isEqualTo("Exceeded max_run_duration");
         assertThat(AgentTestHarness.isAlive(rig.output(unlimited, "\n"))).isTrue();
+    }
+
+    @Test
+    void aLimitThatAnUpdateAddsAppliesToWorkThatRuns() {
+        Assignment running = scheduler.get(rig.run(batch("", task(IDLE)), RUNNING));
+
+        scheduler.put(running.withJob(running.job().mapGroups(group -> group.withMaxRunDuration(Duration.ofMillis(1)))));
+
+        assertThat(scheduler.await(running.id(), FAILED).description()).isEqualTo("Exceeded max_run_duration");
     }
 
     @Test

@@ -58,14 +58,16 @@ final class AllocationRunner {
 
     void run() {
         try {
+            // Before the setup, which may wait for long while adopted tasks run.
+            RunTimeLimit limit = new RunTimeLimit(allocation, this::tasksHaveFinished);
+            boolean limited = limit.startIfSet();
             lock.await(() -> allocation.isConfirmed() || allocation.isEnding() || anyTaskMayBeRunning());
             setUp();
             AllocationHealthTracker healthTracker = new AllocationHealthTracker(allocation);
             lock.startThread(Thread.currentThread().getName() + "-health", healthTracker::run);
-            if (allocation.assignment().job().type().runsToCompletion()) {
-                lock.startThread(
-                        Thread.currentThread().getName() + "-limit",
-                        new RunTimeLimit(allocation, this::tasksHaveFinished)::run);
+            if (!limited) {
+                lock.await(() -> allocation.isEnding() || tasksHaveFinished() || limit.isSet());
+                var _ = limit.startIfSet();
             }
             lock.await(() -> allocation.isEnding() || tasksHaveFinished());
             allocation.beginEnding(EndReason.BY_ITSELF);

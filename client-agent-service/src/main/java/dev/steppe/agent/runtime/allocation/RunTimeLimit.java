@@ -18,12 +18,34 @@ import org.jspecify.annotations.Nullable;
 record RunTimeLimit(ManagedAllocation allocation, BooleanSupplier workIsOver) {
     private static final String FIRST_START = "first-start";
 
-    /** An update may add or change the limit, so the deadline is worked out again after every change. */
-    void run() {
+    /** A driver tells of an adopted run's exit a moment after it has found the run. */
+    private static final Duration TIME_TO_READ_EXITS = Duration.ofSeconds(1);
+
+    boolean isSet() {
+        return limit() != null;
+    }
+
+    /** Returns false, and starts no thread, if the group has no limit. */
+    boolean startIfSet() {
+        boolean set = isSet();
+        if (set) {
+            allocation.lock().startThread(Thread.currentThread().getName() + "-limit", this::run);
+        }
+        return set;
+    }
+
+    /** An update may change or drop the limit, so the deadline is worked out again after every change. */
+    private void run() {
         AllocationLock lock = allocation.lock();
-        lock.await(
-                () -> allocation.isEnding() || (limit() != null && firstStart().isPresent()));
-        firstStart().ifPresent(start -> allocation.tasks().getFirst().saveHookState(FIRST_START, start.toString()));
+        boolean adopts = firstStart().isPresent();
+        lock.await(() -> allocation.isEnding() || (firstStart().isPresent() && isAdopted()));
+        if (allocation.isEnding()) {
+            return;
+        }
+        allocation.tasks().getFirst().saveHookState(FIRST_START, firstStart().orElseThrow().toString());
+        if (adopts) {
+            lock.await(allocation::isEnding, TIME_TO_READ_EXITS);
+        }
         while (!allocation.isEnding()) {
             long seenUpdates = lock.updateCount();
             Duration limit = limit();
