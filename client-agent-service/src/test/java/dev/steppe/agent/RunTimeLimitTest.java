@@ -67,7 +67,8 @@ class RunTimeLimitTest {
     void aLimitThatAnUpdateAddsAppliesToWorkThatRuns() {
         Assignment running = scheduler.get(rig.run(batch("", task(IDLE)), RUNNING));
 
-        scheduler.put(running.withJob(running.job().mapGroups(group -> group.withMaxRunDuration(Duration.ofMillis(1)))));
+        scheduler.put(
+                running.withJob(running.job().mapGroups(group -> group.withMaxRunDuration(Duration.ofMillis(1)))));
 
         assertThat(scheduler.await(running.id(), FAILED).description()).isEqualTo("Exceeded max_run_duration");
     }

@@ -147,6 +147,53 @@ class SystemRolloutTest extends SimulatedScenario {
         assertThat(deployment().status()).isEqualTo(Deployment.Status.SUCCESSFUL);
     }
 
+    @Test
+    void aSecondBadReleaseTakesTheNodeThatTheFirstOneBroke() {
+        establish(old);
+        cluster.run(new SetNodeEligibilityCommand("n1", Node.Eligibility.INELIGIBLE));
+        establish(bad);
+        cluster.run(new SetNodeEligibilityCommand("n1", Node.Eligibility.ELIGIBLE));
+
+        establish(bad.labelled("worse"));
+
+        assertThat(running()).containsExactlyInAnyOrder("0:worse", "0:old", "0:old");
+    }
+
+    @Test
+    void aChangeOfConstraintsAloneEmptiesNoNodeAndIsReverted() {
+        TestJobSpec reverting = old.updating(1, 0, false, true, HealthCheck.TASK_STATES);
+        establish(reverting);
+        List<String> before = live().stream().map(Allocation::id).toList();
+
+        establish(reverting.constrained("${meta.rack}", "=", "typo"));
+
+        assertThat(cluster.state().jobs().require(SHOP).version()).isEqualTo(2);
+        assertThat(live()).extracting(Allocation::id).isEqualTo(before);
+    }
+
+    @Test
+    void aReleaseThatFitsNoNodeStopsNothing() {
+        establish(old);
+
+        establish(good.memory(1_000_000).canaries(1));
+        assertThat(deployment().status()).isEqualTo(Deployment.Status.FAILED);
+        establish(good.memory(1_000_000));
+
+        assertThat(deployment().status()).isEqualTo(Deployment.Status.FAILED);
+        assertThat(running()).containsExactly("0:old", "0:old", "0:old");
+    }
+
+    @Test
+    void aReleaseStartsWithCanariesEvenIfEveryNodeRunsOneOfTheLast() {
+        establish(old);
+        establish(good.canaries(3));
+
+        establish(old.labelled("newer").canaries(1));
+
+        assertThat(running()).containsExactlyInAnyOrder("0:newer", "0:old", "0:old");
+        assertThat(deployment().status()).isEqualTo(Deployment.Status.RUNNING);
+    }
+
     private GroupRollout rollout() {
         return deployment().taskGroups().get("web");
     }

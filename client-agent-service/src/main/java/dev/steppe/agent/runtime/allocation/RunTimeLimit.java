@@ -42,7 +42,10 @@ record RunTimeLimit(ManagedAllocation allocation, BooleanSupplier workIsOver) {
         if (allocation.isEnding()) {
             return;
         }
-        allocation.tasks().getFirst().saveHookState(FIRST_START, firstStart().orElseThrow().toString());
+        allocation
+                .tasks()
+                .getFirst()
+                .saveHookState(FIRST_START, firstStart().orElseThrow().toString());
         if (adopts) {
             lock.await(allocation::isEnding, TIME_TO_READ_EXITS);
         }

@@ -1,8 +1,8 @@
 package dev.steppe.scheduler.insight.rebalance;
 
-import dev.steppe.model.node.SurgeRules;
 import dev.steppe.model.json.Json;
 import dev.steppe.model.node.Node;
+import dev.steppe.model.node.SurgeRules;
 import dev.steppe.scheduler.fleet.drain.DrainMigrationBudget;
 import dev.steppe.scheduler.fleet.rebalance.MovableGroup;
 import dev.steppe.scheduler.store.schema.rebalance.Rebalance;

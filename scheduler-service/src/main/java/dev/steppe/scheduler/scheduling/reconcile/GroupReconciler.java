@@ -1,6 +1,8 @@
 package dev.steppe.scheduler.scheduling.reconcile;
 
 import dev.steppe.model.deployment.GroupRollout;
+import dev.steppe.scheduler.scheduling.reconcile.result.PlacementRequest;
+import dev.steppe.scheduler.scheduling.reconcile.rules.AllocationStatusPredicates;
 import dev.steppe.scheduler.scheduling.reconcile.rules.GroupDeploymentAllowance;
 import java.util.Optional;
 
@@ -15,4 +17,10 @@ interface GroupReconciler {
     Optional<GroupRollout> rollout();
 
     void reconcile(GroupDeploymentAllowance gate);
+
+    /** Updates are sorted by this, so that a release is tried first where nothing that works is lost. */
+    static boolean replacesHealthy(PlacementRequest update) {
+        return update.handover() != null
+                && AllocationStatusPredicates.healthy(update.handover().previous());
+    }
 }

@@ -140,7 +140,7 @@ final class ServiceAndBatchGroupReconciler implements GroupReconciler {
         }
         surges.stopTheRest();
         reconcileCanaries(gate);
-        result.updates().sort(Comparator.comparing(ServiceAndBatchGroupReconciler::replacesHealthy));
+        result.updates().sort(Comparator.comparing(GroupReconciler::replacesHealthy));
         if (!result.updates().isEmpty()) {
             result.pace(pace(gate));
         }
@@ -371,10 +371,5 @@ final class ServiceAndBatchGroupReconciler implements GroupReconciler {
                                 && held.releaseMatch() == AllocationSlot.ReleaseMatch.OUTDATED
                         ? Stream.of(held.holder())
                         : Stream.empty());
-    }
-
-    private static boolean replacesHealthy(PlacementRequest update) {
-        return update.handover() != null
-                && AllocationStatusPredicates.healthy(update.handover().previous());
     }
 }

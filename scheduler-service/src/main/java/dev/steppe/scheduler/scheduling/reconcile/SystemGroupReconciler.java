@@ -11,11 +11,13 @@ import dev.steppe.scheduler.scheduling.reconcile.result.AllocationStopReasons;
 import dev.steppe.scheduler.scheduling.reconcile.result.GroupReconcileResult;
 import dev.steppe.scheduler.scheduling.reconcile.result.PlacementRequest;
 import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
+import dev.steppe.scheduler.scheduling.reconcile.rules.DestructiveUpdateDetector;
 import dev.steppe.scheduler.scheduling.reconcile.rules.FallbackJobSpecFinder;
 import dev.steppe.scheduler.scheduling.reconcile.rules.GroupDeploymentAllowance;
 import dev.steppe.scheduler.scheduling.reconcile.rules.GroupDeploymentAllowance.GateStage;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -85,7 +87,7 @@ final class SystemGroupReconciler implements GroupReconciler {
         boolean replacesAny = reached.stream()
                 .anyMatch(slot -> slot instanceof AllocationSlot.Held held
                         && held.releaseMatch() == AllocationSlot.ReleaseMatch.OUTDATED
-                        && !held.holder().canary());
+                        && !(held.holder().canary() && rollsBack()));
         GroupRollout begun = DeploymentRules.begin(group, strategy, replacesAny, context.now());
         return Optional.of(DeploymentRules.withFreshDeadline(
                 DeploymentRules.onNodes(begun, reached.size()).withProgressDeadline(pacer.progressDeadline(strategy)),
@@ -107,7 +109,12 @@ final class SystemGroupReconciler implements GroupReconciler {
                 case AllocationSlot.Vacant vacant -> fill(nodeId, vacant.previous());
             }
         });
+        result.updates().sort(Comparator.comparing(GroupReconciler::replacesHealthy));
         result.pace(pace);
+    }
+
+    private boolean rollsBack() {
+        return !DestructiveUpdateDetector.isDestructive(lastGood("").job(), context.job(), group.name());
     }
 
     private void addEmptySlots(long release) {

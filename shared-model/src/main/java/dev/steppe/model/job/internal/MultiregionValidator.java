@@ -3,6 +3,7 @@ package dev.steppe.model.job.internal;
 import dev.steppe.model.Limits;
 import dev.steppe.model.Problems;
 import dev.steppe.model.job.Job;
+import dev.steppe.model.job.JobType;
 import dev.steppe.model.job.Multiregion;
 import java.util.HashSet;
 import java.util.List;
@@ -23,6 +24,10 @@ final class MultiregionValidator {
                         .contains(block.strategy().onFailure()),
                 "OnFailure",
                 "must be fail_all, fail_local, or left out");
+        here.ignoredIf(
+                job.type() == JobType.SYSTEM && !block.strategy().equals(new Multiregion.Strategy(0, "")),
+                "Strategy",
+                "a system job starts at once in every region, and each rolls out by itself");
         if (block.regions().isEmpty() || block.regions().size() > MAX_REGIONS) {
             here.at("Regions").error("needs between 1 and " + MAX_REGIONS + " regions");
             return List.of(job);
