@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from cluster import Steppe, free_port, until
 from stack import Api, ConsulTest, PeerWithConsul, binary, template
-from support import IDLE, NO_SUCH_ID, Json, group, job, task
+from support import IDLE, NO_SUCH_ID, SECOND, Json, group, job, rollout, task
 
 TOKEN = NO_SUCH_ID.replace("0", "7")
 
@@ -135,3 +135,10 @@ class BesideConsul(ConsulTest):
         until(lambda: "not up to date in Consul" in json.dumps(self.task_state(alloc_id)), "an event")
         until(lambda: self.passing() == [0], "the other service")
         self.assertNotIn("own", self.consul.get("/v1/catalog/services"))
+
+    def test_an_allocation_is_not_healthy_while_consul_lacks_its_service(self) -> None:
+        update = rollout(HealthCheck="checks", HealthyDeadline=3 * SECOND)
+        refused = task(IDLE, Services=[{"Name": "refused", "Meta": {"a.b": "c"}}])
+        self.register(job(self.job_id, group(refused, Update=update)))
+        verdict = until(lambda: [it["DeploymentStatus"] for it in self.allocs() if it["DeploymentStatus"]], "a verdict")
+        self.assertIs(verdict[0]["Healthy"], False)

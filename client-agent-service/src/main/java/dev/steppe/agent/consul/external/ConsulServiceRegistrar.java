@@ -1,5 +1,8 @@
 package dev.steppe.agent.consul.external;
 
+import dev.steppe.model.json.Json;
+import java.util.concurrent.ConcurrentHashMap;
+import dev.steppe.model.catalog.ServiceHealth;
 import dev.steppe.kit.client.InternalHttpRequest;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.job.Service;
@@ -46,6 +49,9 @@ final class ConsulServiceRegistrar implements AutoCloseable {
     /** By the start of their IDs, which names an allocation and its task or group. Guarded by this. */
     private final Map<String, Offered> offers = new HashMap<>();
 
+    /** The health with which Consul last took each service, by ID. */
+    private final Map<String, ServiceHealth> taken = new ConcurrentHashMap<>();
+
     private long changes;
     private long synced;
     private boolean failing;
@@ -55,7 +61,7 @@ final class ConsulServiceRegistrar implements AutoCloseable {
     private final Instant graceEnd = Instant.now().plus(ADOPTION_GRACE);
     private Instant nextRefresh = Instant.EPOCH;
 
-    private record Offered(Map<String, Entry> byId, Consumer<String> warn) {}
+    private record Offered(Map<String, Entry> byId, Consumer<String> warn, Runnable arrived) {}
 
     ConsulServiceRegistrar(ConsulClient consul, String nodeName) {
         this.consul = consul;
@@ -63,17 +69,18 @@ final class ConsulServiceRegistrar implements AutoCloseable {
         thread.start();
     }
 
-    synchronized void offer(Advertisements.Offer offer, Consumer<String> warn) {
-        String owner = ID_PREFIX + offer.allocationId() + "-" + digest(offer.task()) + "-";
-        Map<String, Entry> byId = new HashMap<>();
-        offer.entries().stream()
-                .filter(entry -> entry.provider() == Service.Provider.CONSUL)
-                .forEach(entry -> byId.put(owner + digest(entry.name() + "/" + entry.portLabel()), entry));
-        Offered before = offers.put(owner, new Offered(byId, warn));
+    synchronized void offer(Advertisements.Offer offer, Consumer<String> warn, Runnable arrived) {
+        Map<String, Entry> byId = byId(offer);
+        Offered before = offers.put(ownerOf(offer), new Offered(byId, warn, arrived));
         if (!byId.equals(before == null ? Map.of() : before.byId())) {
             changes++;
             notifyAll();
         }
+    }
+
+    boolean holds(Advertisements.Offer offer) {
+        return byId(offer).entrySet().stream()
+                .allMatch(service -> service.getValue().health() == taken.get(service.getKey()));
     }
 
     /** Waits until Consul has all that was offered. Returns early if it is down, so that no stop is held up. */
@@ -136,6 +143,7 @@ final class ConsulServiceRegistrar implements AutoCloseable {
         Set<String> ids = wanted.values().stream()
                 .flatMap(offered -> offered.byId().keySet().stream())
                 .collect(Collectors.toSet());
+        taken.keySet().retainAll(ids);
         refusals.keySet().removeIf(id -> !ids.contains(id) && !services.has(id));
         for (String id : services.propertyNames()) {
             boolean ours = id.startsWith(ID_PREFIX)
@@ -160,22 +168,16 @@ final class ConsulServiceRegistrar implements AutoCloseable {
                 String id = service.getKey();
                 ConsulRegistration registration =
                         new ConsulRegistration(id, service.getValue(), Map.of(NODE_META, nodeName), checks);
-                if (!registration.isRegisteredAs(services.path(id), checkCounts.getOrDefault(id + "-", 0L))) {
-                    write(
-                            id,
-                            "agent/service/register?replace-existing-checks=true",
-                            registration.body(),
-                            offered.warn());
-                    continue;
-                }
-                for (ConsulRegistration.TtlCheck check : registration.checks()) {
-                    if (refresh
-                            || !check.status()
-                                    .equals(checks.path(check.checkId())
-                                            .path("Status")
-                                            .asString(""))) {
-                        write(id, "agent/check/update/" + check.checkId(), check.update(), offered.warn());
-                    }
+                boolean isTaken = registration.isRegisteredAs(services.path(id), checkCounts.getOrDefault(id + "-", 0L))
+                        ? updateChecks(id, registration, refresh ? Json.object() : checks, offered.warn())
+                        : write(
+                                id,
+                                "agent/service/register?replace-existing-checks=true",
+                                registration.body(),
+                                offered.warn());
+                ServiceHealth health = service.getValue().health();
+                if (isTaken && taken.put(id, health) != health) {
+                    offered.arrived().run();
                 }
             }
         }
@@ -184,11 +186,24 @@ final class ConsulServiceRegistrar implements AutoCloseable {
         }
     }
 
+    /** Reports each check whose status is not the one in {@code known}, and returns whether Consul took them all. */
+    private boolean updateChecks(String id, ConsulRegistration registration, JsonNode known, Consumer<String> warn)
+            throws InterruptedException {
+        boolean all = true;
+        for (ConsulRegistration.TtlCheck check : registration.checks()) {
+            if (!check.status().equals(known.path(check.checkId()).path("Status").asString(""))) {
+                all &= write(id, "agent/check/update/" + check.checkId(), check.update(), warn);
+            }
+        }
+        return all;
+    }
+
     /** A service that Consul refuses is reported once, and holds up no other. */
-    private void write(String id, String target, Object body, Consumer<String> warn) throws InterruptedException {
+    private boolean write(String id, String target, Object body, Consumer<String> warn) throws InterruptedException {
         try {
             consul.put(target, body);
             refusals.remove(id);
+            return true;
         } catch (Refusal e) {
             if (e.kind() == Refusal.Kind.DEPENDENCY_FAILED) {
                 throw e;
@@ -196,7 +211,20 @@ final class ConsulServiceRegistrar implements AutoCloseable {
             if (!e.getMessage().equals(refusals.put(id, e.getMessage()))) {
                 warn.accept("A service is not up to date in Consul: " + e.getMessage());
             }
+            return false;
         }
+    }
+
+    private static Map<String, Entry> byId(Advertisements.Offer offer) {
+        Map<String, Entry> byId = new HashMap<>();
+        offer.entries().stream()
+                .filter(entry -> entry.provider() == Service.Provider.CONSUL)
+                .forEach(entry -> byId.put(ownerOf(offer) + digest(entry.name() + "/" + entry.portLabel()), entry));
+        return byId;
+    }
+
+    private static String ownerOf(Advertisements.Offer offer) {
+        return ID_PREFIX + offer.allocationId() + "-" + digest(offer.task()) + "-";
     }
 
     /** An ID without its last part: a service's owner, or a check's service. */

@@ -36,10 +36,15 @@ final class ExternalConsul implements CatalogMirror, ExternalTemplateSource, Tas
     }
 
     @Override
-    public void offer(Advertisements.Offer offer, Consumer<String> warn) {
+    public void offer(Advertisements.Offer offer, Consumer<String> warn, Runnable arrived) {
         if (connection != null) {
-            connection.registrar().offer(offer, warn);
+            connection.registrar().offer(offer, warn, arrived);
         }
+    }
+
+    @Override
+    public boolean holds(Advertisements.Offer offer) {
+        return connection == null || connection.registrar().holds(offer);
     }
 
     @Override

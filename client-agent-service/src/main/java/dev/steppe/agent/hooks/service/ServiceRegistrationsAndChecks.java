@@ -34,7 +34,7 @@ final class ServiceRegistrationsAndChecks {
     private volatile Map<ResolvedHealthCheck, HealthCheckLoop> checks = Map.of();
     private volatile boolean registered;
     private List<RegisteredService> services = List.of();
-    private Offer offer;
+    private volatile Offer offer;
 
     /** @param neededTasks empty unless the entry is a sidecar's */
     private record RegisteredService(Entry entry, List<HealthCheckLoop> checks, List<String> neededTasks) {
@@ -111,8 +111,9 @@ final class ServiceRegistrationsAndChecks {
         return registered;
     }
 
+    /** Beside a real Consul, a service that is not there yet gets no traffic, so it cannot take over from another. */
     boolean checksPass() {
-        return checks.values().stream().allMatch(HealthCheckLoop::isHealthyForDeployment);
+        return checks.values().stream().allMatch(HealthCheckLoop::isHealthyForDeployment) && external.holds(offer);
     }
 
     Stream<HealthCheckLoop.CheckResultView> results() {
@@ -205,7 +206,7 @@ final class ServiceRegistrationsAndChecks {
                 offer.task(),
                 services.stream().map(service -> service.withHealth(taskHealth)).toList());
         external.offer(
-                offer, problem -> owner.tasks(owner.taskName()).forEach(task -> task.emitEvent("Consul", problem)));
+                offer, problem -> owner.tasks(owner.taskName()).forEach(task -> task.emitEvent("Consul", problem)), owner.group()::healthChanged);
         Map<String, Boolean> out = new HashMap<>();
         before.entries().forEach(entry -> out.put(idOf(entry), true));
         offer.entries().forEach(entry -> out.put(idOf(entry), entry.health() == ServiceHealth.CRITICAL));

@@ -7,8 +7,16 @@ import java.util.function.Consumer;
 public interface CatalogMirror {
     boolean isOn();
 
-    /** Takes all that a group or task now offers, and does not block. {@code warn} tells its tasks' users of a refusal. */
-    void offer(Advertisements.Offer offer, Consumer<String> warn);
+    /**
+     * Takes all that a group or task now offers, and does not block.
+     *
+     * @param warn tells its tasks' users of a refusal
+     * @param arrived called when {@link #holds} may have become true
+     */
+    void offer(Advertisements.Offer offer, Consumer<String> warn, Runnable arrived);
+
+    /** Whether the other catalogue, if there is one, has taken these services in their present health. */
+    boolean holds(Advertisements.Offer offer);
 
     /** Waits a few seconds at most for what was offered to arrive. */
     void awaitSent() throws InterruptedException;
