@@ -1,5 +1,6 @@
 package dev.steppe.agent;
 
+import dev.steppe.agent.driver.docker.BesideNomadSettings;
 import dev.steppe.agent.consul.external.ExternalConsulSettings;
 import dev.steppe.agent.consul.http.ConsulApiSettings;
 import dev.steppe.agent.discovery.dns.DnsSettings;
@@ -42,6 +43,7 @@ public class AgentApplication {
             ProcessDriverSettings.class,
             DockerSettings.class,
             PodmanSettings.class,
+            BesideNomadSettings.class,
             PluginSettings.class,
             NetworkSettings.class,
             DeviceSettings.class,

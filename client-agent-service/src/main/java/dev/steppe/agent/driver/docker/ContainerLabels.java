@@ -23,8 +23,10 @@ final class ContainerLabels {
         labels.put("dev.steppe.namespace", allocation.job().namespace());
         labels.put("dev.steppe.job_id", allocation.job().id());
         labels.put("dev.steppe.group", allocation.group().name());
-        labels.put(NOMAD + "alloc_id", allocation.id());
-        labels.put(NOMAD + "allocation_id", allocation.id()); // as Nomad's manual spells it
+        if (environment.lookUp("attr." + BesideNomadFingerprint.ATTRIBUTE).isEmpty()) {
+            labels.put(NOMAD + "alloc_id", allocation.id());
+            labels.put(NOMAD + "allocation_id", allocation.id()); // as Nomad's manual spells it
+        }
         labels.put(NOMAD + "namespace", allocation.job().namespace());
         labels.put(NOMAD + "job_id", allocation.job().id());
         labels.put(NOMAD + "job_name", allocation.job().name());

@@ -47,6 +47,7 @@ class EngineRequestsTest {
         }
         rig = new AgentTestHarness(
                 home.resolve("agent"),
+                "--beside-nomad=false",
                 "--nvidia-smi",
                 "../system-tests/lab/nvidia-smi",
                 "--nvidia-device-dir",
@@ -267,8 +268,21 @@ class EngineRequestsTest {
                 .toString();
     }
 
+    @Test
+    void besideNomadAContainerLacksTheLabelsByWhichNomadKillsStrangers(@TempDir Path home) throws IOException {
+        try (AgentTestHarness beside = new AgentTestHarness(home, "--beside-nomad", "--docker-endpoint", engine.endpoint())) {
+            assertThat(requestOf(beside, batch("'args': []")).path("Labels").propertyNames())
+                    .contains("com.hashicorp.nomad.job_id")
+                    .doesNotContain("com.hashicorp.nomad.alloc_id", "com.hashicorp.nomad.allocation_id");
+        }
+    }
+
     private JsonNode requestOf(Assignment assignment) {
-        String id = rig.run(assignment, ClientStatus.FAILED);
+        return requestOf(rig, assignment);
+    }
+
+    private JsonNode requestOf(AgentTestHarness agent, Assignment assignment) {
+        String id = agent.run(assignment, ClientStatus.FAILED);
         return engine.created.stream()
                 .filter(request ->
                         request.at("/Labels/dev.steppe.alloc_id").asString("").equals(id))
