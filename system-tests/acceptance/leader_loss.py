@@ -48,11 +48,16 @@ class ThreeOnRaft(Steppe):
         self.spawn(f"server-{port}", [str(self.launcher), "server", *flags])
         self.servers[port] = self.processes[-1]
 
-    def kill_leader(self) -> int:
-        """Returns the port of the server that was killed."""
+    def avoid_leader(self) -> int:
+        """Points `address` at a follower, and returns the leader's port."""
         named = int(self.get("/v1/status/leader").split(":")[1])
         leader = max(port for port in self.servers if port <= named)
         self.address = f"http://127.0.0.1:{next(port for port in self.servers if port != leader)}"
+        return leader
+
+    def kill_leader(self) -> int:
+        """Returns the port of the server that was killed."""
+        leader = self.avoid_leader()
         self.servers[leader].kill()
         self.servers[leader].wait()
         self.processes.remove(self.servers[leader])

@@ -13,6 +13,7 @@ import dev.steppe.cli.evaluation.EvaluationCommands;
 import dev.steppe.cli.job.JobCommands;
 import dev.steppe.cli.kv.KeyValueCommands;
 import dev.steppe.cli.migration.check.CheckCommand;
+import dev.steppe.cli.migration.cutover.CutOverCommand;
 import dev.steppe.cli.migration.importer.ImportCommand;
 import dev.steppe.cli.namespace.NamespaceCommands;
 import dev.steppe.cli.node.NodeCommands;
@@ -66,6 +67,7 @@ final class CommandTree {
             RaftCommands.class,
             TlsCommands.class,
             ClusterCommands.class,
+            CutOverCommand.class,
             SnapshotCommands.class,
             NamespaceCommands.class,
             QuotaCommands.class,

@@ -1,9 +1,9 @@
 package dev.steppe.agent;
 
-import dev.steppe.agent.driver.docker.BesideNomadSettings;
 import dev.steppe.agent.consul.external.ExternalConsulSettings;
 import dev.steppe.agent.consul.http.ConsulApiSettings;
 import dev.steppe.agent.discovery.dns.DnsSettings;
+import dev.steppe.agent.driver.docker.BesideNomadSettings;
 import dev.steppe.agent.driver.docker.engine.DockerSettings;
 import dev.steppe.agent.driver.docker.engine.PodmanSettings;
 import dev.steppe.agent.driver.process.ProcessDriverSettings;

@@ -21,6 +21,10 @@ public final class ApiRequestException extends CommandFailedException {
         this.code = code;
     }
 
+    public ApiRequestException withMessage(String message) {
+        return new ApiRequestException(status, code, message);
+    }
+
     public int status() {
         return status;
     }

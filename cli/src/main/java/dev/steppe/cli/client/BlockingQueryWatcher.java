@@ -3,6 +3,7 @@ package dev.steppe.cli.client;
 import dev.steppe.cli.terminal.CommandFailedException;
 import java.time.Duration;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import tools.jackson.databind.JsonNode;
 
 /** Follows one route by blocking queries. It rides out a short outage, such as a change of leader. */
@@ -33,13 +34,18 @@ public final class BlockingQueryWatcher {
         if (!index.isEmpty()) {
             pause(MIN_INTERVAL);
         }
+        ApiClient.JsonReply answer = throughOutage(
+                () -> client.call("GET", route.with("index", index).with("wait", "1s"), null));
+        index = answer.index().isEmpty() ? "0" : answer.index();
+        return answer.json();
+    }
+
+    /** Repeats calls that are safe to repeat, until they get through. */
+    public static <T> T throughOutage(Supplier<T> calls) {
         long started = System.nanoTime();
         while (true) {
             try {
-                ApiClient.JsonReply answer =
-                        client.call("GET", route.with("index", index).with("wait", "1s"), null);
-                index = answer.index().isEmpty() ? "0" : answer.index();
-                return answer.json();
+                return calls.get();
             } catch (ApiRequestException error) {
                 if (!error.isTransient() || System.nanoTime() - started > MAX_OUTAGE.toNanos()) {
                     throw error;

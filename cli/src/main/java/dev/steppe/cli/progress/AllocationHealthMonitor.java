@@ -29,33 +29,36 @@ final class AllocationHealthMonitor {
     private final Set<String> watchedByDeployment;
     private final NonDeploymentAllocationHealthChecker readiness;
     private final TaskEventPrinter eventPrinter;
+    private final BlockingQueryWatcher allocations;
     private boolean shortWhileIdle;
     private long lastUndecided;
 
     AllocationHealthMonitor(ChangedJobReference job, ExpectedJobOutcome expected, Set<String> watchedByDeployment) {
         this.job = job;
         this.expected = expected;
+        this.allocations = job.watch("/allocations");
         this.watchedByDeployment = watchedByDeployment;
         this.readiness = new NonDeploymentAllocationHealthChecker(job.since());
         this.eventPrinter = new TaskEventPrinter(job.context().printer());
     }
 
     int follow() {
-        BlockingQueryWatcher allocations = job.watch("/allocations");
-        while (true) {
-            JsonNode all = allocations.next();
-            Optional<JsonNode> spec = job.current();
-            if (spec.isEmpty() && expected instanceof ExpectedJobOutcome.Replacement) {
-                return ExitCode.OK; // a stopped job wants no successors
-            }
-            OptionalInt outcome = job.reportIfUndone(expected, spec);
-            if (outcome.isEmpty()) {
-                outcome = new Poll(spec.orElseThrow(), JsonTableRows.of(all)).outcome();
-            }
-            if (outcome.isPresent()) {
-                return outcome.getAsInt();
-            }
+        OptionalInt outcome = poll();
+        while (outcome.isEmpty()) {
+            outcome = poll();
         }
+        return outcome.getAsInt();
+    }
+
+    /** Waits a second at most for a change, and returns the exit code once there is one. */
+    OptionalInt poll() {
+        JsonNode all = allocations.next();
+        Optional<JsonNode> spec = job.current();
+        if (spec.isEmpty() && expected instanceof ExpectedJobOutcome.Replacement) {
+            return OptionalInt.of(ExitCode.OK); // a stopped job wants no successors
+        }
+        OptionalInt undone = job.reportIfUndone(expected, spec);
+        return undone.isPresent() ? undone : new Poll(spec.orElseThrow(), JsonTableRows.of(all)).outcome();
     }
 
     /** One poll of the job and its allocations. */
@@ -149,7 +152,7 @@ final class AllocationHealthMonitor {
             return job.watch("/services")
                     .next()
                     .valueStream()
-                    .filter(it -> !text(it, "Health").equals("passing"))
+                    .filter(it -> it.has("Health") && !text(it, "Health").equals("passing")) // Nomad tells none
                     .map(it -> text(it, "AllocID"))
                     .collect(Collectors.toSet());
         }

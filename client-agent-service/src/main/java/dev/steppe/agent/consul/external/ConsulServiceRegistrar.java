@@ -1,11 +1,10 @@
 package dev.steppe.agent.consul.external;
 
-import dev.steppe.model.json.Json;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.steppe.model.catalog.ServiceHealth;
 import dev.steppe.kit.client.InternalHttpRequest;
 import dev.steppe.model.Refusal;
+import dev.steppe.model.catalog.ServiceHealth;
 import dev.steppe.model.job.Service;
+import dev.steppe.model.json.Json;
 import dev.steppe.model.protocol.Advertisements;
 import dev.steppe.model.protocol.Advertisements.Entry;
 import java.time.Duration;
@@ -13,6 +12,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -191,7 +191,8 @@ final class ConsulServiceRegistrar implements AutoCloseable {
             throws InterruptedException {
         boolean all = true;
         for (ConsulRegistration.TtlCheck check : registration.checks()) {
-            if (!check.status().equals(known.path(check.checkId()).path("Status").asString(""))) {
+            if (!check.status()
+                    .equals(known.path(check.checkId()).path("Status").asString(""))) {
                 all &= write(id, "agent/check/update/" + check.checkId(), check.update(), warn);
             }
         }

@@ -206,7 +206,9 @@ final class ServiceRegistrationsAndChecks {
                 offer.task(),
                 services.stream().map(service -> service.withHealth(taskHealth)).toList());
         external.offer(
-                offer, problem -> owner.tasks(owner.taskName()).forEach(task -> task.emitEvent("Consul", problem)), owner.group()::healthChanged);
+                offer,
+                problem -> owner.tasks(owner.taskName()).forEach(task -> task.emitEvent("Consul", problem)),
+                owner.group()::healthChanged);
         Map<String, Boolean> out = new HashMap<>();
         before.entries().forEach(entry -> out.put(idOf(entry), true));
         offer.entries().forEach(entry -> out.put(idOf(entry), entry.health() == ServiceHealth.CRITICAL));

@@ -270,7 +270,8 @@ class EngineRequestsTest {
 
     @Test
     void besideNomadAContainerLacksTheLabelsByWhichNomadKillsStrangers(@TempDir Path home) throws IOException {
-        try (AgentTestHarness beside = new AgentTestHarness(home, "--beside-nomad", "--docker-endpoint", engine.endpoint())) {
+        try (AgentTestHarness beside =
+                new AgentTestHarness(home, "--beside-nomad", "--docker-endpoint", engine.endpoint())) {
             assertThat(requestOf(beside, batch("'args': []")).path("Labels").propertyNames())
                     .contains("com.hashicorp.nomad.job_id")
                     .doesNotContain("com.hashicorp.nomad.alloc_id", "com.hashicorp.nomad.allocation_id");

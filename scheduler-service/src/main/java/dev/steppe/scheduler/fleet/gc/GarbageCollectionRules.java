@@ -9,6 +9,7 @@ import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.config.ImportReceipt;
+import dev.steppe.scheduler.store.schema.job.OpenCutOver;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.schema.node.NodeCredentialTable;
 import dev.steppe.scheduler.store.schema.region.AcceptedRegionRollout;
@@ -33,6 +34,7 @@ record GarbageCollectionRules(StateTableReadAccess state, RetentionSettings rete
                 && !ImportReceipt.awaitsCutOver(state, job)
                 && (job.current().stop() || !state.jobs().isDependency(job.key()))
                 && state.jobs().queueLength(job.key()) == 0
+                && OpenCutOver.of(state, job.key()).isEmpty()
                 && isOlder(job.current().submitTime(), retention.jobs())
                 && state.evaluations().ofJob(job.key()).stream()
                         .allMatch(it -> it.ended() && isOlder(it.modifyTime(), retention.jobs()))

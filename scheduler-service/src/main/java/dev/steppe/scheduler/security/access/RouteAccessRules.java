@@ -123,6 +123,8 @@ final class RouteAccessRules {
         add(READ, inNamespace(READ_JOB), "/v1/job/{id}/deployment", "/v1/job/{id}/deployments");
         add(WRITE, inBodysNamespace(SUBMIT_JOB), "/v1/jobs", "/v1/job/{id}", "/v1/job/{id}/plan");
         add(READ, inNamespace(READ_JOB), "/v1/steppe/job/{id}/explain", "/v1/steppe/job/{id}/queue");
+        add(READ, inNamespace(READ_JOB), "/v1/steppe/job/{id}/cut-over");
+        add(WRITE, inNamespace(SUBMIT_JOB), "/v1/steppe/job/{id}/cut-over", "/v1/steppe/job/{id}/cut-over/end");
         add(WRITE, inBodysNamespace(READ_JOB), "/v1/validate/job");
         add(WRITE, inNamespace(SUBMIT_JOB), "/v1/job/{id}/revert", "/v1/job/{id}/stable", "/v1/job/{id}/evaluate");
         add(DELETE, inNamespace(SUBMIT_JOB), "/v1/job/{id}", "/v1/steppe/job/{id}/queue");

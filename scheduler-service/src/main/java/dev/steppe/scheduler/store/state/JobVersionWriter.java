@@ -12,6 +12,7 @@ import dev.steppe.scheduler.store.schema.job.JobSequenceKey;
 import dev.steppe.scheduler.store.schema.job.JobSpecRelease;
 import dev.steppe.scheduler.store.schema.job.JobSubmissionTable;
 import dev.steppe.scheduler.store.schema.job.JobVersion;
+import dev.steppe.scheduler.store.schema.job.OpenCutOver;
 import dev.steppe.scheduler.store.schema.job.ReleaseSubmitter;
 import dev.steppe.scheduler.store.schema.job.ScalingPolicyTable;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
@@ -196,6 +197,7 @@ public final class JobVersionWriter {
         Recommendation.ofJob(tx, key).forEach(tx::delete);
         StoredUsageHistory.ofJob(tx, key).forEach(tx::delete);
         tx.periodicLaunches().find(key).ifPresent(tx::delete);
+        OpenCutOver.of(tx, key).ifPresent(tx::delete);
     }
 
     private static <V> Map<String, V> plus(Map<String, V> map, String group, V value) {

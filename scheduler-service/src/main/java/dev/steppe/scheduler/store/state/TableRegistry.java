@@ -26,6 +26,7 @@ import dev.steppe.scheduler.store.schema.job.JobSpecReleaseTable;
 import dev.steppe.scheduler.store.schema.job.JobSubmissionTable;
 import dev.steppe.scheduler.store.schema.job.JobSummaryTable;
 import dev.steppe.scheduler.store.schema.job.JobTable;
+import dev.steppe.scheduler.store.schema.job.OpenCutOver;
 import dev.steppe.scheduler.store.schema.job.PeriodicLaunchTable;
 import dev.steppe.scheduler.store.schema.job.ReleaseSubmitter;
 import dev.steppe.scheduler.store.schema.job.ScalingEventTable;
@@ -78,6 +79,7 @@ public final class TableRegistry {
             JobSubmissionTable.TABLE,
             ReleaseSubmitter.TABLE,
             PeriodicLaunchTable.TABLE,
+            OpenCutOver.TABLE,
             ScalingPolicyTable.TABLE,
             ScalingEventTable.TABLE,
             StoredUsageHistory.TABLE,

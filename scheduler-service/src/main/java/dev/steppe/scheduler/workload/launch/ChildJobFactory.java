@@ -25,11 +25,11 @@ final class ChildJobFactory {
      */
     static JobWriteResponse launchPeriodic(Transaction tx, Job parent, Instant time) {
         String id = LongStream.iterate(time.getEpochSecond(), second -> second + 1)
-                .mapToObj(second -> parent.id() + "/periodic-" + second)
-                .filter(free ->
-                        tx.jobs().stored(new JobKey(parent.namespace(), free)).isEmpty())
+                .mapToObj(second -> periodicKey(parent, second))
+                .filter(free -> tx.jobs().stored(free).isEmpty())
                 .findFirst()
-                .orElseThrow();
+                .orElseThrow()
+                .id();
         return launch(tx, of(parent, id).withPeriodic(null), Trigger.PERIODIC_JOB);
     }
 
@@ -38,6 +38,10 @@ final class ChildJobFactory {
         return ChildJobQueue.add(tx, child)
                 ? new JobWriteResponse("", 0, tx.index(), "", tx.index(), true)
                 : JobWriteResponse.createEvaluation(tx, tx.jobs().require(child.key()), trigger, 0);
+    }
+
+    static JobKey periodicKey(Job parent, long second) {
+        return new JobKey(parent.namespace(), parent.id() + "/periodic-" + second);
     }
 
     /** Whether any child is still active. A stopped child counts until its tasks have exited. */

@@ -7,6 +7,7 @@ import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.JobStatus;
 import dev.steppe.scheduler.store.schema.job.JobTable;
+import dev.steppe.scheduler.store.schema.job.OpenCutOver;
 import dev.steppe.scheduler.store.state.JobVersionWriter;
 import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.testing.InMemoryStateWriter;
@@ -17,7 +18,11 @@ import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class PeriodicJobWatcherTest {
     private static final JobKey REPORT = SampleData.key("report");
@@ -109,6 +114,48 @@ class PeriodicJobWatcherTest {
         pass(Duration.ofHours(1));
 
         assertThat(writer.state().jobs().childrenOf(SampleData.key(child))).hasSize(1);
+    }
+
+    @Test
+    void theEndOfACutOverLaunchesEachTurnThatNeitherClusterTookAndOnlyOnce() {
+        long start = writer.instant().getEpochSecond();
+        cutOver("'Spec': '@hourly'", Duration.ofMinutes(190));
+        writer.advance(Duration.ofHours(1)); // the watcher is late for its first turn
+        var end = new EndCutOverCommand(REPORT, writer.instant(), Set.of(start, start + 3600), true);
+
+        assertThat(writer.run(end).launched()).isEqualTo(2);
+        assertThat(writer.run(end).launched()).isZero();
+        pass(Duration.ZERO);
+
+        assertThat(children().stream().map(Job::id))
+                .containsExactly(Stream.of(2, 3, 4)
+                        .map(hour -> "report/periodic-" + (start + hour * 3600))
+                        .toArray(String[]::new));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            'Spec': '@hourly'                          | true  | 4   | 4
+            'Spec': '@hourly'                          | false | 4   | 0
+            'Spec': '@hourly', 'ProhibitOverlap': true | true  | 4   | 1
+            'Spec': '* * * * *'                        | true  | 101 | 1
+            'Spec': '@hourly', 'Enabled': false        | true  | 0   | 0
+            """)
+    void missedTurnsObeyTheJobAndTheLimit(String periodic, boolean launch, int missed, int launched) {
+        cutOver(periodic, Duration.ofMinutes(190));
+
+        var ended = writer.run(new EndCutOverCommand(REPORT, writer.instant(), Set.of(), launch));
+
+        assertThat(ended.missed()).isEqualTo(missed);
+        assertThat(children()).hasSize(launched);
+    }
+
+    private void cutOver(String periodic, Duration gap) {
+        submit(periodic);
+        writer.change(tx -> JobVersionWriter.stop(tx, REPORT));
+        writer.change(tx -> tx.put(new OpenCutOver(REPORT, tx.now(), tx.index())));
+        pass(gap);
+        submit(periodic);
     }
 
     private void submit(String periodic) {
