@@ -61,7 +61,7 @@ class Move:
     @staticmethod
     @contextmanager
     def killing_proxy(cluster: Cluster, running: list[subprocess.Popen[str]]) -> Iterator[str]:
-        """Passes requests on. The first time that it sees a write, it kills the command before that hears the answer."""
+        """Passes requests on, but kills the command before it hears the answer to a write that is new."""
         seen: set[tuple[str, str]] = set()
 
         class Proxy(BaseHTTPRequestHandler):
@@ -77,7 +77,7 @@ class Move:
                 self.end_headers()
                 self.wfile.write(reply.text.encode())
 
-            do_GET = do_PUT = do_DELETE = forward  # noqa: N815
+            do_GET = do_PUT = do_DELETE = forward
 
             def log_message(self, *_: Any) -> None:
                 pass
@@ -113,7 +113,7 @@ def ticking(job_id: str, log: Path, every: int) -> Json:
 
 
 def assert_every_turn_ran_once(move: Move, job_id: str, log: Path, every: int, holder: Cluster) -> None:
-    """Lets `holder` launch once more, stops the job, and looks for gaps and doubles from the first launch to the last."""
+    """Lets `holder` launch once more, stops the job, and looks for gaps and doubles among all its launches."""
 
     def children(cluster: Cluster) -> list[Json]:
         return list(cluster.get(f"/v1/jobs?prefix={job_id}/"))

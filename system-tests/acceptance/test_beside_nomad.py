@@ -11,7 +11,7 @@ from stack import Api
 from support import Json, group, job, ports, rollout, task
 
 CNI_PATH = os.environ.get("CNI_PATH", "/usr/lib/cni")
-SERVE = "echo $NOMAD_ALLOC_ID > $NOMAD_TASK_DIR/index.html; exec busybox httpd -f -p $NOMAD_PORT_http -h $NOMAD_TASK_DIR"
+SERVE = "cd $NOMAD_TASK_DIR; echo $NOMAD_ALLOC_ID > index.html; exec busybox httpd -f -p $NOMAD_PORT_http"
 
 
 def docker(*args: str, stdin: str = "") -> str:
