@@ -10,6 +10,8 @@ from __future__ import annotations
 import argparse
 import fcntl
 import itertools
+import os
+import secrets
 import statistics
 import sys
 import time
@@ -18,11 +20,26 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "acceptance"))
 
-from cluster import Cluster, under_test, until
+from cluster import Cluster, Steppe, until
+from leader_loss import free_ports
 from workloads import CLIENTS, job, send
 
 WRITES = 300
 MOST_SLOWDOWN = 1.5
+
+
+class ServerAndAgent(Steppe):
+    """Two processes, as in production: in `steppe dev`, starting tasks would take the server's own threads."""
+
+    def launch(self) -> None:
+        os.environ.update(STEPPE_CLUSTER_SECRET=secrets.token_hex(), STEPPE_JOIN_TOKEN=secrets.token_hex())
+        self.port = free_ports(4)
+        server, steppe = f"127.0.0.1:{self.port}", str(self.launcher)
+        self.address = f"http://{server}"
+        flags = ["--port", str(self.port), "--peers", server, "--data-dir", str(self.home / "server")]
+        self.spawn("server", [steppe, "server", *flags])
+        flags = ["--data-dir", str(self.home / "agent"), "--servers", server, "--raw-exec", "--docker-endpoint", "off"]
+        self.spawn("agent", [steppe, "agent", *flags, "--port", "0", "--dns-port", "0", "--consul-port", "0"])
 
 
 def time_writes(cluster: Cluster, count: int) -> list[float]:
@@ -43,7 +60,7 @@ def main() -> int:
     parser.add_argument("--cap", type=int, default=20)
     options = parser.parse_args()
     total, cap = options.dispatches, options.cap
-    with under_test() as cluster, (cluster.home / "gate").open("w") as gate:
+    with ServerAndAgent() as cluster, (cluster.home / "gate").open("w") as gate:
         log = cluster.home / "runs"
         log.touch()
         script = f"echo + $NOMAD_JOB_ID >> {log}; flock -s {gate.name} sleep 0.1; echo - $NOMAD_JOB_ID >> {log}"
