@@ -12,6 +12,7 @@ import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.JobType;
 import dev.steppe.model.job.ReschedulePolicy;
 import dev.steppe.model.job.TaskGroup;
+import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.Plan;
 import dev.steppe.scheduler.scheduling.Scheduler;
 import dev.steppe.scheduler.scheduling.SchedulingResult;
@@ -179,10 +180,20 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
                         job.key());
                 state.nodes().all().stream()
                         .filter(node -> node.schedulable() && CommitInvariants.suits(group, node))
+                        .filter(node -> !mayLackFallback(stored, group, node))
                         .forEach(node ->
                                 checkSlot(stored, members, it -> it.nodeId().equals(node.id()), mayWait));
             }
         }
+    }
+
+    /** A failed release may not spread, so a node that only it suits rightly stays empty. */
+    private boolean mayLackFallback(StoredJob job, TaskGroup group, Node node) {
+        return cluster.stoppedReleases().holdsBack(job)
+                && state.releases()
+                        .ofJob(job.key())
+                        .flatMap(release -> release.spec().group(group.name()).stream())
+                        .anyMatch(older -> !CommitInvariants.suits(older, node));
     }
 
     private void checkSlot(StoredJob job, List<Allocation> members, Predicate<Allocation> inSlot, boolean mayWait) {

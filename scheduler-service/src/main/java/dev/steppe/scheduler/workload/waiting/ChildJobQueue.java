@@ -40,12 +40,24 @@ public record ChildJobQueue(StateTableReadAccess state, JobKey parent) {
 
     /** The children whose turn has come, but no more than {@code most}. */
     List<StoredJob> due(int most) {
-        int room = state.jobs()
+        Job rules = state.jobs()
                 .queueOf(parent)
                 .findFirst()
-                .map(first -> room(state.jobs().governingSpecOf(first)))
-                .orElse(0);
-        return state.jobs().queueOf(parent).limit(Math.min(most, room)).toList();
+                .map(state.jobs()::governingSpecOf)
+                .orElse(null);
+        if (rules == null) {
+            return List.of();
+        }
+        // The children of a purged parent each have rules of their own, so those that differ get a later command.
+        return state.jobs()
+                .queueOf(parent)
+                .limit(Math.min(most, room(rules)))
+                .takeWhile(child -> {
+                    Job own = state.jobs().governingSpecOf(child);
+                    return own.maxConcurrent() == rules.maxConcurrent()
+                            && own.dependsOn().equals(rules.dependsOn());
+                })
+                .toList();
     }
 
     /**
