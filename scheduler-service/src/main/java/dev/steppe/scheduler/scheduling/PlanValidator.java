@@ -121,8 +121,8 @@ final class PlanValidator {
             skip(predecessorChange);
             return;
         }
-        boolean predecessorValid =
-                predecessorChange == null || (previous != null && isStillValid(predecessorChange, previous));
+        boolean predecessorValid = predecessorChange == null
+                || (previous != null && isStillValid(predecessorChange, previous) && !surgeMayHaveEnded(previous));
         if (stopRejected || !predecessorValid || claims.conflictsWith(placed) || !releaseExists(placed)) {
             complete = false;
             skip(predecessorChange);
@@ -162,6 +162,12 @@ final class PlanValidator {
         return row.allocModifyIndex() <= basis.index()
                 && (row.status() == change.seenStatus() || starting)
                 && !(dependsOnNodeStatus && nodeReconnected(row.nodeId()));
+    }
+
+    /** A node that is purged loses the drain that asked for the surge, before the mark is taken off. */
+    private boolean surgeMayHaveEnded(Allocation original) {
+        Node node = state.nodes().rows().get(original.nodeId());
+        return original.surging() && (node == null || node.createIndex() > basis.index());
     }
 
     private boolean nodeReconnected(String nodeId) {

@@ -20,7 +20,7 @@ import java.util.stream.Collectors;
 
 /**
  * Keeps one replacement beside each surging allocation of a group. The replacement is a copy of the original, and
- * belongs to no deployment. Whoever began the surge stops the original once that copy is healthy.
+ * joins no deployment unless that still awaits the original. Whoever began the surge stops the original once that copy is healthy.
  *
  * <p>If the original ends or stops surging in any other way, the two are rivals for one slot like any others.
  */
@@ -66,6 +66,9 @@ final class SurgeReconciler {
         if (replacement != null) {
             context.stop(replacement, AllocationStopReasons.SURGE_ABANDONED);
         }
+        // Outside a deployment, whatever runs counts as healthy. A rollout must not advance on a copy of what has not
+        // been.
+        boolean unproven = !original.foreignRelease() && !AllocationStatusPredicates.healthy(original);
         // An update in place may just have taken `surge` out of the job.
         if (SurgeRules.applies(
                 request.group(),
@@ -74,7 +77,7 @@ final class SurgeReconciler {
                     .group(original.group())
                     .requests()
                     .add(request.withAction(AllocationAction.MIGRATE)
-                            .withDeploymentId("")
+                            .withDeploymentId(unproven ? request.deploymentId() : "")
                             .withHandover(PlacementRequest.Handover.succeeding(original)));
         }
     }
