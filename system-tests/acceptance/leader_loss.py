@@ -64,6 +64,12 @@ class ThreeOnRaft(Steppe):
         return leader
 
     def all_servers_vote(self) -> bool:
+        # The leader still counts a server that was killed a moment ago, and is only starting again.
+        try:
+            for port in self.servers:
+                socket.create_connection(("127.0.0.1", port)).close()
+        except ConnectionRefusedError:
+            return False
         reply = self.request("GET", "/v1/operator/autopilot/health")
         return reply.status == 200 and reply.json["FailureTolerance"] == 1
 
