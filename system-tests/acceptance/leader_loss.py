@@ -10,17 +10,17 @@ import socket
 import subprocess
 from contextlib import ExitStack, suppress
 
-from cluster import Steppe, free_port, until
+from cluster import Steppe, until
 from support import ClusterTest
 
 QUICK_HISTORY = ("--usage-interval", "1s", "--usage-store-interval", "6s", "--usage-min-history", "8s")
 
 
 def free_ports(count: int) -> int:
-    """The first of that many free ports in a row."""
+    """The first of that many free ports in a row, below those that the kernel may give to a connection meanwhile."""
     while True:
-        with suppress(OSError, OverflowError), ExitStack() as held:
-            first = free_port()
+        with suppress(OSError), ExitStack() as held:
+            first = 10_000 + secrets.randbelow(9_000)
             for port in range(first, first + count):
                 held.enter_context(socket.create_server(("127.0.0.1", port)))
             return first

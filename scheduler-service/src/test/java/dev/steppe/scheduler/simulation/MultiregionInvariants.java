@@ -27,7 +27,9 @@ record MultiregionInvariants(String home, Map<String, SimulatedCluster> regions)
     public void committed(StateCommit commit) {
         for (RowEdit<JobKey, AcceptedRegionRollout> edit : commit.edits(AcceptedRegionRollout.TABLE)) {
             // At feature version 1, a change on its way to a region cannot store what would keep the counts.
-            if (edit.after() != null && commit.touches(JobTable.TABLE) && commit.after().featureVersion() >= 2) {
+            if (edit.after() != null
+                    && commit.touches(JobTable.TABLE)
+                    && commit.after().featureVersion() >= 2) {
                 checkCountsKept(commit, edit.key());
             }
         }
