@@ -6,6 +6,7 @@ import dev.steppe.model.allocation.AllocationReport;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
 import dev.steppe.scheduler.scheduling.reconcile.rules.AllocationStatusPredicates;
@@ -96,8 +97,7 @@ public record ApplyAllocationReportsCommand(Map<String, AllocationReport> report
                     || (after.status().ended()
                             && (mayNeedReplacing(job, after) || hasDisconnectedAllocations(tx, after)))) {
                 JobEvaluationRequester.request(tx, job, Trigger.ALLOC_FAILURE, Duration.ZERO);
-            } else if (after.status() == ClientStatus.COMPLETE
-                    && job.taskGroups().stream().anyMatch(group -> group.after().contains(after.group()))) {
+            } else if (after.status() == ClientStatus.COMPLETE && mayEndAwaitedGroup(tx, job, after)) {
                 JobEvaluationRequester.request(tx, job, Trigger.DEPENDENCY_MET, Duration.ZERO);
             }
         });
@@ -128,6 +128,18 @@ public record ApplyAllocationReportsCommand(Map<String, AllocationReport> report
     /** An older release is then still placed, and may lack a rule on keeping apart that its siblings must hold to. */
     private static boolean holdsBack(Deployment deployment, Allocation allocation) {
         return GroupDeploymentAllowance.of(deployment, allocation.group()).holdsBack();
+    }
+
+    /**
+     * Only a group's last allocation counts, or a fan-out would cost one evaluation of the whole job for each part. An
+     * evaluation that is under way may be about to drop the others.
+     */
+    private static boolean mayEndAwaitedGroup(Transaction tx, Job job, Allocation ended) {
+        return job.taskGroups().stream().anyMatch(group -> group.after().contains(ended.group()))
+                && (tx.evaluations().openOf(ended.job()).stream()
+                                .anyMatch(it -> it.status() == Evaluation.Status.PENDING)
+                        || tx.allocations().ofJob(ended.job()).stream()
+                                .noneMatch(it -> it.live() && it.group().equals(ended.group())));
     }
 
     /** Batch work that was told to stop is replaced only once it is known not to have finished. */

@@ -1,7 +1,6 @@
 package dev.steppe.scheduler.store.state;
 
 import dev.steppe.model.Problems;
-import dev.steppe.model.job.Job;
 import dev.steppe.model.job.Sidecar;
 import dev.steppe.scheduler.store.schema.discovery.MeshTables;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
@@ -20,8 +19,11 @@ public final class MeshNameOwners {
 
     public MeshNameOwners(StateTableReadAccess state) {
         for (StoredJob stored : state.jobs().all()) {
-            Job job = state.jobs().specOf(stored);
-            job.taskGroups().stream().flatMap(Sidecar::servicesOf).forEach(name -> add(name, job.namespace()));
+            state.jobs()
+                    .specsOf(stored)
+                    .flatMap(job -> job.taskGroups().stream())
+                    .flatMap(Sidecar::servicesOf)
+                    .forEach(name -> add(name, stored.key().namespace()));
         }
         state.rows(MeshTables.INTENTIONS).all().stream()
                 .flatMap(intention -> Stream.of(intention.source(), intention.destination()))

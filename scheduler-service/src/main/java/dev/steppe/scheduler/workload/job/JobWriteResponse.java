@@ -7,6 +7,7 @@ import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
 import dev.steppe.scheduler.store.state.Transaction;
+import dev.steppe.scheduler.workload.waiting.DependencyCheck;
 import dev.steppe.scheduler.workload.waiting.JobWait;
 import java.util.Optional;
 
@@ -33,7 +34,11 @@ public record JobWriteResponse(
      */
     public static JobWriteResponse createEvaluation(Transaction tx, Job job, Trigger trigger, int priority) {
         if (job.launchesChildren()) {
-            return withoutEvaluation(job.jobModifyIndex());
+            String warning = DependencyCheck.unmet(tx, job)
+                    .filter(it -> it.stuck() && !job.stop())
+                    .map(it -> "The launches of job %s would be %s".formatted(Problems.quote(job.id()), it.reason()))
+                    .orElse("");
+            return new JobWriteResponse("", 0, job.jobModifyIndex(), warning, job.jobModifyIndex());
         }
         Evaluation evaluation =
                 tx.put(Evaluation.of(tx.newId(), job, trigger).withPriority(priority == 0 ? job.priority() : priority));
@@ -41,7 +46,8 @@ public record JobWriteResponse(
                 .stored(job.key())
                 .filter(stored -> stored.latest().number() == job.version())
                 .flatMap(stored -> JobWait.of(tx, stored));
-        String warning = wait.map(it -> "Version %d is %s".formatted(job.version(), it.reason()))
+        String warning = wait.map(it ->
+                        "Version %d of job %s is %s".formatted(job.version(), Problems.quote(job.id()), it.reason()))
                 .orElse("");
         return new JobWriteResponse(
                 evaluation.id(), tx.index(), job.jobModifyIndex(), warning, tx.index(), wait.isPresent());

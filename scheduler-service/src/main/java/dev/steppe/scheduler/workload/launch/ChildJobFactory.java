@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.workload.launch;
 
+import dev.steppe.model.Problems;
 import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
@@ -8,6 +9,7 @@ import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import dev.steppe.scheduler.store.state.Transaction;
 import dev.steppe.scheduler.workload.job.JobWriteResponse;
 import dev.steppe.scheduler.workload.waiting.ChildJobQueue;
+import dev.steppe.scheduler.workload.waiting.JobWait;
 import java.time.Instant;
 import java.util.stream.LongStream;
 
@@ -35,9 +37,14 @@ final class ChildJobFactory {
 
     /** Stores a child, and evaluates it unless it has to wait. */
     static JobWriteResponse launch(Transaction tx, Job child, Trigger trigger) {
-        return ChildJobQueue.add(tx, child)
-                ? new JobWriteResponse("", 0, tx.index(), "", tx.index(), true)
-                : JobWriteResponse.createEvaluation(tx, tx.jobs().require(child.key()), trigger, 0);
+        if (!ChildJobQueue.add(tx, child)) {
+            return JobWriteResponse.createEvaluation(tx, tx.jobs().require(child.key()), trigger, 0);
+        }
+        String warning = "Job %s is %s"
+                .formatted(
+                        Problems.quote(child.id()),
+                        JobWait.summaryOf(tx, tx.jobs().requireStored(child.key())));
+        return new JobWriteResponse("", 0, tx.index(), warning, tx.index(), true);
     }
 
     static JobKey periodicKey(Job parent, long second) {

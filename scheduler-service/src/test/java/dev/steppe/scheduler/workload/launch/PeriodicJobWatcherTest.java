@@ -103,6 +103,15 @@ class PeriodicJobWatcherTest {
     }
 
     @Test
+    void aForcedLaunchThatHasToWaitSaysSo() {
+        writer.run(RegisterJobCommand.of(SampleData.job(
+                "report", 1, "'Type': 'batch', 'Periodic': {'Spec': '@hourly'}, 'DependsOn': [{'Job': 'load'}],", "")));
+
+        assertThat(writer.run(new ForcePeriodicLaunchCommand(REPORT)).warnings())
+                .contains("report/periodic-", "is waiting for job \"load\" to be complete");
+    }
+
+    @Test
     void aParameterizedJobKeepsItsScheduleOnlyOnceDispatched() {
         writer.run(RegisterJobCommand.of(SampleData.job(
                 "report", 1, "'Type': 'batch', 'Periodic': {'Spec': '@hourly'}, 'ParameterizedJob': {},", "")));

@@ -3,11 +3,14 @@ package dev.steppe.scheduler.workload.waiting;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.steppe.model.allocation.ClientStatus;
+import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.JobReader;
 import dev.steppe.model.job.JobStatus;
 import dev.steppe.model.job.JobType;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.json.Json;
+import dev.steppe.scheduler.fleet.agent.ApplyAllocationReportsCommand;
 import dev.steppe.scheduler.scheduling.reconcile.rules.BatchProgress;
 import dev.steppe.scheduler.simulation.SimulatedScenario;
 import dev.steppe.scheduler.simulation.TestJobSpec;
@@ -15,6 +18,7 @@ import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.workload.job.EvaluateJobCommand;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class GroupOrderTest extends SimulatedScenario {
@@ -36,6 +40,20 @@ class GroupOrderTest extends SimulatedScenario {
         assertThat(nextStage()).containsExactly("load");
         assertThat(nextStage()).isEmpty();
         assertThat(progress().isComplete()).isTrue();
+    }
+
+    @Test
+    void aFanOutIsEvaluatedOnceAndNotForEachOfItsParts() {
+        submit(PIPELINE.group(group -> group.name().equals("web") ? group.withCount(5) : group));
+        cluster.pass(Duration.ofSeconds(2));
+        for (Allocation part : live()) {
+            cluster.run(new ApplyAllocationReportsCommand(
+                    Map.of(part.id(), part.report().withStatus(ClientStatus.COMPLETE))));
+        }
+        assertThat(groups()).containsExactlyInAnyOrder("left", "left", "right");
+        assertThat(cluster.state().evaluations().ofJob(SHOP))
+                .filteredOn(it -> it.triggeredBy() == Trigger.DEPENDENCY_MET)
+                .hasSize(1);
     }
 
     @Test

@@ -16,6 +16,7 @@ import dev.steppe.scheduler.simulation.SimulatedScenario;
 import dev.steppe.scheduler.simulation.TestJobSpec;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
+import dev.steppe.scheduler.store.state.MeshNameOwners;
 import dev.steppe.scheduler.testing.SampleData;
 import dev.steppe.scheduler.workload.job.DependencyAdmissionCheck;
 import dev.steppe.scheduler.workload.job.JobWriteResponse;
@@ -69,6 +70,29 @@ class JobDependencyTest extends SimulatedScenario {
 
         establish(TestJobSpec.service("db", 1).rolling(1));
         assertThat(running()).containsExactly("0:old", "1:old");
+    }
+
+    @Test
+    void aDependencyThatIsMissingFarDownTheChainIsNamed() {
+        submit(after(TestJobSpec.service("db", 1), "disk", JobDependency.Status.COMPLETE));
+        submit(after(MIGRATE, "db", JobDependency.Status.HEALTHY));
+        submit(NEW);
+        assertThat(waitOfShop().stuck()).isTrue();
+        assertThat(waitOfShop().reason())
+                .contains("job \"db\" is waiting for job \"disk\" to be complete (it is missing");
+
+        submit(TestJobSpec.batch("disk", 1));
+        assertThat(waitOfShop().stuck()).isFalse();
+    }
+
+    @Test
+    void aHeldReleaseKeepsItsNodePoolAndItsNameInTheMesh() {
+        establish(OLD);
+        submit(NEW.job(it -> it.withNodePool("gpu")).task(it -> it.withKind("connect-proxy:shop")));
+
+        assertThat(cluster.state().jobs().inPool("gpu")).containsExactly(shop());
+        assertThat(new MeshNameOwners(cluster.state()).holds(SHOP.namespace(), "shop"))
+                .isTrue();
     }
 
     @Test
@@ -170,8 +194,11 @@ class JobDependencyTest extends SimulatedScenario {
     @Test
     void eachPeriodicLaunchWaitsForItsParentsDependency() {
         Periodic everyMinute = new Periodic(true, "* * * * *", List.of(), "cron", true, "UTC");
-        establish(after(TestJobSpec.batch("shop", 1), "migrate", JobDependency.Status.COMPLETE)
-                .job(it -> it.withPeriodic(everyMinute)));
+        TestJobSpec periodic = after(TestJobSpec.batch("shop", 1), "migrate", JobDependency.Status.COMPLETE)
+                .job(it -> it.withPeriodic(everyMinute));
+        assertThat(cluster.run(RegisterJobCommand.of(periodic.job())).warnings())
+                .contains("\"migrate\"", "missing");
+        cluster.pass(A_WHILE);
         assertThat(cluster.state().jobs().queueLength(SHOP)).isEqualTo(1);
         assertThat(cluster.state().allocations().all()).isEmpty();
 

@@ -114,8 +114,14 @@ public record JobTable(TableRows<JobKey, StoredJob> rows, JobSpecReleaseTable re
         return releases.spec(job.key(), job.current().release());
     }
 
+    /** The current release and any held one, which is not checked again when it starts. */
+    public Stream<Job> specsOf(StoredJob job) {
+        return Stream.of(job.current(), job.latest()).distinct().map(it -> releases.spec(job.key(), it.release()));
+    }
+
     public Stream<StoredJob> inPool(String pool) {
-        return all().stream().filter(job -> specOf(job).nodePool().equals(pool));
+        return all().stream()
+                .filter(job -> specsOf(job).anyMatch(it -> it.nodePool().equals(pool)));
     }
 
     public Job at(StoredJob job, JobVersion version) {
