@@ -21,6 +21,8 @@ from test_beside_consul import TOKEN, PeerWithGuardedConsul
 NOWHERE = [rule("${node.unique.name}", "=", "nowhere")]
 SECRETS = ["swordfish", "marlin", "herring", "oidc-hush", "var-hush", "key-hush", "csi-hush"]
 READER = 'namespace "shop" { policy = "read" }'
+ANONYMOUS = 'node { policy = "read" }'
+WIDE = 'namespace "shop" {\n variables {\n path "*" { capabilities = ["read"] }\n }\n}'
 VAULT_POLICY = """
 path "secret/data/app/*" { capabilities = ["read"] }
 path "secret/data/app/root" { capabilities = ["deny"] }
@@ -140,7 +142,7 @@ class ImportTest(unittest.TestCase):
         post = cls.nomad.post
         post("/v1/namespace/shop", {"Name": "shop", "Description": "The shop", "Meta": {"team": "a"}})
         post("/v1/node/pools", {"Name": "gpu", "Description": "Cards"})
-        for name, rules in (("reader", READER), ("gone", READER), ("anonymous", 'node { policy = "read" }')):
+        for name, rules in (("reader", READER), ("gone", READER), ("wide", WIDE), ("anonymous", ANONYMOUS)):
             post(f"/v1/acl/policy/{name}", {"Name": name, "Rules": rules})
         role = post("/v1/acl/role", {"Name": "readers", "Policies": [{"Name": "reader"}, {"Name": "gone"}]})
         deleted = post("/v1/acl/role", {"Name": "deleted", "Policies": [{"Name": "reader"}]})["ID"]
@@ -312,6 +314,7 @@ class ImportTest(unittest.TestCase):
             ("pki/", "real Vault"),
         ):
             self.says(self.first["LeftOut"], path, why)
+        self.assertEqual([it["Object"] for it in self.first["Notes"] if "reach" in it["Text"]], ['ACL policy "wide"'])
         spec = self.steppe.get("/v1/job/reader?namespace=shop") | {"Stop": False}
         self.assertIn("may not read", self.steppe.post("/v1/validate/job", {"Job": spec | {"ID": "x"}})["Warnings"])
         spec["TaskGroups"][0]["Count"] = 1

@@ -27,7 +27,7 @@ class ImportCommandTest {
                 .on("GET /v1/regions", 200, "['east', 'west']")
                 .on("GET /v1/acl/policies", 200, "[{'Name': 'no-prod'}]")
                 .on("GET /v1/acl/tokens", 200, "[{'AccessorID': 'ci'}]")
-                .on("GET /v1/acl/token/ci", 200, "{'SecretID': 'hush', 'Policies': ['no-prod']}");
+                .on("GET /v1/acl/token/ci", 200, "{'SecretID': 'hush', 'Policies': ['no-prod', 'gone']}");
     }
 
     private ScriptedGateway.Result run() {
@@ -64,6 +64,25 @@ class ImportCommandTest {
 
         assertThat(run().out()).contains("ACL token \"ci\": it names the ACL policy \"no-prod\", which was left out");
         assertThat(kindsSent()).containsExactly("acl_policy");
+    }
+
+    @Test
+    void aTokenGetsNoRightsFromSteppesOwnPolicyOfTheSameName() {
+        steppe.on("GET /v1/acl/token/self", 200, "{}").on(WRITE, 200, "[{'Outcome': 'kept', 'Reason': 'another'}]");
+        nomad.on("GET /v1/acl/policy/no-prod", 200, "{}");
+
+        assertThat(run().out()).contains("Steppe's of that name may grant more");
+        assertThat(kindsSent()).containsExactly("acl_policy");
+    }
+
+    @Test
+    void aTokenLosesItsLinkToAPolicyThatNomadHasDeleted() {
+        steppe.on("GET /v1/acl/token/self", 200, "{}").on(WRITE, 200, CREATED);
+        nomad.on("GET /v1/acl/policy/no-prod", 200, "{}");
+
+        run();
+
+        assertThat(steppe.writes().getLast().at("/Objects/0/Body/Policies")).hasToString("[\"no-prod\"]");
     }
 
     @Test

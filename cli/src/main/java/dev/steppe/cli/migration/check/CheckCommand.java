@@ -69,9 +69,10 @@ public final class CheckCommand implements CliCommand {
         if (variables.isUsed()) {
             throw new CommandFailedException("-var, -var-file and -hcl1 are for files; Nomad's jobs have their values");
         }
+        NomadJobChecker checker = new NomadJobChecker(source.open(terminal));
         List<CheckedJob> jobs;
         try {
-            jobs = new NomadJobChecker(source.open(terminal)).checkAll();
+            jobs = checker.checkAll();
         } catch (ApiRequestException e) {
             throw !e.isForbidden()
                     ? e
@@ -81,6 +82,11 @@ public final class CheckCommand implements CliCommand {
         if (jobs.isEmpty()) {
             throw new CommandFailedException(
                     "Nomad has no job that the token in " + NomadSourceOptions.TOKEN_VARIABLE + " may list");
+        }
+        if (checker.mayMissJobs()) {
+            terminal.err()
+                    .println(
+                            "Warning: Nomad hides the namespaces that the token may not list, and their jobs are not counted");
         }
         return CheckReport.of(jobs, List.of());
     }

@@ -1,5 +1,7 @@
 package dev.steppe.cli.migration.check;
 
+import dev.steppe.cli.client.ApiPath;
+import dev.steppe.cli.client.ApiRequestException;
 import dev.steppe.cli.migration.source.NomadSource;
 import dev.steppe.jobspec.JobFileOutline;
 import dev.steppe.jobspec.ParseOptions;
@@ -21,6 +23,17 @@ record NomadJobChecker(NomadSource nomad) {
                         CONCURRENT_READS, stub -> nomad.job(stub).map(this::check)))
                 .flatMap(Optional::stream)
                 .toList();
+    }
+
+    /** Whether the token is a client's, or there is none where one is asked for. */
+    boolean mayMissJobs() {
+        try {
+            JsonNode self = nomad.client().get(ApiPath.of("acl/token/self"));
+            return self.path("Type").asString("").equals("client")
+                    && !self.path("AccessorID").asString("").equals("acls-disabled");
+        } catch (ApiRequestException error) {
+            return error.isForbidden();
+        }
     }
 
     private CheckedJob check(JsonNode job) {

@@ -66,7 +66,9 @@ public final class ImportCommand extends ApiCommand {
                 vaultAddress == null ? null : new VaultStores(source("Vault", vaultAddress, "VAULT_TOKEN", context));
 
         // Every address and token is tried before anything is written.
-        List<JsonNode> receipts = receipts(steppe);
+        receipts(steppe).stream()
+                .filter(receipt -> SourceObject.text(receipt, "Source").equals(nomad.source()))
+                .forEach(receipt -> run.importedBefore.add(SourceObject.text(receipt, "ID")));
         boolean aclsOn = hasAcls(steppe);
         NomadAclImport.Access access = NomadAclImport.access(nomad.nomad());
         Optional.ofNullable(consul).ifPresent(ConsulImport::checkToken);
@@ -81,7 +83,7 @@ public final class ImportCommand extends ApiCommand {
             }
             nomad.copySettings(access == NomadAclImport.Access.LIMITED);
             if (access != NomadAclImport.Access.ACLS_OFF && aclsOn) {
-                new NomadAclImport(nomad).copy();
+                new NomadAclImport(nomad, vault != null).copy();
             } else if (access != NomadAclImport.Access.ACLS_OFF) {
                 run.report.leaveOut(
                         "ACL policies, roles, auth methods, binding rules and tokens",
@@ -105,7 +107,7 @@ public final class ImportCommand extends ApiCommand {
             throw new CommandFailedException(error.getMessage() + "\nRun the import again, and it goes on.");
         }
         if (access != NomadAclImport.Access.LIMITED && !run.sourceFailed()) {
-            nomad.reportDeleted(receipts);
+            nomad.reportDeleted();
         }
         run.report.show(context, dryRun);
         return run.sourceFailed() ? ExitCode.FAILED : ExitCode.OK;

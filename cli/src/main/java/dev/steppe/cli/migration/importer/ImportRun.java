@@ -55,6 +55,9 @@ final class ImportRun {
     /** What a dry run would have written, of the kinds that others need. */
     private final Map<ImportKey, Ready> planned = new HashMap<>();
 
+    /** The IDs of what earlier runs wrote from this Nomad. */
+    final Set<String> importedBefore = new HashSet<>();
+
     private volatile boolean sourceFailed;
     private long lastProgress;
 
@@ -163,7 +166,7 @@ final class ImportRun {
         return new Ready(new ImportedObject(source.key(), content.body(), content.finished()), content.needs(), bytes);
     }
 
-    /** A token without one of its policies could have more rights than it had, since a policy can deny. */
+    /** A token could gain rights without one of its policies, since a policy can deny, or from another of that name. */
     private boolean hasWhatItNeeds(Ready ready) {
         ImportKey key = ready.object().key();
         for (ImportKey need : ready.needs()) {
@@ -171,6 +174,10 @@ final class ImportRun {
                 report.leaveOut(key, "it names the " + need + ", which was left out");
                 return false;
             } else if (need.kind().needsAcls() && outcomes.get(need) == Outcome.KEPT) {
+                if (!importedBefore.contains(need.id())) {
+                    report.leaveOut(key, "it names the " + need + ", and Steppe's of that name may grant more");
+                    return false;
+                }
                 report.note(need, "imported tokens, roles and rules that name it go by what Steppe has, which differs");
             }
         }

@@ -9,6 +9,7 @@ import dev.steppe.cli.migration.source.NomadSource;
 import dev.steppe.cli.migration.source.NomadSourceOptions;
 import dev.steppe.cli.terminal.CommandFailedException;
 import dev.steppe.model.Problems;
+import dev.steppe.model.protocol.VaultPath;
 import dev.steppe.model.protocol.migration.ImportKey;
 import dev.steppe.model.protocol.migration.ImportKind;
 import java.time.Instant;
@@ -23,7 +24,7 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Copies Nomad's policies, roles, auth methods, binding rules and tokens. */
-record NomadAclImport(NomadImport from) {
+record NomadAclImport(NomadImport from, boolean withVault) {
     /** What the source's token is worth. */
     enum Access {
         ACLS_OFF,
@@ -52,12 +53,7 @@ record NomadAclImport(NomadImport from) {
     void copy() {
         List<JsonNode> policies = from.list("ACL policies", ApiPath.of("acl/policies"));
         Set<String> names = policies.stream().map(it -> text(it, "Name")).collect(Collectors.toSet());
-        from.copyEach(
-                "ACL policies",
-                policies,
-                it -> SourceObject.of(
-                        policy(text(it, "Name")),
-                        () -> withoutStamps(get("acl/policy/{}", it, "Name")).without("RulesJSON")));
+        from.copyEach("ACL policies", policies, it -> SourceObject.of(policy(text(it, "Name")), () -> policyBody(it)));
         if (names.contains("anonymous")) {
             from.run().report.note(policy("anonymous"), "as on Nomad, callers without a token get its rights");
         }
@@ -84,7 +80,29 @@ record NomadAclImport(NomadImport from) {
                 "ACL tokens",
                 from.list("ACL tokens", ApiPath.of("acl/tokens")),
                 it -> new SourceObject(
-                        ImportKey.of(ImportKind.ACL_TOKEN, text(it, "AccessorID")), () -> token(it, roleNames)));
+                        ImportKey.of(ImportKind.ACL_TOKEN, text(it, "AccessorID")), () -> token(it, names, roleNames)));
+    }
+
+    private JsonNode policyBody(JsonNode stub) {
+        JsonNode policy = get("acl/policy/{}", stub, "Name");
+        if (withVault && policy.findParents("PathSpec").stream().anyMatch(NomadAclImport::reachesVaultSecrets)) {
+            from.run()
+                    .report
+                    .note(
+                            policy(text(stub, "Name")),
+                            "its rules for variables also reach the secrets from Vault, unless it denies the path \"vault/*\"");
+        }
+        return withoutStamps(policy).without("RulesJSON");
+    }
+
+    private static boolean reachesVaultSecrets(JsonNode rule) {
+        String path = text(rule, "PathSpec");
+        int star = path.indexOf('*');
+        return (path.startsWith(VaultPath.VARIABLE_PREFIX)
+                        || (star >= 0 && VaultPath.VARIABLE_PREFIX.startsWith(path.substring(0, star))))
+                && rule.path("Capabilities")
+                        .valueStream()
+                        .anyMatch(it -> it.asString("").matches("read|write"));
     }
 
     /** Nomad keeps a role's link to a policy that was deleted. */
@@ -117,8 +135,11 @@ record NomadAclImport(NomadImport from) {
                         text(rule, "BindType").equals("role") ? role(bound) : policy(bound)));
     }
 
-    /** Roles are linked by name, since one that Steppe had already has another ID. */
-    private SourceObject.Content token(JsonNode stub, Map<String, String> roleNames) {
+    /**
+     * Roles are linked by name, since one that Steppe had already has another ID. A link to a deleted policy is dropped,
+     * since Steppe may have one of that name.
+     */
+    private SourceObject.Content token(JsonNode stub, Set<String> policies, Map<String, String> roleNames) {
         String end = text(stub, "ExpirationTime");
         if (!end.isEmpty()
                 && !end.startsWith("0001-")
@@ -130,6 +151,12 @@ record NomadAclImport(NomadImport from) {
                 .valueStream()
                 .flatMap(link -> Stream.ofNullable(roleNames.get(text(link, "ID"))))
                 .toList();
+        if (token.get("Policies") instanceof ArrayNode names) {
+            names.removeIf(name -> !policies.contains(name.asString()));
+        }
+        if (text(token, "Type").equals("client") && token.path("Policies").isEmpty() && roles.isEmpty()) {
+            throw new SourceObject.LeftOutException("none of its policies exists, so it grants nothing");
+        }
         ArrayNode links = token.putArray("Roles");
         roles.forEach(name -> links.addObject().put("Name", name));
         return new SourceObject.Content(

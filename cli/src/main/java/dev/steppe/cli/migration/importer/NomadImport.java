@@ -162,10 +162,11 @@ record NomadImport(NomadSource nomad, ImportRun run) {
     }
 
     /** Nothing is ever deleted on Steppe, but a token that was revoked on Nomad must not live on unnoticed. */
-    void reportDeleted(List<JsonNode> receipts) {
-        receipts.stream()
-                .filter(receipt -> text(receipt, "Source").equals(source()) && !run.wasListed(text(receipt, "ID")))
-                .map(receipt -> ImportKey.parse(text(receipt, "ID")))
+    void reportDeleted() {
+        run.importedBefore.stream()
+                .filter(id -> !run.wasListed(id))
+                .sorted()
+                .map(ImportKey::parse)
                 .filter(key -> key.kind() != ImportKind.JOB) // Nomad collects those that were cut over
                 .forEach(
                         key -> run.report.note(key, "Nomad no longer has it, and an import deletes nothing on Steppe"));

@@ -57,6 +57,8 @@ final class VaultImport {
                             .map(it -> it.task.grant(
                                     "vault", "The secrets that the task's templates read in Vault", it.rules()))
                             .toList());
+        } else if (!secrets.isEmpty()) {
+            run.report.note("Vault's secrets", "ACLs are off in Steppe, so anyone who reaches it can read them");
         }
     }
 
