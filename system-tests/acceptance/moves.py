@@ -50,7 +50,7 @@ class Move:
         """Runs the command again and again, until it ends by itself with success. Returns how often it was killed."""
         running: list[subprocess.Popen[str]] = []
         with self.killing_proxy(self.nomad, running) as nomad, self.killing_proxy(self.steppe, running) as steppe:
-            for kills in range(10):
+            for kills in range(12):
                 running[:] = [self.spawn(*args, FROM=nomad, STEPPE_ADDR=steppe)]
                 output = running[0].communicate(timeout=240)[0]
                 if running[0].returncode != -signal.SIGKILL:
@@ -62,14 +62,15 @@ class Move:
     @contextmanager
     def killing_proxy(cluster: Cluster, running: list[subprocess.Popen[str]]) -> Iterator[str]:
         """Passes requests on, but kills the command before it hears the answer to a write that is new."""
-        seen: set[tuple[str, str]] = set()
+        seen: set[tuple[str, str, bytes]] = set()
 
         class Proxy(BaseHTTPRequestHandler):
             def forward(self) -> None:
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 reply = cluster.request(self.command, self.path, body or None)
-                if self.command != "GET" and "/plan" not in self.path and (self.command, self.path) not in seen:
-                    seen.add((self.command, self.path))
+                write = (self.command, self.path, body if "/import" in self.path else b"")
+                if self.command != "GET" and "/plan" not in self.path and write not in seen:
+                    seen.add(write)
                     os.killpg(running[0].pid, signal.SIGKILL)
                     return
                 self.send_response(reply.status)

@@ -99,6 +99,22 @@ class CutOver(unittest.TestCase):
         self.assertEqual(self.move.where(self.name), (1, 0))
         self.assertNotEqual(live(self.nomad, self.name)[0]["ID"], before[1])
 
+    def test_a_job_that_is_between_releases_stays_until_it_is_reverted(self) -> None:
+        update = rollout(Canary=1, MinHealthyTime=SECOND)
+        self.imported(job(self.name, group(Update=update)))
+        until(lambda: self.nomad.get(self.path)["Stable"], "the first release")
+        self.move.start_on_nomad(job(self.name, group(task("exec sleep 601"), Update=update)), running=2)
+
+        self.assertIn("an older version still serves", self.cut_over("-stop-first", code=1))
+
+        self.nomad.post(f"{self.path}/revert", {"JobID": self.name, "JobVersion": 0})
+        until(lambda: self.nomad.get(self.path)["Stable"], "the revert")
+        self.cut_over()
+        self.steppe.post(f"{self.path}/scale", {"Count": 2, "Target": {"Group": "web"}})
+        until(lambda: self.steppe.get(f"{self.path}/deployment")["Status"] == "successful", "the scale")
+        self.cut_over("-back")
+        self.assertEqual(self.move.where(self.name), (2, 0))
+
     def test_a_job_that_must_not_run_twice_never_does_however_often_the_command_is_killed(self) -> None:
         script = f"trap 'sleep 1; echo down >> {self.log}; exit' INT; echo up >> {self.log}; sleep 600 & wait"
         alone = group(task(script), Update=rollout(), Networks=ports(db=free_port()))
@@ -134,6 +150,17 @@ class CutOver(unittest.TestCase):
         self.cut_over("-back", "-use", "steppe")
         self.assertEqual(self.move.where(self.name), (3, 0))
         self.assertEqual(self.nomad.get(self.path)["Meta"], {"release": "2"})
+
+    def test_an_import_that_is_killed_after_each_write_goes_on_to_the_end(self) -> None:
+        self.move.start_on_nomad(job(self.name))
+        self.nomad.call("PUT", f"/v1/var/{self.name}", {"Items": {"a": "b"}})
+        token = token_for(self.nomad, may("read-job"))
+
+        self.assertGreaterEqual(self.move.run_killed_after_each_write("import"), 5)
+
+        self.assertTrue(self.steppe.request("GET", self.path, token=token).json["Stop"])
+        self.assertEqual(self.steppe.get(f"/v1/var/{self.name}")["Items"], {"a": "b"})
+        self.assertRegex(self.move.run("import"), "(?s)Nothing was changed.*Nothing was left out")
 
     def test_each_kind_of_job_moves_or_stays_with_tokens_that_may_only_run_jobs(self) -> None:
         names = {kind: f"{self.name}-{kind}" for kind in ("done", "stopped", "system", "called")}
@@ -192,6 +219,7 @@ class CutOver(unittest.TestCase):
         outside = {"CONSUL_HTTP_TOKEN": TOKEN, "VAULT_TOKEN": self.vault.root_token}
         said = self.move.run("import", "-consul", self.nomad.consul, "-vault", self.vault.address, **outside)  # type: ignore[arg-type]
         self.assertEqual(self.steppe.get("/v1/allocations?filter=ClientStatus==running"), [])
+        self.assertIn("${attr.consul.version}", str(self.steppe.get("/v1/job/web")), "Nomad's own constraint")
         said += self.move.run("cut-over", "store", "web", "report")
         self.assertEqual([self.move.where(name) for name in ("store", "web")], [(0, 1), (0, 2)])
         assert_every_turn_ran_once(self.move, "report", ticks, 3, holder=self.steppe)

@@ -67,6 +67,50 @@ class CutOverCommandTest {
         assertThat(nomad.writes()).as("its plan alone").hasSize(1);
     }
 
+    @Test
+    void aJobWhoseOlderVersionStillServesIsNotMoved() {
+        nomad.on("GET /v1/job/web", 200, "{'ID': 'web', 'Type': 'service', 'Version': 4, 'CreateIndex': 7}")
+                .on(
+                        "GET /v1/job/web/allocations",
+                        200,
+                        "[{'JobVersion': 3, 'DesiredStatus': 'run', 'ClientStatus': 'running'}]");
+        steppe.on("GET /v1/job/web", 200, "{'ID': 'web', 'Type': 'service', 'Stop': true}");
+
+        assertThat(cutOver("-stop-first", "web").err()).contains("an older version still serves");
+        assertThat(changes()).isEmpty();
+    }
+
+    @Test
+    void anInterruptedMoveReturnsAtNomadsCountsAndNotThoseOfTheImport() {
+        String stopped = "'Stop': true, 'TaskGroups': [{'Name': 'web', 'Count': %d}]";
+        nomad.on("GET /v1/job/web", 200, CALLED.formatted(7, stopped.formatted(10)))
+                .on("PUT /v1/job/web", 200, "{}");
+        steppe.on("GET /v1/job/web", 200, CALLED.formatted(9, stopped.formatted(2)))
+                .on("GET /v1/steppe/job/web/cut-over", 200, "{'Back': false}")
+                .on("PUT /v1/steppe/job/web/cut-over/end", 200, "{}");
+        theRestIsEmpty("{'Diff': {'Type': 'None'}}");
+
+        assertThat(cutOver("-back", "web").exit()).isZero();
+        assertThat(nomad.writes().getLast().at("/Job/TaskGroups/0/Count").asInt())
+                .isEqualTo(10);
+    }
+
+    @Test
+    void turnsAreMadeUpForOnlyUntilTheJobWasStartedByHandThoughItWasReleasedSince() {
+        nomad.on("GET /v1/job/web", 200, CALLED.formatted(7, "'SubmitTime': 900000000000"))
+                .on(
+                        "GET /v1/job/web/versions",
+                        200,
+                        "{'Versions': [{'SubmitTime': 900000000000}, {'SubmitTime': 30000000000}, {'Stop': true}, {}]}");
+        steppe.on("GET /v1/job/web", 200, CALLED.formatted(9, "'Stop': true"))
+                .on("GET /v1/steppe/job/web/cut-over", 200, "{}")
+                .on("PUT /v1/steppe/job/web/cut-over/end", 200, "{}");
+
+        cutOver("web");
+
+        assertThat(steppe.writes().getFirst().path("Until").asString()).isEqualTo("1970-01-01T00:00:31Z");
+    }
+
     private void bothHaveTheJob(String plan) {
         nomad.on("GET /v1/job/web", 200, CALLED.formatted(7, "'Stop': false"));
         steppe.on("GET /v1/job/web", 200, CALLED.formatted(9, "'Stop': true"));

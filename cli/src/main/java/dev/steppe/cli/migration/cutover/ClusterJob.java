@@ -14,6 +14,7 @@ import dev.steppe.cli.terminal.TextColour;
 import dev.steppe.model.Durations;
 import dev.steppe.model.json.Json;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -104,6 +105,23 @@ record ClusterJob(String cluster, CommandContext context, String id, ObjectNode 
         if (!find().map(job -> new JobStateMonitor(context, job).awaitStopped()).orElse(true)) {
             throw new CommandFailedException("it may still run on " + cluster);
         }
+    }
+
+    /** An interrupted run may have stopped the job a moment ago, and a start would not wait for those tasks. */
+    void awaitTasksIfStopped() {
+        if (!isOn(find())) {
+            stop();
+        }
+    }
+
+    /** When the job was last started after a stop, as far back as its history goes. Later releases do not move that. */
+    Instant startTime() {
+        return Instant.EPOCH.plusNanos(call(client -> client.find(ApiPath.of("job/{}/versions", id))).stream()
+                .flatMap(reply -> reply.path("Versions").valueStream())
+                .takeWhile(version -> !version.path("Stop").asBoolean(false))
+                .mapToLong(version -> version.path("SubmitTime").asLong(0))
+                .min()
+                .orElse(0));
     }
 
     boolean becomesHealthy(Duration timeout) {

@@ -85,6 +85,14 @@ final class CutOver {
         }
         if (isOn(source.find())) {
             record.end(source); // left by an undo, or by a move the other way
+        } else if (record.leadsTo(source)) {
+            // The source's copy may never have run, so its counts say nothing.
+            source.stop();
+            target.awaitTasksIfStopped();
+            if (!resume(target, source)) {
+                throw new CommandFailedException("it is started again on " + target.cluster() + ", but NOT HEALTHY");
+            }
+            return outcome(job, true, "has returned to " + target.cluster());
         } else if (!record.isOpen()) {
             source.stop();
             return isOn(target.find())
@@ -109,11 +117,12 @@ final class CutOver {
                 source.rehearseStart(job);
             }
             TimeFormatter.instant(plan.path("NextPeriodicLaunch")).ifPresent(this::letPass);
-            record.begin();
+            record.begin(target);
         }
         try {
             if (stopsFirst) {
                 source.stop();
+                target.awaitTasksIfStopped();
                 if (periodic) {
                     BlockingQueryWatcher.pause(CutOverRecord.SETTLE);
                 }
@@ -149,6 +158,11 @@ final class CutOver {
             throw new CommandFailedException(
                     "its dispatched children keep schedules of their own on %s; stop them, move the job, and dispatch them again"
                             .formatted(source.cluster()));
+        }
+        if (options.use() == null && isOn(source.find()) && footprint.isBetweenReleases()) {
+            throw new CommandFailedException(
+                    "its release on %s has failed or is under way, and an older version still serves; promote it, let it end or revert it, or start the newer one with -use %s"
+                            .formatted(source.cluster(), options.back() ? "steppe" : "nomad"));
         }
         if (launchesChildren(job)) {
             target.children();
@@ -210,15 +224,10 @@ final class CutOver {
             if (!stoppedFirst) {
                 return "It is stopped on %s, and untouched on %s".formatted(target.cluster(), source.cluster());
             }
-            JsonNode job = leaving();
-            source.start((ObjectNode) job, source.sourceFile(job));
-            record.end(source);
             return "It is stopped on %s, and %s on %s"
                     .formatted(
                             target.cluster(),
-                            launchesChildren(job) || source.becomesHealthy(options.timeout())
-                                    ? "runs again"
-                                    : "started again but NOT HEALTHY",
+                            resume(source, target) ? "runs again" : "started again but NOT HEALTHY",
                             source.cluster());
         } catch (CommandFailedException failure) {
             return "Undoing the move failed too (%s), so it may run on %s. Run this command again, %s -back to return it"
@@ -229,10 +238,22 @@ final class CutOver {
         }
     }
 
-    /** The job as the source has it. Nomad forgets a stopped job after some hours, and the target's copy then stands in. */
+    /** Starts the job as it was on the cluster that it has left. Returns whether it is healthy there. */
+    private boolean resume(ClusterJob home, ClusterJob other) {
+        JsonNode job = copyOn(home, other);
+        home.start((ObjectNode) job, home.sourceFile(job));
+        record.end(home);
+        return launchesChildren(job) || home.becomesHealthy(options.timeout());
+    }
+
     private JsonNode leaving() {
-        return source.find()
-                .or(target::find)
+        return copyOn(source, target);
+    }
+
+    /** Nomad forgets a stopped job after some hours, and the other copy then stands in. */
+    private static JsonNode copyOn(ClusterJob cluster, ClusterJob other) {
+        return cluster.find()
+                .or(other::find)
                 .orElseThrow(() -> new CommandFailedException("neither cluster has the job"));
     }
 

@@ -23,8 +23,14 @@ record CutOverRecord(ClusterJob nomad, ClusterJob steppe) {
         return find().isPresent();
     }
 
-    void begin() {
-        steppe.call(client -> client.put(route(""), Json.object()));
+    /** Whether it is open for a move to that cluster. */
+    boolean leadsTo(ClusterJob target) {
+        return find().filter(open -> open.path("Back").asBoolean(false) == target.equals(nomad))
+                .isPresent();
+    }
+
+    void begin(ClusterJob target) {
+        steppe.call(client -> client.put(route(""), Json.object().put("Back", target.equals(nomad))));
     }
 
     /** Does nothing unless the record is open. {@code holder} is where the job has been started. */
@@ -38,8 +44,7 @@ record CutOverRecord(ClusterJob nomad, ClusterJob steppe) {
         // A launch on Steppe would be unknown to Nomad, which could then overlap it.
         boolean forceOnNomad = onNomad && job.at("/Periodic/ProhibitOverlap").asBoolean(false);
         // Nomad takes a schedule up a moment after the job's SubmitTime.
-        Instant until =
-                Instant.EPOCH.plusNanos(job.path("SubmitTime").asLong(0)).plusSeconds(1);
+        Instant until = holder.startTime().plusSeconds(1);
         ObjectNode request = Json.object().put("Until", until.toString()).put("Launch", !forceOnNomad);
         if (job.hasNonNull("Periodic")) {
             BlockingQueryWatcher.pause(onNomad ? SETTLE.plusSeconds(1) : Duration.ZERO);

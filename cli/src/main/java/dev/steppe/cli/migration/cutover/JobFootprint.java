@@ -19,7 +19,7 @@ import tools.jackson.databind.JsonNode;
 record JobFootprint(JsonNode job, List<JsonNode> allocations, Machines machines) {
 
     Optional<String> whyOnlyOneMayRun() {
-        return groups().flatMap(JobFootprint::exclusiveVolumes)
+        return groups().flatMap(group -> exclusiveVolumes(group, ".*"))
                 .findFirst()
                 .map(volume -> "it holds the volume " + Problems.quote(volume))
                 .or(() -> ports("ReservedPorts")
@@ -31,6 +31,16 @@ record JobFootprint(JsonNode job, List<JsonNode> allocations, Machines machines)
                                         machines.hidden()
                                                 ? "a token may not read nodes to tell whether the clusters share a machine"
                                                 : "the clusters share a machine")));
+    }
+
+    /** Whether the job's version is unproven while an older one serves. A move, or its undo, would end the older one. */
+    boolean isBetweenReleases() {
+        return text(job, "Type").equals("service")
+                && !job.path("Stable").asBoolean(false)
+                && allocations.stream()
+                        .anyMatch(it -> text(it, "DesiredStatus").equals("run")
+                                && it.path("JobVersion").asLong(0)
+                                        < job.path("Version").asLong(0));
     }
 
     /** What the move may break although the job becomes healthy. {@code plan} is the other cluster's. */
@@ -48,6 +58,13 @@ record JobFootprint(JsonNode job, List<JsonNode> allocations, Machines machines)
         }
         if (groups().anyMatch(it -> it.at("/EphemeralDisk/Sticky").asBoolean(false))) {
             cautions.add("The data on its sticky ephemeral disk does not move.");
+        }
+        if (!machines.hidden() && !sharesMachine()) {
+            groups().flatMap(group -> exclusiveVolumes(group, "host"))
+                    .findFirst()
+                    .ifPresent(volume -> cautions.add(
+                            "The data in %s does not move, and the other cluster has no node on the machine that holds it."
+                                    .formatted(Problems.quote(volume))));
         }
         if (job.findValues("CSIPluginConfig").stream().anyMatch(JsonNode::isObject)) {
             cautions.add("It is a CSI plug-in, which the volumes of jobs that stay behind may still need.");
@@ -106,9 +123,10 @@ record JobFootprint(JsonNode job, List<JsonNode> allocations, Machines machines)
     }
 
     /** What a group writes or attaches to one node: its volumes, and the host's paths and named volumes of its containers. */
-    private static Stream<String> exclusiveVolumes(JsonNode group) {
+    private static Stream<String> exclusiveVolumes(JsonNode group, String typePattern) {
         List<JsonNode> tasks = JsonTableRows.of(group.path("Tasks"));
         Stream<String> declared = JsonTableRows.named(group.path("Volumes")).stream()
+                .filter(volume -> text(volume, "Type").matches(typePattern))
                 .filter(volume -> text(volume, "AccessMode").startsWith("single-node") || !isOnlyRead(volume, tasks))
                 .map(volume -> text(volume, "Source"));
         return Stream.concat(declared, tasks.stream().flatMap(task -> containerVolumes(task.path("Config"))));

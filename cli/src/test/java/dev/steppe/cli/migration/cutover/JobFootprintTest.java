@@ -64,6 +64,21 @@ class JobFootprintTest {
                 .contains("would have 1", "--consul-address", "--beside-nomad", "--min-dynamic-port");
     }
 
+    @Test
+    void dataOnAMachineThatTheOtherClusterLacksIsCautionedOf() {
+        String group = "'Volumes': {'v': {'Type': '%s', 'Source': 'db'}}";
+
+        assertThat(footprint(group.formatted("host"), APART).cautions(placing(2), true))
+                .singleElement()
+                .asString()
+                .contains("\"db\" does not move");
+        assertThat(footprint(group.formatted("csi"), APART).cautions(placing(2), true))
+                .isEmpty();
+        assertThat(footprint(group.formatted("host"), beside(json("{}"), json("{}")))
+                        .cautions(placing(2), true))
+                .isEmpty();
+    }
+
     private static Machines beside(JsonNode client, JsonNode agent) {
         return new Machines(false, Set.of("a"), List.of(agent), List.of(new Machines.Shared(client, agent)));
     }

@@ -23,7 +23,9 @@ import org.springframework.web.bind.annotation.RestController;
 final class CutOverController {
     private final StateCommandSubmitter commands;
 
-    record CutOverView(Instant began) {}
+    record CutOverView(Instant began, boolean back) {}
+
+    record BeginCutOver(boolean back) {}
 
     record EndCutOver(@Nullable Instant until, List<Long> launchedElsewhere, boolean launch) {}
 
@@ -34,7 +36,7 @@ final class CutOverController {
     @GetMapping("/v1/steppe/job/{id}/cut-over")
     CutOverView read(@PathVariable String id, ApiRequest query) {
         return OpenCutOver.of(query.state(), query.job(id))
-                .map(open -> new CutOverView(open.began()))
+                .map(open -> new CutOverView(open.began(), open.back()))
                 .orElseThrow(() -> Refusal.notFound("cut-over of job", query.job(id)));
     }
 
@@ -42,14 +44,15 @@ final class CutOverController {
     @RequestMapping(
             path = "/v1/steppe/job/{id}/cut-over",
             method = {POST, PUT})
-    CutOverView begin(@PathVariable String id, ApiRequest query) {
+    CutOverView begin(@PathVariable String id, @RequestBody BeginCutOver request, ApiRequest query) {
         JobKey key = query.job(id);
         OpenCutOver open = commands.run(tx -> {
             tx.jobs().requireStored(key);
-            return OpenCutOver.of(tx, key).orElseGet(() -> tx.put(new OpenCutOver(key, tx.now(), tx.index())));
+            return OpenCutOver.of(tx, key)
+                    .orElseGet(() -> tx.put(new OpenCutOver(key, tx.now(), request.back(), tx.index())));
         });
         query.setWriteIndex(open.index());
-        return new CutOverView(open.began());
+        return new CutOverView(open.began(), open.back());
     }
 
     @RequestMapping(

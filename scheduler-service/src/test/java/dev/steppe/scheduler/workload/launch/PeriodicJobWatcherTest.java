@@ -162,7 +162,7 @@ class PeriodicJobWatcherTest {
     private void cutOver(String periodic, Duration gap) {
         submit(periodic);
         writer.change(tx -> JobVersionWriter.stop(tx, REPORT));
-        writer.change(tx -> tx.put(new OpenCutOver(REPORT, tx.now(), tx.index())));
+        writer.change(tx -> tx.put(new OpenCutOver(REPORT, tx.now(), false, tx.index())));
         pass(gap);
         submit(periodic);
     }

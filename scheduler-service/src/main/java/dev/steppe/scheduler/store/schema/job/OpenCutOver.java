@@ -11,9 +11,11 @@ import java.util.Optional;
 /**
  * Says that {@code steppe cut-over} is stopping a job on one cluster to start it on the other. If the command is
  * interrupted, only this row tells the job from one that somebody meant to stay stopped.
+ *
+ * @param back whether the job is leaving this cluster
  */
 @SinceFeatureVersion(2)
-public record OpenCutOver(JobKey job, Instant began, long index) {
+public record OpenCutOver(JobKey job, Instant began, boolean back, long index) {
     public static final Table<JobKey, OpenCutOver> TABLE = new Table<>(
             "cut-over",
             JobKey.class,
