@@ -29,6 +29,25 @@
       <groupId>io.github.resilience4j</groupId>
       <artifactId>resilience4j-ratelimiter</artifactId>
     </dependency>
+    <!-- The console's editor and terminal. ConsoleStaticFile names these versions too. -->
+    <dependency>
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>codemirror</artifactId>
+      <version>5.65.21</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>xterm</artifactId>
+      <version>4.9.0</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>xterm-addon-fit</artifactId>
+      <version>0.3.0</version>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>

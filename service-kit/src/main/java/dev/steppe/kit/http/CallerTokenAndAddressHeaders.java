@@ -10,6 +10,10 @@ import org.springframework.http.HttpHeaders;
 public final class CallerTokenAndAddressHeaders {
     public static final String TOKEN_HEADER = "X-Nomad-Token";
 
+
+    /** A page cannot set a WebSocket's headers, so it offers this subprotocol, and its token as a second one. */
+    public static final String BROWSER_PROTOCOL = "steppe.token";
+
     private static final String BEARER = "Bearer ";
     private static final String ADDRESS_HEADER = "X-Forwarded-For";
     private static final String ACL_HEADER = "X-Steppe-Acl";
@@ -22,6 +26,10 @@ public final class CallerTokenAndAddressHeaders {
         String token = request.getHeader(TOKEN_HEADER);
         if (token != null && !token.isEmpty()) {
             return token;
+        }
+        String protocols = request.getHeader("Sec-WebSocket-Protocol");
+        if (protocols != null && protocols.startsWith(BROWSER_PROTOCOL + ",")) {
+            return protocols.substring(BROWSER_PROTOCOL.length() + 1).strip();
         }
         String header = requireNonNullElse(request.getHeader(HttpHeaders.AUTHORIZATION), "");
         return header.regionMatches(true, 0, BEARER, 0, BEARER.length())

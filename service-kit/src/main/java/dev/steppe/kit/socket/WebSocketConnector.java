@@ -1,5 +1,6 @@
 package dev.steppe.kit.socket;
 
+import dev.steppe.kit.http.CallerTokenAndAddressHeaders;
 import dev.steppe.kit.tls.ClientTlsContextSource;
 import jakarta.servlet.ServletContext;
 import jakarta.servlet.ServletException;
@@ -38,6 +39,7 @@ public final class WebSocketConnector implements ServletContextInitializer {
             throws IOException {
         TextWebSocket socket = new TextWebSocket(onOpen);
         ServerEndpointConfig config = ServerEndpointConfig.Builder.create(TextWebSocket.class, "/")
+                .subprotocols(List.of(CallerTokenAndAddressHeaders.BROWSER_PROTOCOL))
                 .configurator(new ServerEndpointConfig.Configurator() {
                     @Override
                     public <T> T getEndpointInstance(Class<T> type) {

@@ -40,6 +40,7 @@ class EveryRouteTest {
             "GET /v1/namespaces",
             "GET /v1/node/pools",
             "GET /v1/vars",
+            "GET /v1/steppe/capabilities",
             "GET /v1/acl/policies",
             "GET /v1/acl/roles");
 

@@ -32,7 +32,7 @@ final class TaskApiFilter extends OncePerRequestFilter {
     private static final Pattern PUBLIC_API = Pattern.compile("/(v1|\\.well-known)/.*");
     private static final Pattern NODE_ROUTES = Pattern.compile("/v1/(client/.*|allocation/[^/]+/checks)");
     private static final Pattern GATEWAY_ROUTES =
-            Pattern.compile("/v1/(jobs/parse|steppe/openapi.json|client/allocation/[^/]+/exec)");
+            Pattern.compile("/v1/(jobs/parse|steppe/job-file|steppe/openapi.json|client/allocation/[^/]+/exec)");
 
     private final NodeSchedulerClient schedulers;
     private final AgentStore store;

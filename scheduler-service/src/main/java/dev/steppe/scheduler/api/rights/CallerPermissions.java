@@ -129,6 +129,17 @@ public final class CallerPermissions {
                                 .denied());
     }
 
+    /** For whichever of a namespace and a name the capability goes by. An empty one stands for any. */
+    public boolean hasFor(AclCapability capability, String namespace, String name) {
+        return switch (capability.resourceKind()) {
+            case NAMESPACE -> namespace.isEmpty() ? hasAnywhere(capability) : has(capability, namespace);
+            case VARIABLES -> name.isEmpty() ? hasAnywhere(capability) : has(capability, namespace, name);
+            case NODE, AGENT, OPERATOR, QUOTA, PLUGIN -> has(capability);
+            case NODE_POOL, HOST_VOLUME, KEY, SERVICE, SESSION ->
+                name.isEmpty() ? hasAnywhere(capability) : has(capability, name);
+        };
+    }
+
     public boolean hasAnywhere(AclCapability capability) {
         return grants == null || grants.anywhere(capability);
     }

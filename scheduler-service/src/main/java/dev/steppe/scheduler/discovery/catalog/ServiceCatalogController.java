@@ -1,5 +1,8 @@
 package dev.steppe.scheduler.discovery.catalog;
 
+import dev.steppe.model.json.Json;
+import java.util.Map;
+import java.util.stream.Collectors;
 import com.fasterxml.jackson.annotation.JsonTypeName;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
@@ -31,6 +34,8 @@ final class ServiceCatalogController {
     private final CatalogFeed feed;
 
     @JsonTypeName("CatalogControllerNamespaceServices")
+    record ServiceHealthCounts(String namespace, String serviceName, List<String> tags, Map<String, Long> health) {}
+
     record NamespaceServices(String namespace, List<ServiceSummary> services) {}
 
     ServiceCatalogController(StateCommandSubmitter commands, CatalogFeed feed) {
@@ -46,6 +51,23 @@ final class ServiceCatalogController {
         return catalog.namespaces().stream()
                 .filter(query::selectsNamespace)
                 .map(namespace -> new NamespaceServices(namespace, catalog.services(namespace)));
+    }
+
+    /** Each service with the number of its instances in each state of health. */
+    @GetMapping("/v1/steppe/services")
+    Stream<ServiceHealthCounts> health(ApiRequest query) {
+        ServiceCatalogTable catalog = query.state().catalog();
+        return catalog.namespaces().stream()
+                .filter(query::selectsNamespace)
+                .flatMap(namespace -> query.scan(catalog.services(namespace))
+                        .filter(it -> query.rights().mayReadService(namespace, it.serviceName()))
+                        .map(it -> new ServiceHealthCounts(
+                                namespace,
+                                it.serviceName(),
+                                it.tags(),
+                                catalog.instances(namespace, it.serviceName()).stream()
+                                        .collect(Collectors.groupingBy(
+                                                instance -> Json.name(instance.health()), Collectors.counting())))));
     }
 
     @GetMapping("/v1/service/{name}")

@@ -155,15 +155,12 @@ public final class JobExplainer {
             int queued,
             UnplaceablePlacementRequests unplaced) {
         Job job = state.jobs().current(stored);
-        boolean failed = unplaced.failedGroups().contains(group.name()) || hasNoNode(stored, group, members);
+        boolean failed = unplaced.failedGroups().contains(group.name()) || hasNoNode(state, stored, group, members);
         // A system job that suits no node queues nothing, but still counts as waiting.
         int waiting = failed ? Math.max(1, queued) : queued;
-        int placed = (int) members.stream()
-                .filter(it -> AllocationStatusPredicates.present(it)
-                        && !state.allocations().isSurgeReplacement(it))
-                .count();
-        int desired =
-                job.type().runsOnEveryNode() ? placed + waiting : DeploymentRules.countInForce(state, stored, group);
+        JobExplanation.GroupExplanation counted = counted(state, stored, group, members, waiting);
+        int placed = counted.placed();
+        int desired = counted.desired();
         List<String> notes = new ArrayList<>(new JobDelayReasonFinder(state, stored, names).ofGroup(members));
         if (group.maxRunDuration() != null && placed > 0) {
             notes.add("Each allocation is stopped, and fails, once it has run for %s (max_run_duration)"
@@ -198,11 +195,20 @@ public final class JobExplainer {
                         funnel));
     }
 
+    /** A group with its numbers alone. */
+    static JobExplanation.GroupExplanation counted(
+            ClusterState state, StoredJob stored, TaskGroup group, List<Allocation> members, int waiting) {
+        int placed = (int) members.stream().filter(it -> AllocationStatusPredicates.present(it) && !state.allocations().isSurgeReplacement(it)).count();
+        int desired = stored.type().runsOnEveryNode() ? placed + waiting : DeploymentRules.countInForce(state, stored, group);
+        return new JobExplanation.GroupExplanation(
+                group.name(), desired, placed, waiting, List.of(), List.of(), List.of(), List.of());
+    }
+
     /**
      * Whether a system job has no ready, eligible node in its datacenters and pool. It then requests no placement, so
      * none fails.
      */
-    private boolean hasNoNode(StoredJob stored, TaskGroup group, List<Allocation> members) {
+    static boolean hasNoNode(ClusterState state, StoredJob stored, TaskGroup group, List<Allocation> members) {
         Job job = state.jobs().current(stored);
         if (!job.type().runsOnEveryNode()
                 || job.stop()

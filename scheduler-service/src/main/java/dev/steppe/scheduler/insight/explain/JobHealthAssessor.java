@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.insight.explain;
 
+import dev.steppe.scheduler.workload.job.LostJobPlaceholderViews;
+import dev.steppe.scheduler.insight.explain.report.JobHealth;
 import dev.steppe.model.Ids;
 import dev.steppe.model.Problems;
 import dev.steppe.model.allocation.ClientStatus;
@@ -63,6 +65,8 @@ final class JobHealthAssessor {
         }
         List<JobProblem> problems = new ArrayList<>();
         failedDeployment().ifPresent(problems::add);
+        failedRuns().ifPresent(problems::add);
+        LostJobPlaceholderViews.describe(stored).ifPresent(it -> problems.add(JobProblem.of(ProblemKind.FAILED, "It is " + it)));
         groups.stream()
                 .filter(it -> it.waiting() > 0)
                 .map(it -> overQuota(it, failures).orElseGet(() -> noRoom(it)))
@@ -96,6 +100,55 @@ final class JobHealthAssessor {
         Health health =
                 !healthy ? Health.UNHEALTHY : reverted.isPresent() ? Health.ROLLED_BACK : withoutProblems(groups);
         return new HealthReport(health, problems.stream().limit(MAX_PROBLEMS).toList());
+    }
+
+    List<Allocation> membersOf(String group) {
+        return members.stream().filter(it -> it.group().equals(group)).toList();
+    }
+
+    JobHealth.GroupHealth count(List<Allocation> ofGroup, int waiting) {
+        int up = 0;
+        int starting = 0;
+        int failing = 0;
+        int complete = 0;
+        for (Allocation it : ofGroup) {
+            if (job.type().runsToCompletion() && isOfCurrentRelease(it) && AllocationStatusPredicates.succeeded(it)) {
+                complete++;
+            } else if (job.stop() || !affectsHealth(it)) {
+                continue;
+            } else if (!problemFinder.of(it).isEmpty()) {
+                failing++;
+            } else if (problemFinder.isUp(it)) {
+                up++;
+            } else {
+                starting++;
+            }
+        }
+        return new JobHealth.GroupHealth(up, starting, failing, waiting, complete);
+    }
+
+    /** A periodic job's next run makes up for a failed one. Each dispatch is work of its own, until it is collected. */
+    private Optional<JobProblem> failedRuns() {
+        if (!job.launchesChildren()) {
+            return Optional.empty();
+        }
+        List<StoredJob> failed = state.jobs().childrenOf(job.key()).stream()
+                .filter(run -> run.status() == JobStatus.DEAD && !run.current().stop())
+                .sorted(Comparator.comparingLong(StoredJob::createIndex).reversed())
+                .limit(job.periodic() != null ? 1 : Long.MAX_VALUE)
+                .filter(run -> !state.allocations().failedOrRestartedOf(run.key()).isEmpty())
+                .filter(run -> new JobHealthAssessor(state, run, problemFinder).leftWorkUndone())
+                .toList();
+        return failed.stream().findFirst().map(run -> JobProblem.of(
+                        ProblemKind.RUN_FAILED,
+                        "Its run %s failed%s".formatted(
+                                Problems.quote(run.key().id()),
+                                failed.size() > 1 ? ", and %d more".formatted(failed.size() - 1) : ""))
+                .withCount(failed.size()));
+    }
+
+    private boolean leftWorkUndone() {
+        return members.stream().anyMatch(this::affectsHealth);
     }
 
     private Health withoutProblems(List<JobExplanation.GroupExplanation> groups) {

@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.insight.overview;
 
+import dev.steppe.model.json.Json;
+import dev.steppe.scheduler.insight.explain.report.JobHealth;
 import com.fasterxml.jackson.annotation.JsonTypeName;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.evaluation.Evaluation;
@@ -17,6 +19,8 @@ import java.util.stream.Stream;
 /**
  * A summary of the cluster's jobs, nodes and pending work.
  *
+ * @param hiddenJobs how many jobs the caller may not read, and so finds in no other field
+ * @param attention the worst of the jobs that need attention
  * @param waiting the blocked evaluations of the highest priority
  * @param rollouts the newest active deployments
  */
@@ -27,7 +31,7 @@ record ClusterOverview(
         List<EvaluationView> waiting,
         int waitingTotal,
         List<Deployment> rollouts,
-        int rolloutsTotal) {
+        int rolloutsTotal, long hiddenJobs, Map<String, Long> conditions, List<JobHealth> attention, int attentionTotal) {
     private static final int MAX_LISTED = 10;
 
     /** A larger cluster is shown by its totals alone, so that the reply does not grow with its allocations. */
@@ -37,7 +41,9 @@ record ClusterOverview(
     record JobCounts(long pending, long running, long dead) {}
 
     /** {@code shows} says which namespaces the caller may see. */
-    static ClusterOverview of(StateTableReadAccess state, Predicate<String> shows) {
+    static ClusterOverview of(StateTableReadAccess state, List<JobHealth> health, Predicate<String> shows) {
+        List<JobHealth> shown = health.stream().filter(it -> shows.test(it.namespace())).toList();
+        List<JobHealth> attention = shown.stream().filter(it -> it.condition().needsAttention()).toList();
         Map<JobStatus, Long> jobs = state.jobs().all().stream()
                 .filter(job -> shows.test(job.key().namespace()))
                 .collect(Collectors.groupingBy(StoredJob::status, Collectors.counting()));
@@ -64,6 +70,10 @@ record ClusterOverview(
                         .toList(),
                 waiting.size(),
                 rollouts.stream().limit(MAX_LISTED).toList(),
-                rollouts.size());
+                rollouts.size(),
+                state.jobs().all().size() - jobs.values().stream().mapToLong(Long::longValue).sum(),
+                shown.stream().collect(Collectors.groupingBy(it -> Json.name(it.condition()), Collectors.counting())),
+                attention.stream().limit(MAX_LISTED).toList(),
+                attention.size());
     }
 }

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.insight.overview;
 
+import org.springframework.web.bind.annotation.PathVariable;
 import dev.steppe.scheduler.api.ApiRequest;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
 import dev.steppe.scheduler.store.schema.allocation.DeploymentTable;
@@ -14,6 +15,12 @@ import org.springframework.web.bind.annotation.RestController;
 /** Serves the overview, which saves a dashboard from listing every job, evaluation and allocation. */
 @RestController
 final class ClusterOverviewController {
+    private final JobHealthCensus census;
+
+    ClusterOverviewController(JobHealthCensus census) {
+        this.census = census;
+    }
+
     @GetMapping("/v1/steppe/overview")
     ClusterOverview overview(ApiRequest query) {
         ClusterState state = query.await(
@@ -22,6 +29,13 @@ final class ClusterOverviewController {
                 BlockingQueryWatchScope.of(JobTable.TABLE),
                 BlockingQueryWatchScope.of(EvaluationTable.TABLE),
                 BlockingQueryWatchScope.of(DeploymentTable.TABLE));
-        return ClusterOverview.of(state, query.throttled(query::maySee));
+        return ClusterOverview.of(state, census.all(), query.throttled(query::maySee));
+    }
+
+    /** A node's true totals, for a caller who may not read all that runs on it. */
+    @GetMapping("/v1/steppe/node/{id}/allocated")
+    NodeUtilization allocated(@PathVariable String id, ApiRequest query) {
+        ClusterState state = query.state();
+        return NodeUtilization.of(state, state.nodes().require(id), null);
     }
 }

@@ -60,6 +60,12 @@ final class DoctorController {
         this.clock = clock;
     }
 
+    /** The one check that is cheap enough for a dashboard, since it is made in the background anyway. */
+    @GetMapping("/v1/steppe/redundancy")
+    Diagnosis redundancy() {
+        return new Diagnosis(ControlPlaneChecks.redundancy(redundancy.latest()).toList());
+    }
+
     @GetMapping("/v1/steppe/doctor")
     Diagnosis diagnose() throws InterruptedException {
         if (!turn.tryAcquire(30, TimeUnit.SECONDS)) {

@@ -119,4 +119,9 @@ public final class RedundancyMonitor implements GaugeSource, SmartLifecycle {
     public boolean isRunning() {
         return running;
     }
+
+    /** What the last measurement in the background found. */
+    public JournalRedundancy latest() {
+        return last;
+    }
 }

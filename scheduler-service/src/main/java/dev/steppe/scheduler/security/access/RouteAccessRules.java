@@ -74,7 +74,7 @@ final class RouteAccessRules {
     private void cluster() {
         add(READ, PUBLIC, "/v1/status/leader", "/v1/status/peers", "/v1/regions", "/v1/agent/health", "/v1/metrics");
         add(READ, requiring(READ_AGENT), "/v1/agent/self");
-        add(READ, requiring(READ_NODES), "/v1/agent/members");
+        add(READ, requiring(READ_NODES), "/v1/agent/members", "/v1/steppe/redundancy");
         add(READ, requiring(READ_OPERATOR), "/v1/operator/scheduler/configuration", "/v1/steppe/cluster/upgrade");
         add(WRITE, requiring(WRITE_OPERATOR), "/v1/operator/scheduler/configuration", "/v1/steppe/cluster/upgrade");
         add(READ, requiring(READ_OPERATOR), "/v1/operator/autopilot/health");
@@ -106,7 +106,8 @@ final class RouteAccessRules {
     }
 
     private void jobs() {
-        add(READ, listing(LIST_JOBS), "/v1/jobs");
+        add(READ, listing(LIST_JOBS), "/v1/jobs", "/v1/steppe/jobs");
+        add(READ, inNamespace(READ_JOB), "/v1/steppe/job/{id}/health");
         add(
                 READ,
                 inNamespace(READ_JOB),
@@ -163,7 +164,7 @@ final class RouteAccessRules {
     }
 
     private void nodes() {
-        add(READ, requiring(READ_NODES), "/v1/nodes", "/v1/node/{id}");
+        add(READ, requiring(READ_NODES), "/v1/nodes", "/v1/node/{id}", "/v1/steppe/node/{id}/allocated");
         add(READ, requiring(READ_NODES).filteredBy(READ_JOB), "/v1/node/{id}/allocations");
         add(READ, requiring(READ_NODES).filteredBy(READ_JOB), "/v1/steppe/overview");
         add(READ, inBodysNamespace(READ_JOB), "/v1/steppe/usage");
@@ -209,7 +210,7 @@ final class RouteAccessRules {
     }
 
     private void servicesVariablesAndEvents() {
-        add(READ, StateDependentAccessRules.CATALOG.orIf(RoutePermissionInputs::inEveryNamespace), "/v1/services");
+        add(READ, StateDependentAccessRules.CATALOG.orIf(RoutePermissionInputs::inEveryNamespace), "/v1/services", "/v1/steppe/services");
         add(READ, StateDependentAccessRules.CATALOG, "/v1/service/{name}");
         add(DELETE, inNamespace(SUBMIT_JOB), "/v1/service/{name}/{id}");
         add(READ, StateDependentAccessRules.narrowedByController(READ_KEY), "/v1/steppe/kv/{*key}");
@@ -243,7 +244,7 @@ final class RouteAccessRules {
         add(READ, StateDependentAccessRules.OWN_POLICY, "/v1/acl/policy/{name}");
         add(READ, StateDependentAccessRules.OWN_ROLE, "/v1/acl/role/{id}");
         add(READ, StateDependentAccessRules.OWN_ROLE_BY_NAME, "/v1/acl/role/name/{name}");
-        add(READ, FILTERED, "/v1/acl/policies", "/v1/acl/roles");
+        add(READ, FILTERED, "/v1/acl/policies", "/v1/acl/roles", "/v1/steppe/capabilities");
         // Their controller checks the rights on the destination.
         String intention = "/v1/steppe/intention/{source}/{destination}";
         add(READ, FILTERED, "/v1/steppe/intentions", intention, intention + "/check");
@@ -266,7 +267,7 @@ final class RouteAccessRules {
 
     /** The gateway and the agents serve these routes, after a scheduler has authorized the request. */
     private void gatewayAndAgentRoutes() {
-        add(WRITE, inNamespace(PARSE_JOB, SUBMIT_JOB), "/v1/jobs/parse");
+        add(WRITE, inNamespace(PARSE_JOB, SUBMIT_JOB), "/v1/jobs/parse", "/v1/steppe/job-file");
         add(READ, ofAllocation(READ_LOGS, READ_FS), "/v1/client/fs/logs/{id}");
         add(READ, ofAllocation(READ_FS), "/v1/client/fs/ls/{id}", "/v1/client/fs/stat/{id}", "/v1/client/fs/cat/{id}");
         add(READ, ofAllocation(READ_FS), "/v1/client/fs/readat/{id}", "/v1/client/fs/stream/{id}");

@@ -1,5 +1,6 @@
 package dev.steppe.scheduler.workload.job;
 
+import java.util.Optional;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.JobStatus;
@@ -25,7 +26,7 @@ import java.util.function.Predicate;
  * Shows allocations whose job was lost with the state under a synthetic job, so that operators can list and stop them
  * with the usual commands. The synthetic job's spec comes from the nodes, so it is never stored or scheduled.
  */
-final class LostJobPlaceholderViews {
+public final class LostJobPlaceholderViews {
     private static final long RELEASE = Long.MIN_VALUE;
     private static final String DESCRIPTION =
             "still running, though the cluster's state lacks it; run its file again to keep it, or stop it";
@@ -33,7 +34,7 @@ final class LostJobPlaceholderViews {
     private LostJobPlaceholderViews() {}
 
     /** The state with a row for each of the {@code wanted} lost jobs. */
-    static ClusterState shownIn(ClusterState state, Predicate<JobKey> wanted) {
+    public static ClusterState shownIn(ClusterState state, Predicate<JobKey> wanted) {
         List<JobKey> lost = PostRestoreRecovery.lostJobs(state).filter(wanted).toList();
         if (lost.isEmpty()) {
             return state;
@@ -41,6 +42,11 @@ final class LostJobPlaceholderViews {
         Transaction view = new Transaction(state, Instant.EPOCH, new SplittableRandom(0));
         lost.forEach(key -> addSyntheticJob(view, key));
         return view.preview();
+    }
+
+    /** Why a job is listed, if it is a synthetic one that still runs. */
+    public static Optional<String> describe(StoredJob job) {
+        return Optional.of(DESCRIPTION).filter(_ -> job.current().release() == RELEASE && !job.current().stop());
     }
 
     private static void addSyntheticJob(Transaction view, JobKey key) {

@@ -66,7 +66,17 @@ public record JobProblem(
         @JsonProperty("restart-halted")
         RESTART_HALTED,
         @JsonProperty("rolled-back")
-        ROLLED_BACK
+        ROLLED_BACK,
+        @JsonProperty("run-failed")
+        RUN_FAILED;
+
+        /** Whether nothing has broken, and the work starts by itself once what it lacks is there. */
+        public boolean isWait() {
+            return switch (this) {
+                case NO_ROOM, OVER_QUOTA, MISSING_VARIABLE, TEMPLATE_WAITING -> true;
+                default -> false;
+            };
+        }
     }
 
     public static JobProblem of(ProblemKind kind, String text) {
