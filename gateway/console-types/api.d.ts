@@ -34,27 +34,25 @@ declare namespace Api {
     SubmitTime: Time;
   }
 
-  interface JobListItem extends JobBase {
-    Periodic: boolean;
-    ParameterizedJob: boolean;
-    JobSummary: JobSummary | null;
-  }
-
   interface Job extends JobBase {
+    Name: string;
     Region: string;
+    CreateIndex: number;
+    DependsOn?: List<{ Job: string }>;
     Version: number;
     Stable: boolean;
     JobModifyIndex: number;
     Meta: Dict<string>;
     TaskGroups: TaskGroup[];
     Periodic: { Spec: string; Specs: List<string>; TimeZone: string } | null;
-    ParameterizedJob: object | null;
+    ParameterizedJob: { Payload: string; MetaRequired: List<string>; MetaOptional: List<string> } | null;
     UI?: { Description: string; Links: List<{ Label: string; URL: string }> } | null;
   }
 
   interface TaskGroup {
     Name: string;
     Count: number;
+    After?: List<string>;
     Scaling: { Min: number; Max: number } | null;
     Tasks: Task[];
   }
@@ -62,15 +60,56 @@ declare namespace Api {
   interface Task {
     Name: string;
     Driver: string;
+    Leader: boolean;
+    Actions?: List<{ Name: string; Command: string; Args: List<string> }>;
     Lifecycle: { Hook: string } | null;
     Resources: Record<'CPU' | 'Cores' | 'MemoryMB', number> | null;
   }
 
-  type GroupSummary = Partial<Record<'Queued' | 'Starting' | 'Running' | 'Unknown' | 'Failed' | 'Lost' | 'Complete', number>>;
+  type GroupHealth = Record<'Up' | 'Starting' | 'Failing' | 'Waiting' | 'Complete', number>;
 
-  interface JobSummary {
-    Summary: Dict<GroupSummary>;
-    Children: JobCounts | null;
+  interface JobHealth {
+    ID: string;
+    Name: string;
+    Namespace: string;
+    Kind: string;
+    Priority: number;
+    SubmitTime: Time;
+    Condition: string;
+    Problems: Problem[];
+    Groups: Dict<GroupHealth>;
+    Launches: JobCounts;
+    NextLaunch: string | null;
+  }
+
+  interface JobFileMistake {
+    InVariables: boolean;
+    Line: number;
+    Text: string;
+  }
+
+  interface JobFileReading {
+    Job: Job | null;
+    Format: string;
+    Mistakes: JobFileMistake[];
+  }
+
+  interface SizeProposal {
+    Group: string;
+    Resource: 'CPU' | 'MemoryMB';
+    Current: number;
+    Value: number;
+    Verdict: string;
+    Reason: string;
+  }
+
+  interface TaskUsage {
+    Group: string;
+    Task: string;
+    CPU: number;
+    MemoryMB: number;
+    Proposals: List<SizeProposal>;
+    Points: List<{ Time: Time } & Record<'CPUMean' | 'CPUPeak' | 'MemoryMean' | 'MemoryPeak', number>>;
   }
 
   interface JobCounts {
@@ -154,6 +193,8 @@ declare namespace Api {
   interface Deployment extends JobRef {
     ID: string;
     JobVersion: number;
+    JobCreateIndex: number;
+    ModifyIndex: number;
     Status: string;
     StatusDescription: string;
     TaskGroups: Dict<DeploymentState>;
@@ -243,7 +284,7 @@ declare namespace Api {
   interface Node extends NodeBase {
     NodeClass: string;
     HTTPAddr: string;
-    DrainStrategy: { ForceDeadline: string | null } | null;
+    DrainStrategy: { ForceDeadline: string | null; IgnoreSystemJobs: boolean; Surge?: boolean } | null;
     Resources: Resources;
     Reserved: Resources | null;
     Attributes: Dict<string>;
@@ -291,6 +332,10 @@ declare namespace Api {
     WaitingTotal: number;
     Rollouts: Deployment[];
     RolloutsTotal: number;
+    HiddenJobs: number;
+    Conditions: Record<string, number>;
+    Attention: JobHealth[];
+    AttentionTotal: number;
   }
 
   interface OverviewNode extends NodeBase {
@@ -353,8 +398,8 @@ declare namespace Api {
     Moved: List<WhatIfAllocation>;
     Stopped: List<WhatIfAllocation>;
     Preempted: List<WhatIfAllocation>;
-    NoRoom: List<{ JobID: string; Group: string; Count: number; CountBefore: number; Reasons: List<string> }>;
-    Warnings: List<{ JobID: string; Group: string; Text: string }>;
+    Warnings?: List<JobRef & { Group: string; Kind: string; Text: string }>;
+    NoRoom: List<JobRef & { Group: string; Count: number; CountBefore: number; Reasons: List<string> }>;
     Hidden: number;
   }
 

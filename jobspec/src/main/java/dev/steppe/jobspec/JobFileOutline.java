@@ -23,8 +23,11 @@ import tools.jackson.databind.node.ObjectNode;
  * and a variable without a value gets a made-up one. Values for variables that it does not declare are passed over.
  */
 public final class JobFileOutline {
-    /** A mistake that ends the reading. Its line is 0 if it has none in this file. */
-    public record Mistake(int line, String message) {}
+    /** A mistake that ends the reading. Its line is 0 if it has none in this file.
+     *
+     * @param elsewhere the same mistake at its line in a variable file, if that is where it is
+     */
+    public record Mistake(int line, String message, @Nullable Mistake elsewhere) {}
 
     private final SourceMap map = new SourceMap();
     private final VariableInput.StandIns variables;
@@ -46,8 +49,8 @@ public final class JobFileOutline {
             e.parts()
                     .forEach(part -> outline.mistakes.add(part.span()
                             .filter(span -> span.source().name().equals(name))
-                            .map(span -> new Mistake(span.line(), part.reason()))
-                            .orElseGet(() -> new Mistake(0, part.getMessage()))));
+                            .map(span -> new Mistake(span.line(), part.reason(), null))
+                            .orElseGet(() -> new Mistake(0, part.getMessage(), part.span().map(span -> new Mistake(span.line(), part.reason(), null)).orElse(null)))));
         }
         return outline;
     }

@@ -78,6 +78,8 @@ final class JobStatusCommand extends ApiCommand {
     }
 
     private void fetchDetails(ApiClient client, JsonNode job, ObjectNode status) {
+        // A server of an older release has no such route.
+        client.find(ApiPath.to("steppe/job/{}/health", job)).ifPresent(health -> status.set("Health", health));
         if (job.hasNonNull("Multiregion")) {
             status.set("Regions", MultiregionStatusTable.of(client, job));
         }
@@ -125,6 +127,10 @@ final class JobStatusCommand extends ApiCommand {
     }
 
     private void printDetails(TerminalPrinter printer, JsonNode status) {
+        if (status.has("Health")) {
+            printer.heading("Health: " + text(status.path("Health"), "Condition"));
+            status.at("/Health/Problems").forEach(problem -> printer.line(text(problem, "Text")));
+        }
         printer.section("Regions", MultiregionStatusTable.table(), JsonTableRows.of(status.path("Regions")));
         printer.section("Launched Jobs", listing(false), JsonTableRows.newestFirst(status.path("Children")));
         printer.section(

@@ -1,5 +1,6 @@
 package dev.steppe.gateway.parsing;
 
+import java.util.function.Function;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonTypeName;
 import dev.steppe.gateway.access.SchedulerBackedAuthorizer;
@@ -49,6 +50,25 @@ class JobParseController {
             path = "/v1/jobs/parse",
             method = {RequestMethod.POST, RequestMethod.PUT})
     JsonNode parse(@RequestBody ParseRequest request, HttpServletRequest http) throws InterruptedException {
+        return inTurn(request, http, options -> {
+            try {
+                return JobFile.parse(JobFileReading.NAME, request.jobHcl(), options);
+            } catch (JobFileException e) {
+                throw Refusal.invalid("Failed to parse job: " + e.getMessage());
+            }
+        });
+    }
+
+    /** Also validates the job, and lists the mistakes by line, for an editor. */
+    @RequestMapping(
+            path = "/v1/steppe/job-file",
+            method = {RequestMethod.POST, RequestMethod.PUT})
+    JobFileReading check(@RequestBody ParseRequest request, HttpServletRequest http) throws InterruptedException {
+        return inTurn(request, http, options -> JobFileReading.of(request.jobHcl(), options));
+    }
+
+    private <T> T inTurn(ParseRequest request, HttpServletRequest http, Function<ParseOptions, T> reader)
+            throws InterruptedException {
         authorizer.authorize(http);
         if (request.jobHcl().isBlank()) {
             throw Refusal.invalid("the job file is empty; send its text as JobHCL");
@@ -64,9 +84,7 @@ class JobParseController {
             throw new Refusal(Refusal.Kind.OVERLOADED, "too many job files are being parsed; try again shortly");
         }
         try {
-            return JobFile.parse("input.hcl", request.jobHcl(), options);
-        } catch (JobFileException e) {
-            throw Refusal.invalid("Failed to parse job: " + e.getMessage());
+            return reader.apply(options);
         } finally {
             parseSlots.release();
         }

@@ -1,6 +1,10 @@
 // Starts the console, and keeps the page on screen in step with the address.
 
+import { accessPage } from './access/page.js';
 import { allocationPage } from './allocation/page.js';
+import { namespacesPage } from './cluster/namespaces.js';
+import { serversPage } from './cluster/servers.js';
+import { volumesPage } from './cluster/volumes.js';
 import { closeDialog } from './components/dialog.js';
 import { emptyState } from './components/states.js';
 import { h } from './core/dom.js';
@@ -12,11 +16,13 @@ import { jobsPage } from './jobs/page.js';
 import { nodesPage } from './node/list.js';
 import { nodePage } from './node/page.js';
 import { overviewPage } from './overview/page.js';
+import { servicesPage } from './services/page.js';
 import { loadIdentity, redeemOneTimeToken, returnFromProvider, signInPage } from './shell/account.js';
 import { frame } from './shell/frame.js';
 import { listenForShortcuts } from './shell/shortcuts.js';
 import { applyTheme } from './shell/theme.js';
 import { submitPage } from './submit/page.js';
+import { variablesPage } from './variables/page.js';
 
 /**
  * The paths are Nomad's, so that `nomad ui` opens the right page.
@@ -29,6 +35,12 @@ const ROUTES = [
   [/^\/ui\/allocations\/([^/]+)\/?$/, 'jobs', allocationPage],
   [/^\/ui\/clients\/?$/, 'nodes', nodesPage],
   [/^\/ui\/clients\/([^/]+)\/?$/, 'nodes', nodePage],
+  [/^\/ui\/services$/, 'services', servicesPage],
+  [/^\/ui\/variables$/, 'variables', variablesPage],
+  [/^\/ui\/volumes$/, 'volumes', volumesPage],
+  [/^\/ui\/namespaces$/, 'namespaces', namespacesPage],
+  [/^\/ui\/access$/, 'access', accessPage],
+  [/^\/ui\/servers$/, 'servers', serversPage],
   [/^\/ui\/run$/, 'submit', submitPage],
   [/^\/ui\/settings\/tokens$/, 'account', signInPage],
 ];

@@ -1,9 +1,17 @@
 package dev.steppe.system.console;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.steppe.system.harness.Waits;
 import java.io.File;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import org.openqa.selenium.OutputType;
+import org.openqa.selenium.WindowType;
+import org.springframework.core.io.ClassPathResource;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
@@ -25,20 +33,20 @@ import org.openqa.selenium.logging.LogEntry;
 import org.openqa.selenium.logging.LogType;
 
 /** Headless Chromium at one site. Whatever it is asked to do, it first waits until a user could do it. */
-final class Browser implements AutoCloseable {
+public final class Browser implements AutoCloseable {
     private static final File CHROMIUM = new File("/usr/bin/chromium");
     private static final File DRIVER = new File("/usr/bin/chromedriver");
 
     private final ChromeDriver driver;
-    private final URI site;
+    private URI site;
 
-    static void assumeInstalled() {
+    public static void assumeInstalled() {
         assumeTrue(
                 System.getenv("CI") != null || (CHROMIUM.canExecute() && DRIVER.canExecute()),
                 "install chromium and chromium-driver");
     }
 
-    Browser(URI site, Path profile) {
+    public Browser(URI site, Path profile) {
         this.site = site;
         ChromeOptions options = new ChromeOptions()
                 .setBinary(CHROMIUM)
@@ -59,8 +67,95 @@ final class Browser implements AutoCloseable {
                 new ChromeDriverService.Builder().usingDriverExecutable(DRIVER).build(), options);
     }
 
-    void open(String path) {
+    public void open(String path) {
         driver.get(site + path);
+    }
+
+    /** Runs a check at another port of the same host. */
+    void visiting(URI other, Runnable check) {
+        URI home = site;
+        site = other;
+        try {
+            check.run();
+            assertThat(takeErrors()).isEmpty();
+        } finally {
+            leave();
+            site = home;
+        }
+    }
+
+    /** Leaves the site, so that no page goes on asking it. */
+    void leave() {
+        driver.get("about:blank");
+    }
+
+    public void signIn(String token) {
+        open("/ui/settings/tokens");
+        fill("[name=secret]", token + Keys.ENTER);
+        awaitText("h1", "Overview");
+    }
+
+    void reload() {
+        driver.navigate().refresh();
+    }
+
+    void back() {
+        driver.navigate().back();
+    }
+
+    /** Makes the page's calls to these addresses fail, until it is called again. A {@code *} stands for any text. */
+    void block(String... patterns) {
+        driver.executeCdpCommand("Network.enable", Map.of());
+        driver.executeCdpCommand("Network.setBlockedURLs", Map.of("urls", List.of(patterns)));
+    }
+
+    /** Runs an action while another tab is in front. */
+    void hidden(Runnable action) {
+        String page = driver.getWindowHandle();
+        driver.switchTo().newWindow(WindowType.TAB);
+        action.run();
+        driver.close();
+        driver.switchTo().window(page);
+    }
+
+    /** The serious and critical violations that axe-core finds, by all its rules or by those named. */
+    List<?> accessibilityViolations(String... rules) throws IOException {
+        if (Boolean.FALSE.equals(run("return 'axe' in window"))) {
+            String axe = new ClassPathResource("axe.min.js").getContentAsString(UTF_8);
+            driver.executeCdpCommand("Runtime.evaluate", Map.of("expression", axe));
+        }
+        return (List<?>) run("""
+                const rules = arguments[0];
+                return axe.run({ resultTypes: ['violations'], preload: false, ...(rules.length ? { runOnly: rules } : {}) })
+                  .then(({ violations }) => violations
+                    .filter((it) => ['serious', 'critical'].includes(it.impact))
+                    .map((it) => `${it.id}: ${it.nodes[0].html.slice(0, 120)} ${it.nodes[0].failureSummary}`));
+                """, List.of(rules));
+    }
+
+    void saveScreenshot(Path file) {
+        try {
+            Files.write(file, driver.getScreenshotAs(OutputType.BYTES));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    void click(String selector) {
+        act(By.cssSelector(selector), WebElement::click);
+    }
+
+    /** Replaces the text of the editor with this ID. */
+    void edit(String id, String text) {
+        click("#" + id + " .CodeMirror");
+        new Actions(driver).keyDown(Keys.CONTROL).sendKeys("a").keyUp(Keys.CONTROL).perform();
+        driver.executeCdpCommand("Input.insertText", Map.of("text", text));
+        Waits.until("the text in the editor", () -> editorText(id).equals(text));
+    }
+
+    String editorText(String id) {
+        awaitCount("#" + id + " .CodeMirror", 1);
+        return String.valueOf(run("return document.querySelector(`#${arguments[0]} .CodeMirror`).CodeMirror.getValue()", id));
     }
 
     /** The path and query on screen. */
@@ -75,18 +170,18 @@ final class Browser implements AutoCloseable {
     }
 
     /** Presses a button, and the same one in the dialog that asks whether to. */
-    void pressAndConfirm(String label) {
+    public void pressAndConfirm(String label) {
         press(label);
         awaitText("dialog[open]", label);
         press(label);
         awaitCount("dialog[open]", 0);
     }
 
-    void follow(String linkText) {
+    public void follow(String linkText) {
         act(By.linkText(linkText), WebElement::click);
     }
 
-    void fill(String selector, String text) {
+    public void fill(String selector, String text) {
         act(By.cssSelector(selector), field -> field.sendKeys(Keys.chord(Keys.CONTROL, "a"), text));
     }
 
@@ -107,7 +202,7 @@ final class Browser implements AutoCloseable {
                 "return [...document.querySelectorAll(arguments[0])].map(it => it.innerText).join('\\n')", selector));
     }
 
-    String awaitText(String selector, String wanted) {
+    public String awaitText(String selector, String wanted) {
         return Waits.until(
                 "\"%s\" in %s".formatted(wanted, selector), () -> text(selector), text -> text.contains(wanted));
     }
@@ -138,7 +233,7 @@ final class Browser implements AutoCloseable {
     }
 
     /** Uncaught errors and breaches of the security policy since the last call. A refused API call is neither. */
-    List<String> takeErrors() {
+    public List<String> takeErrors() {
         return driver.manage().logs().get(LogType.BROWSER).getAll().stream()
                 .filter(entry -> Objects.equals(entry.getLevel(), Level.SEVERE))
                 .map(LogEntry::getMessage)

@@ -25,77 +25,16 @@ import org.openqa.selenium.Keys;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** One cluster with ACLs on, and one browser that has signed in as its operator. */
-class ConsoleTest {
-    private static final String IDLE = "exec sleep 600";
-
-    private static final String SHOP = """
-            job "shop" {
-              group "web" {
-                count = 2
-                update {
-                  canary           = 1
-                  max_parallel     = 2
-                  min_healthy_time = "100ms"
-                }
-                task "main" {
-                  driver = "raw_exec"
-                  config {
-                    command = "/bin/sleep"
-                    args    = ["600"]
-                  }
-                  env {
-                    RELEASE = "one"
-                  }
-                  resources {
-                    cpu    = 20
-                    memory = 32
-                  }
-                }
-              }
-            }
-            """;
-
-    private static ProcessSandbox sandbox;
-    private static Browser browser;
-    private static ApiTestClient anonymous;
-    private static ApiTestClient api;
-
-    @BeforeAll
-    static void start() {
-        sandbox = new ProcessSandbox();
-        Browser.assumeInstalled();
-        LaunchedServer server = sandbox.dev("--acl", "--nodes", 2);
-        anonymous = server.api();
-        String operator =
-                anonymous.post("/v1/acl/bootstrap", null).path("SecretID").asString();
-        api = anonymous.withHeaders(Map.of("X-Nomad-Token", operator));
-        browser = new Browser(server.uri(), sandbox.path("browser"));
-        signIn(operator);
-    }
-
-    @AfterEach
-    void noScriptFailedOrBrokeThePolicy() {
-        assertThat(browser.takeErrors()).isEmpty();
-    }
-
-    @AfterAll
-    static void stop() throws IOException {
-        try (ProcessSandbox _ = sandbox;
-                Browser _ = browser) {
-            // Closes whichever of them was started.
-        }
-    }
-
+class ConsoleTest extends ConsoleFixture {
     @Test
     void aJobIsCorrectedPlannedRunAndThenRolledOutPromotedAndReverted() {
         browser.open("/ui/run");
-        browser.paste("#source", SHOP.replace("count", "conut"));
+        browser.edit("source", SHOP.replace("count", "conut"));
         browser.press("Plan");
         assertThat(browser.awaitText("#mistakes", "did you mean \"count\"")).contains("Line 3");
-        assertThat(browser.count(".mark[data-line='3']")).isOne();
+        assertThat(browser.count(".mistake[data-line='3']")).isOne();
 
-        browser.paste("#source", SHOP);
+        browser.edit("source", SHOP);
         browser.press("Plan");
         assertThat(browser.awaitText("#plan", "2 to create")).contains("Everything has room");
         assertThat(api.request("GET", "/v1/job/shop", null).status()).isEqualTo(404);
@@ -338,6 +277,13 @@ class ConsoleTest {
 
         browser.awaitCount("#jobs tbody tr", 5);
         assertThat(browser.text("#jobs")).contains("many-150", "many-154");
+        assertThat(browser.run("return document.activeElement.id")).isEqualTo("jobs");
+        browser.follow("many-150");
+        browser.awaitText("h1", "many-150");
+        browser.back();
+        browser.awaitText("#jobs", "many-154");
+        browser.reload();
+        browser.awaitText("#jobs", "many-154");
     }
 
     @Test
@@ -354,39 +300,6 @@ class ConsoleTest {
 
         browser.awaitText("h1", "needle");
         assertThat(browser.run(background)).isNotEqualTo(before);
-    }
-
-    @Test
-    void everyPageFitsAPhone() {
-        String id = "a_job_whose_name_is_much_too_long_for_one_line_of_a_narrow_screen";
-        api.register(TestJobs.service(id, 1, IDLE));
-        JsonNode allocation = running(id);
-        String node = "/ui/clients/" + allocation.path("NodeID").asString();
-        Map<String, String> landmarks = Map.of(
-                "/ui/",
-                "#node-map",
-                "/ui/jobs",
-                "#jobs table",
-                "/ui/jobs/" + id,
-                "#allocations table",
-                "/ui/jobs/" + id + "?tab=evaluations",
-                "#evaluations table",
-                "/ui/jobs/" + id + "?tab=definition",
-                "#definition",
-                "/ui/allocations/" + allocation.path("ID").asString(),
-                "#task-0 table",
-                node,
-                "#allocations table",
-                node + "?tab=attributes",
-                "#attributes table");
-
-        browser.narrowly(() -> landmarks.forEach((path, landmark) -> {
-            browser.open(path);
-            browser.awaitCount(landmark, 1);
-            assertThat(browser.run("return document.documentElement.scrollWidth <= innerWidth"))
-                    .as(path)
-                    .isEqualTo(true);
-        }));
     }
 
     @Test
@@ -413,7 +326,7 @@ class ConsoleTest {
             browser.fill("[name=secret]", "00000000-0000-0000-0000-000000000000" + Keys.ENTER);
             browser.awaitCount("#sign-in [role=alert]", 1);
 
-            signIn(reader);
+            browser.signIn(reader);
             browser.awaitText("#node-map", "theirs");
             assertThat(anonymous
                             .withHeaders(Map.of("X-Nomad-Token", reader))
@@ -421,9 +334,8 @@ class ConsoleTest {
                             .findValuesAsString("JobID"))
                     .containsOnly("theirs");
             browser.open("/ui/jobs/theirs?namespace=team");
-            browser.press("Scale");
-            browser.press("Scale");
-            browser.awaitText("dialog [role=alert]", "Permission denied");
+            browser.awaitText("#groups", "web");
+            assertThat(browser.text("main button")).doesNotContain("Scale");
         } finally {
             browser.open("/?ott=" + oneTime);
         }
@@ -481,18 +393,12 @@ class ConsoleTest {
             assertThat(ada.request("GET", "/v1/nodes", null).status()).isEqualTo(200);
             assertThat(ada.request("GET", "/v1/jobs", null).status()).isEqualTo(403);
         } finally {
-            signIn(api.headers().get("X-Nomad-Token"));
+            browser.signIn(api.headers().get("X-Nomad-Token"));
         }
     }
 
-    private static void signIn(String token) {
-        browser.open("/ui/settings/tokens");
-        browser.fill("[name=secret]", token + Keys.ENTER);
-        browser.awaitText("h1", "Overview");
-    }
-
     private static void submitShop(String release) {
-        api.register(api.post("/v1/jobs/parse", Map.of("JobHCL", SHOP.replace("\"one\"", "\"" + release + "\""))));
+        run(SHOP.replace("\"one\"", "\"" + release + "\""));
     }
 
     private static void assertShownAsText(String selector, String markup, String nextLink) {
@@ -500,13 +406,5 @@ class ConsoleTest {
         assertThat(browser.count("main img")).isZero();
         assertThat(browser.run("return window.ran")).isNull();
         browser.follow(nextLink);
-    }
-
-    private static JsonNode running(String job) {
-        return api.awaitAllocations(job, "running", 1).getFirst();
-    }
-
-    private static int countOf(String job) {
-        return api.get("/v1/job/" + job).at("/TaskGroups/0/Count").asInt();
     }
 }

@@ -10,7 +10,7 @@ import org.awaitility.core.ConditionTimeoutException;
 
 /** Waits for conditions, with a patience that suits a loaded machine and a launcher that may have to build. */
 public final class Waits {
-    private static final Duration PATIENCE = Duration.ofMinutes(3);
+    private static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patience.seconds", 180));
 
     private Waits() {}
 

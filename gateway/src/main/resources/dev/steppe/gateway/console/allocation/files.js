@@ -7,8 +7,8 @@ import { ClientPagination, table } from '../components/table.js';
 import { get, request, v1 } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { bytes, compareText } from '../core/format.js';
-import { Resource } from '../core/resource.js';
-import { currentLocation, paths } from '../core/router.js';
+import { may } from '../core/rights.js';
+import { parameter, paths } from '../core/router.js';
 
 /** @import { AllocationTab } from './page.js' */
 
@@ -55,15 +55,14 @@ function contents({ info, text }) {
 }
 
 /** @type {AllocationTab} */
-export function filesTab(live, { ID: id }) {
-  const segments = (currentLocation().query.get('path') ?? '').split('/').filter(Boolean);
+export function filesTab(live, { ID: id, Namespace }) {
+  const segments = parameter('path').split('/').filter(Boolean);
   const path = `/${segments.join('/')}`;
   /** @param {string[]} parts @param {string} label @param {string | false} [classes] */
   const link = (parts, label, classes) => h('a', { class: classes, href: paths.allocation(id, { tab: 'files', path: parts.join('/') }) }, label);
-  const pages = new ClientPagination();
+  const pages = new ClientPagination('files');
   const saving = new AsyncAction();
-  const resource = new Resource(() => open(id, path));
-  resource.refresh();
+  const resource = live.once(() => open(id, path));
 
   /** @param {Api.FileInfo[]} entries */
   const listing = (entries) => (entries.length
@@ -84,6 +83,8 @@ export function filesTab(live, { ID: id }) {
         info && info.Size <= MAX_DOWNLOAD_BYTES && h('button', { disabled: saving.busy, onclick: () => saving.run(() => download(id, path, info.Name, live.signal)) }, 'Download'),
         h('button', { onclick: () => resource.refresh() }, 'Refresh'),
       ],
-    }, saving.failure(), resourceView(resource, (found) => (found.entries ? listing(found.entries) : contents(found))));
+    }, saving.failure(), resource.error?.status === 403 && may('read-fs', Namespace)
+      ? emptyState('No token can read this', resource.error.message)
+      : resourceView(resource, (found) => (found.entries ? listing(found.entries) : contents(found))));
   };
 }

@@ -7,7 +7,7 @@ const ESCAPES = /\x1b\[[0-?]*[ -/]*[@-~]/g;
 
 /** An append-only log view. It updates its own element, so that a new line needs no redraw and a selection survives. */
 export class LogPane {
-  element = Object.assign(document.createElement('pre'), { id: 'log', className: 'log', tabIndex: 0, ariaLabel: 'Log' });
+  element = Object.assign(document.createElement('pre'), { id: 'log', className: 'log', tabIndex: 0, role: 'group', ariaLabel: 'Log' });
 
   #waiting = '';
   #length = 0;
@@ -39,12 +39,16 @@ export class LogPane {
       element.append(text);
     }
     this.#length += text.length;
+    const { scrollHeight, scrollTop } = element;
     while (this.#length > MAX_CHARACTERS && element.firstChild instanceof Text) {
-      this.#length -= element.firstChild.length;
-      element.firstChild.remove();
+      // A burst may be one node that holds nearly all, so only the excess is cut off.
+      const excess = Math.min(this.#length - MAX_CHARACTERS, element.firstChild.length);
+      this.#length -= excess;
+      element.firstChild.deleteData(0, excess);
+      if (!element.firstChild.length) {
+        element.firstChild.remove();
+      }
     }
-    if (atEnd) {
-      this.toEnd();
-    }
+    element.scrollTop = atEnd ? element.scrollHeight : scrollTop - (scrollHeight - element.scrollHeight);
   }
 }

@@ -2,15 +2,18 @@
 
 import { nodeLink, shortName } from '../components/allocations.js';
 import { confirmButton } from '../components/dialog.js';
-import { heading, relativeTime, tabs } from '../components/layout.js';
+import { chosenTab, heading, relativeTime } from '../components/layout.js';
+import { readById } from '../components/short-id.js';
 import { resourceView } from '../components/states.js';
 import { allocationBadges, isLive } from '../components/status.js';
-import { get, post, v1 } from '../core/api.js';
+import { post, v1 } from '../core/api.js';
 import { shortId } from '../core/format.js';
-import { currentLocation, paths } from '../core/router.js';
+import { may } from '../core/rights.js';
+import { paths } from '../core/router.js';
 import { filesTab } from './files.js';
-import { logsTab } from './logs.js';
+import { logsTab, mayReadLogs } from './logs.js';
 import { tasksTab } from './tasks.js';
+import { terminalTab } from './terminal.js';
 
 /** @import { LiveData } from '../core/live.js' */
 /** @import { Resource } from '../core/resource.js' */
@@ -20,13 +23,16 @@ import { tasksTab } from './tasks.js';
  * @typedef {(live: LiveData, allocation: Api.Allocation) => (allocation: Api.Allocation) => Child} AllocationTab
  */
 
-const LABELS = { '': 'Tasks', logs: 'Logs', files: 'Files' };
-const TABS = new Map([['', tasksTab], ['logs', logsTab], ['files', filesTab]]);
+/** @type {[string, string, AllocationTab][]} */
+const TABS = [['', 'Tasks', tasksTab], ['logs', 'Logs', logsTab], ['files', 'Files', filesTab], ['terminal', 'Terminal', terminalTab]];
+
+/** @param {string} namespace @returns {(tab: string) => boolean} */
+const offeredIn = (namespace) => (tab) => ({ logs: mayReadLogs(namespace), files: may('read-fs', namespace), terminal: may('alloc-exec', namespace) })[tab] ?? true;
 
 /** @param {Api.Allocation} allocation */
 function actions(allocation) {
   const { ID } = allocation;
-  return isLive(allocation) && allocation.DesiredStatus === 'run' && [
+  return isLive(allocation) && allocation.DesiredStatus === 'run' && may('alloc-lifecycle', allocation.Namespace) && [
     confirmButton('Restart', { question: `Restart ${shortName(allocation)}?`, effect: 'Its running tasks start again on the same node.', done: 'The tasks are restarting.' },
       () => post(v1`/client/allocation/${ID}/restart`, {})),
     confirmButton('Stop', { question: `Stop ${shortName(allocation)}?`, effect: 'It stops, and the scheduler places another if the job still needs one.', done: 'The allocation is stopping.', danger: true },
@@ -36,9 +42,9 @@ function actions(allocation) {
 
 /** @param {LiveData} live @param {string} id @returns {Page} */
 export function allocationPage(live, id) {
-  const [tab, createTab] = [...TABS].find(([candidate]) => candidate === currentLocation().query.get('tab')) ?? ['', tasksTab];
-  /** @type {Resource<Api.Allocation>} */
-  const resource = live.read('allocation', () => get(v1`/allocation/${id}`));
+  const tab = chosenTab(TABS, (other) => paths.allocation(id, { tab: other }));
+  /** @type {Resource<Api.Allocation | undefined>} */
+  const resource = live.read('allocation', () => readById('allocation', id, live.signal));
   live.follow(() => ({ topic: [`Allocation:${id}`] }));
   /** @type {ReturnType<AllocationTab> | undefined} */
   let content;
@@ -57,7 +63,7 @@ export function allocationPage(live, id) {
           summary: it && [`${shortId(id)} · version ${it.JobVersion} · on `, nodeLink(it), ' · created ', relativeTime(it.CreateTime)],
           actions: it && actions(it),
         }),
-        resourceView(resource, (value) => [tabs(LABELS, tab, (other) => paths.allocation(id, { tab: other })), (content ??= createTab(live, value))(value)]),
+        resourceView(resource, (value) => value && [tab.bar(offeredIn(value.Namespace)), (content ??= tab.create(live, value))(value)]),
       ];
     },
   };

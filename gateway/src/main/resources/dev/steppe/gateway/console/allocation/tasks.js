@@ -2,13 +2,16 @@
 
 import { jobLink, nodeLink } from '../components/allocations.js';
 import { gauge } from '../components/bars.js';
+import { confirmButton } from '../components/dialog.js';
 import { card, definitionList } from '../components/layout.js';
 import { badge, isLive } from '../components/status.js';
 import { table } from '../components/table.js';
-import { get, v1 } from '../core/api.js';
+import { get, post, v1 } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { bytes, dateTime, megahertz, shortId, sortedEntries } from '../core/format.js';
+import { may } from '../core/rights.js';
 import { paths } from '../core/router.js';
+import { mayReadLogs } from './logs.js';
 import { placementPanel } from './placement.js';
 
 /** @import { AllocationTab } from './page.js' */
@@ -18,6 +21,19 @@ const SAMPLES = 40;
 
 /** @param {Api.Allocation} allocation */
 export const tasksOf = (allocation) => allocation.Job?.TaskGroups.find(({ Name }) => Name === allocation.TaskGroup)?.Tasks ?? [];
+
+/**
+ * A task's last report says running for ever if its node went silent, and dead both after a success and after a stop.
+ * @param {Api.Allocation} allocation
+ * @param {string} name
+ */
+export function taskStatus({ TaskStates, ClientStatus, DesiredStatus }, name) {
+  const { State = 'pending', Failed = false, Restarts = 0 } = TaskStates?.[name] ?? {};
+  if (State === 'dead') {
+    return DesiredStatus !== 'run' && ClientStatus !== 'failed' ? 'stopped' : Failed ? 'failed' : ClientStatus === 'failed' ? 'ended' : 'complete';
+  }
+  return ['lost', 'unknown'].includes(ClientStatus) ? ClientStatus : State === 'pending' && Restarts > 0 ? 'restarting' : State;
+}
 
 /**
  * A sparkline of the samples taken since the page was opened.
@@ -48,14 +64,18 @@ function usage(samples, granted) {
  */
 function taskCard(allocation, task, at, samples, statsError) {
   const state = allocation.TaskStates?.[task.Name];
-  const running = state?.State === 'running';
+  const status = taskStatus(allocation, task.Name);
+  const running = status === 'running';
   const events = state?.Events?.toReversed() ?? [];
   return card({
     id: `task-${at}`,
-    title: [task.Name, badge(state?.Failed ? 'failed' : (state?.State ?? 'pending'))],
+    title: [task.Name, badge(status)],
     aside: [
       h('span.muted', [task.Driver, task.Lifecycle?.Hook, state && state.Restarts > 0 && `restarted ${state.Restarts}×`].filter(Boolean).join(' · ')),
-      h('a.button', { href: paths.allocation(allocation.ID, { tab: 'logs', task: task.Name }) }, 'Logs'),
+      mayReadLogs(allocation.Namespace) && h('a.button', { href: paths.allocation(allocation.ID, { tab: 'logs', task: task.Name }) }, 'Logs'),
+      running && may('alloc-lifecycle', allocation.Namespace) && confirmButton('Restart task', {
+        question: `Restart ${task.Name}?`, effect: 'It starts again on the same node. The other tasks keep running.', done: 'The task is restarting.',
+      }, () => post(v1`/client/allocation/${allocation.ID}/restart`, { TaskName: task.Name })),
     ],
   },
   running && (statsError
@@ -94,7 +114,7 @@ export function tasksTab(live, first) {
   let newest = first;
   /** @type {Api.AllocationStats[]} */
   let samples = [];
-  const placement = placementPanel(first);
+  const placement = placementPanel(live, first);
   const stats = live.poll(async () => {
     if (isLive(newest)) {
       /** @type {Api.AllocationStats} */

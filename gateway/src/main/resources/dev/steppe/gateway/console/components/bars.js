@@ -6,9 +6,6 @@ import { toneOf } from './status.js';
 
 const NEARLY_FULL = 0.9;
 
-/** @type {(keyof Api.GroupSummary)[]} */
-const ALLOCATION_STATES = ['Running', 'Starting', 'Queued', 'Unknown', 'Failed', 'Lost', 'Complete'];
-
 /**
  * The resources of a node.
  * @type {[name: Api.Dimension, label: string, format: AmountFormat][]}
@@ -53,13 +50,12 @@ export function legend(parts) {
   return h('div.legend', parts.filter(([, size]) => size > 0).map(([state, size, tone]) => h('span', { class: tone ?? toneOf(state) }, `${number(size)} ${state}`)));
 }
 
-/** @param {Api.GroupSummary[]} summaries */
-export function allocationCounts(summaries) {
-  /** @type {Segment[]} */
-  const parts = ALLOCATION_STATES
-    .map((state) => [state.toLowerCase(), sum(summaries, (counts) => counts[state] ?? 0), state === 'Starting' ? 'info' : undefined]);
-  // Completed allocations would crowd out the others, so they are shown only if there are no others.
-  const active = parts.slice(0, -1);
-  const shown = active.some(([, size]) => size > 0) ? active : parts;
-  return shown.some(([, size]) => size > 0) ? h('div.counts', stackedBar(shown), legend(shown)) : h('span.muted', 'None');
+/** @param {Segment[]} parts */
+export const countBar = (parts) => (parts.some(([, size]) => size > 0) ? h('div.counts', stackedBar(parts), legend(parts)) : h('span.muted', 'None'));
+
+/** @param {Api.GroupHealth[]} groups */
+export function allocationCounts(groups) {
+  /** @param {keyof Api.GroupHealth} name */
+  const total = (name) => sum(groups, (group) => group[name]);
+  return countBar([['running', total('Up')], ['complete', total('Complete'), 'accent'], ['starting', total('Starting')], ['waiting', total('Waiting')], ['failing', total('Failing')]]);
 }

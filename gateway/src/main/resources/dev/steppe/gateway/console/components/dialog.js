@@ -7,22 +7,23 @@ import { AsyncAction } from './action.js';
 import { form } from './fields.js';
 import { toast } from './toast.js';
 
-/** @type {{title: string, view: () => Child, key: number} | undefined} */
+/** @type {{title: string, view: () => Child, key: number, closed: AbortController} | undefined} */
 let open;
 let opened = 0;
 
 const element = () => document.querySelector('dialog');
 
-/** @param {string} title @param {() => Child} view */
-export function openDialog(title, view) {
+/** @param {string} title @param {() => Child} view @param {AbortController} closed aborted when the dialog closes */
+export function openDialog(title, view, closed = new AbortController()) {
   closeDialog();
-  open = { title, view, key: ++opened };
+  open = { title, view, key: ++opened, closed };
   redrawNow();
   element()?.showModal();
 }
 
 export function closeDialog() {
   element()?.close();
+  open?.closed.abort();
   open = undefined;
 }
 
@@ -36,11 +37,13 @@ export function finishDialog(done) {
 export function dialogView() {
   const shown = open;
   const onclose = () => {
+    shown?.closed.abort();
     open = open === shown ? undefined : open;
   };
   return shown && h('dialog', { key: shown.key, 'aria-labelledby': 'dialog-title', onclose },
     h('h2', { id: 'dialog-title' }, shown.title),
-    shown.view());
+    shown.view(),
+    h('button.plain.close', { 'aria-label': 'Close the dialog', onclick: closeDialog }, '×'));
 }
 
 /** @param {string} label @param {AsyncAction} action @param {{danger?: boolean, disabled?: boolean}} options */
@@ -54,19 +57,27 @@ export function dialogButtons(label, action, { danger = false, disabled = false 
 }
 
 /**
+ * A dialog with a form. It stays open, and shows why, if the work fails.
+ * @param {{title: string, label: string, done: string, danger?: boolean}} options
+ * @param {() => Child} view
+ * @param {() => Promise<unknown>} work
+ */
+export function openForm({ title, label, done, danger }, view, work) {
+  const action = new AsyncAction();
+  const submit = () => action.run(async () => {
+    await work();
+    finishDialog(done);
+  });
+  openDialog(title, () => form(submit, view(), dialogButtons(label, action, { danger })));
+}
+
+/**
  * A button that asks for confirmation first.
  * @param {string} label
  * @param {{question: string, effect: string, done: string, danger?: boolean, primary?: boolean, disabled?: boolean}} options
  * @param {() => Promise<unknown>} work
  */
 export function confirmButton(label, { question, effect, done, danger, primary, disabled }, work) {
-  const onclick = () => {
-    const action = new AsyncAction();
-    const submit = () => action.run(async () => {
-      await work();
-      finishDialog(done);
-    });
-    openDialog(question, () => form(submit, h('p', effect), dialogButtons(label, action, { danger })));
-  };
+  const onclick = () => openForm({ title: question, label, done, danger }, () => h('p', effect), work);
   return h('button', { key: label, class: danger ? 'danger' : primary && 'primary', disabled, onclick }, label);
 }

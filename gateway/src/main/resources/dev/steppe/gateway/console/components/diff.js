@@ -1,11 +1,21 @@
 // The difference between two versions of a job, as `job plan` and `job history` give it.
 
 import { h } from '../core/dom.js';
+import { duration } from '../core/format.js';
 
 const SIGNS = { None: '', Added: '+', Deleted: '−', Edited: '~' };
 
 /** A new job lists every default, which would bury what its author wrote. */
 const UNSET = new Set(['', '0', 'false']);
+
+/** The API gives these fields in nanoseconds. A user's own keys, as in `Env[DELAY]`, end with a bracket. */
+const DURATION_FIELD = /(Timeout|Deadline|Delay|Interval|Time|Stagger|Duration|After|Disconnect|Grace|Splay|TTL|Period|Cooldown)$/;
+
+/** @param {string} name @param {string} value */
+function readable(name, value) {
+  const isWait = (name === 'Min' || name === 'Max') && value.endsWith('000000');
+  return (DURATION_FIELD.test(name) || isWait) && /^\d+$/.test(value) ? duration(Number(value)) : value;
+}
 
 /** @template {Api.Change} T @param {Api.List<T> | undefined} parts */
 const changed = (parts) => (parts ?? []).filter((part) => part.Type !== 'None');
@@ -19,8 +29,8 @@ function line(part, depth, ...content) {
 
 /** @param {Api.FieldDiff} field @param {number} depth */
 function fieldLine(field, depth) {
-  const before = field.Type !== 'Added' && h('del', field.Old);
-  const after = field.Type !== 'Deleted' && h('ins', field.New);
+  const before = field.Type !== 'Added' && h('del', readable(field.Name, field.Old));
+  const after = field.Type !== 'Deleted' && h('ins', readable(field.Name, field.New));
   return line(field, depth, `${field.Name}: `, before, before && after && ' → ', after);
 }
 

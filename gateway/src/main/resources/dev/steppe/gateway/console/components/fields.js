@@ -28,6 +28,11 @@ export function field(label, attributes, value, change) {
   return h('label.field', h('span', label), h('input', { ...attributes, value, oninput: (event) => change(event.target.value) }));
 }
 
+/** @param {string} label @param {Props} attributes @param {string} value @param {(value: string) => unknown} change */
+export function textArea(label, attributes, value, change) {
+  return h('label.field', h('span', label), h('textarea', { rows: 8, spellcheck: 'false', ...attributes, value, oninput: (event) => change(event.target.value) }));
+}
+
 /**
  * A few buttons, of which one is pressed.
  * @param {string} label

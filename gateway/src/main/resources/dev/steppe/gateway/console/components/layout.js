@@ -2,6 +2,7 @@
 
 import { h } from '../core/dom.js';
 import { dateTime, timeAgo } from '../core/format.js';
+import { parameter } from '../core/router.js';
 
 /** @param {{title: string, trail?: Breadcrumb[], badges?: Child, summary?: Child, actions?: Child}} options */
 export function heading({ title, trail = [], badges, summary, actions }) {
@@ -20,10 +21,18 @@ export function card({ id, title, aside, tone }, ...content) {
     content);
 }
 
-/** @param {Record<string, string>} labels @param {string} selected @param {(name: string) => string} hrefOf */
-export function tabs(labels, selected, hrefOf) {
-  return h('nav.tabs', { 'aria-label': 'Sections' },
-    Object.entries(labels).map(([name, label]) => h('a', { href: hrefOf(name), 'aria-current': name === selected && 'page' }, label)));
+/**
+ * The tab that the address names, or else the first.
+ * @template T
+ * @param {[name: string, label: string, create: T][]} all
+ * @param {(tab: string) => string} hrefOf
+ */
+export function chosenTab(all, hrefOf) {
+  const [name, , create] = all.find(([candidate]) => candidate === parameter('tab')) ?? all[0];
+  /** @param {(name: string) => boolean} [offered] */
+  const bar = (offered = () => true) => h('nav.tabs', { 'aria-label': 'Sections' }, all.filter(([other]) => other === name || offered(other)).map(([other, label]) =>
+    h('a', { key: other, href: hrefOf(other), 'aria-current': other === name && 'page' }, label)));
+  return { name, create, bar };
 }
 
 /**

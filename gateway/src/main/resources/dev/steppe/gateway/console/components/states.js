@@ -1,6 +1,7 @@
 // The empty, loading and error states of a view.
 
 import { h } from '../core/dom.js';
+import { tokenIsInvalid } from '../core/rights.js';
 import { paths, reloadPage } from '../core/router.js';
 import { token } from '../core/token.js';
 import { notice } from './layout.js';
@@ -14,7 +15,8 @@ export const loadingState = () => h('div.loading', { role: 'status', 'aria-label
 export function errorState(error) {
   if (error.status === 403) {
     const signIn = h('a.button.primary', { href: paths.signIn() }, token() ? 'Use another token' : 'Sign in');
-    return emptyState(token() ? 'Your token does not allow this' : 'Sign in to see this', error.message, signIn);
+    const title = !token() ? 'Sign in to see this' : tokenIsInvalid() ? 'Your token has expired or was deleted' : 'Your token does not allow this';
+    return emptyState(title, error.message, signIn);
   }
   if (error.status === 404) {
     return emptyState('Not found', error.message);

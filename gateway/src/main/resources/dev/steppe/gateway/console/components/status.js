@@ -4,10 +4,10 @@ import { h } from '../core/dom.js';
 
 /** @type {Record<string, string[]>} */
 const TONES = {
-  good: ['running', 'ready', 'successful', 'healthy', 'stable', 'success'],
-  warn: ['pending', 'queued', 'starting', 'blocked', 'paused', 'draining', 'initializing', 'unknown', 'disconnected', 'ineligible', 'stopping'],
-  bad: ['failed', 'lost', 'down', 'unhealthy', 'error', 'failure'],
-  info: ['canary', 'current', 'leader'],
+  good: ['running', 'ready', 'successful', 'healthy', 'stable', 'success', 'complete', 'passing', 'ok', 'allow', 'up'],
+  warn: ['pending', 'queued', 'blocked', 'paused', 'draining', 'initializing', 'unknown', 'disconnected', 'ineligible', 'stopping', 'restarting', 'waiting', 'rolled-back', 'warning'],
+  bad: ['failed', 'lost', 'down', 'unhealthy', 'error', 'failure', 'degraded', 'failing', 'critical', 'problem', 'deny', 'expired'],
+  info: ['starting', 'canary', 'current', 'leader'],
 };
 
 /** @param {string} status */
@@ -15,9 +15,6 @@ export const toneOf = (status) => Object.keys(TONES).find((tone) => TONES[tone].
 
 /** @param {string} status @param {string} tone */
 export const badge = (status, tone = toneOf(status)) => h('span.badge', { class: tone }, status);
-
-/** @param {Api.JobBase} job */
-export const jobStatus = (job) => (job.Stop ? 'stopped' : job.Status);
 
 /** @param {Api.NodeBase} node */
 export function nodeStatus(node) {
@@ -30,12 +27,25 @@ export function nodeStatus(node) {
 /** @param {Api.AllocationListItem} allocation */
 export const isLive = (allocation) => ['pending', 'running', 'unknown'].includes(allocation.ClientStatus);
 
+/**
+ * The API calls whatever has stopped in good order complete, and an allocation running while any of its tasks is.
+ * @param {Api.AllocationListItem} allocation
+ */
+function allocationStatus(allocation) {
+  const { ClientStatus, DesiredStatus, TaskStates } = allocation;
+  if (DesiredStatus !== 'run') {
+    return isLive(allocation) ? 'stopping' : ClientStatus === 'complete' ? 'stopped' : ClientStatus;
+  }
+  const restarts = Object.values(TaskStates ?? {}).some((task) => task.State === 'pending' && task.Restarts > 0);
+  return restarts && ['pending', 'running'].includes(ClientStatus) ? 'restarting' : ClientStatus;
+}
+
 /** @param {Api.AllocationListItem} allocation */
 export function allocationBadges(allocation) {
   const { Healthy, Canary } = allocation.DeploymentStatus ?? {};
   const live = isLive(allocation);
   return h('span.row.tight',
-    badge(live && allocation.DesiredStatus !== 'run' ? 'stopping' : allocation.ClientStatus),
+    badge(allocationStatus(allocation)),
     live && Canary && badge('canary'),
     live && Healthy === false && badge('unhealthy'));
 }

@@ -3,6 +3,9 @@
 import { getPage } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { number } from '../core/format.js';
+import { parameter, recall, remember, updateQuery } from '../core/router.js';
+import { searchBox } from './fields.js';
+import { emptyState, resourceView } from './states.js';
 
 /** @import { LiveData } from '../core/live.js' */
 /** @import { Resource } from '../core/resource.js' */
@@ -13,8 +16,8 @@ const PAGE_SIZE = 50;
 export function table(columns, rows, keyOf) {
   const shown = columns.filter((column) => column !== false);
   return h('div.scroller', h('table',
-    h('thead', h('tr', shown.map(([label, , classes]) => h('th', { scope: 'col', class: classes }, label)))),
-    h('tbody', rows.map((row) => h('tr', { key: keyOf?.(row) }, shown.map(([, cell, classes]) => h('td', { class: classes }, cell(row))))))));
+    h('thead', h('tr', shown.map(([label, , classes]) => h('th', { scope: 'col', class: classes }, label || h('span.unseen', 'Actions'))))),
+    h('tbody', rows.map((row) => h('tr', { key: keyOf?.(row) }, shown.map(([label, cell, classes]) => h('td', { class: classes, 'data-label': label }, cell(row))))))));
 }
 
 /** @param {string} label @param {(() => unknown) | false} back @param {(() => unknown) | false} forward */
@@ -27,14 +30,23 @@ function pager(label, back, forward) {
 
 /** Paginates a list that is already loaded. */
 export class ClientPagination {
-  #page = 0;
+  #page;
 
-  constructor(size = PAGE_SIZE) {
+  /** @param {string} name tells the lists of one page apart */
+  constructor(name, size = PAGE_SIZE) {
+    this.key = `page of ${name}`;
     this.size = size;
+    this.#page = recall(this.key, 0);
   }
 
   reset() {
-    this.#page = 0;
+    this.#goTo(0);
+  }
+
+  /** @param {number} page */
+  #goTo(page) {
+    this.#page = page;
+    remember(this.key, page);
   }
 
   /** @template T @param {T[]} all @param {(rows: T[]) => Child} view */
@@ -43,7 +55,7 @@ export class ClientPagination {
     const from = this.#page * this.size;
     const to = Math.min(all.length, from + this.size);
     const label = `${number(from + 1)}–${number(to)} of ${number(all.length)}`;
-    return [view(all.slice(from, to)), pager(label, from > 0 && (() => this.#page--), to < all.length && (() => this.#page++))];
+    return [view(all.slice(from, to)), pager(label, from > 0 && (() => this.#goTo(this.#page - 1)), to < all.length && (() => this.#goTo(this.#page + 1)))];
   }
 }
 
@@ -53,12 +65,14 @@ export class ClientPagination {
  */
 export class ServerPagination {
   /** @type {string[]} */
-  #tokens = [];
+  #tokens;
   /** @type {number | undefined} */
   #debounce;
 
   /** @param {LiveData} live @param {string} path @param {() => Query} query @param {number} size */
   constructor(live, path, query, size = PAGE_SIZE) {
+    this.key = `page of ${path}`;
+    this.#tokens = recall(this.key, []);
     /** @type {Resource<{rows: T[], next: string | null}>} */
     this.resource = live.read(path, () => getPage(path, { ...query(), per_page: size, next_token: this.#tokens.at(-1) }));
   }
@@ -66,6 +80,7 @@ export class ServerPagination {
   /** Starts again with another query, once the user has paused. */
   reset() {
     this.#tokens = [];
+    remember(this.key, []);
     clearTimeout(this.#debounce);
     this.#debounce = setTimeout(() => this.resource.refresh(), 150);
   }
@@ -75,10 +90,47 @@ export class ServerPagination {
     /** @param {string[]} tokens */
     const goToPage = (tokens) => () => {
       this.#tokens = tokens;
+      remember(this.key, tokens);
       return this.resource.refresh();
     };
     const back = this.#tokens.length > 0 && goToPage(this.#tokens.slice(0, -1));
     const forward = next ? goToPage([...new Set([...this.#tokens, next])]) : false;
     return pager(`Page ${this.#tokens.length + 1}`, back, forward);
   }
+}
+
+/**
+ * A list's filters, which live in the address.
+ * @param {string[]} names
+ * @param {() => void} changed
+ */
+export function addressFilters(names, changed) {
+  const values = Object.fromEntries(names.map((name) => [name, parameter(name)]));
+  /** @param {string} name @returns {(value: string) => void} */
+  const set = (name) => (value) => {
+    values[name] = value;
+    updateQuery(values);
+    changed();
+  };
+  return { values, set };
+}
+
+/**
+ * A loaded list in pages, with a box that filters it by text.
+ * @template T
+ * @param {{id: string, label: string, textOf: (row: T) => string, columns: () => (Column<T> | false)[], none: Child}} options
+ * @returns {(resource: {value?: T[], error?: Failure}) => Child}
+ */
+export function searchableTable({ id, label, textOf, columns, none }) {
+  const pages = new ClientPagination(id);
+  const { values, set } = addressFilters(['search'], () => pages.reset());
+  /** @param {T[]} all */
+  const list = (all) => {
+    const found = all.filter((row) => textOf(row).toLowerCase().includes(values.search.trim().toLowerCase()));
+    return found.length ? pages.view(found, (rows) => table(columns(), rows, textOf)) : all.length ? emptyState('Nothing matches', 'Try a shorter search.') : none;
+  };
+  return (resource) => [
+    h('div.row.filters', searchBox(label, values.search, set('search'))),
+    h('div.card', { id }, resourceView(resource, list)),
+  ];
 }

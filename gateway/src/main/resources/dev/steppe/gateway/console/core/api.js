@@ -5,7 +5,7 @@ import { token } from './token.js';
 
 const TIMEOUT_MS = 60_000;
 
-/** @typedef {{query?: Query, method?: string, body?: unknown, signal?: AbortSignal, secret?: string}} RequestOptions */
+/** @typedef {{query?: Query, method?: string, body?: unknown, text?: string, signal?: AbortSignal, secret?: string}} RequestOptions */
 
 export class ApiError extends Error {
   /** @param {number} status 0 if there was no answer @param {string} message */
@@ -17,6 +17,15 @@ export class ApiError extends Error {
 
 /** @param {unknown} thrown @returns {Failure} */
 export const asFailure = (thrown) => (thrown instanceof Error ? thrown : new Error(String(thrown)));
+
+/** The refusal of a write whose target is no longer as the user saw it. */
+export const changedMeanwhile = () => new ApiError(409, 'Nothing was changed: it exists already, or someone has changed it since you opened it.');
+
+/**
+ * For a read whose 404 only means that there is nothing.
+ * @param {Failure} error
+ */
+export const nullIfMissing = (error) => (error.status === 404 ? null : Promise.reject(error));
 
 /**
  * A template tag for a path under `/v1`. Each value is encoded as one segment.
@@ -30,7 +39,7 @@ export const v1 = (parts, ...values) => `/v1${String.raw(parts, ...values.map(en
  * @param {Query} parameters
  * @returns {string}
  */
-function queryString(parameters) {
+export function queryString(parameters) {
   const pairs = Object.entries(parameters).flatMap(([name, value]) => [value].flat().map((one) => [name, String(one ?? '')]));
   const text = String(new URLSearchParams(pairs.filter(([, value]) => value !== '')));
   return text && `?${text}`;
@@ -42,12 +51,12 @@ function queryString(parameters) {
  * @param {RequestOptions} options
  * @returns {Promise<Response>}
  */
-export async function request(path, { query, method = 'GET', body, signal, secret = token() } = {}) {
+export async function request(path, { query, method = 'GET', body, text, signal, secret = token() } = {}) {
   let response;
   try {
     response = await fetch(path + queryString({ region: currentLocation().region, ...query }), {
       method,
-      body: JSON.stringify(body),
+      body: text ?? JSON.stringify(body),
       headers: secret ? { 'X-Nomad-Token': secret } : {},
       cache: 'no-store',
       signal: signal ?? AbortSignal.timeout(TIMEOUT_MS),
@@ -68,6 +77,15 @@ export const get = async (path, query) => (await request(path, { query })).json(
 
 /** @template T @param {string} path @param {unknown} body @param {Query} [query] @returns {Promise<T>} */
 export const post = async (path, body, query) => (await request(path, { method: 'POST', body, query })).json();
+
+/** @param {string} path @param {Query} [query] */
+export const remove = (path, query) => request(path, { method: 'DELETE', query });
+
+/**
+ * Encodes a name whose slashes are part of the route, such as a variable's path.
+ * @param {string} name
+ */
+export const segments = (name) => name.split('/').map(encodeURIComponent).join('/');
 
 /** @template T @param {string} path @param {Query} query @returns {Promise<{rows: T[], next: string | null}>} */
 export async function getPage(path, query) {
@@ -98,10 +116,3 @@ export const allOf = (...terms) => terms.filter(Boolean).join(' and ');
  * @param {string} value
  */
 export const equals = (field, value) => value && `${field} == ${JSON.stringify(value)}`;
-
-/**
- * A filter term that matches plain text, ignoring case.
- * @param {string} field
- * @param {string} text
- */
-export const containsText = (field, text) => text && `${field} matches ${JSON.stringify(`(?i)${text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}`)}`;

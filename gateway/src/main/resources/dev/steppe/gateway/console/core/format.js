@@ -72,3 +72,28 @@ export function timeAgo(time) {
   const span = `${Math.floor(Math.abs(seconds) / size)}${unit}`;
   return seconds > 0 ? `${span} ago` : `in ${span}`;
 }
+
+/**
+ * "1h30m", as job files spell it.
+ * @param {number} nanoseconds
+ */
+export function duration(nanoseconds) {
+  let left = Math.round(nanoseconds / 1e6);
+  return Object.entries({ h: 3_600_000, m: 60_000, s: 1000, ms: 1 }).map(([unit, size]) => {
+    const whole = Math.floor(left / size);
+    left -= whole * size;
+    return whole ? `${whole}${unit}` : '';
+  }).join('') || '0s';
+}
+
+/** @param {string} base64 */
+export const fromBase64 = (base64) => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+
+/** @param {string} text encoded as UTF-8 */
+export const toBase64 = (text) => btoa(Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join(''));
+
+/**
+ * Splits a comma-separated list.
+ * @param {string} text
+ */
+export const words = (text) => text.split(',').map((word) => word.trim()).filter(Boolean);

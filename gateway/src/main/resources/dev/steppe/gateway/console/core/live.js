@@ -17,6 +17,9 @@ const DELAY_FACTOR = 4;
 const MAX_IDLE_MS = 15_000;
 const POLL_MS = 3_000;
 
+/** A frozen cluster closes no connection, so only a call that gets no answer shows it. */
+const PROBE_TIMEOUT_MS = 5_000;
+
 /**
  * Waits for a time, or until the signal aborts.
  * @param {number} milliseconds
@@ -108,15 +111,36 @@ export class LiveData {
    * Reloads at intervals, for data that has no events, such as a task's memory use.
    * @template T
    * @param {() => Promise<T>} load
+   * @param {AbortSignal} [until] ends it sooner than the page does
    */
-  poll(load) {
+  poll(load, until) {
+    const signal = until ? AbortSignal.any([this.signal, until]) : this.signal;
     const resource = new Resource(load);
     (async () => {
-      while (!this.signal.aborted) {
+      while (!signal.aborted) {
         const began = performance.now();
         await resource.refresh();
-        await sleep(Math.max(POLL_MS, (performance.now() - began) * DELAY_FACTOR), this.signal);
-        await untilVisible(this.signal);
+        await sleep(Math.max(POLL_MS, (performance.now() - began) * DELAY_FACTOR), signal);
+        await untilVisible(signal);
+      }
+    })();
+    return resource;
+  }
+
+  /**
+   * Reads once, and then again only while the last try failed in a way that may pass.
+   * @template T
+   * @param {() => Promise<T>} load
+   */
+  once(load) {
+    const resource = new Resource(load);
+    (async () => {
+      await resource.refresh();
+      while (!this.signal.aborted) {
+        if (resource.error && !isPermanent(resource.error)) {
+          await resource.refresh();
+        }
+        await sleep(POLL_MS, this.signal);
       }
     })();
     return resource;
@@ -132,6 +156,7 @@ export class LiveData {
   }
 
   async start() {
+    this.#watch();
     while (!this.signal.aborted) {
       waiting = new AbortController();
       const signal = AbortSignal.any([this.signal, waiting.signal]);
@@ -153,9 +178,24 @@ export class LiveData {
     this.#stopped.abort();
   }
 
+  /** Runs beside the loop of reads, which may be waiting for a whole minute. */
+  async #watch() {
+    while (!this.signal.aborted) {
+      await sleep(POLL_MS, this.signal);
+      await untilVisible(this.signal);
+      const before = this.leader;
+      if (!this.signal.aborted) {
+        await this.#newestIndex();
+      }
+      if (this.leader !== before && !this.signal.aborted) {
+        reloadNow();
+      }
+    }
+  }
+
   async #newestIndex() {
     try {
-      const response = await request(v1`/status/leader`);
+      const response = await request(v1`/status/leader`, { signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) });
       this.leader = await response.json();
       this.#report(!this.leader ? 'leaderless' : this.status === 'polling' ? 'polling' : 'live');
       return Number(response.headers.get('X-Nomad-Index'));
@@ -170,11 +210,11 @@ export class LiveData {
   async #nextEvent(index, signal) {
     const query = { namespace: '*', ...this.#subscription(), index: index + 1 };
     if (!query.topic.length) {
-      return sleep(MAX_IDLE_MS, signal);
+      return sleep(POLL_MS, signal);
     }
     try {
       const stream = (await getStream(v1`/event/stream`, query, signal)).getReader();
-      this.#report('live');
+      this.#report(this.leader ? 'live' : this.status);
       let chunk;
       do {
         chunk = await stream.read();

@@ -29,6 +29,16 @@ export const paths = {
   node: (id, query) => address(`/ui/clients/${encodeURIComponent(id)}`, query),
   /** @param {PageQuery} [query] */
   submit: (query) => address('/ui/run', query),
+  /** @param {PageQuery} [query] */
+  services: (query) => address('/ui/services', query),
+  /** @param {PageQuery} [query] */
+  variables: (query) => address('/ui/variables', query),
+  /** @param {PageQuery} [query] */
+  volumes: (query) => address('/ui/volumes', query),
+  namespaces: () => address('/ui/namespaces'),
+  /** @param {PageQuery} [query] */
+  access: (query) => address('/ui/access', query),
+  servers: () => address('/ui/servers'),
   signIn: () => address('/ui/settings/tokens'),
 };
 
@@ -55,8 +65,24 @@ export const reloadPage = () => listener();
  * @param {PageQuery} parameters
  */
 export function updateQuery(parameters) {
-  history.replaceState(null, '', address(currentLocation().path, { ...Object.fromEntries(currentLocation().query), ...parameters }));
+  history.replaceState(history.state, '', address(currentLocation().path, { ...Object.fromEntries(currentLocation().query), ...parameters }));
 }
+
+/**
+ * A parameter of the address, or the empty string.
+ * @param {string} name
+ */
+export const parameter = (name) => currentLocation().query.get(name) ?? '';
+
+/**
+ * Stores what a reload and the Back button should keep, but a shared link should not.
+ * @param {string} key
+ * @param {unknown} value
+ */
+export const remember = (key, value) => history.replaceState({ ...history.state, [key]: value }, '');
+
+/** @template T @param {string} key @param {T} otherwise @returns {T} */
+export const recall = (key, otherwise) => history.state?.[key] ?? otherwise;
 
 /** @param {() => void} open */
 export function onNavigate(open) {

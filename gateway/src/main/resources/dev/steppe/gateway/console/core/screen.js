@@ -1,6 +1,7 @@
 // Draws the whole console from its state, at most once a frame.
 
 import { patch } from './dom.js';
+import { keepFocus } from './focus.js';
 
 let draw = () => {};
 let scheduled = false;
@@ -23,4 +24,5 @@ export function redraw() {
 export function redrawNow() {
   scheduled = false;
   draw();
+  keepFocus();
 }

@@ -3,8 +3,9 @@
 import { toggle } from '../components/fields.js';
 import { card, notice } from '../components/layout.js';
 import { resourceView } from '../components/states.js';
-import { get, v1 } from '../core/api.js';
+import { get, nullIfMissing, v1 } from '../core/api.js';
 import { h } from '../core/dom.js';
+import { variablesOf } from '../submit/job-file.js';
 
 /** @import { JobTab } from './page.js' */
 
@@ -18,7 +19,7 @@ const isChanged = (part) => part.Type !== 'None';
  * @param {Api.Diff} diff
  * @returns {boolean}
  */
-function keepsSpec({ Fields, Objects, TaskGroups, Tasks }) {
+export function keepsSpec({ Fields, Objects, TaskGroups, Tasks }) {
   return (Fields ?? []).filter(isChanged).every(({ Name }) => Name === 'Count' || Name === 'Stop')
     && ![...(Objects ?? []), ...(Tasks ?? [])].some(isChanged)
     && (TaskGroups ?? []).every(keepsSpec);
@@ -36,7 +37,7 @@ export async function loadDefinition(id, namespace) {
   const [job] = Versions;
   for (const [at, { Version: version }] of Versions.entries()) {
     /** @type {Api.JobSubmission | null} */
-    const source = await get(v1`/job/${id}/submission`, { namespace, version }).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+    const source = await get(v1`/job/${id}/submission`, { namespace, version }).catch(nullIfMissing);
     if (source || !Diffs?.[at] || !keepsSpec(Diffs[at])) {
       return { job, source };
     }
@@ -48,7 +49,7 @@ export async function loadDefinition(id, namespace) {
  * A warning if the source text is older than the job's counts, or else the empty string.
  * @param {JobDefinition} definition
  */
-export const staleSourceWarning = ({ job, source }) =>
+const staleSourceWarning = ({ job, source }) =>
   (source && source.Version !== job.Version ? `This is the text of version ${source.Version}. The job has since been scaled, stopped or started, so its counts may differ.` : '');
 
 /** @type {JobTab} */
@@ -61,5 +62,6 @@ export function definitionTab(live, { id, namespace }) {
     aside: source ? toggle('Form', ['Source', 'JSON'], form, (other) => (form = other)) : h('span.muted', 'This version has no source text.'),
   },
   form === 'Source' && staleSourceWarning({ job, source }) && notice('info', staleSourceWarning({ job, source })),
+  source && variablesOf(source) && [h('h3', 'Variables in use'), h('pre.listing', { id: 'variables-in-use', tabindex: 0 }, variablesOf(source)), h('h3', 'Job file')],
   h('pre.listing', { tabindex: 0 }, source && form === 'Source' ? source.Source : JSON.stringify(job, null, 2))));
 }

@@ -27,7 +27,7 @@ export function evaluationsTab(live, { id, namespace }) {
     const all = await get(v1`/job/${id}/evaluations`, { namespace });
     return all.sort((a, b) => b.CreateIndex - a.CreateIndex);
   });
-  const pages = new ClientPagination();
+  const pages = new ClientPagination('evaluations');
   return () => h('div.card', { id: 'evaluations' }, resourceView(evaluations, (all) => (all.length
     ? pages.view(all, (rows) => table(COLUMNS, rows, (it) => it.ID))
     : emptyState('No evaluations', 'Those that have ended are collected after an hour.'))));

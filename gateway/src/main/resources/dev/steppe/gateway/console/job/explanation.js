@@ -1,8 +1,9 @@
-// Why some of a job's allocations are not running, and what would place them.
+// What is wrong with a job, what it waits for, and what would place it.
 
 import { stackedBar } from '../components/bars.js';
 import { card } from '../components/layout.js';
 import { resourceView } from '../components/states.js';
+import { toneOf } from '../components/status.js';
 import { get, v1 } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { count, hasItems, number, shortId } from '../core/format.js';
@@ -11,21 +12,6 @@ import { paths } from '../core/router.js';
 /** @import { LiveData } from '../core/live.js' */
 /** @import { Resource } from '../core/resource.js' */
 /** @import { JobKey } from './page.js' */
-
-/**
- * An explanation runs the scheduler, so it is requested only while allocations are missing or a rollout is unfinished.
- * @param {Api.Job} job
- * @param {Api.JobSummary | undefined} summary
- * @param {Api.Deployment | null | undefined} deployment
- */
-function needsExplanation(job, summary, deployment) {
-  const unfinished = ['running', 'paused', 'failed'].includes(deployment?.Status ?? '');
-  return !job.Stop && summary !== undefined && job.TaskGroups.some(({ Name, Count }) => {
-    const { Queued = 0, Starting = 0, Running = 0, Unknown = 0, Complete = 0 } = summary.Summary?.[Name] ?? {};
-    // A task that waits for a template, or to restart after a crash, counts as starting.
-    return unfinished || Queued + Starting + Unknown > 0 || (job.Type === 'service' && Running < Count) || (job.Type === 'batch' && Running + Complete < Count);
-  });
-}
 
 /** @param {Api.FunnelStep[]} steps */
 function funnel(steps) {
@@ -73,28 +59,28 @@ function groupView({ Name, Desired, Waiting, Notes, Funnel, NearestMisses, Sugge
 const isBlocked = (group) => group.Waiting > 0 || hasItems(group.Notes);
 
 /**
+ * An explanation runs the scheduler, so it is requested only while the job's health gives a reason to.
  * @param {LiveData} live
  * @param {JobKey} key
- * @param {Resource<Api.JobSummary>} summary
- * @param {Resource<Api.Deployment | null>} deployment
- * @returns {(job: Api.Job) => Child}
+ * @param {Resource<Api.JobHealth>} health
+ * @returns {() => Child}
  */
-export function waitingPanel(live, { id, namespace }, summary, deployment) {
-  let needed = false;
+export function problemsPanel(live, { id, namespace }, health) {
+  const needed = () => !['healthy', 'complete', 'stopped'].includes(health.value?.Condition ?? 'healthy');
   /** @type {Resource<Api.Explanation | undefined> | undefined} */
   let explanation;
-  return (job) => {
-    needed = needsExplanation(job, summary.value, deployment.value);
-    if (!needed) {
+  return () => {
+    if (!needed()) {
       return null;
     }
-    explanation ??= live.poll(async () => (needed ? get(v1`/steppe/job/${id}/explain`, { namespace }) : undefined));
+    explanation ??= live.poll(async () => (needed() ? get(v1`/steppe/job/${id}/explain`, { namespace }) : undefined));
     const { value, error } = explanation;
+    const tone = toneOf(health.value?.Condition ?? '');
     return (error || hasItems(value?.Problems) || hasItems(value?.Notes) || value?.Groups?.some(isBlocked))
-      && card({ id: 'waiting', title: 'Why it waits', tone: 'warn' }, resourceView(explanation, ({ Problems, Notes, Groups }) => [
+      && card({ id: 'waiting', title: tone === 'bad' || health.value?.Condition === 'rolled-back' ? 'What went wrong' : 'Why it waits', tone }, resourceView(explanation, ({ Problems, Notes, Groups }) => [
         hasItems(Problems) && h('ul.entries', { id: 'problems' }, Problems.map(problemView)),
         Notes?.map((note) => h('p', note)),
-        h('ul.entries', Groups?.filter(isBlocked).map(groupView)),
+        Groups?.some(isBlocked) && h('ul.entries', Groups.filter(isBlocked).map(groupView)),
       ]));
   };
 }

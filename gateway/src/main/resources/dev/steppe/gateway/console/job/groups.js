@@ -9,8 +9,9 @@ import { ClientPagination, table } from '../components/table.js';
 import { get, v1 } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { mebibytes, megahertz, number, sum } from '../core/format.js';
-import { countChart } from './count-chart.js';
-import { openScaleDialog } from './scale.js';
+import { may } from '../core/rights.js';
+import { openScaleDialog } from './buttons/scale.js';
+import { countChart } from './charts/count.js';
 
 /** @import { LiveData } from '../core/live.js' */
 /** @import { Resource } from '../core/resource.js' */
@@ -26,15 +27,15 @@ function resourcesOf({ Tasks }) {
   return `${total('Cores') ? `${total('Cores')} cores` : megahertz(total('CPU'))} · ${mebibytes(total('MemoryMB'))}`;
 }
 
-/** @param {Api.Job} job @param {Api.TaskGroup[]} groups @param {Api.JobSummary} summary */
-function groupTable(job, groups, summary) {
+/** @param {Api.Job} job @param {Api.TaskGroup[]} groups @param {Api.JobHealth} health */
+function groupTable(job, groups, health) {
   return table([
     ['Group', (group) => h('b', group.Name)],
-    ['Allocations', (group) => allocationCounts([summary.Summary?.[group.Name] ?? {}])],
+    ['Allocations', (group) => allocationCounts([health.Groups?.[group.Name] ?? []].flat())],
     ['Tasks', (group) => group.Tasks.map((task) => `${task.Name} (${task.Driver})`).join(', '), 'wide'],
     ['Each needs', resourcesOf, 'wide'],
-    hasCount(job) && ['Count', ({ Count, Scaling }) => [h('b', number(Count)), Scaling && h('span.muted.wide', ` (${Scaling.Min}–${Scaling.Max})`)], 'number'],
-    hasCount(job) && ['', (group) => h('button', { 'aria-label': `Scale ${group.Name}`, disabled: job.Stop, onclick: () => openScaleDialog(job, group.Name) }, 'Scale'), 'number'],
+    hasCount(job) && ['Count', ({ Count, Scaling }) => [h('b', number(Count)), Scaling && h('span.muted', ` (${Scaling.Min}–${Scaling.Max})`)], 'number'],
+    hasCount(job) && (may('scale-job', job.Namespace) || may('submit-job', job.Namespace)) && ['', (group) => h('button', { 'aria-label': `Scale ${group.Name}`, disabled: job.Stop, onclick: () => openScaleDialog(job, group.Name) }, 'Scale'), 'number'],
   ], groups, (group) => group.Name);
 }
 
@@ -51,13 +52,13 @@ function eventList(events) {
  * @param {LiveData} live
  * @param {JobKey} key
  * @param {Resource<Api.JobVersions>} history
- * @param {Resource<Api.JobSummary>} summary
+ * @param {Resource<Api.JobHealth>} health
  * @returns {(job: Api.Job) => Child}
  */
-export function groupsPanel(live, { id, namespace }, history, summary) {
+export function groupsPanel(live, { id, namespace }, history, health) {
   /** @type {Resource<Api.ScaleStatus>} */
   const scaling = live.read('scaling', () => get(v1`/job/${id}/scale`, { namespace }));
-  const pages = new ClientPagination(10);
+  const pages = new ClientPagination('groups', 10);
   let charted = '';
 
   /** @param {Api.Job} job */
@@ -73,7 +74,7 @@ export function groupsPanel(live, { id, namespace }, history, summary) {
   };
 
   return (job) => [
-    card({ id: 'groups', title: 'Groups' }, resourceView(summary, (counts) => pages.view(job.TaskGroups, (groups) => groupTable(job, groups, counts)))),
+    card({ id: 'groups', title: 'Groups' }, resourceView(health, (counts) => pages.view(job.TaskGroups, (groups) => groupTable(job, groups, counts)))),
     hasCount(job) && chart(job),
   ];
 }

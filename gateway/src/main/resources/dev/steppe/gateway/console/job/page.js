@@ -1,17 +1,17 @@
 // One job: its heading, and whichever of its tabs is open.
 
-import { confirmButton } from '../components/dialog.js';
-import { heading, relativeTime, tabs } from '../components/layout.js';
+import { chosenTab, heading, relativeTime } from '../components/layout.js';
 import { resourceView } from '../components/states.js';
-import { badge, jobStatus } from '../components/status.js';
-import { equals, get, post, request, v1 } from '../core/api.js';
-import { h } from '../core/dom.js';
+import { badge } from '../components/status.js';
+import { equals, get, v1 } from '../core/api.js';
 import { isPermanent } from '../core/resource.js';
 import { currentLocation, paths, redirect } from '../core/router.js';
 import { kindOf } from '../jobs/table.js';
+import { jobButtons } from './buttons/lifecycle.js';
 import { definitionTab } from './definition.js';
 import { evaluationsTab } from './evaluations.js';
 import { statusTab } from './status.js';
+import { usageTab } from './usage.js';
 import { versionsTab } from './versions.js';
 
 /** @import { LiveData } from '../core/live.js' */
@@ -19,11 +19,11 @@ import { versionsTab } from './versions.js';
 
 /**
  * @typedef {{id: string, namespace: string}} JobKey
- * @typedef {(live: LiveData, key: JobKey) => (job: Api.Job) => Child} JobTab
+ * @typedef {(live: LiveData, key: JobKey, health: Resource<Api.JobHealth>) => (job: Api.Job) => Child} JobTab
  */
 
-const LABELS = { '': 'Status', versions: 'Versions', evaluations: 'Evaluations', definition: 'Definition' };
-const TABS = new Map([['', statusTab], ['versions', versionsTab], ['evaluations', evaluationsTab], ['definition', definitionTab]]);
+/** @type {[string, string, JobTab][]} */
+const TABS = [['', 'Status', statusTab], ['usage', 'Usage', usageTab], ['versions', 'Versions', versionsTab], ['evaluations', 'Evaluations', evaluationsTab], ['definition', 'Definition', definitionTab]];
 
 /**
  * Parses `ID@namespace`, `ID?namespace=`, or the ID alone.
@@ -42,31 +42,18 @@ function keyOf(name) {
  * @param {AbortSignal} signal
  */
 async function redirectToOnlyJobNamed(name, signal) {
-  /** @type {Api.JobListItem[]} */
+  /** @type {Api.JobBase[]} */
   const found = await get(v1`/jobs`, { namespace: '*', prefix: name, filter: equals('ID', name), per_page: 2 }).catch(() => []);
   if (found.length === 1 && !signal.aborted) {
     redirect(paths.job(name, found[0].Namespace));
   }
 }
 
-/** @param {Api.Job} job */
-function actions(job) {
-  const query = { namespace: job.Namespace };
-  const start = () => post(v1`/jobs`, { Job: { ...job, Stop: false }, EnforceIndex: true, JobModifyIndex: job.JobModifyIndex }, query);
-  const stop = () => request(v1`/job/${job.ID}`, { method: 'DELETE', query });
-  return [
-    h('a.button', { href: paths.submit({ job: job.ID, namespace: job.Namespace }) }, 'Edit'),
-    job.Stop
-      ? confirmButton('Start', { question: `Start ${job.ID}?`, effect: 'It runs again as it was last submitted.', done: 'The job is starting.', primary: true }, start)
-      : confirmButton('Stop', { question: `Stop ${job.ID}?`, effect: 'All its allocations in this region stop. You can start it again.', done: 'The job is stopping.', danger: true }, stop),
-  ];
-}
-
 /** @param {LiveData} live @param {string} name @returns {Page} */
 export function jobPage(live, name) {
   const key = keyOf(name);
   const { id, namespace } = key;
-  const [tab, createTab] = [...TABS].find(([candidate]) => candidate === currentLocation().query.get('tab')) ?? ['', statusTab];
+  const tab = chosenTab(TABS, (other) => paths.job(id, namespace, { tab: other }));
   /** @type {Resource<Api.Job>} */
   const resource = live.read(`job in ${namespace}`, () => get(v1`/job/${id}`, { namespace }).catch(async (error) => {
     if (isPermanent(error) && !currentLocation().query.has('namespace')) {
@@ -74,7 +61,9 @@ export function jobPage(live, name) {
     }
     throw error;
   }));
-  const content = createTab(live, key);
+  /** @type {Resource<Api.JobHealth>} */
+  const health = live.read(`health in ${namespace}`, () => get(v1`/steppe/job/${id}/health`, { namespace }));
+  const content = tab.create(live, key, health);
   live.follow(() => ({ namespace, topic: ['Job', 'Allocation', 'Evaluation', 'Deployment'].map((topic) => `${topic}:${id}`) }));
 
   return {
@@ -87,11 +76,11 @@ export function jobPage(live, name) {
         heading({
           title: id,
           trail: [['Jobs', paths.jobs()], [namespace, paths.jobs({ namespace })], ...parentLink],
-          badges: job && badge(jobStatus(job)),
-          summary: job && [`${kindOf(job)} · version ${job.Version} · priority ${job.Priority} · submitted `, relativeTime(job.SubmitTime)],
-          actions: job && actions(job),
+          badges: health.value && badge(health.value.Condition),
+          summary: job && [job.Name !== id && `${job.Name} · `, `${kindOf(job)} · version ${job.Version} · priority ${job.Priority} · submitted `, relativeTime(job.SubmitTime)],
+          actions: job && jobButtons(job, health.value),
         }),
-        resourceView(resource, (value) => [tabs(LABELS, tab, (other) => paths.job(id, namespace, { tab: other })), content(value)]),
+        resourceView(resource, (value) => [tab.bar(), content(value)]),
       ];
     },
   };

@@ -2,12 +2,13 @@
 
 import { legend, stackedBar } from '../components/bars.js';
 import { confirmButton } from '../components/dialog.js';
-import { card, relativeTime } from '../components/layout.js';
+import { card, notice, relativeTime } from '../components/layout.js';
 import { errorState } from '../components/states.js';
 import { badge } from '../components/status.js';
 import { post, v1 } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { millis, number, sortedEntries } from '../core/format.js';
+import { may } from '../core/rights.js';
 import { revertButton } from './versions.js';
 
 /** @import { Resource } from '../core/resource.js' */
@@ -45,7 +46,7 @@ function controls(deployment, job, versions) {
   /** @param {string} verb @param {object} [body] */
   const command = (verb, body) => () => post(v1`/deployment/${verb}/${ID}`, { DeploymentID: ID, ...body }, { namespace });
   const stable = versions.find((version) => version.Stable && version.Version < deployment.JobVersion);
-  const revert = stable && job.Version === deployment.JobVersion && revertButton(job, stable.Version);
+  const revert = stable && job.Version === deployment.JobVersion && revertButton(job, stable);
   if (ENDED.includes(Status)) {
     return Status === 'failed' && revert;
   }
@@ -80,9 +81,10 @@ function controls(deployment, job, versions) {
 /**
  * @param {Resource<Api.Deployment | null>} latest
  * @param {Resource<Api.JobVersions>} history
+ * @param {Resource<Api.JobHealth>} health
  * @returns {(job: Api.Job) => Child}
  */
-export function rolloutPanel(latest, history) {
+export function rolloutPanel(latest, history, health) {
   return (job) => {
     const deployment = latest.value;
     if (!deployment) {
@@ -91,11 +93,12 @@ export function rolloutPanel(latest, history) {
     const { Status, JobVersion, StatusDescription } = deployment;
     const groups = sortedEntries(deployment.TaskGroups);
     const settled = Status === 'successful' || Status === 'cancelled';
+    const rollback = JobVersion === job.Version && health.value?.Problems.find(({ Kind }) => Kind === 'rolled-back');
     return card({
       id: 'rollout',
-      title: [`Rollout of version ${JobVersion}`, badge(Status, Status === 'running' ? 'info' : undefined)],
+      title: [`${rollback ? 'Rollback, as' : 'Rollout of'} version ${JobVersion}`, badge(Status, Status === 'running' ? 'info' : undefined)],
       tone: !settled && (Status === 'failed' ? 'bad' : 'info'),
-      aside: settled ? h('span.muted', StatusDescription) : controls(deployment, job, history.value?.Versions ?? []),
-    }, !settled && [h('p.muted', StatusDescription), groups.map((group) => progress(group, Status === 'running'))]);
+      aside: settled ? h('span.muted', StatusDescription) : may('submit-job', job.Namespace) && controls(deployment, job, history.value?.Versions ?? []),
+    }, rollback && notice('warn', rollback.Text), !settled && [h('p.muted', StatusDescription), groups.map((group) => progress(group, Status === 'running'))]);
   };
 }

@@ -3,23 +3,20 @@
 import { allocationTable } from '../components/allocations.js';
 import { DIMENSIONS, gauge } from '../components/bars.js';
 import { checkbox } from '../components/fields.js';
-import { card, relativeTime } from '../components/layout.js';
+import { card, notice, relativeTime } from '../components/layout.js';
 import { emptyState, resourceView } from '../components/states.js';
 import { isLive } from '../components/status.js';
 import { ClientPagination } from '../components/table.js';
 import { get, v1 } from '../core/api.js';
 import { h } from '../core/dom.js';
-import { bytes, compareText, count, megahertz, sum } from '../core/format.js';
+import { bytes, compareText, count, megahertz } from '../core/format.js';
+import { may } from '../core/rights.js';
 
 /** @import { Resource } from '../core/resource.js' */
 /** @import { NodeTab } from './page.js' */
 
-/** @param {Api.Node} node @param {Api.Allocation[]} allocations */
-function allocated(node, allocations) {
-  const holding = allocations.filter((it) => isLive(it) && it.DesiredStatus === 'run');
-  return DIMENSIONS.map(([name, label, format]) =>
-    gauge(label, sum(holding, (it) => it.Resources[name]), node.Resources[name] - (node.Reserved?.[name] ?? 0), format));
-}
+/** @param {Api.OverviewNode} totals */
+const allocated = ({ Allocated, Capacity }) => DIMENSIONS.map(([name, label, format]) => gauge(label, Allocated[name], Capacity[name], format));
 
 /** @param {Api.Node} node @param {Resource<Api.HostStats>} stats */
 function inUse(node, { value, error }) {
@@ -41,27 +38,31 @@ function events({ Events }) {
 /** @type {NodeTab} */
 export function allocationsTab(live, id) {
   const allocations = live.read('allocations', async () => {
-    /** @type {Api.Allocation[]} */
-    const all = await get(v1`/node/${id}/allocations`);
-    return all.sort((a, b) => compareText(a.Name, b.Name));
+    /** @type {[Api.Allocation[], Api.OverviewNode]} */
+    const [all, totals] = await Promise.all([get(v1`/node/${id}/allocations`), get(v1`/steppe/node/${id}/allocated`)]);
+    return { all: all.sort((a, b) => compareText(a.Name, b.Name)), totals };
   });
   /** @type {Resource<Api.HostStats>} */
   const stats = live.poll(() => get(v1`/client/stats`, { node_id: id }));
-  const pages = new ClientPagination(25);
+  const pages = new ClientPagination('allocations', 25);
   let withEnded = false;
 
-  /** @param {Api.Allocation[]} all */
-  const list = (all) => {
+  /** @param {{all: Api.Allocation[], totals: Api.OverviewNode}} found */
+  const list = ({ all, totals }) => {
     const shown = all.filter((it) => withEnded || isLive(it));
-    return shown.length
-      ? pages.view(shown, (rows) => allocationTable(rows, 'Job'))
-      : emptyState('Nothing runs here', all.length > 0 && `${count(all.length, 'allocation')} ended here.`);
+    const hidden = may('management') ? 0 : totals.Allocations - all.filter((it) => isLive(it) && it.DesiredStatus === 'run').length;
+    return [
+      hidden > 0 && notice('info', `${count(hidden, 'allocation')} here ${hidden === 1 ? 'is' : 'are'} hidden, since your token may not read ${hidden === 1 ? 'its job' : 'their jobs'}.`),
+      shown.length
+        ? pages.view(shown, (rows) => allocationTable(rows, 'Job'))
+        : hidden <= 0 && emptyState('Nothing runs here', all.length > 0 && `${count(all.length, 'allocation')} ended here.`),
+    ];
   };
 
   return (node) => h('div.columns',
     card({ id: 'allocations', title: 'Allocations', aside: checkbox('Show those that ended', withEnded, (checked) => (withEnded = checked)) }, resourceView(allocations, list)),
     h('div.stacked',
-      card({ id: 'allocated', title: 'Allocated' }, resourceView(allocations, (all) => allocated(node, all))),
+      card({ id: 'allocated', title: 'Allocated' }, resourceView(allocations, ({ totals }) => allocated(totals))),
       card({ id: 'in-use', title: 'In use' }, inUse(node, stats)),
       card({ id: 'events', title: 'Events' }, events(node))));
 }

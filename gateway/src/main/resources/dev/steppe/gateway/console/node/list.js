@@ -5,11 +5,11 @@ import { searchBox, select } from '../components/fields.js';
 import { heading } from '../components/layout.js';
 import { emptyState, resourceView } from '../components/states.js';
 import { badge, nodeStatus } from '../components/status.js';
-import { ClientPagination, table } from '../components/table.js';
+import { addressFilters, ClientPagination, table } from '../components/table.js';
 import { get, v1 } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { compareText, count, number } from '../core/format.js';
-import { currentLocation, paths, updateQuery } from '../core/router.js';
+import { paths } from '../core/router.js';
 
 /** @import { LiveData } from '../core/live.js' */
 
@@ -36,21 +36,15 @@ const COLUMNS = [
 
 /** @param {LiveData} live @returns {Page} */
 export function nodesPage(live) {
-  const filters = Object.fromEntries(['search', 'status', 'order'].map((name) => [name, currentLocation().query.get(name) ?? '']));
+  const { values: filters, set: setFilter } = addressFilters(['search', 'status', 'order'], () => pages.reset());
   const nodes = live.read('nodes', async () => {
     /** @type {Api.Overview} */
     const { Nodes } = await get(v1`/steppe/overview`);
     return Nodes.sort((a, b) => compareText(a.Name, b.Name));
   });
-  const pages = new ClientPagination();
+  const pages = new ClientPagination('nodes');
   live.follow(() => ({ topic: ['Node', 'Allocation'] }));
 
-  /** @param {string} name @returns {(value: string) => void} */
-  const setFilter = (name) => (value) => {
-    filters[name] = value;
-    updateQuery(filters);
-    pages.reset();
-  };
   /** @param {Api.OverviewNode[]} all */
   const list = (all) => {
     if (!all.length) {

@@ -4,7 +4,7 @@ import { notice } from '../components/layout.js';
 import { badge } from '../components/status.js';
 import { table } from '../components/table.js';
 import { h } from '../core/dom.js';
-import { count, number } from '../core/format.js';
+import { count, hasItems, number } from '../core/format.js';
 
 const MAX_LISTED = 100;
 
@@ -20,14 +20,14 @@ function verdict({ Totals, NoRoom }) {
 
 /** @param {Api.WhatIf} outcome */
 export function whatIfView(outcome) {
-  const { Totals, Moved, Stopped, Preempted, Warnings, Hidden } = outcome;
+  const { Totals, Moved, Stopped, Preempted, Hidden } = outcome;
   /** @type {[Api.List<Api.WhatIfAllocation>, string, string][]} */
   const categories = [[Preempted, 'preempted', 'bad'], [Stopped, 'stops', 'warn'], [Moved, 'moves', 'info']];
   const changes = categories.flatMap(([entries, effect, tone]) => (entries ?? []).map((entry) => ({ ...entry, effect, tone })));
   const unlisted = Totals.Moved + Totals.Stopped + Totals.Preempted - Math.min(changes.length, MAX_LISTED);
   return [
     verdict(outcome),
-    Boolean(Warnings?.length) && notice('warn', h('ul', (Warnings ?? []).slice(0, MAX_LISTED).map((it) => h('li', `${it.JobID}.${it.Group} ${it.Text}`)))),
+    hasItems(outcome.Warnings) && notice('warn', h('ul', outcome.Warnings.slice(0, MAX_LISTED).map(({ JobID, Group, Text }) => h('li', `${JobID}.${Group} ${Text}`)))),
     h('div.figures', Object.entries({ move: Totals.Moved, stop: Totals.Stopped, preempted: Totals.Preempted, 'without room': Totals.NewlyNoRoom })
       .map(([label, total]) => h('div', h('strong', number(total)), h('span.muted', label)))),
     changes.length > 0 && h('div.clipped', { tabindex: 0 }, table([

@@ -9,6 +9,13 @@ import { paths } from '../core/router.js';
 
 /** @import { LiveData } from '../core/live.js' */
 
+/**
+ * Nobody's role is known while the cluster does not answer, or has no leader.
+ * @param {LiveData} live
+ * @param {string} address
+ */
+export const roleBadge = (live, address) => badge(!live.leader ? 'unknown' : address === live.leader ? 'leader' : 'follower');
+
 /** @param {LiveData} live @returns {() => Child} */
 export function controlPlane(live) {
   const plane = live.read('control plane', async () => {
@@ -20,6 +27,6 @@ export function controlPlane(live) {
     h('ul.entries', regions.map((region) => (region === here
       ? h('li',
         h('div.spread', h('b', region), regions.length > 1 && badge('current')),
-        peers.map((address) => h('div.spread', h('code', address), badge(address === live.leader ? 'leader' : 'follower'))))
+        peers.map((address) => h('div.spread', h('code', address), roleBadge(live, address))))
       : h('li', h('a.strong', { href: paths.overview({ region }) }, region)))))));
 }

@@ -4,12 +4,15 @@ import { jobLink } from '../components/allocations.js';
 import { DIMENSIONS, legend, meter, stackedBar } from '../components/bars.js';
 import { card, heading } from '../components/layout.js';
 import { placementFailures } from '../components/placement-failures.js';
-import { emptyState, resourceView } from '../components/states.js';
+import { resourceView } from '../components/states.js';
 import { nodeStatus } from '../components/status.js';
 import { get, v1 } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { count, number, percent, sum } from '../core/format.js';
 import { paths } from '../core/router.js';
+import { noJobsYet } from '../jobs/page.js';
+import { CONDITIONS } from '../jobs/table.js';
+import { attentionPanel } from './attention.js';
 import { controlPlane } from './control-plane.js';
 import { nodeMap } from './node-map.js';
 
@@ -20,9 +23,9 @@ import { nodeMap } from './node-map.js';
 const tile = (label, figure, href, ...detail) => h(href ? 'a.tile' : 'div.tile', { href }, h('span.muted', label), h('strong', figure), detail);
 
 /** @param {Api.Overview} overview */
-function tiles({ Jobs, Nodes }) {
+function tiles({ Conditions, HiddenJobs, Nodes }) {
   /** @type {Segment[]} */
-  const jobs = [['running', Jobs.Running], ['pending', Jobs.Pending], ['dead', Jobs.Dead]];
+  const jobs = [...CONDITIONS.map((condition) => /** @type {Segment} */ ([condition, Conditions[condition] ?? 0])), ['hidden', HiddenJobs]];
   const byStatus = Object.groupBy(Nodes, nodeStatus);
   /** @type {Segment[]} */
   const nodes = ['ready', 'draining', 'ineligible', 'initializing', 'disconnected', 'down'].map((status) => [status, byStatus[status]?.length ?? 0]);
@@ -66,9 +69,8 @@ function rollouts({ Rollouts, RolloutsTotal }) {
 }
 
 /** @param {Api.Overview} overview */
-function gettingStarted({ Jobs }) {
-  const submit = h('a.button.primary', { href: paths.submit() }, 'Submit a job');
-  return Jobs.Running + Jobs.Pending + Jobs.Dead === 0 && h('div.card', emptyState('No jobs yet', 'Paste a job file, see its plan, and run it.', submit));
+function gettingStarted({ Jobs, HiddenJobs }) {
+  return Jobs.Running + Jobs.Pending + Jobs.Dead + HiddenJobs === 0 && h('div.card', noJobsYet());
 }
 
 /** @param {LiveData} live @returns {Page} */
@@ -76,6 +78,7 @@ export function overviewPage(live) {
   /** @type {Resource<Api.Overview>} */
   const overview = live.read('overview', () => get(v1`/steppe/overview`));
   const controlPlaneCard = controlPlane(live);
+  const attention = attentionPanel(live);
   const map = nodeMap();
   live.follow(() => ({ topic: ['Job', 'Allocation', 'Evaluation', 'Deployment', 'Node'] }));
   return {
@@ -83,6 +86,7 @@ export function overviewPage(live) {
     view: () => [
       heading({ title: 'Overview' }),
       resourceView(overview, (cluster) => [
+        attention(cluster),
         tiles(cluster),
         h('div.columns',
           h('div.stacked', gettingStarted(cluster), map(cluster.Nodes)),

@@ -9,6 +9,7 @@ import { h } from '../core/dom.js';
 import { Resource } from '../core/resource.js';
 import { currentLocation, navigate, paths, updateQuery } from '../core/router.js';
 import { clearToken, saveToken, token } from '../core/token.js';
+import { forgetDrafts } from '../submit/draft.js';
 import { beginSignIn, finishSignIn, oidcMethods } from './sso.js';
 
 /** @type {Resource<Api.Token>} */
@@ -20,7 +21,8 @@ let returnTo = '';
 /** Why the last return from a provider signed nobody in. */
 let providerFailure = '';
 
-const aclsAreOff = () => self.error?.status === 400;
+export const aclsAreOff = () => self.error?.status === 400;
+export const ownAccessor = () => self.value?.AccessorID;
 const signedIn = () => Boolean(token() && self.value);
 
 export const loadIdentity = () => self.refresh();
@@ -59,6 +61,7 @@ export function accountLink(section) {
 function tokenCard({ Name, Type, Policies, Roles, AccessorID, ExpirationTime }) {
   const signOut = () => {
     clearToken();
+    forgetDrafts();
     return loadIdentity();
   };
   return card({ id: 'token', title: 'Signed in', aside: h('button', { onclick: signOut }, 'Sign out') }, definitionList([
@@ -111,9 +114,9 @@ export function signInPage() {
   loadIdentity();
   methods.refresh();
   return {
-    title: () => 'Access',
+    title: () => 'Sign in',
     view: () => h('div.stacked.slim',
-      heading({ title: 'Access' }),
+      heading({ title: 'Your token' }),
       aclsAreOff() ? notice('info', 'This cluster has ACLs off, so it needs no token.') : [token() && self.value && tokenCard(self.value), providerCard(), signInCard()]),
   };
 }

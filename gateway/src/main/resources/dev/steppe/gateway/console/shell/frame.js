@@ -4,6 +4,7 @@ import { dialogView } from '../components/dialog.js';
 import { notice } from '../components/layout.js';
 import { toastView } from '../components/toast.js';
 import { h } from '../core/dom.js';
+import { may } from '../core/rights.js';
 import { currentLocation, paths } from '../core/router.js';
 import { accountLink } from './account.js';
 import { openSearch } from './search.js';
@@ -12,8 +13,14 @@ import { isDark, switchTheme } from './theme.js';
 
 /** @import { LiveData } from '../core/live.js' */
 
-/** @type {['overview' | 'jobs' | 'nodes' | 'submit', string][]} */
-const SECTIONS = [['overview', 'Overview'], ['jobs', 'Jobs'], ['nodes', 'Nodes'], ['submit', 'Submit']];
+/**
+ * A section is offered to a token that has its capability, if it names one.
+ * @type {[name: Exclude<keyof typeof paths, 'job' | 'allocation' | 'node'>, label: string, capability?: string][]}
+ */
+const SECTIONS = [
+  ['overview', 'Overview'], ['jobs', 'Jobs'], ['nodes', 'Nodes'], ['services', 'Services'], ['variables', 'Variables'], ['volumes', 'Volumes'],
+  ['namespaces', 'Namespaces'], ['access', 'Access', 'management'], ['servers', 'Servers'], ['submit', 'Submit', 'submit-job'],
+];
 
 const CONNECTION = {
   live: ['good', 'Live', 'This page follows the event stream.'],
@@ -43,12 +50,12 @@ export function frame({ path, section, live, page }) {
     h('button.skip', { onclick: () => document.getElementById('content')?.focus() }, 'Skip to the content'),
     h('header.top',
       h('a.brand', { href: paths.overview() }, h('img', { src: '/ui/static/logo.svg', alt: '', width: 26, height: 26 }), 'Steppe'),
-      h('nav', { 'aria-label': 'Main' }, SECTIONS.map(([name, text]) =>
-        h('a', { href: paths[name](), 'aria-current': name === section && 'page' }, text))),
+      h('nav', { 'aria-label': 'Main' }, SECTIONS.filter(([, , capability]) => !capability || may(capability)).map(([name, text]) =>
+        h('a', { key: name, href: paths[name](), 'aria-current': name === section && 'page' }, text))),
       h('div.row.tools',
         region && h('a.badge.info', { href: paths.overview(), title: 'The region on screen' }, region),
         h('span.connection', { class: tone, title: meaning }, label),
-        h('button.search', { onclick: openSearch, 'aria-label': 'Search' }, icon('search'), h('span.wide', 'Search'), h('kbd.wide', '/')),
+        h('button.search', { onclick: openSearch, 'aria-label': 'Search' }, icon('search'), h('kbd.wide', '/')),
         iconButton('keys', 'Keyboard shortcuts', showShortcuts, 'wide'),
         iconButton(isDark() ? 'sun' : 'moon', 'Switch between light and dark', switchTheme),
         accountLink(section))),

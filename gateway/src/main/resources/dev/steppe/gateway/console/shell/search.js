@@ -1,29 +1,29 @@
 // Finds a job, node or allocation from anywhere.
 
 import { openDialog } from '../components/dialog.js';
-import { resourceView } from '../components/states.js';
-import { post, v1 } from '../core/api.js';
+import { errorState, resourceView } from '../components/states.js';
+import { asFailure, get, post, v1 } from '../core/api.js';
 import { h } from '../core/dom.js';
+import { hasItems } from '../core/format.js';
 import { Resource } from '../core/resource.js';
 import { navigate, paths } from '../core/router.js';
 
 const MIN_QUERY_LENGTH = 2;
 const MAX_PER_CONTEXT = 6;
+const JOBS_RANKED = 50;
 
 /** @typedef {{label: string, kind: string, href: string}} SearchResult */
 
 /**
- * A token may be allowed to search some contexts and not others, so a 403 counts as no matches.
  * @template T
  * @param {string} path
  * @param {{Context: string, Text?: string, Prefix?: string}} body
  * @returns {Promise<T[]>}
  */
-function matches(path, body) {
-  return post(path, body, { namespace: '*' }).then(
-    (/** @type {Api.SearchResults<T>} */ found) => (found.Matches?.[body.Context] ?? []).slice(0, MAX_PER_CONTEXT),
-    (error) => (error.status === 403 ? [] : Promise.reject(error)),
-  );
+async function matches(path, body) {
+  /** @type {Api.SearchResults<T>} */
+  const found = await post(path, body, { namespace: '*' });
+  return (found.Matches?.[body.Context] ?? []).slice(0, MAX_PER_CONTEXT);
 }
 
 /** @param {string} text @returns {Promise<SearchResult[]>} */
@@ -31,17 +31,25 @@ async function find(text) {
   if (text.length < MIN_QUERY_LENGTH) {
     return [];
   }
-  /** @param {string} Context @returns {Promise<Api.FuzzyMatch[]>} */
-  const byName = (Context) => matches(v1`/search/fuzzy`, { Text: text, Context });
-  /** @param {string} Context @returns {Promise<string[]> | string[]} */
-  const byId = (Context) => (/^[0-9a-f-]{4,36}$/.test(text) ? matches(v1`/search`, { Prefix: text, Context }) : []);
-  const [jobs, nodes, nodeIds, allocationIds] = await Promise.all([byName('jobs'), byName('nodes'), byId('nodes'), byId('allocs')]);
-  return [
-    ...jobs.map(({ ID, Scope: [namespace, id] }) => ({ label: ID, kind: `job in ${namespace}`, href: paths.job(id, namespace) })),
-    ...nodes.map(({ ID, Scope: [id] }) => ({ label: ID, kind: 'node', href: paths.node(id) })),
-    ...nodeIds.map((id) => ({ label: id, kind: 'node', href: paths.node(id) })),
-    ...allocationIds.map((id) => ({ label: id, kind: 'allocation', href: paths.allocation(id) })),
-  ];
+  /** @type {Promise<Api.JobHealth[]>} */
+  const jobs = get(v1`/steppe/jobs`, { namespace: '*', search: text, per_page: JOBS_RANKED });
+  /** @type {Promise<Api.FuzzyMatch[]>} */
+  const nodes = matches(v1`/search/fuzzy`, { Text: text, Context: 'nodes' });
+  /** @param {string} Context @param {'node' | 'allocation'} kind @returns {Promise<SearchResult[]>} */
+  const byId = async (Context, kind) => (await matches(v1`/search`, { Prefix: text.toLowerCase(), Context })).map((id) => ({ label: id, kind, href: paths[kind](id) }));
+  const outcomes = await Promise.allSettled([
+    jobs.then((found) => found.sort((a, b) => a.ID.length - b.ID.length).slice(0, MAX_PER_CONTEXT)
+      .map(({ ID, Name, Namespace }) => ({ label: Name === ID ? ID : `${ID} (${Name})`, kind: `job in ${Namespace}`, href: paths.job(ID, Namespace) }))),
+    nodes.then((found) => found.map(({ ID, Scope: [id] }) => ({ label: ID, kind: 'node', href: paths.node(id) }))),
+    ...(/^[0-9a-f-]{4,36}$/i.test(text) ? [byId('nodes', 'node'), byId('allocs', 'allocation')] : []),
+  ]);
+  // A token may be allowed to search for some things and not for others.
+  const failures = outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? [asFailure(outcome.reason)] : []));
+  const failure = failures.find(({ status }) => status !== 403 || failures.length === outcomes.length);
+  if (failure) {
+    throw failure;
+  }
+  return outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
 }
 
 export function openSearch() {
@@ -66,11 +74,11 @@ export function openSearch() {
       event.preventDefault();
       selected = Math.max(0, Math.min((results.value?.found.length ?? 0) - 1, selected + step));
     } else if (event.key === 'Enter') {
-      if (results.value?.text !== text) {
+      if (results.error || results.value?.text !== text) {
         clearTimeout(debounce);
         await results.refresh();
       }
-      const href = results.value?.found[selected]?.href;
+      const href = !results.error && results.value?.text === text && results.value.found[selected]?.href;
       if (href) {
         navigate(href);
       }
@@ -85,8 +93,8 @@ export function openSearch() {
 
   openDialog('Search', () => h('div.stacked',
     h('input', {
-      role: 'combobox', 'aria-label': 'Search', 'aria-controls': 'results', 'aria-expanded': 'true', 'aria-activedescendant': `result-${selected}`,
+      role: 'combobox', 'aria-label': 'Search', 'aria-controls': 'results', 'aria-expanded': 'true', 'aria-activedescendant': !results.error && hasItems(results.value?.found) && `result-${selected}`,
       placeholder: 'A job, node or allocation', autofocus: true, maxlength: 256, value: text, oninput, onkeydown,
     }),
-    resourceView(results, list)));
+    results.error ? h('div', { id: 'results' }, errorState(results.error)) : resourceView(results, list)));
 }

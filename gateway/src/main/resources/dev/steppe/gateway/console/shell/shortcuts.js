@@ -28,7 +28,7 @@ export function showShortcuts() {
 export function listenForShortcuts() {
   let previous = '';
   document.addEventListener('keydown', (event) => {
-    const typing = event.target instanceof Element && event.target.closest('input, textarea, select, dialog[open]');
+    const typing = event.target instanceof Element && event.target.closest('input, textarea, select, dialog[open], .editor');
     if (event.ctrlKey || event.metaKey || event.altKey || typing) {
       return;
     }

@@ -1,32 +1,75 @@
-// A text area with line numbers, which marks the lines that have errors.
+// A CodeMirror editor for HCL and JSON, which marks each mistake at its line.
 
-import { h } from '../core/dom.js';
+import { loadLibrary } from '../core/library.js';
+import { redraw } from '../core/screen.js';
 
-/** @typedef {{file: string, line: number, column: number, message: string}} ParseError */
+/** @typedef {{Line: number, Text: string}} Mistake */
 
-/**
- * Moves the cursor of the editor `id` to an error, and scrolls to it.
- * @param {string} id
- * @param {ParseError} error
- */
-export function reveal(id, { line, column }) {
-  const area = /** @type {HTMLTextAreaElement} */ (document.getElementById(id));
-  const at = area.value.split('\n', line - 1).reduce((length, text) => length + text.length + 1, 0) + column - 1;
-  area.focus({ preventScroll: true });
-  area.setSelectionRange(at, at);
-  area.closest('.editor')?.querySelector(`[data-line="${line}"]`)?.scrollIntoView({ block: 'nearest' });
-}
+/** Enough of HCL to colour it, and JSON with it. */
+const SYNTAX = {
+  start: [
+    { regex: /(?:#|\/\/).*/, token: 'comment' },
+    { regex: /\/\*/, token: 'comment', next: 'comment' },
+    { regex: /"(?:[^\\"]|\\.)*"?/, token: 'string' },
+    { regex: /(?:true|false|null)\b/, token: 'atom' },
+    { regex: /\d[\d.]*\b/, token: 'number' },
+    { regex: /[\w-]+(?=\s*(?:"[^"]*"\s*)*\{)/, token: 'keyword' },
+    { regex: /[\w-]+/, token: null },
+    { regex: /[{[(]/, indent: true },
+    { regex: /[}\])]/, dedent: true },
+  ],
+  comment: [{ regex: /.*?\*\//, token: 'comment', next: 'start' }, { regex: /.*/, token: 'comment' }],
+  meta: { electricInput: /^\s*[}\]]$/ },
+};
 
-/** @param {{id: string, label: string, placeholder: string, text: string, errors: ParseError[], change: (text: string) => void}} options */
-export function editor({ id, label, placeholder, text, errors, change }) {
-  const lines = text.split('\n');
-  return h('div.editor', { class: id },
-    h('div.sheet', { vars: { columns: lines.reduce((longest, line) => Math.max(longest, line.length), 0) } },
-      h('pre.gutter', { 'aria-hidden': 'true' }, lines.map((_, at) => at + 1).join('\n')),
-      errors.map(({ line }) => h('div.mark', { 'data-line': line, vars: { 'line-number': line } })),
-      h('textarea', {
-        id, placeholder, value: text, 'aria-label': label, 'aria-invalid': String(errors.length > 0),
-        wrap: 'off', spellcheck: 'false', autocapitalize: 'off', autocomplete: 'off',
-        oninput: (event) => change(event.target.value),
-      })));
+export class Editor {
+  /** @type {CodeMirror.Editor | undefined} */
+  #editor;
+  /** @type {{clear: () => void}[]} */
+  #marks = [];
+
+  /** @param {{id: string, label: string, text: string, change: (text: string) => void}} options */
+  constructor({ id, label, text, change }) {
+    this.element = Object.assign(document.createElement('div'), { id, className: `editor ${id}` });
+    this.ready = loadLibrary('codemirror.css', 'codemirror.js', 'codemirror-simple-mode.js', 'codemirror-brackets.js').then(() => {
+      window.CodeMirror.defineSimpleMode('hcl', SYNTAX);
+      const editor = window.CodeMirror(this.element, {
+        value: text, mode: 'hcl', theme: 'steppe', lineNumbers: true, matchBrackets: true, screenReaderLabel: label,
+        // Tab moves the focus, so that the keyboard is never trapped.
+        extraKeys: { Tab: false, 'Shift-Tab': false },
+      });
+      editor.on('changes', () => {
+        this.mark([]);
+        change(editor.getValue());
+        redraw();
+      });
+      new ResizeObserver(() => editor.refresh()).observe(this.element);
+      this.#editor = editor;
+    });
+  }
+
+  /** @param {string} text */
+  async replace(text) {
+    await this.ready;
+    this.#editor?.setValue(text);
+  }
+
+  /** @param {Mistake[]} mistakes */
+  mark(mistakes) {
+    const editor = this.#editor;
+    this.#marks.forEach((mark) => mark.clear());
+    this.#marks = !editor ? [] : mistakes.filter(({ Line }) => Line > 0).flatMap(({ Line, Text }) => {
+      const line = editor.addLineClass(Math.min(Line, editor.lineCount()) - 1, 'background', 'mark');
+      const note = Object.assign(document.createElement('div'), { className: 'mistake', textContent: Text });
+      note.dataset.line = String(Line);
+      return [editor.addLineWidget(line, note), { clear: () => void editor.removeLineClass(line, 'background', 'mark') }];
+    });
+  }
+
+  /** @param {number} line */
+  reveal(line) {
+    this.#editor?.focus();
+    this.#editor?.setCursor(Math.max(0, line - 1));
+    this.#editor?.scrollIntoView(null, 80);
+  }
 }

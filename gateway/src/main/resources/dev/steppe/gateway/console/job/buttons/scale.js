@@ -1,13 +1,13 @@
 // Scales a group, but only if the job is still as the user saw it.
 
-import { AsyncAction } from '../components/action.js';
-import { dialogButtons, finishDialog, openDialog } from '../components/dialog.js';
-import { diffView } from '../components/diff.js';
-import { field, form } from '../components/fields.js';
-import { notice, relativeTime } from '../components/layout.js';
-import { asFailure, get, post, v1 } from '../core/api.js';
-import { h } from '../core/dom.js';
-import { number } from '../core/format.js';
+import { AsyncAction } from '../../components/action.js';
+import { dialogButtons, finishDialog, openDialog } from '../../components/dialog.js';
+import { diffView } from '../../components/diff.js';
+import { field, form } from '../../components/fields.js';
+import { notice, relativeTime } from '../../components/layout.js';
+import { asFailure, get, post, v1 } from '../../core/api.js';
+import { h } from '../../core/dom.js';
+import { number } from '../../core/format.js';
 
 /** @typedef {{from: number, to: number, changes: {version: Api.Job, diff?: Api.Diff, message?: string}[]}} Conflict */
 

@@ -1,0 +1,63 @@
+package dev.steppe.gateway.parsing;
+
+import dev.steppe.jobspec.JobFile;
+import dev.steppe.jobspec.JobFileException;
+import dev.steppe.jobspec.ParseOptions;
+import dev.steppe.model.Problems;
+import dev.steppe.model.internal.cron.PeriodicRules;
+import dev.steppe.model.job.JobReader;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import dev.steppe.jobspec.JobFileOutline;
+
+/**
+ * A job file's job, or else its mistakes. What depends on the cluster, such as a namespace, is left to the plan.
+ *
+ * @param format as a job's submission names it
+ */
+record JobFileReading(@Nullable JsonNode job, String format, List<JobFileMistake> mistakes) {
+    static final String NAME = "input.hcl";
+
+    /** {@code line} is 0 for a mistake that has none. */
+    record JobFileMistake(boolean inVariables, int line, String text) {}
+
+    static JobFileReading of(String text, ParseOptions options) {
+        JsonNode job;
+        try {
+            job = JobFile.parse(NAME, text, options);
+        } catch (JobFileException e) {
+            return withMistakes(unreadable(JobFileOutline.read(NAME, text, options, "1"), e));
+        }
+        Problems problems = new Problems();
+        PeriodicRules.check(JobReader.readForAnyDriver(job, problems), Instant.now(), problems);
+        if (problems.errors().isEmpty()) {
+            return new JobFileReading(job, text.stripLeading().startsWith("{") ? "json" : "hcl2", List.of());
+        }
+        JobFileOutline outline = JobFileOutline.read(NAME, text, options, "1");
+        return withMistakes(problems.errorsWithPaths().stream()
+                .map(it -> new JobFileMistake(false, outline.lineOf(it.steps()), it.toString()))
+                .toList());
+    }
+
+    /** An outline makes up a value for a variable that has none, so what it finds beside that may not be true. */
+    private static List<JobFileMistake> unreadable(JobFileOutline outline, JobFileException cause) {
+        List<JobFileMistake> found = new ArrayList<>();
+        outline.unsetVariables()
+                .forEach((name, line) -> found.add(new JobFileMistake(
+                        false, line, "the variable %s has no value; give it one, or a default".formatted(Problems.quote(name)))));
+        if (found.isEmpty()) {
+            outline.mistakes()
+                    .forEach(it -> found.add(it.elsewhere() == null
+                            ? new JobFileMistake(false, it.line(), it.message())
+                            : new JobFileMistake(true, it.elsewhere().line(), it.elsewhere().message())));
+        }
+        return found.isEmpty() ? List.of(new JobFileMistake(false, 0, cause.getMessage())) : found;
+    }
+
+    private static JobFileReading withMistakes(List<JobFileMistake> mistakes) {
+        return new JobFileReading(null, "", mistakes);
+    }
+}
