@@ -145,12 +145,12 @@ public final class Browser implements AutoCloseable {
         act(By.cssSelector(selector), WebElement::click);
     }
 
-    /** Replaces the text of the editor with this ID. */
+    /** Replaces the text of the editor with this ID, which may indent it anew. */
     void edit(String id, String text) {
         click("#" + id + " .CodeMirror");
         new Actions(driver).keyDown(Keys.CONTROL).sendKeys("a").keyUp(Keys.CONTROL).perform();
         driver.executeCdpCommand("Input.insertText", Map.of("text", text));
-        Waits.until("the text in the editor", () -> editorText(id).equals(text));
+        Waits.until("the text in the editor", () -> editorText(id).replace(" ", "").equals(text.replace(" ", "")));
     }
 
     String editorText(String id) {

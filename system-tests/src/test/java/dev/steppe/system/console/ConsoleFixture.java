@@ -136,7 +136,7 @@ abstract class ConsoleFixture {
     static void awaitCondition(String job, String condition) {
         Waits.until(
                 job + " to be " + condition,
-                () -> api.get("/v1/steppe/job/" + job + "/health"),
-                health -> health.path("Condition").asString().equals(condition));
+                () -> api.request("GET", "/v1/steppe/job/" + job + "/health", null),
+                reply -> reply.status() == 200 && reply.json().path("Condition").asString().equals(condition));
     }
 }

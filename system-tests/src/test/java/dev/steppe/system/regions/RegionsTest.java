@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.steppe.model.json.Json;
+import dev.steppe.system.console.Browser;
 import dev.steppe.system.harness.ApiTestClient;
 import dev.steppe.system.harness.LaunchedProcess;
 import dev.steppe.system.harness.TestJobs;
@@ -97,6 +98,33 @@ class RegionsTest {
         declareHealthy("east", 2);
         declareHealthy("north", 1);
         awaitStatuses(0, "successful", "successful", "successful");
+    }
+
+    @Test
+    void theConsoleFollowsARolloutFromRegionToRegion() {
+        Browser.assumeInstalled();
+        regions.at("west").register(job(IDLE, "manual", Map.of("MaxParallel", 1)));
+        awaitStatuses(0, "running", "pending", "pending");
+        try (Browser browser = new Browser(regions.address("west"), regions.sandbox.path("browser"))) {
+            browser.signIn(regions.token);
+            browser.open("/ui/jobs/" + id + "?region=east");
+            assertThat(browser.awaitText("#rollout", "waiting for region: west")).contains("pending");
+            browser.awaitText(".heading .badge", "starting");
+
+            declareHealthy("west", 1);
+            browser.follow("web[0]");
+            browser.follow("Logs");
+            browser.awaitText("#log", "up in east");
+            browser.follow("Terminal");
+            browser.fill("[name=command]", "sh -c 'test $NOMAD_REGION = east && exit 7'\n");
+            browser.awaitText("#exec", "exited with code 7");
+
+            browser.open("/ui/jobs/" + id);
+            browser.pressAndConfirm("Unblock");
+            browser.awaitText("#rollout", "successful");
+            assertThat(browser.takeErrors()).isEmpty();
+        }
+        regions.at("west").call("DELETE", path + "?global=true&purge=true", null);
     }
 
     @Test

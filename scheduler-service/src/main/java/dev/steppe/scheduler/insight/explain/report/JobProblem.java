@@ -73,7 +73,7 @@ public record JobProblem(
         /** Whether nothing has broken, and the work starts by itself once what it lacks is there. */
         public boolean isWait() {
             return switch (this) {
-                case NO_ROOM, OVER_QUOTA, MISSING_VARIABLE, TEMPLATE_WAITING -> true;
+                case NO_ROOM, OVER_QUOTA, MISSING_VARIABLE, TEMPLATE_WAITING, VOLUME_WAITING -> true;
                 default -> false;
             };
         }
