@@ -116,7 +116,7 @@ public record TaskSizer(Duration minHistory) {
                             usage.kills() == 1 ? "once" : usage.kills() + " times",
                             resource.format(usage.killedAtMb()),
                             PERCENT_AFTER_KILL);
-        } else if (needed < Math.min(FLOOR, current)) {
+        } else if (resource.bound(task, needed) < Math.min(FLOOR, current)) {
             needed = Math.min(FLOOR, current);
             reason += "; no task is shrunk below " + resource.format(FLOOR);
         }

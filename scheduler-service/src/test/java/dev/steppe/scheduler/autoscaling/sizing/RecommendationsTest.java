@@ -207,6 +207,14 @@ class RecommendationsTest {
                 .contains("no effect: cooldown");
     }
 
+    @Test
+    void aMultiRegionJobIsNotResizedInOneRegion() {
+        Job everywhere = TaskSizerTest.job("shop", "multiregion {; region 'global' {}; region 'east' {}; }", LARGE);
+        cluster.writer.change(tx -> JobVersionWriter.submit(tx, everywhere));
+
+        assertThatThrownBy(() -> resize(500, job().jobModifyIndex())).hasMessageContaining("change its file");
+    }
+
     private String warnings(Job job) {
         Problems problems = new Problems();
         SizingAdmissionCheck check = new SizingAdmissionCheck(SETTINGS);
