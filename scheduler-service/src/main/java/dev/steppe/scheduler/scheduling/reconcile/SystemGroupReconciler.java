@@ -214,7 +214,9 @@ final class SystemGroupReconciler implements GroupReconciler {
     private PlacementRequest lastGood(String nodeId) {
         if (lastGood == null) {
             FallbackJobSpecFinder finder = new FallbackJobSpecFinder(context.state(), job, group.name());
-            lastGood = context.request(finder, finder.lastGood().orElse(context.release()));
+            // What still runs comes first, so that collecting an old deployment does not change the choice.
+            long running = finder.release();
+            lastGood = context.request(finder, running == context.release() ? finder.lastGood().orElse(running) : running);
         }
         return lastGood.withNodeId(nodeId);
     }
