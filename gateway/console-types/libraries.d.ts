@@ -11,6 +11,7 @@ declare namespace CodeMirror {
     addLineWidget(line: object, element: HTMLElement): { clear: () => void };
     setCursor(line: number): void;
     scrollIntoView(position: null, margin: number): void;
+    getScrollerElement(): HTMLElement;
     focus(): void;
     refresh(): void;
   }

@@ -27,7 +27,8 @@ public final class JobFileOutline {
      *
      * @param elsewhere the same mistake at its line in a variable file, if that is where it is
      */
-    public record Mistake(int line, String message, @Nullable Mistake elsewhere) {}
+    public record Mistake(
+            int line, String message, @Nullable Mistake elsewhere) {}
 
     private final SourceMap map = new SourceMap();
     private final VariableInput.StandIns variables;
@@ -50,7 +51,12 @@ public final class JobFileOutline {
                     .forEach(part -> outline.mistakes.add(part.span()
                             .filter(span -> span.source().name().equals(name))
                             .map(span -> new Mistake(span.line(), part.reason(), null))
-                            .orElseGet(() -> new Mistake(0, part.getMessage(), part.span().map(span -> new Mistake(span.line(), part.reason(), null)).orElse(null)))));
+                            .orElseGet(() -> new Mistake(
+                                    0,
+                                    part.getMessage(),
+                                    part.span()
+                                            .map(span -> new Mistake(span.line(), part.reason(), null))
+                                            .orElse(null)))));
         }
         return outline;
     }

@@ -2,6 +2,7 @@ package dev.steppe.gateway.parsing;
 
 import dev.steppe.jobspec.JobFile;
 import dev.steppe.jobspec.JobFileException;
+import dev.steppe.jobspec.JobFileOutline;
 import dev.steppe.jobspec.ParseOptions;
 import dev.steppe.model.Problems;
 import dev.steppe.model.internal.cron.PeriodicRules;
@@ -11,7 +12,6 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
-import dev.steppe.jobspec.JobFileOutline;
 
 /**
  * A job file's job, or else its mistakes. What depends on the cluster, such as a namespace, is left to the plan.
@@ -47,12 +47,18 @@ record JobFileReading(@Nullable JsonNode job, String format, List<JobFileMistake
         List<JobFileMistake> found = new ArrayList<>();
         outline.unsetVariables()
                 .forEach((name, line) -> found.add(new JobFileMistake(
-                        false, line, "the variable %s has no value; give it one, or a default".formatted(Problems.quote(name)))));
+                        false,
+                        line,
+                        "the variable %s has no value; give it one, or a default".formatted(Problems.quote(name)))));
         if (found.isEmpty()) {
             outline.mistakes()
-                    .forEach(it -> found.add(it.elsewhere() == null
-                            ? new JobFileMistake(false, it.line(), it.message())
-                            : new JobFileMistake(true, it.elsewhere().line(), it.elsewhere().message())));
+                    .forEach(it -> found.add(
+                            it.elsewhere() == null
+                                    ? new JobFileMistake(false, it.line(), it.message())
+                                    : new JobFileMistake(
+                                            true,
+                                            it.elsewhere().line(),
+                                            it.elsewhere().message())));
         }
         return found.isEmpty() ? List.of(new JobFileMistake(false, 0, cause.getMessage())) : found;
     }

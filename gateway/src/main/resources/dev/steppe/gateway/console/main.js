@@ -41,7 +41,7 @@ const ROUTES = [
   [/^\/ui\/namespaces$/, 'namespaces', namespacesPage],
   [/^\/ui\/access$/, 'access', accessPage],
   [/^\/ui\/servers$/, 'servers', serversPage],
-  [/^\/ui\/run$/, 'submit', submitPage],
+  [/^\/ui\/run$/, 'jobs', submitPage],
   [/^\/ui\/settings\/tokens$/, 'account', signInPage],
 ];
 

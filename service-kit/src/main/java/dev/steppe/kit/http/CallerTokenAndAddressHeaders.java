@@ -10,7 +10,6 @@ import org.springframework.http.HttpHeaders;
 public final class CallerTokenAndAddressHeaders {
     public static final String TOKEN_HEADER = "X-Nomad-Token";
 
-
     /** A page cannot set a WebSocket's headers, so it offers this subprotocol, and its token as a second one. */
     public static final String BROWSER_PROTOCOL = "steppe.token";
 

@@ -1,18 +1,15 @@
 package dev.steppe.system.console;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.steppe.system.harness.Waits;
 import java.io.File;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import org.openqa.selenium.OutputType;
-import org.openqa.selenium.WindowType;
-import org.springframework.core.io.ClassPathResource;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -23,14 +20,17 @@ import org.jspecify.annotations.Nullable;
 import org.openqa.selenium.By;
 import org.openqa.selenium.ElementNotInteractableException;
 import org.openqa.selenium.Keys;
+import org.openqa.selenium.OutputType;
 import org.openqa.selenium.StaleElementReferenceException;
 import org.openqa.selenium.WebElement;
+import org.openqa.selenium.WindowType;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
 import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.logging.LogEntry;
 import org.openqa.selenium.logging.LogType;
+import org.springframework.core.io.ClassPathResource;
 
 /** Headless Chromium at one site. Whatever it is asked to do, it first waits until a user could do it. */
 public final class Browser implements AutoCloseable {
@@ -148,14 +148,20 @@ public final class Browser implements AutoCloseable {
     /** Replaces the text of the editor with this ID, which may indent it anew. */
     void edit(String id, String text) {
         click("#" + id + " .CodeMirror");
-        new Actions(driver).keyDown(Keys.CONTROL).sendKeys("a").keyUp(Keys.CONTROL).perform();
+        new Actions(driver)
+                .keyDown(Keys.CONTROL)
+                .sendKeys("a")
+                .keyUp(Keys.CONTROL)
+                .perform();
         driver.executeCdpCommand("Input.insertText", Map.of("text", text));
-        Waits.until("the text in the editor", () -> editorText(id).replace(" ", "").equals(text.replace(" ", "")));
+        Waits.until(
+                "the text in the editor", () -> editorText(id).replace(" ", "").equals(text.replace(" ", "")));
     }
 
     String editorText(String id) {
         awaitCount("#" + id + " .CodeMirror", 1);
-        return String.valueOf(run("return document.querySelector(`#${arguments[0]} .CodeMirror`).CodeMirror.getValue()", id));
+        return String.valueOf(
+                run("return document.querySelector(`#${arguments[0]} .CodeMirror`).CodeMirror.getValue()", id));
     }
 
     /** The path and query on screen. */

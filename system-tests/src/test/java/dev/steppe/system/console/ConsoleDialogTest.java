@@ -1,5 +1,7 @@
 package dev.steppe.system.console;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.steppe.system.harness.TestJobs;
 import dev.steppe.system.harness.Waits;
 import java.net.URLEncoder;
@@ -8,7 +10,6 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.Keys;
 import tools.jackson.databind.JsonNode;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** A dialog says what will happen, and then does that. */
 class ConsoleDialogTest extends ConsoleFixture {
@@ -17,7 +18,8 @@ class ConsoleDialogTest extends ConsoleFixture {
         run(job("report", "type = \"batch\"", task("main", IDLE, "")));
         JsonNode report = running("report");
         String node = "/v1/node/" + report.path("NodeID").asString();
-        String pin = "constraint {\nattribute = \"${node.unique.name}\"\nvalue = %s\n}".formatted(report.path("NodeName"));
+        String pin =
+                "constraint {\nattribute = \"${node.unique.name}\"\nvalue = %s\n}".formatted(report.path("NodeName"));
         browser.open("/ui/clients/" + report.path("NodeID").asString());
         browser.block("*/what-if*");
         browser.press("Drain");
@@ -48,7 +50,9 @@ class ConsoleDialogTest extends ConsoleFixture {
             browser.press("Change the deadline");
             browser.click("dialog option[value='600000000000']");
             browser.press("Drain");
-            Waits.until("the new deadline", () -> api.get(node).at("/DrainStrategy/Deadline").asLong(0) == 600_000_000_000L);
+            Waits.until(
+                    "the new deadline",
+                    () -> api.get(node).at("/DrainStrategy/Deadline").asLong(0) == 600_000_000_000L);
         } finally {
             api.post(node + "/drain", Map.of("MarkEligible", true));
             api.post(node + "/eligibility", Map.of("Eligibility", "eligible"));
@@ -57,8 +61,12 @@ class ConsoleDialogTest extends ConsoleFixture {
 
     @Test
     void aDispatchCarriesItsInputAndAStopTakesTheLaunchesOnlyIfAskedTo() {
-        String parameterized = "type = \"batch\"\nparameterized {\npayload = \"required\"\nmeta_required = [\"who\"]\n}";
-        run(job("greet", parameterized, task("main", "echo $NOMAD_META_who $(cat local/in); " + IDLE, "dispatch_payload { file = \"in\" }")));
+        String parameterized =
+                "type = \"batch\"\nparameterized {\npayload = \"required\"\nmeta_required = [\"who\"]\n}";
+        run(job(
+                "greet",
+                parameterized,
+                task("main", "echo $NOMAD_META_who $(cat local/in); " + IDLE, "dispatch_payload { file = \"in\" }")));
         browser.open("/ui/jobs?kind=parameterized");
         browser.follow("greet");
         browser.press("Dispatch");

@@ -1,9 +1,10 @@
 package dev.steppe.system.console;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.steppe.system.harness.TestJobs;
 import dev.steppe.system.harness.Waits;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class ConsoleEditorTest extends ConsoleFixture {
     @Test
@@ -35,7 +36,7 @@ class ConsoleEditorTest extends ConsoleFixture {
         browser.press("Run");
         browser.follow("Definition");
         browser.awaitText("#variables-in-use", "word = \"true\"");
-        browser.follow("Submit");
+        browser.open("/ui/run");
         assertThat(browser.editorText("source")).isEmpty();
     }
 
@@ -59,7 +60,8 @@ class ConsoleEditorTest extends ConsoleFixture {
 
         run(file.replace("\"one\"", "\"theirs\"").replace("count = 2", "count = 4"));
         browser.press("Plan");
-        assertThat(browser.awaitText("#plan", "Version 2 was released after you opened the editor")).contains("theirs → two");
+        assertThat(browser.awaitText("#plan", "Version 2 was released after you opened the editor"))
+                .contains("theirs → two");
         browser.press("Run anyway");
         browser.awaitText(".heading", "version 3");
         assertThat(countOf("shop")).isEqualTo(4);

@@ -1,5 +1,7 @@
 package dev.steppe.system.console;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.steppe.system.harness.ApiTestClient;
 import dev.steppe.system.harness.LaunchedServer;
 import dev.steppe.system.harness.ProcessSandbox;
@@ -10,12 +12,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
-import tools.jackson.databind.JsonNode;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import tools.jackson.databind.JsonNode;
 
 /** One cluster with ACLs on, and one browser that has signed in as its operator, for all the console's tests. */
 @ExtendWith(ConsoleFixture.Starter.class)
@@ -66,9 +66,19 @@ abstract class ConsoleFixture {
         }
 
         private static Browser start() {
-            server = sandbox.dev("--acl", "--nodes", 2, "--heartbeat-grace", "10m", "--acl-token-min-ttl", "1s", "--usage-interval", "1s");
+            server = sandbox.dev(
+                    "--acl",
+                    "--nodes",
+                    2,
+                    "--heartbeat-grace",
+                    "10m",
+                    "--acl-token-min-ttl",
+                    "1s",
+                    "--usage-interval",
+                    "1s");
             anonymous = server.api();
-            operator = anonymous.post("/v1/acl/bootstrap", null).path("SecretID").asString();
+            operator =
+                    anonymous.post("/v1/acl/bootstrap", null).path("SecretID").asString();
             api = anonymous.withHeaders(Map.of("X-Nomad-Token", operator));
             browser = new Browser(server.uri(), sandbox.path("browser"));
             browser.signIn(operator);
@@ -79,11 +89,18 @@ abstract class ConsoleFixture {
     @AfterEach
     void noScriptFailedOrBrokeThePolicy() {
         browser.block();
-        browser.open("/ui/static/logo.svg");
-        browser.run("sessionStorage.clear(); localStorage.clear(); sessionStorage.setItem('steppe.token', arguments[0])", operator);
+        browser.open("/ui/nothing");
+        browser.run(
+                "sessionStorage.clear(); localStorage.clear(); sessionStorage.setItem('steppe.token', arguments[0])",
+                operator);
+        browser.leave();
         for (JsonNode job : api.get("/v1/jobs?namespace=*")) {
             String id = URLEncoder.encode(job.path("ID").asString(), StandardCharsets.UTF_8);
-            api.request("DELETE", "/v1/job/%s?purge=true&namespace=%s".formatted(id, job.path("Namespace").asString()), null);
+            api.request(
+                    "DELETE",
+                    "/v1/job/%s?purge=true&namespace=%s"
+                            .formatted(id, job.path("Namespace").asString()),
+                    null);
         }
         assertThat(browser.takeErrors()).isEmpty();
     }
@@ -137,6 +154,7 @@ abstract class ConsoleFixture {
         Waits.until(
                 job + " to be " + condition,
                 () -> api.request("GET", "/v1/steppe/job/" + job + "/health", null),
-                reply -> reply.status() == 200 && reply.json().path("Condition").asString().equals(condition));
+                reply -> reply.status() == 200
+                        && reply.json().path("Condition").asString().equals(condition));
     }
 }

@@ -1,5 +1,7 @@
 package dev.steppe.system.console;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.steppe.system.harness.ApiTestClient;
 import dev.steppe.system.harness.LaunchedProcess;
 import dev.steppe.system.harness.LaunchedServer;
@@ -14,7 +16,6 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The console, the command and the metrics tell the truth about health, and all the same truth. */
 class ConsoleHealthTest extends ConsoleFixture {
@@ -24,7 +25,10 @@ class ConsoleHealthTest extends ConsoleFixture {
     @Test
     void aTaskThatCrashesBesideAHealthyOneIsNotGreenAndItsErrorsOpenFirst() {
         String loop = "restart {\nattempts = 1\ndelay = \"5m\"\ninterval = \"1h\"\n}";
-        run(job("limping", "", "count = 2\n" + task("calm", IDLE, "") + task("shaky", "echo fine; echo broken >&2; exit 1", loop)));
+        run(job(
+                "limping",
+                "",
+                "count = 2\n" + task("calm", IDLE, "") + task("shaky", "echo fine; echo broken >&2; exit 1", loop)));
         run(job("gone", "", FINAL + task("main", "exit 1", "")));
         awaitCondition("limping", "failed");
         awaitCondition("gone", "failed");
@@ -45,8 +49,11 @@ class ConsoleHealthTest extends ConsoleFixture {
 
     @Test
     void batchWorkShowsWhatSucceededInTheEnd() {
-        run(job("retried", BATCH, "restart { attempts = 0 }\n"
-                + task("main", "mkdir " + sandbox.path("tried") + " && exit 1; true", "")));
+        run(job(
+                "retried",
+                BATCH,
+                "restart { attempts = 0 }\n"
+                        + task("main", "mkdir " + sandbox.path("tried") + " && exit 1; true", "")));
         run(job("mostly", BATCH, "count = 5\n" + FINAL + task("main", "test $NOMAD_ALLOC_INDEX != 4", "")));
         awaitCondition("retried", "complete");
         awaitCondition("mostly", "failed");
@@ -95,7 +102,8 @@ class ConsoleHealthTest extends ConsoleFixture {
         browser.open("/ui/jobs/fickle");
 
         browser.awaitText(".heading .badge", "rolled-back");
-        assertThat(browser.awaitText("#rollout", "successful")).contains("Rollback, as version 2", "Version 1 was rolled back");
+        assertThat(browser.awaitText("#rollout", "successful"))
+                .contains("Rollback, as version 2", "Version 1 was rolled back");
         browser.follow("Versions");
         assertThat(browser.awaitText("#version-1", "rolled back")).contains("failed");
         browser.awaitText("#version-2", "rollback of version 1");
@@ -108,10 +116,12 @@ class ConsoleHealthTest extends ConsoleFixture {
 
         browser.signIn(tokenFor("nodes-only", "node { policy = \"write\" }", Map.of()));
 
-        assertThat(browser.awaitText("#attention", "1 job that your token may not read")).isNotEmpty();
+        assertThat(browser.awaitText("#attention", "1 job that your token may not read"))
+                .isNotEmpty();
         assertThat(browser.text("main")).doesNotContain("No jobs yet");
         browser.open("/ui/clients/" + node.substring(0, 8).toUpperCase(Locale.ROOT));
-        assertThat(browser.awaitText("#allocations", "1 allocation here is hidden")).doesNotContain("Nothing runs here");
+        assertThat(browser.awaitText("#allocations", "1 allocation here is hidden"))
+                .doesNotContain("Nothing runs here");
         browser.awaitText("#allocated", "20 MHz of");
     }
 
@@ -136,16 +146,33 @@ class ConsoleHealthTest extends ConsoleFixture {
         try (ProcessSandbox other = new ProcessSandbox()) {
             int port = ProcessSandbox.freePort();
             LaunchedProcess redis = other.run(
-                    Map.of(), "redis-server", "--bind", "127.0.0.1", "--port", port, "--appendonly", "yes", "--appendfsync", "always", "--dir", other.path(""));
-            Object[] flags = {"--redis", "redis://127.0.0.1:" + port, "--heartbeat-interval", "1s", "--heartbeat-grace", "10s"};
-            List<LaunchedServer> schedulers = Stream.generate(() -> other.scheduler(ProcessSandbox.freePort(), flags)).limit(2).toList();
+                    Map.of(),
+                    "redis-server",
+                    "--bind",
+                    "127.0.0.1",
+                    "--port",
+                    port,
+                    "--appendonly",
+                    "yes",
+                    "--appendfsync",
+                    "always",
+                    "--dir",
+                    other.path(""));
+            Object[] flags = {
+                "--redis", "redis://127.0.0.1:" + port, "--heartbeat-interval", "1s", "--heartbeat-grace", "10s"
+            };
+            List<LaunchedServer> schedulers = Stream.generate(() -> other.scheduler(ProcessSandbox.freePort(), flags))
+                    .limit(2)
+                    .toList();
             List<URI> addresses = schedulers.stream().map(LaunchedServer::uri).toList();
             LaunchedServer agent = other.agent("node-1", addresses);
-            LaunchedServer gateway = other.gateway(ProcessSandbox.freePort(), addresses).awaitLeader();
+            LaunchedServer gateway =
+                    other.gateway(ProcessSandbox.freePort(), addresses).awaitLeader();
             ApiTestClient cluster = gateway.api();
             Waits.until("both schedulers", () -> cluster.get("/v1/status/peers").size() == 2);
             cluster.register(TestJobs.service("steady", 1, IDLE));
-            JsonNode allocation = cluster.awaitAllocations("steady", "running", 1).getFirst();
+            JsonNode allocation =
+                    cluster.awaitAllocations("steady", "running", 1).getFirst();
 
             browser.visiting(gateway.uri(), () -> {
                 browser.open(pageOf(allocation));
@@ -153,11 +180,14 @@ class ConsoleHealthTest extends ConsoleFixture {
                 agent.process().kill();
                 browser.awaitText("#task-0 .badge", "lost");
                 browser.follow("Overview");
-                assertThat(browser.awaitText("#attention", "1 node out of touch")).contains("node-1");
+                assertThat(browser.awaitText("#attention", "1 node out of touch"))
+                        .contains("node-1");
 
                 String leader = cluster.get("/v1/status/leader").asString();
                 redis.signal("STOP");
-                schedulers.stream().filter(it -> it.uri().getAuthority().equals(leader)).forEach(it -> it.process().kill());
+                schedulers.stream()
+                        .filter(it -> it.uri().getAuthority().equals(leader))
+                        .forEach(it -> it.process().kill());
                 browser.awaitText(".connection", "No leader");
                 assertThat(browser.text("#control-plane")).doesNotContain("follower", "leader");
                 assertThat(browser.text("#attention")).contains("steady");

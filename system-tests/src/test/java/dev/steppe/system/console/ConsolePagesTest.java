@@ -1,5 +1,7 @@
 package dev.steppe.system.console;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.steppe.system.harness.ApiTestClient;
 import dev.steppe.system.harness.TestJobs;
 import dev.steppe.system.harness.Waits;
@@ -13,12 +15,23 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.Keys;
 import tools.jackson.databind.JsonNode;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The pages beside jobs and nodes, and what must hold on every page. */
 class ConsolePagesTest extends ConsoleFixture {
-    private static final String SERVICE = "network {\nport \"http\" {}\n}\nservice {\nname = \"storefront\"\nport = \"http\"\n"
-            + "check {\ntype = \"tcp\"\ninterval = \"1s\"\ntimeout = \"1s\"\n}\n}\n";
+    private static final String SERVICE = """
+            network {
+              port "http" {}
+            }
+            service {
+              name = "storefront"
+              port = "http"
+              check {
+                type     = "tcp"
+                interval = "1s"
+                timeout  = "1s"
+              }
+            }
+            """;
     private static final String VOLUME = "volume \"data\" {\ntype = \"host\"\nsource = \"pantry\"\n}\n";
 
     @Test
@@ -35,7 +48,10 @@ class ConsolePagesTest extends ConsoleFixture {
         browser.press("Add");
 
         browser.awaitText("#intentions", "crawler");
-        assertThat(api.get("/v1/steppe/intention/crawler/storefront").path("Action").asString()).isEqualTo("deny");
+        assertThat(api.get("/v1/steppe/intention/crawler/storefront")
+                        .path("Action")
+                        .asString())
+                .isEqualTo("deny");
         browser.pressAndConfirm("Delete");
         browser.awaitText("#intentions", "No intentions");
     }
@@ -49,7 +65,8 @@ class ConsolePagesTest extends ConsoleFixture {
         browser.fill("[aria-label='Value 1']", "hunter2");
         browser.press("Save");
         browser.awaitText("#variables-list", "edited/db");
-        assertThat(api.get("/v1/var/edited/db").at("/Items/password").asString()).isEqualTo("hunter2");
+        assertThat(api.get("/v1/var/edited/db").at("/Items/password").asString())
+                .isEqualTo("hunter2");
 
         browser.press("Open");
         browser.awaitText("dialog", "••••");
@@ -68,7 +85,8 @@ class ConsolePagesTest extends ConsoleFixture {
         browser.paste("[name=value]", "blau");
         browser.press("Save");
         browser.awaitCount("dialog[open]", 0);
-        assertThat(api.request("GET", "/v1/steppe/kv/edited/a%20b?raw", null).text()).isEqualTo("blau");
+        assertThat(api.request("GET", "/v1/steppe/kv/edited/a%20b?raw", null).text())
+                .isEqualTo("blau");
         browser.pressAndConfirm("Delete");
         browser.awaitText("#keys", "No keys");
     }
@@ -106,10 +124,13 @@ class ConsolePagesTest extends ConsoleFixture {
             browser.accessibilityViolations().forEach(it -> faults.add(page.getKey() + " " + it));
             photograph(page.getKey(), "light");
             browser.run("document.documentElement.dataset.theme = 'dark'");
-            browser.accessibilityViolations("color-contrast", "link-in-text-block").forEach(it -> faults.add(page.getKey() + " in the dark " + it));
+            browser.accessibilityViolations("color-contrast", "link-in-text-block")
+                    .forEach(it -> faults.add(page.getKey() + " in the dark " + it));
             browser.narrowly(() -> {
                 Waits.until("the narrow layout", () -> Boolean.TRUE.equals(browser.run("return innerWidth < 400")));
-                if (!Boolean.TRUE.equals(browser.run("return document.documentElement.scrollWidth <= innerWidth && [...document.querySelectorAll('td:not(:empty)')].every((it) => it.checkVisibility())"))) {
+                if (!Boolean.TRUE.equals(
+                        browser.run(
+                                "return document.documentElement.scrollWidth <= innerWidth && [...document.querySelectorAll('td:not(:empty)')].every((it) => it.checkVisibility())"))) {
                     faults.add(page.getKey() + " does not fit a phone, or hides a column");
                 }
                 photograph(page.getKey(), "phone");
@@ -127,12 +148,24 @@ class ConsolePagesTest extends ConsoleFixture {
                 key_prefix "" { policy = "read" }
                 service_prefix "" { policy = "read" }
                 """, Map.of()));
-        Set<String> harmless = Set.of("", "Open", "Refresh", "Source", "JSON", "stdout", "stderr", "Go to the end", "Use an example", "Previous", "Next");
+        Set<String> harmless = Set.of(
+                "",
+                "Open",
+                "Refresh",
+                "Source",
+                "JSON",
+                "stdout",
+                "stderr",
+                "Go to the end",
+                "Use an example",
+                "Previous",
+                "Next");
         for (String page : pages.keySet()) {
             browser.open(page);
             browser.awaitText(".account", "looker");
             browser.awaitCount(".loading", 0);
-            browser.text("main button, main .button").lines()
+            browser.text("main button, main .button")
+                    .lines()
                     .filter(label -> !harmless.contains(label) && !label.equals("Use another token"))
                     .forEach(label -> faults.add(page + " offers a reader " + label));
             if (browser.text("main").contains("could not be loaded")) {
@@ -144,19 +177,39 @@ class ConsolePagesTest extends ConsoleFixture {
 
     /** Each page, with where to look and what it must show there. */
     private static Map<String, List<String>> furnish() {
-        api.post("/v1/quota", Map.of("Name", "modest", "Limits", List.of(Map.of("Region", "global", "RegionLimit", Map.of("CPU", 1000, "MemoryMB", 1024)))));
+        api.post(
+                "/v1/quota",
+                Map.of(
+                        "Name",
+                        "modest",
+                        "Limits",
+                        List.of(Map.of("Region", "global", "RegionLimit", Map.of("CPU", 1000, "MemoryMB", 1024)))));
         api.post("/v1/namespace", Map.of("Name", "limited", "Quota", "modest"));
         api.register(TestJobs.service("counted", 1, IDLE).put("Namespace", "limited"));
         api.post("/v1/var/shown/db", Map.of("Items", Map.of("user", "shop")));
         api.post("/v1/steppe/kv/shown", "value");
         api.post("/v1/steppe/intention/*/ledger", Map.of("Action", "allow"));
-        JsonNode volume = api.post("/v1/volume/csi/pantry/create", Map.of("Volumes", List.of(Map.of("Name", "pantry", "Type", "host",
-                "RequestedCapabilities", List.of(Map.of("AccessMode", "single-node-writer"))))));
+        JsonNode volume = api.post(
+                "/v1/volume/csi/pantry/create",
+                Map.of(
+                        "Volumes",
+                        List.of(Map.of(
+                                "Name",
+                                "pantry",
+                                "Type",
+                                "host",
+                                "RequestedCapabilities",
+                                List.of(Map.of("AccessMode", "single-node-writer"))))));
         String id = "a_job_whose_name_is_much_too_long_for_one_line_of_a_narrow_screen";
-        run(job(id, "", SERVICE + VOLUME + task("main", "echo hello; " + IDLE, "action \"list\" { command = \"ls\" }")));
+        run(job(
+                id,
+                "",
+                SERVICE + VOLUME + "update { max_parallel = 0 }\n"
+                        + task("main", "echo hello; " + IDLE, "action \"list\" { command = \"ls\" }")));
         run(job("cron", "type = \"batch\"\nperiodic { cron = \"@daily\" }", task("main", "true", "")));
-        run("job \"etl\" {\ntype = \"batch\"\ngroup \"extract\" {\n%s}\ngroup \"clean\" {\nafter = [\"extract\"]\n%s}\ngroup \"load\" {\nafter = [\"extract\", \"clean\"]\n%s}\n}"
-                .formatted(task("main", "true", ""), task("main", IDLE, ""), task("main", "true", "")));
+        run(
+                "job \"etl\" {\ntype = \"batch\"\ngroup \"extract\" {\n%s}\ngroup \"clean\" {\nafter = [\"extract\"]\n%s}\ngroup \"load\" {\nafter = [\"extract\", \"clean\"]\n%s}\n}"
+                        .formatted(task("main", "true", ""), task("main", IDLE, ""), task("main", "true", "")));
         JsonNode allocation = running(id);
         String job = "/ui/jobs/" + id;
         String node = "/ui/clients/" + allocation.path("NodeID").asString();
@@ -169,7 +222,9 @@ class ConsolePagesTest extends ConsoleFixture {
         pages.put(job + "?tab=evaluations", List.of("#evaluations", "complete"));
         pages.put(job + "?tab=definition", List.of("#definition", "storefront"));
         pages.put("/ui/jobs/cron", List.of("#launches", "Next launch"));
-        pages.put("/ui/jobs/etl", List.of("#pipeline:has([aria-label$='load: not started, after extract and clean'])", "Order"));
+        pages.put(
+                "/ui/jobs/etl",
+                List.of("#pipeline:has([aria-label$='load: not started, after extract and clean'])", "Order"));
         pages.put(pageOf(allocation), List.of("#task-0", "Started"));
         pages.put(pageOf(allocation) + "?tab=logs", List.of("#log", "hello"));
         pages.put(pageOf(allocation) + "?tab=files", List.of("#files", "alloc/"));

@@ -1,5 +1,7 @@
 package dev.steppe.system.console;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.steppe.system.harness.TestJobs;
 import dev.steppe.system.harness.Waits;
 import java.io.IOException;
@@ -7,13 +9,12 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import org.junit.jupiter.api.Assumptions;
 import java.util.List;
+import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.Keys;
 import tools.jackson.databind.JsonNode;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Logs, files and the terminal. */
 class ConsoleTaskTest extends ConsoleFixture {
@@ -32,9 +33,11 @@ class ConsoleTaskTest extends ConsoleFixture {
         String firstOnScreen = "const log = document.querySelector('#log'); return log.scrollHeight - log.scrollTop";
         browser.run("document.querySelector('#log').scrollTop = 50000");
         browser.hidden(() -> append(feed, "y".repeat(99) + "\n"));
-        Waits.until("the line written meanwhile", () -> logText().endsWith("after the burst\n" + "y".repeat(99) + "\n"));
+        Waits.until(
+                "the line written meanwhile", () -> logText().endsWith("after the burst\n" + "y".repeat(99) + "\n"));
         assertThat(logText()).hasSize(500_000);
-        assertThat((Number) browser.run(firstOnScreen)).satisfies(below -> assertThat(below.longValue()).isGreaterThan(40_000));
+        assertThat((Number) browser.run(firstOnScreen))
+                .satisfies(below -> assertThat(below.longValue()).isGreaterThan(40_000));
     }
 
     @Test
@@ -58,7 +61,8 @@ class ConsoleTaskTest extends ConsoleFixture {
     @Test
     void aTerminalTakesInputAndAJobsActionRunsOnlyWhenAskedTo() {
         Path marker = sandbox.path("acted");
-        String action = "action \"mark\" {\ncommand = \"/bin/sh\"\nargs = [\"-c\", \"touch %s; exit 4\"]\n}".formatted(marker);
+        String action =
+                "action \"mark\" {\ncommand = \"/bin/sh\"\nargs = [\"-c\", \"touch %s; exit 4\"]\n}".formatted(marker);
         run(job("shelled", "", task("main", IDLE, action)));
         browser.open(pageOf(running("shelled")) + "?tab=terminal");
         browser.press("Run");
@@ -77,7 +81,8 @@ class ConsoleTaskTest extends ConsoleFixture {
 
     @Test
     void logsAndFilesShowUnderExec() {
-        Assumptions.assumeTrue(System.getenv("CI") != null || Files.isExecutable(Path.of("/usr/bin/bwrap")), "install bubblewrap");
+        Assumptions.assumeTrue(
+                System.getenv("CI") != null || Files.isExecutable(Path.of("/usr/bin/bwrap")), "install bubblewrap");
         assertLogsAndFiles("exec", "");
     }
 
@@ -88,7 +93,10 @@ class ConsoleTaskTest extends ConsoleFixture {
     }
 
     private static void assertLogsAndFiles(String driver, String config) {
-        run(job(driver, "", task("main", "echo kept > /local/note; echo from inside; " + IDLE, "kill_timeout = \"100ms\""))
+        run(job(
+                        driver,
+                        "",
+                        task("main", "echo kept > /local/note; echo from inside; " + IDLE, "kill_timeout = \"100ms\""))
                 .replace("raw_exec", driver)
                 .replace("command =", config + "command ="));
         browser.open(pageOf(running(driver)) + "?tab=logs");

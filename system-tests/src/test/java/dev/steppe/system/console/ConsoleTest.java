@@ -4,8 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.steppe.system.harness.ApiTestClient;
-import dev.steppe.system.harness.LaunchedServer;
-import dev.steppe.system.harness.ProcessSandbox;
 import dev.steppe.system.harness.TestIdentityProvider;
 import dev.steppe.system.harness.TestJobs;
 import dev.steppe.system.harness.Waits;
@@ -17,9 +15,6 @@ import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.Keys;
 import tools.jackson.databind.JsonNode;

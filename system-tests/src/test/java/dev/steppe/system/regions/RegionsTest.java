@@ -108,7 +108,8 @@ class RegionsTest {
         try (Browser browser = new Browser(regions.address("west"), regions.sandbox.path("browser"))) {
             browser.signIn(regions.token);
             browser.open("/ui/jobs/" + id + "?region=east");
-            assertThat(browser.awaitText("#rollout", "waiting for region: west")).contains("pending");
+            assertThat(browser.awaitText("#rollout", "waiting for region: west"))
+                    .contains("pending");
             browser.awaitText(".heading .badge", "starting");
 
             declareHealthy("west", 1);

@@ -27,7 +27,7 @@ export const jobLink = (owner) => h('a', { href: paths.job(owner.JobID, owner.Na
 export function allocationTable(allocations, other) {
   return table([
     ['Allocation', (it) => h('a.strong', { href: paths.allocation(it.ID) }, shortName(it))],
-    ['ID', (it) => h('code', shortId(it.ID)), 'wide'],
+    ['ID', (it) => h('code', shortId(it.ID)), 'wide unbroken'],
     ['Status', allocationBadges],
     [other, other === 'Node' ? nodeLink : jobLink],
     ['Version', (it) => it.JobVersion, 'wide number'],

@@ -66,7 +66,7 @@ const isBlocked = (group) => group.Waiting > 0 || hasItems(group.Notes);
  * @returns {() => Child}
  */
 export function problemsPanel(live, { id, namespace }, health) {
-  const needed = () => !['healthy', 'complete', 'stopped'].includes(health.value?.Condition ?? 'healthy');
+  const needed = () => !['healthy', 'complete', 'stopped'].includes(health.value?.Condition ?? 'healthy') || hasItems(health.value?.Problems);
   /** @type {Resource<Api.Explanation | undefined> | undefined} */
   let explanation;
   return () => {

@@ -3,6 +3,7 @@ import { relativeTime } from '../components/layout.js';
 import { badge } from '../components/status.js';
 import { table } from '../components/table.js';
 import { h } from '../core/dom.js';
+import { timeAgo } from '../core/format.js';
 import { paths } from '../core/router.js';
 
 /** From the worst to the best. */
@@ -18,7 +19,7 @@ function countsCell({ Kind, Groups, Launches: { Running, Pending, Dead }, NextLa
   }
   return [
     Running + Pending + Dead ? legend([['running', Running], ['pending', Pending], ['ended', Dead]]) : h('div.muted', 'No launches'),
-    NextLaunch && h('div.legend', h('div', 'next ', relativeTime(NextLaunch))),
+    NextLaunch && h('div.legend', `next ${timeAgo(NextLaunch)}`),
   ];
 }
 

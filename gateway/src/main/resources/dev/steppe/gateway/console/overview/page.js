@@ -59,7 +59,7 @@ function rollouts({ Rollouts, RolloutsTotal }) {
     /** @param {'HealthyAllocs' | 'UnhealthyAllocs' | 'DesiredTotal'} name */
     const total = (name) => sum(Object.values(deployment.TaskGroups ?? {}), (group) => group[name]);
     return h('li',
-      h('div.spread', h('b', jobLink(deployment)), h('span.muted', `${number(total('HealthyAllocs'))} of ${number(total('DesiredTotal'))} healthy`)),
+      h('div.spread', h('b', jobLink(deployment)), h('span.muted.unbroken', `${number(total('HealthyAllocs'))} of ${number(total('DesiredTotal'))} healthy`)),
       stackedBar([['healthy', total('HealthyAllocs')], ['unhealthy', total('UnhealthyAllocs')]], total('DesiredTotal')),
       h('span.muted', deployment.StatusDescription));
   };

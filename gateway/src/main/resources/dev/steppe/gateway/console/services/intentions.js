@@ -45,8 +45,8 @@ export function intentionsPanel(live, service = '') {
   const list = (all) => {
     const shown = all.filter(({ Source, Destination }) => !service || [Source, Destination].some((name) => name === service || name === '*'));
     return shown.length ? pages.view(shown, (rows) => table([
-      ['From', (it) => h('b', it.Source)],
-      ['To', (it) => h('b', it.Destination)],
+      ['From', (it) => h('b', it.Source), 'wide'],
+      ['To', (it) => h('b', it.Destination), 'wide'],
       ['Action', (it) => badge(it.Action)],
       ['Description', (it) => it.Description, 'wide'],
       mayWrite('') && ['', (it) => (may('management') || mayWrite(it.Destination)) && deleteButton(it), 'number'],

@@ -39,11 +39,11 @@ function listTab(live) {
 /** @param {Api.ServiceInstance[]} instances */
 function instanceTable(instances) {
   return table([
-    ['Address', (it) => h('code', `${it.Address}:${it.Port}`)],
+    ['Address', (it) => h('code', `${it.Address}:${it.Port}`), 'unbroken'],
     ['Health', (it) => badge(it.Health)],
     ['Checks', (it) => it.Checks?.map(({ Name, Status, Output }) => h('div', Name, h('span.muted', `: ${Status === 'passing' ? Status : Output || Status}`))), 'wide'],
     ['Job', (it) => it.JobID && jobLink(it), 'wide'],
-    ['Allocation', (it) => (it.AllocID ? h('a', { href: paths.allocation(it.AllocID) }, shortId(it.AllocID)) : 'registered from outside'), 'wide'],
+    ['Allocation', (it) => (it.AllocID ? h('a', { href: paths.allocation(it.AllocID) }, shortId(it.AllocID)) : 'from outside'), 'wide unbroken'],
     ['Node', (it) => it.NodeName, 'wide'],
   ], instances, (it) => it.ID);
 }

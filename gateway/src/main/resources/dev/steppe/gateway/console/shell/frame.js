@@ -19,7 +19,7 @@ import { isDark, switchTheme } from './theme.js';
  */
 const SECTIONS = [
   ['overview', 'Overview'], ['jobs', 'Jobs'], ['nodes', 'Nodes'], ['services', 'Services'], ['variables', 'Variables'], ['volumes', 'Volumes'],
-  ['namespaces', 'Namespaces'], ['access', 'Access', 'management'], ['servers', 'Servers'], ['submit', 'Submit', 'submit-job'],
+  ['namespaces', 'Namespaces'], ['access', 'Access', 'management'], ['servers', 'Servers'],
 ];
 
 const CONNECTION = {

@@ -43,6 +43,7 @@ export class Editor {
         change(editor.getValue());
         redraw();
       });
+      Object.assign(editor.getScrollerElement(), { tabIndex: 0, role: 'group', ariaLabel: `${label}, to scroll` });
       new ResizeObserver(() => editor.refresh()).observe(this.element);
       this.#editor = editor;
     });

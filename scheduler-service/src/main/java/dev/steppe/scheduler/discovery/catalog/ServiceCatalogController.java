@@ -1,13 +1,11 @@
 package dev.steppe.scheduler.discovery.catalog;
 
-import dev.steppe.model.json.Json;
-import java.util.Map;
-import java.util.stream.Collectors;
 import com.fasterxml.jackson.annotation.JsonTypeName;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.catalog.ServiceInstance;
 import dev.steppe.model.catalog.ServiceSummary;
+import dev.steppe.model.json.Json;
 import dev.steppe.model.protocol.Advertisements;
 import dev.steppe.model.protocol.ExternalService;
 import dev.steppe.model.protocol.Reports;
@@ -19,6 +17,8 @@ import dev.steppe.scheduler.store.table.BlockingQueryWatchScope;
 import dev.steppe.scheduler.store.writer.StateCommandSubmitter;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;

@@ -198,8 +198,12 @@ public final class JobExplainer {
     /** A group with its numbers alone. */
     static JobExplanation.GroupExplanation counted(
             ClusterState state, StoredJob stored, TaskGroup group, List<Allocation> members, int waiting) {
-        int placed = (int) members.stream().filter(it -> AllocationStatusPredicates.present(it) && !state.allocations().isSurgeReplacement(it)).count();
-        int desired = stored.type().runsOnEveryNode() ? placed + waiting : DeploymentRules.countInForce(state, stored, group);
+        int placed = (int) members.stream()
+                .filter(it -> AllocationStatusPredicates.present(it)
+                        && !state.allocations().isSurgeReplacement(it))
+                .count();
+        int desired =
+                stored.type().runsOnEveryNode() ? placed + waiting : DeploymentRules.countInForce(state, stored, group);
         return new JobExplanation.GroupExplanation(
                 group.name(), desired, placed, waiting, List.of(), List.of(), List.of(), List.of());
     }

@@ -1,7 +1,5 @@
 package dev.steppe.scheduler.insight.explain;
 
-import dev.steppe.scheduler.workload.job.LostJobPlaceholderViews;
-import dev.steppe.scheduler.insight.explain.report.JobHealth;
 import dev.steppe.model.Ids;
 import dev.steppe.model.Problems;
 import dev.steppe.model.allocation.ClientStatus;
@@ -13,6 +11,7 @@ import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.insight.explain.report.JobExplanation;
 import dev.steppe.scheduler.insight.explain.report.JobExplanation.Health;
+import dev.steppe.scheduler.insight.explain.report.JobHealth;
 import dev.steppe.scheduler.insight.explain.report.JobProblem;
 import dev.steppe.scheduler.insight.explain.report.JobProblem.ProblemKind;
 import dev.steppe.scheduler.scheduling.reconcile.rules.AllocationStatusPredicates;
@@ -21,6 +20,7 @@ import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.job.JobVersion;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.state.ClusterState;
+import dev.steppe.scheduler.workload.job.LostJobPlaceholderViews;
 import dev.steppe.scheduler.workload.restart.GroupRestartTurns;
 import dev.steppe.scheduler.workload.waiting.JobWait;
 import java.util.ArrayList;
@@ -66,7 +66,8 @@ final class JobHealthAssessor {
         List<JobProblem> problems = new ArrayList<>();
         failedDeployment().ifPresent(problems::add);
         failedRuns().ifPresent(problems::add);
-        LostJobPlaceholderViews.describe(stored).ifPresent(it -> problems.add(JobProblem.of(ProblemKind.FAILED, "It is " + it)));
+        LostJobPlaceholderViews.describe(stored)
+                .ifPresent(it -> problems.add(JobProblem.of(ProblemKind.FAILED, "It is " + it)));
         groups.stream()
                 .filter(it -> it.waiting() > 0)
                 .map(it -> overQuota(it, failures).orElseGet(() -> noRoom(it)))
@@ -114,17 +115,28 @@ final class JobHealthAssessor {
         for (Allocation it : ofGroup) {
             if (job.type().runsToCompletion() && isOfCurrentRelease(it) && AllocationStatusPredicates.succeeded(it)) {
                 complete++;
-            } else if (job.stop() || !affectsHealth(it)) {
-                continue;
-            } else if (!problemFinder.of(it).isEmpty()) {
-                failing++;
-            } else if (problemFinder.isUp(it)) {
-                up++;
-            } else {
-                starting++;
+            } else if (!job.stop() && affectsHealth(it)) {
+                if (isFailing(it)) {
+                    failing++;
+                } else if (problemFinder.isUp(it) && problemFinder.of(it).isEmpty()) {
+                    up++;
+                } else {
+                    starting++;
+                }
             }
         }
         return new JobHealth.GroupHealth(up, starting, failing, waiting, complete);
+    }
+
+    /** A program that is still coming up fails its checks too, so they count only once its deployment has judged it. */
+    private boolean isFailing(Allocation allocation) {
+        boolean onTrial = allocation.health().isEmpty()
+                && state.deployments()
+                        .find(allocation.deploymentId())
+                        .filter(Deployment::active)
+                        .isPresent();
+        return problemFinder.of(allocation).stream()
+                .anyMatch(it -> !onTrial || it.kind() != ProblemKind.FAILING_CHECKS);
     }
 
     /** A periodic job's next run makes up for a failed one. Each dispatch is work of its own, until it is collected. */
@@ -136,15 +148,19 @@ final class JobHealthAssessor {
                 .filter(run -> run.status() == JobStatus.DEAD && !run.current().stop())
                 .sorted(Comparator.comparingLong(StoredJob::createIndex).reversed())
                 .limit(job.periodic() != null ? 1 : Long.MAX_VALUE)
-                .filter(run -> !state.allocations().failedOrRestartedOf(run.key()).isEmpty())
+                .filter(run ->
+                        !state.allocations().failedOrRestartedOf(run.key()).isEmpty())
                 .filter(run -> new JobHealthAssessor(state, run, problemFinder).leftWorkUndone())
                 .toList();
-        return failed.stream().findFirst().map(run -> JobProblem.of(
-                        ProblemKind.RUN_FAILED,
-                        "Its run %s failed%s".formatted(
-                                Problems.quote(run.key().id()),
-                                failed.size() > 1 ? ", and %d more".formatted(failed.size() - 1) : ""))
-                .withCount(failed.size()));
+        return failed.stream()
+                .findFirst()
+                .map(run -> JobProblem.of(
+                                ProblemKind.RUN_FAILED,
+                                "Its run %s failed%s"
+                                        .formatted(
+                                                Problems.quote(run.key().id()),
+                                                failed.size() > 1 ? ", and %d more".formatted(failed.size() - 1) : ""))
+                        .withCount(failed.size()));
     }
 
     private boolean leftWorkUndone() {
@@ -162,7 +178,10 @@ final class JobHealthAssessor {
         boolean starting = stored.latestWaits()
                 || (deployment != null && deployment.active())
                 || members.stream().anyMatch(it -> AllocationStatusPredicates.present(it) && !problemFinder.isUp(it))
-                || groups.stream().anyMatch(it -> it.placed() + finished(it.name()) < it.desired());
+                || groups.stream()
+                        // A pipeline whose later groups wait their turn is doing what it should.
+                        .filter(it -> job.group(it.name()).orElseThrow().after().isEmpty())
+                        .anyMatch(it -> it.placed() + finished(it.name()) < it.desired());
         return starting ? Health.STARTING : Health.HEALTHY;
     }
 

@@ -9,7 +9,10 @@ import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.json.Json;
 import dev.steppe.scheduler.insight.explain.report.JobExplanation;
 import dev.steppe.scheduler.insight.explain.report.JobHealth;
+import dev.steppe.scheduler.insight.explain.report.JobHealth.GroupHealth;
+import dev.steppe.scheduler.insight.explain.report.JobHealth.JobCondition;
 import dev.steppe.scheduler.insight.explain.report.JobProblem;
+import dev.steppe.scheduler.insight.explain.report.JobProblem.ProblemKind;
 import dev.steppe.scheduler.insight.explain.report.NodeNameRedactor;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
@@ -22,9 +25,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.steppe.scheduler.insight.explain.report.JobHealth.GroupHealth;
-import dev.steppe.scheduler.insight.explain.report.JobHealth.JobCondition;
-import dev.steppe.scheduler.insight.explain.report.JobProblem.ProblemKind;
 
 /**
  * Gives the verdict of {@code job explain} cheaply enough for lists and metrics. It takes what waits from the job's last
@@ -38,15 +38,16 @@ public record JobHealthSummarizer(ClusterState state, Instant now, boolean aclsO
         state.evaluations().openOf(stored.key()).stream()
                 .filter(it -> it.status() == Evaluation.Status.BLOCKED)
                 .forEach(it -> failures.putAll(it.failedTgAllocs()));
-        JobHealthAssessor assessor =
-                new JobHealthAssessor(state, stored, new AllocationProblemFinder(state, now, new NodeNameRedactor(false)));
+        JobHealthAssessor assessor = new JobHealthAssessor(
+                state, stored, new AllocationProblemFinder(state, now, new NodeNameRedactor(false)));
 
         List<JobExplanation.GroupExplanation> groups = new ArrayList<>();
         Map<String, GroupHealth> counts = new LinkedHashMap<>();
         for (TaskGroup group : job.launchesChildren() ? List.<TaskGroup>of() : job.taskGroups()) {
             List<Allocation> members = assessor.membersOf(group.name());
             int queued = summary.of(group.name()).queued();
-            boolean unplaced = failures.containsKey(group.name()) || JobExplainer.hasNoNode(state, stored, group, members);
+            boolean unplaced =
+                    failures.containsKey(group.name()) || JobExplainer.hasNoNode(state, stored, group, members);
             int waiting = job.stop() ? 0 : unplaced ? Math.max(1, queued) : failures.isEmpty() ? 0 : queued;
             groups.add(JobExplainer.counted(state, stored, group, members, waiting));
             counts.put(group.name(), assessor.count(members, waiting));
@@ -81,13 +82,18 @@ public record JobHealthSummarizer(ClusterState state, Instant now, boolean aclsO
             case COMPLETE -> JobCondition.COMPLETE;
             case STOPPED -> JobCondition.STOPPED;
             case UNHEALTHY -> {
+                if (groups.stream().allMatch(it -> it.failing() == 0)
+                        && report.problems().stream().allMatch(it -> it.kind() == ProblemKind.FAILING_CHECKS)) {
+                    yield JobCondition.STARTING;
+                }
                 if (groups.stream().anyMatch(it -> it.up() > 0)) {
                     yield JobCondition.DEGRADED;
                 }
                 if (report.problems().stream().map(JobProblem::kind).allMatch(ProblemKind::isWait)) {
                     yield JobCondition.WAITING;
                 }
-                boolean mayRecover = job.type().runsToCompletion() && !job.launchesChildren() && job.status() != JobStatus.DEAD;
+                boolean mayRecover =
+                        job.type().runsToCompletion() && !job.launchesChildren() && job.status() != JobStatus.DEAD;
                 yield mayRecover ? JobCondition.DEGRADED : JobCondition.FAILED;
             }
         };

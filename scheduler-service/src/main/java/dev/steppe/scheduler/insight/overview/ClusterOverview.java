@@ -1,12 +1,12 @@
 package dev.steppe.scheduler.insight.overview;
 
-import dev.steppe.model.json.Json;
-import dev.steppe.scheduler.insight.explain.report.JobHealth;
 import com.fasterxml.jackson.annotation.JsonTypeName;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.job.JobStatus;
+import dev.steppe.model.json.Json;
 import dev.steppe.scheduler.api.wire.EvaluationView;
+import dev.steppe.scheduler.insight.explain.report.JobHealth;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import java.util.Comparator;
@@ -31,7 +31,11 @@ record ClusterOverview(
         List<EvaluationView> waiting,
         int waitingTotal,
         List<Deployment> rollouts,
-        int rolloutsTotal, long hiddenJobs, Map<String, Long> conditions, List<JobHealth> attention, int attentionTotal) {
+        int rolloutsTotal,
+        long hiddenJobs,
+        Map<String, Long> conditions,
+        List<JobHealth> attention,
+        int attentionTotal) {
     private static final int MAX_LISTED = 10;
 
     /** A larger cluster is shown by its totals alone, so that the reply does not grow with its allocations. */
@@ -42,8 +46,10 @@ record ClusterOverview(
 
     /** {@code shows} says which namespaces the caller may see. */
     static ClusterOverview of(StateTableReadAccess state, List<JobHealth> health, Predicate<String> shows) {
-        List<JobHealth> shown = health.stream().filter(it -> shows.test(it.namespace())).toList();
-        List<JobHealth> attention = shown.stream().filter(it -> it.condition().needsAttention()).toList();
+        List<JobHealth> shown =
+                health.stream().filter(it -> shows.test(it.namespace())).toList();
+        List<JobHealth> attention =
+                shown.stream().filter(it -> it.condition().needsAttention()).toList();
         Map<JobStatus, Long> jobs = state.jobs().all().stream()
                 .filter(job -> shows.test(job.key().namespace()))
                 .collect(Collectors.groupingBy(StoredJob::status, Collectors.counting()));
@@ -71,7 +77,8 @@ record ClusterOverview(
                 waiting.size(),
                 rollouts.stream().limit(MAX_LISTED).toList(),
                 rollouts.size(),
-                state.jobs().all().size() - jobs.values().stream().mapToLong(Long::longValue).sum(),
+                state.jobs().all().size()
+                        - jobs.values().stream().mapToLong(Long::longValue).sum(),
                 shown.stream().collect(Collectors.groupingBy(it -> Json.name(it.condition()), Collectors.counting())),
                 attention.stream().limit(MAX_LISTED).toList(),
                 attention.size());

@@ -1,6 +1,5 @@
 package dev.steppe.scheduler.insight.overview;
 
-import org.springframework.web.bind.annotation.PathVariable;
 import dev.steppe.scheduler.api.ApiRequest;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
 import dev.steppe.scheduler.store.schema.allocation.DeploymentTable;
@@ -10,6 +9,7 @@ import dev.steppe.scheduler.store.schema.node.NodeTable;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.table.BlockingQueryWatchScope;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RestController;
 
 /** Serves the overview, which saves a dashboard from listing every job, evaluation and allocation. */

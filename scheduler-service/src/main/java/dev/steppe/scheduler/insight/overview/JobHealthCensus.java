@@ -1,6 +1,5 @@
 package dev.steppe.scheduler.insight.overview;
 
-import dev.steppe.scheduler.workload.job.LostJobPlaceholderViews;
 import dev.steppe.kit.guard.AclMode;
 import dev.steppe.kit.monitoring.GaugeSource;
 import dev.steppe.model.job.JobStatus;
@@ -9,10 +8,12 @@ import dev.steppe.scheduler.insight.explain.JobHealthSummarizer;
 import dev.steppe.scheduler.insight.explain.report.JobHealth;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.writer.StateReplica;
+import dev.steppe.scheduler.workload.job.LostJobPlaceholderViews;
 import java.time.InstantSource;
 import java.util.Comparator;
 import java.util.List;
 import org.springframework.stereotype.Component;
+
 /**
  * The health of every job, for the overview and the metrics. That takes a pass over all allocations, so an answer is
  * used again for some times as long as it took, and a large cluster spends a bounded share of one core on it.
@@ -59,7 +60,8 @@ final class JobHealthCensus implements GaugeSource {
         }
         List<JobHealth> all = all();
         for (JobHealth.JobCondition condition : JobHealth.JobCondition.values()) {
-            long count = all.stream().filter(job -> job.condition() == condition).count();
+            long count =
+                    all.stream().filter(job -> job.condition() == condition).count();
             sink.gauge("steppe.cluster.jobs.by.condition", (double) count, "condition", Json.name(condition));
         }
         all.stream()

@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RestController;
+
 /** The routes that give jobs with their health. They never block, since health also changes with time alone. */
 @RestController
 final class JobHealthController {
@@ -31,17 +32,26 @@ final class JobHealthController {
         ClusterState state = LostJobPlaceholderViews.shownIn(query.state(), _ -> true);
         JobHealthSummarizer summarizer = census.summarizer(state);
         String search = query.text("search").toLowerCase(Locale.ROOT);
-        String kind = oneOf(query, "kind", List.of("service", "batch", "system", "sysbatch", "periodic", "parameterized"));
+        String kind =
+                oneOf(query, "kind", List.of("service", "batch", "system", "sysbatch", "periodic", "parameterized"));
         String condition = oneOf(
-                query, "condition", Stream.of(JobHealth.JobCondition.values()).map(Json::name).toList());
+                query,
+                "condition",
+                Stream.of(JobHealth.JobCondition.values()).map(Json::name).toList());
         ResumableOrderedRows<StoredJob> jobs = ResumableOrderedRows.ofJobs(
                         state.jobs().rows(), query.namespace(), query.prefix())
                 .where(query.throttled(job -> query.maySee(job.key().namespace())
                         && (search.isEmpty()
-                                || Stream.of(job.key().id(), state.jobs().specOf(job).name())
-                                        .anyMatch(it -> it.toLowerCase(Locale.ROOT).contains(search)))
-                        && (kind.isEmpty() || kind.equals(JobHealthSummarizer.kindOf(state.jobs().current(job))))
-                        && (condition.isEmpty() || condition.equals(Json.name(summarizer.of(job).condition())))));
+                                || Stream.of(
+                                                job.key().id(),
+                                                state.jobs().specOf(job).name())
+                                        .anyMatch(it ->
+                                                it.toLowerCase(Locale.ROOT).contains(search)))
+                        && (kind.isEmpty()
+                                || kind.equals(
+                                        JobHealthSummarizer.kindOf(state.jobs().current(job))))
+                        && (condition.isEmpty()
+                                || condition.equals(Json.name(summarizer.of(job).condition())))));
         return query.page(
                 jobs,
                 job -> query.rights().has(AclCapability.READ_JOB, job.key().namespace())

@@ -216,7 +216,8 @@ final class SystemGroupReconciler implements GroupReconciler {
             FallbackJobSpecFinder finder = new FallbackJobSpecFinder(context.state(), job, group.name());
             // What still runs comes first, so that collecting an old deployment does not change the choice.
             long running = finder.release();
-            lastGood = context.request(finder, running == context.release() ? finder.lastGood().orElse(running) : running);
+            lastGood = context.request(
+                    finder, running == context.release() ? finder.lastGood().orElse(running) : running);
         }
         return lastGood.withNodeId(nodeId);
     }

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
+
 /** Tells callers what they may do, so that a client can offer just that. Each route still checks for itself. */
 @RestController
 final class CapabilityController {
@@ -18,6 +19,7 @@ final class CapabilityController {
         Stream<String> held = Stream.of(AclCapability.values())
                 .filter(it -> rights.hasFor(it, namespace, name))
                 .map(AclCapability::toString);
-        return Stream.concat(Stream.of("management").filter(_ -> rights.isManagement()), held).toList();
+        return Stream.concat(Stream.of("management").filter(_ -> rights.isManagement()), held)
+                .toList();
     }
 }

@@ -210,7 +210,11 @@ final class RouteAccessRules {
     }
 
     private void servicesVariablesAndEvents() {
-        add(READ, StateDependentAccessRules.CATALOG.orIf(RoutePermissionInputs::inEveryNamespace), "/v1/services", "/v1/steppe/services");
+        add(
+                READ,
+                StateDependentAccessRules.CATALOG.orIf(RoutePermissionInputs::inEveryNamespace),
+                "/v1/services",
+                "/v1/steppe/services");
         add(READ, StateDependentAccessRules.CATALOG, "/v1/service/{name}");
         add(DELETE, inNamespace(SUBMIT_JOB), "/v1/service/{name}/{id}");
         add(READ, StateDependentAccessRules.narrowedByController(READ_KEY), "/v1/steppe/kv/{*key}");

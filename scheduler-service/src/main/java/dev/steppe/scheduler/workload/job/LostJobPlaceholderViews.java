@@ -1,6 +1,5 @@
 package dev.steppe.scheduler.workload.job;
 
-import java.util.Optional;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.job.JobStatus;
@@ -18,6 +17,7 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -46,7 +46,9 @@ public final class LostJobPlaceholderViews {
 
     /** Why a job is listed, if it is a synthetic one that still runs. */
     public static Optional<String> describe(StoredJob job) {
-        return Optional.of(DESCRIPTION).filter(_ -> job.current().release() == RELEASE && !job.current().stop());
+        return Optional.of(DESCRIPTION)
+                .filter(_ ->
+                        job.current().release() == RELEASE && !job.current().stop());
     }
 
     private static void addSyntheticJob(Transaction view, JobKey key) {

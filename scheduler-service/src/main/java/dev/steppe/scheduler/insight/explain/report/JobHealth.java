@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+
 /**
  * How a job fares, in a few words and numbers. {@code docs/how-to/explain.md} describes each field.
  *
