@@ -39,6 +39,7 @@ declare namespace Api {
     Region: string;
     CreateIndex: number;
     DependsOn?: List<{ Job: string }>;
+    Waiting?: { Reason: string } | null;
     Version: number;
     Stable: boolean;
     JobModifyIndex: number;

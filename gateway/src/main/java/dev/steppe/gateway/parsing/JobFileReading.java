@@ -10,6 +10,8 @@ import dev.steppe.model.job.JobReader;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -20,6 +22,10 @@ import tools.jackson.databind.JsonNode;
  */
 record JobFileReading(@Nullable JsonNode job, String format, List<JobFileMistake> mistakes) {
     static final String NAME = "input.hcl";
+
+    private static final int MAX_LOCATED = 100;
+    private static final Pattern PATH = Pattern.compile("[^\\s:]{1,500}(?=: )");
+    private static final Pattern STEP = Pattern.compile("\\[(\\d{1,9})]|[^.\\[\\]]+");
 
     /** {@code line} is 0 for a mistake that has none. */
     record JobFileMistake(boolean inVariables, int line, String text) {}
@@ -40,6 +46,25 @@ record JobFileReading(@Nullable JsonNode job, String format, List<JobFileMistake
         return withMistakes(problems.errorsWithPaths().stream()
                 .map(it -> new JobFileMistake(false, outline.lineOf(it.steps()), it.toString()))
                 .toList());
+    }
+
+    /** Finds the lines of problems that only a cluster can see. Each starts with its path, as {@link Problems} writes it. */
+    static JobFileReading locating(List<String> problems, String text, ParseOptions options) {
+        JobFileOutline outline = JobFileOutline.read(NAME, text, options, "1");
+        return withMistakes(problems.stream()
+                .limit(MAX_LOCATED)
+                .map(it -> {
+                    Matcher path = PATH.matcher(it);
+                    return new JobFileMistake(false, path.lookingAt() ? outline.lineOf(stepsOf(path.group())) : 0, it);
+                })
+                .toList());
+    }
+
+    private static List<Object> stepsOf(String path) {
+        return STEP.matcher(path)
+                .results()
+                .<Object>map(step -> step.group(1) == null ? step.group() : Integer.valueOf(step.group(1)))
+                .toList();
     }
 
     /** An outline makes up a value for a variable that has none, so what it finds beside that may not be true. */

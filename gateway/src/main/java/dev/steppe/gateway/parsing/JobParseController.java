@@ -9,6 +9,7 @@ import dev.steppe.jobspec.ParseOptions;
 import dev.steppe.model.Refusal;
 import jakarta.servlet.http.HttpServletRequest;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -42,6 +43,9 @@ class JobParseController {
             boolean canonicalize,
             @JsonProperty("HCLv1") boolean hcl1) {}
 
+    /** @param problems what a plan of this job was refused for, to be given their lines */
+    record JobFileRequest(String jobHcl, String variables, List<String> problems) {}
+
     JobParseController(SchedulerBackedAuthorizer authorizer) {
         this.authorizer = authorizer;
     }
@@ -63,8 +67,13 @@ class JobParseController {
     @RequestMapping(
             path = "/v1/steppe/job-file",
             method = {RequestMethod.POST, RequestMethod.PUT})
-    JobFileReading check(@RequestBody ParseRequest request, HttpServletRequest http) throws InterruptedException {
-        return inTurn(request, http, options -> JobFileReading.of(request.jobHcl(), options));
+    JobFileReading check(@RequestBody JobFileRequest request, HttpServletRequest http) throws InterruptedException {
+        return inTurn(
+                new ParseRequest(request.jobHcl(), request.variables(), false, false),
+                http,
+                options -> request.problems().isEmpty()
+                        ? JobFileReading.of(request.jobHcl(), options)
+                        : JobFileReading.locating(request.problems(), request.jobHcl(), options));
     }
 
     private <T> T inTurn(ParseRequest request, HttpServletRequest http, Function<ParseOptions, T> reader)

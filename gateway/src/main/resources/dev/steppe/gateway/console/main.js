@@ -59,20 +59,20 @@ function decoded(text) {
   }
 }
 
-/** @type {{path: string, section: string, live: LiveData, page: Page}} */
+/** @type {{path: string, region: string, section: string, live: LiveData, page: Page}} */
 let current;
 
 function open() {
-  const { path } = currentLocation();
+  const { path, region } = currentLocation();
   const previous = current;
   previous?.live.stop();
   closeDialog();
   const [pattern, section, create] = ROUTES.find(([candidate]) => candidate.test(path)) ?? [/^/, '', missingPage];
   const live = new LiveData();
-  if (previous?.path === path) {
+  if (previous?.path === path && previous.region === region) {
     live.inherit(previous.live);
   }
-  current = { path, section, live, page: create(live, ...(pattern.exec(path) ?? []).slice(1).map(decoded)) };
+  current = { path, region, section, live, page: create(live, ...(pattern.exec(path) ?? []).slice(1).map(decoded)) };
   live.start();
   redraw();
   if (previous && previous.path !== path) {

@@ -119,6 +119,15 @@ class ConsoleDialogTest extends ConsoleFixture {
     }
 
     @Test
+    void aServiceThatHasFailedForGoodRunsAgain() {
+        String once = "restart { attempts = 0 }\nreschedule {\nattempts = 0\nunlimited = false\n}\n";
+        run(job("doomed", "", once + task("main", "exit 1", "")));
+        browser.open("/ui/jobs/doomed");
+        browser.pressAndConfirm("Run again");
+        api.awaitAllocations("doomed", "failed", 2);
+    }
+
+    @Test
     void aRefusalGivesItsTrueReason() {
         run(job("guarded", "", task("main", IDLE, "")));
         browser.open(pageOf(running("guarded")) + "?tab=files&path=main/secrets");

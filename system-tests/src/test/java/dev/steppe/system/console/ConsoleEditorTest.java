@@ -12,6 +12,7 @@ class ConsoleEditorTest extends ConsoleFixture {
         browser.open("/ui/run");
 
         assertMarked("source", SHOP.replace("memory = 32", "memory = -1"), 20, "MemoryMB");
+        assertMarked("source", SHOP.replace("raw_exec", "dockr"), 10, "did you mean");
         assertMarked("source", "{\n\"ID\": \"a\",\n\"TaskGroups\": [,\n}", 3, "");
         assertMarked("source", "{\"Job\": {\n\"ID\": \"a\",\n\"Priority\": 900,\n\"TaskGroups\": []}}", 3, "Priority");
         assertMarked("source", SHOP + "variable \"size\" {}\n", 25, "has no value");

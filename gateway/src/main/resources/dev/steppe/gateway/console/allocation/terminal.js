@@ -60,10 +60,15 @@ export function terminalTab(live, first) {
   const connect = () => session.run(async () => {
     outcome = '';
     closing = new AbortController();
+    const signal = AbortSignal.any([live.signal, closing.signal]);
     terminal ??= await openTerminal(element, live.signal);
+    // The user may have left while the library loaded.
+    if (signal.aborted) {
+      return;
+    }
     terminal.reset();
     terminal.focus();
-    outcome = await runInTerminal({ id: first.ID, task, command: command() }, terminal, AbortSignal.any([live.signal, closing.signal]), () => {
+    outcome = await runInTerminal({ id: first.ID, task, command: command() }, terminal, signal, () => {
       connected = true;
       redraw();
     });

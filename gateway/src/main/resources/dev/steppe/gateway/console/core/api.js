@@ -52,6 +52,10 @@ export function queryString(parameters) {
  * @returns {Promise<Response>}
  */
 export async function request(path, { query, method = 'GET', body, text, signal, secret = token() } = {}) {
+  // The browser would resolve such a segment, and so call a route for something else.
+  if (/\/\.\.?(\/|$)/.test(path)) {
+    throw new ApiError(400, 'A browser cannot address a name of which a part is "." or "..". Use the steppe command.');
+  }
   let response;
   try {
     response = await fetch(path + queryString({ region: currentLocation().region, ...query }), {

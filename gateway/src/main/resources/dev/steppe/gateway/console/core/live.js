@@ -157,6 +157,7 @@ export class LiveData {
 
   async start() {
     this.#watch();
+    let quiet = false;
     while (!this.signal.aborted) {
       waiting = new AbortController();
       const signal = AbortSignal.any([this.signal, waiting.signal]);
@@ -168,7 +169,10 @@ export class LiveData {
       await this.refresh();
       const delay = Math.min(MAX_DELAY_MS, Math.max(MIN_DELAY_MS, (performance.now() - began) * DELAY_FACTOR));
       const retry = !this.leader || [...this.#resources.values()].some(({ error }) => error && !isPermanent(error));
-      const change = (/** @type {AbortSignal} */ shown) => (retry ? sleep(POLL_MS, shown) : Promise.race([this.#nextEvent(index, shown), sleep(MAX_IDLE_MS, shown)]));
+      // The scheduler reuses its census of health for a moment, so the read that follows a change may predate it.
+      const idle = quiet ? MAX_IDLE_MS : POLL_MS;
+      const change = (/** @type {AbortSignal} */ shown) => (retry ? sleep(POLL_MS, shown) : Promise.race([this.#nextEvent(index, shown), sleep(idle, shown).then(() => (quiet = !shown.aborted))]));
+      quiet = false;
       await Promise.all([sleep(delay, signal), whileVisible(signal, change)]);
       await untilVisible(this.signal);
     }

@@ -28,7 +28,11 @@ function capabilities(namespace, name) {
  * @param {string} namespace `*` for any
  * @param {string} name a variable's path, a key or a service; empty for any
  */
-export const may = (capability, namespace = '*', name = '') => Boolean(capabilities(namespace, name).value?.includes(capability));
+export function may(capability, namespace = '*', name = '') {
+  // A list would otherwise ask once for each row, even for a token that may do everything.
+  const anywhere = capabilities('*', '').value;
+  return Boolean(anywhere && (anywhere.includes('management') || capabilities(namespace, name).value?.includes(capability)));
+}
 
 /** Whether the token itself is refused, as when it has expired. */
 export const tokenIsInvalid = () => capabilities('*', '').error?.status === 403;

@@ -53,12 +53,12 @@ export function versionsTab(live, { id, namespace }) {
   const history = live.read('history with diffs', () => get(v1`/job/${id}/versions`, { namespace, diffs: true }));
   /** @type {Resource<Api.Deployment[]>} */
   const deployments = live.read('deployments', () => get(v1`/job/${id}/deployments`, { namespace }));
-  return () => resourceView(history, ({ Versions, Diffs }) => Versions.map((version, at) => {
+  return (job) => resourceView(history, ({ Versions, Diffs }) => Versions.map((version, at) => {
     const older = Versions[at + 1];
     const { badges, reason } = outcomeOf(version, Versions, deployments.value ?? []);
     return card({
       id: `version-${version.Version}`,
-      title: [`Version ${version.Version}`, at === 0 && badge('current'), version.Stable && badge('stable'), version.Stop && badge('stopped'), badges],
+      title: [`Version ${version.Version}`, at === 0 && (job.Waiting ? badge('held', 'warn') : badge('current')), version.Stable && badge('stable'), version.Stop && badge('stopped'), badges],
       aside: [h('span.muted', relativeTime(version.SubmitTime)), at > 0 && revertButton(Versions[0], version)],
     },
     reason,

@@ -54,15 +54,16 @@ export function openDrainDialog(live, node) {
   };
   const submit = () => action.run(async () => {
     const agreed = harmsOf(preview.value);
+    const DrainSpec = { ...spec };
     // An operator may have to drain even when there is no preview.
     if (!preview.error) {
       await preview.refresh();
-      worsened = Boolean(preview.error) || harmsOf(preview.value).some((harm) => !agreed.includes(harm));
+      worsened = Boolean(preview.error) || JSON.stringify(spec) !== JSON.stringify(DrainSpec) || harmsOf(preview.value).some((harm) => !agreed.includes(harm));
       if (worsened || closed.signal.aborted) {
         return;
       }
     }
-    await post(v1`/node/${node.ID}/drain`, { DrainSpec: spec });
+    await post(v1`/node/${node.ID}/drain`, { DrainSpec });
     finishDialog(node.Drain ? 'The deadline is changed.' : `Draining ${node.Name}.`);
   });
 

@@ -31,8 +31,10 @@ async function find(text) {
   if (text.length < MIN_QUERY_LENGTH) {
     return [];
   }
-  /** @type {Promise<Api.JobHealth[]>} */
-  const jobs = get(v1`/steppe/jobs`, { namespace: '*', search: text, per_page: JOBS_RANKED });
+  // In a long list, the job of just this ID may come after many that only contain it.
+  const jobs = Promise.all([{ prefix: text }, { search: text }].map((query) =>
+    /** @type {Promise<Api.JobHealth[]>} */ (get(v1`/steppe/jobs`, { namespace: '*', ...query, per_page: JOBS_RANKED }))))
+    .then((pages) => [...new Map(pages.flat().map((job) => [`${job.Namespace}/${job.ID}`, job])).values()]);
   /** @type {Promise<Api.FuzzyMatch[]>} */
   const nodes = matches(v1`/search/fuzzy`, { Text: text, Context: 'nodes' });
   /** @param {string} Context @param {'node' | 'allocation'} kind @returns {Promise<SearchResult[]>} */

@@ -10,7 +10,7 @@ import { readJob, variablesOf } from './job-file.js';
 /** @param {string} id @param {string} namespace @returns {Promise<Draft>} */
 export async function draftOfJob(id, namespace) {
   const { job, source } = await loadDefinition(id, namespace);
-  const draft = { namespace, source: source?.Source ?? JSON.stringify({ ...job, Stop: false }, null, 2), variables: source ? variablesOf(source) : '' };
+  const draft = { namespace, source: source?.Source ?? JSON.stringify({ ...job, Stop: false, Waiting: undefined }, null, 2), variables: source ? variablesOf(source) : '' };
   const written = (await readJob(draft)).job ?? job;
   const counts = Object.fromEntries(written.TaskGroups.map(({ Name, Count }) => [Name, Count]));
   return { ...draft, opened: { version: job.Version, createIndex: job.CreateIndex, counts } };

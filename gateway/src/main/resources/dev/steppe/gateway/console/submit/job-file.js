@@ -40,6 +40,21 @@ export async function readJob({ source, variables, namespace }) {
 }
 
 /**
+ * Gives their lines to the problems for which the cluster refused a plan, such as a driver that no node has.
+ * @param {Draft} draft
+ * @param {Failure} refusal thrown again if it lists none
+ */
+export async function locateProblems({ source, variables, namespace }, refusal) {
+  const Problems = refusal.status === 400 ? refusal.message.match(/(?<=^\* ).*(?:\n(?!\* ).*)*/gm) : null;
+  if (!Problems) {
+    throw refusal;
+  }
+  /** @type {Api.JobFileReading} */
+  const { Mistakes } = await post(v1`/steppe/job-file`, { JobHCL: source, Variables: variables, Problems }, { namespace }).catch(() => Promise.reject(refusal));
+  return Mistakes;
+}
+
+/**
  * A submission's variables as one variable file. A flag's value has no type, so its first character decides.
  * @param {Api.JobSubmission} submission
  */

@@ -14,9 +14,9 @@ import { redrawNow } from '../core/screen.js';
 import { forgetDraft, storedDraft, storeDraft } from './draft.js';
 import { draftOfJob } from './edit.js';
 import { Editor } from './editor.js';
-import { EXAMPLE, readJob } from './job-file.js';
+import { EXAMPLE, locateProblems, readJob } from './job-file.js';
 import { planView } from './plan.js';
-import { propose, runLabel, runProposal } from './proposal.js';
+import { changesNothing, propose, runLabel, runProposal } from './proposal.js';
 
 /** @import { LiveData } from '../core/live.js' */
 /** @import { Resource } from '../core/resource.js' */
@@ -51,10 +51,12 @@ function workspace(live, edited, scope, draft) {
       const asked = JSON.stringify(draft);
       const read = await readJob(draft);
       const isEdit = read.job?.ID === edited && read.job.Namespace === scope;
-      const proposal = read.job && (await propose(read.job, read.submission, isEdit ? draft.opened : undefined));
+      const proposal = read.job && (await propose(read.job, read.submission, isEdit ? draft.opened : undefined).catch(async (refusal) => {
+        read.mistakes = await locateProblems(draft, refusal);
+      }));
       // A plan for a text that has since been edited must not be offered.
       if (asked === JSON.stringify(draft)) {
-        [planned, mistakes] = [proposal ?? undefined, read.mistakes];
+        [planned, mistakes] = [proposal || undefined, read.mistakes];
       }
     });
     source.mark(mistakes.filter(({ InVariables }) => !InVariables));
@@ -69,7 +71,7 @@ function workspace(live, edited, scope, draft) {
     const { job } = proposal;
     await runProposal(proposal).finally(() => (planned = undefined));
     forgetDraft(edited, scope);
-    toast(`Submitted ${job.ID}.`);
+    toast(changesNothing(proposal) ? `${job.ID} is as it was.` : `Submitted ${job.ID}.`);
     navigate(paths.job(job.ID, job.Namespace, job.Region && job.Region !== 'global' ? { region: job.Region } : {}));
   });
 

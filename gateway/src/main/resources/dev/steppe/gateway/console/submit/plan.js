@@ -7,7 +7,7 @@ import { badge } from '../components/status.js';
 import { h } from '../core/dom.js';
 import { count, number, shortId, sortedEntries } from '../core/format.js';
 import { paths } from '../core/router.js';
-import { isRerun } from './proposal.js';
+import { changesNothing, isRerun } from './proposal.js';
 
 /** @import { Proposal } from './proposal.js' */
 
@@ -36,18 +36,20 @@ function effects([group, first]) {
 
 /** @param {Proposal} proposal */
 function verdict(proposal) {
-  const { job, current, plan: { FailedTGAllocs, Annotations, Diff, Warnings } } = proposal;
+  const { job, current, plan: { FailedTGAllocs, Annotations, Warnings } } = proposal;
   const updates = Object.values(Annotations?.DesiredTGUpdates ?? {});
   if (Object.keys(FailedTGAllocs ?? {}).length) {
     return notice('warn', h('b', 'Some of it would wait.'), placementFailures(FailedTGAllocs));
   }
   if (isRerun(proposal)) {
-    return notice('info', 'This job has finished, and the file is the same. Running it again repeats all of its work.');
+    return notice('info', job.Type?.endsWith('batch')
+      ? 'This job has finished, and the file is the same. Running it again repeats all of its work.'
+      : 'Nothing of this job runs any more, and the file is the same. Running it again starts it anew.');
   }
   if (job.Type?.startsWith('sys') && !updates.some((it) => it.Place + it.Canary + it.DestructiveUpdate + it.InPlaceUpdate + it.Ignore)) {
     return notice('bad', h('b', 'It would run nowhere. '), 'No ready node is in its datacenters and node pool, or its count is 0.');
   }
-  if (Diff?.Type === 'None' && !Warnings && !updates.some((it) => it.Place)) {
+  if (changesNothing(proposal) && !Warnings) {
     return notice('info', 'The cluster already runs exactly this, so nothing would change.');
   }
   return notice('good', current?.Stop ? 'The job is stopped, and this starts it. Everything has room.' : 'Everything has room.');

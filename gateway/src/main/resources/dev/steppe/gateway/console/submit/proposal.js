@@ -1,7 +1,7 @@
 // A job that has been planned, and running exactly that.
 
 import { ApiError, post, v1 } from '../core/api.js';
-import { runAgain } from '../job/buttons/lifecycle.js';
+import { hasEnded, runAgain } from '../job/buttons/lifecycle.js';
 import { mergeWithCluster } from './edit.js';
 
 /** @import { Draft } from './draft.js' */
@@ -28,10 +28,14 @@ export async function propose(job, submission, opened) {
 }
 
 /**
- * Whether this is finished batch work, which the same file would not start again.
+ * Whether this job has ended, so that the same file would not start it again.
  * @param {Proposal} proposal
  */
-export const isRerun = ({ current, plan }) => Boolean(current?.Type.endsWith('batch') && current.Status === 'dead' && !current.Stop && plan.Diff?.Type === 'None');
+export const isRerun = ({ current, plan }) => Boolean(current && hasEnded(current) && plan.Diff?.Type === 'None');
+
+/** @param {Proposal} proposal */
+export const changesNothing = (proposal) => proposal.plan.Diff?.Type === 'None' && !isRerun(proposal)
+  && !Object.values(proposal.plan.Annotations?.DesiredTGUpdates ?? {}).some((it) => it.Place);
 
 /** @param {Proposal} proposal */
 export const runLabel = (proposal) => (proposal.undone.length ? 'Run anyway' : isRerun(proposal) ? 'Run again' : 'Run');

@@ -14,6 +14,12 @@ import { openDispatchDialog } from './dispatch.js';
 const startOf = (job) => ({ Job: { ...job, Stop: false }, EnforceIndex: true, JobModifyIndex: job.JobModifyIndex });
 
 /**
+ * Whether the job has finished, or has failed for good, without being stopped. One with a count of 0 is dead too.
+ * @param {Api.Job} job
+ */
+export const hasEnded = (job) => job.Status === 'dead' && !job.Stop && job.TaskGroups.some(({ Count }) => Count > 0);
+
+/**
  * Finished work runs again only in a job that is submitted after a stop.
  * @param {Api.Job} job as the user saw it
  * @param {object} registration
@@ -72,18 +78,18 @@ function launchButton(job) {
 /** @param {Api.Job} job @param {Api.JobHealth | undefined} health */
 export function jobButtons(job, health) {
   const { ID, Namespace: namespace } = job;
-  const finished = job.Type.endsWith('batch') && job.Status === 'dead' && !job.Stop;
+  const batch = job.Type.endsWith('batch');
   return [
     !job.Stop && launchButton(job),
     may('submit-job', namespace) && [
       !job.ParentID && h('a.button', { href: paths.submit({ job: ID, namespace }) }, 'Edit'),
-      finished && confirmButton('Run again', {
-        question: `Run ${ID} again?`, effect: 'All of its work runs again, what succeeded too.', done: 'The job is running again.', primary: true,
+      hasEnded(job) && confirmButton('Run again', {
+        question: `Run ${ID} again?`, effect: batch ? 'All of its work runs again, what succeeded too.' : 'It starts anew, as it was last submitted.', done: 'The job is running again.', primary: true,
       }, () => runAgain(job, startOf(job))),
       job.Stop && confirmButton('Start', {
         question: `Start ${ID}?`, effect: 'It runs again as it was last submitted.', done: 'The job is starting.', primary: true,
       }, () => post(v1`/jobs`, startOf(job), { namespace })),
-      !job.Stop && !finished && h('button.danger', { key: 'stop', onclick: () => openStopDialog(job, health) }, 'Stop'),
+      !job.Stop && !(batch && hasEnded(job)) && h('button.danger', { key: 'stop', onclick: () => openStopDialog(job, health) }, 'Stop'),
     ],
   ];
 }
