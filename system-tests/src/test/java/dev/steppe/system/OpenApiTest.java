@@ -172,7 +172,7 @@ class OpenApiTest {
         if (route.contains(" /v1/client/") && !route.contains("{}")) {
             names.add("node_id"); // AgentProxyController
         }
-        if (route.endsWith(" /v1/jobs/parse")) {
+        if (route.endsWith(" /v1/jobs/parse") || route.endsWith(" /v1/steppe/job-file")) {
             names.add("namespace"); // RouteAccessRules
         }
         return names;

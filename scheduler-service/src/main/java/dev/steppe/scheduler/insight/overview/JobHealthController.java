@@ -32,11 +32,13 @@ final class JobHealthController {
         ClusterState state = LostJobPlaceholderViews.shownIn(query.state(), _ -> true);
         JobHealthSummarizer summarizer = census.summarizer(state);
         String search = query.text("search").toLowerCase(Locale.ROOT);
-        String kind =
-                oneOf(query, "kind", List.of("service", "batch", "system", "sysbatch", "periodic", "parameterized"));
+        String kind = oneOf(
+                "kind",
+                query.text("kind"),
+                List.of("service", "batch", "system", "sysbatch", "periodic", "parameterized"));
         String condition = oneOf(
-                query,
                 "condition",
+                query.text("condition"),
                 Stream.of(JobHealth.JobCondition.values()).map(Json::name).toList());
         ResumableOrderedRows<StoredJob> jobs = ResumableOrderedRows.ofJobs(
                         state.jobs().rows(), query.namespace(), query.prefix())
@@ -66,8 +68,7 @@ final class JobHealthController {
         return census.summarizer(state).of(state.jobs().requireStored(query.job(id)));
     }
 
-    private static String oneOf(ApiRequest query, String parameter, List<String> values) {
-        String value = query.text(parameter);
+    private static String oneOf(String parameter, String value, List<String> values) {
         if (!value.isEmpty() && !values.contains(value)) {
             throw Refusal.invalid("the parameter %s must be one of %s, but is %s"
                     .formatted(parameter, String.join(", ", values), Problems.quote(value)));
