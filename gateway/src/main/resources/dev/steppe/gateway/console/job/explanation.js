@@ -76,7 +76,7 @@ export function problemsPanel(live, { id, namespace }, health) {
     explanation ??= live.poll(async () => (needed() ? get(v1`/steppe/job/${id}/explain`, { namespace }) : undefined));
     const { value, error } = explanation;
     const tone = toneOf(health.value?.Condition ?? '');
-    return (error || hasItems(value?.Problems) || hasItems(value?.Notes) || value?.Groups?.some(isBlocked))
+    return (error || hasItems((value ?? health.value)?.Problems) || hasItems(value?.Notes) || value?.Groups?.some(isBlocked))
       && card({ id: 'waiting', title: tone === 'bad' || health.value?.Condition === 'rolled-back' ? 'What went wrong' : 'Why it waits', tone }, resourceView(explanation, ({ Problems, Notes, Groups }) => [
         hasItems(Problems) && h('ul.entries', { id: 'problems' }, Problems.map(problemView)),
         Notes?.map((note) => h('p', note)),
