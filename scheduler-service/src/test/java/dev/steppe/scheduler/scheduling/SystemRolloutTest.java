@@ -68,6 +68,44 @@ class SystemRolloutTest extends SimulatedScenario {
     }
 
     @Test
+    void aNodeThatNoLongerSuitsTheFailedReleaseGetsTheGoodOneBack() {
+        establish(old);
+        establish(bad.avoidingRack("moved"));
+
+        cluster.join(newest().nodeId(), "moved");
+        cluster.pass(A_WHILE);
+
+        assertThat(running()).containsExactly("0:old", "0:old", "0:old");
+    }
+
+    @Test
+    void theRolloutGoesOnWhenTheNodeThatHeldItUpNoLongerSuits() {
+        establish(old);
+        submit(good.avoidingRack("moved"));
+
+        cluster.join(newest().nodeId(), "moved");
+        cluster.pass(A_WHILE);
+
+        assertThat(deployment().status()).isEqualTo(Deployment.Status.SUCCESSFUL);
+        assertThat(running()).containsExactly("0:new", "0:new");
+    }
+
+    @Test
+    void aNodeThatJoinsDuringAPauseDoesNotGetAnEarlierReleaseThatFailed() {
+        establish(bad);
+        submit(good);
+        cluster.run(new DeploymentCommand.PauseCommand(deployment().id(), true));
+
+        cluster.join("n4", "r1");
+        cluster.pass(A_WHILE);
+        assertThat(live()).extracting(Allocation::nodeId).doesNotContain("n4");
+
+        cluster.run(new DeploymentCommand.PauseCommand(deployment().id(), false));
+        cluster.pass(A_WHILE);
+        assertThat(running()).containsExactly("0:new", "0:new", "0:new", "0:new");
+    }
+
+    @Test
     void aFailedCanaryIsRevertedWithoutAPromotion() {
         establish(old.updating(1, 1, false, true, HealthCheck.TASK_STATES));
 
@@ -192,6 +230,10 @@ class SystemRolloutTest extends SimulatedScenario {
 
         assertThat(running()).containsExactlyInAnyOrder("0:newer", "0:old", "0:old");
         assertThat(deployment().status()).isEqualTo(Deployment.Status.RUNNING);
+    }
+
+    private Allocation newest() {
+        return live().getLast();
     }
 
     private GroupRollout rollout() {

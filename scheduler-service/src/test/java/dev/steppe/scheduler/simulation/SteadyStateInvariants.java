@@ -17,6 +17,7 @@ import dev.steppe.scheduler.scheduling.Plan;
 import dev.steppe.scheduler.scheduling.Scheduler;
 import dev.steppe.scheduler.scheduling.SchedulingResult;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
+import dev.steppe.scheduler.store.schema.job.JobVersion;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.state.ClusterState;
 import java.time.Duration;
@@ -28,6 +29,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** What must hold once nothing is broken, there is room for everything, and nothing is left to do. */
 record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Instant now) {
@@ -180,19 +182,25 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
                         job.key());
                 state.nodes().all().stream()
                         .filter(node -> node.schedulable() && CommitInvariants.suits(group, node))
-                        .filter(node -> !mayLackFallback(stored, group, node))
-                        .forEach(node ->
-                                checkSlot(stored, members, it -> it.nodeId().equals(node.id()), mayWait));
+                        .forEach(node -> checkSlot(
+                                stored,
+                                members,
+                                it -> it.nodeId().equals(node.id()),
+                                mayWait || mayLackFallback(stored, group, node, members)));
             }
         }
     }
 
-    /** A failed release may not spread, so a node that only it suits rightly stays empty. */
-    private boolean mayLackFallback(StoredJob job, TaskGroup group, Node node) {
+    /** A failed release may not spread, so a node stays empty if a release that serves in its place does not suit it. */
+    private boolean mayLackFallback(StoredJob job, TaskGroup group, Node node, List<Allocation> members) {
+        Stream<Long> serving = Stream.concat(
+                members.stream().filter(it -> it.desired() == DesiredStatus.RUN).map(Allocation::release),
+                job.history().stream().filter(JobVersion::stable).map(JobVersion::release));
         return cluster.stoppedReleases().holdsBack(job)
-                && state.releases()
-                        .ofJob(job.key())
-                        .flatMap(release -> release.spec().group(group.name()).stream())
+                && Stream.concat(
+                                serving,
+                                Stream.ofNullable(job.current().serving().get(group.name())))
+                        .flatMap(release -> state.releases().spec(job.key(), release).group(group.name()).stream())
                         .anyMatch(older -> !CommitInvariants.suits(older, node));
     }
 

@@ -42,6 +42,7 @@ final class SystemRolloutInvariants {
                     .filter(it -> it.deploymentId().equals(placed.deploymentId())
                             && it.group().equals(placed.group())
                             && it.createIndex() > it.release()
+                            && !isUpdatedInPlace(commit, it)
                             && holdsItsName(it)
                             && !it.transition().migrate()
                             && it.health().filter(Health::healthy).isEmpty())
@@ -110,6 +111,15 @@ final class SystemRolloutInvariants {
                             "a system deployment succeeded before it reached a node",
                             it));
         }
+    }
+
+    /** It may be younger than the release, if it was placed from an older one meanwhile, but nothing went down for it. */
+    private static boolean isUpdatedInPlace(StateCommit commit, Allocation it) {
+        return commit.before()
+                .allocations()
+                .find(it.id())
+                .filter(before -> before.release() != it.release())
+                .isPresent();
     }
 
     private static boolean takesDown(StateCommit commit, Allocation placed) {

@@ -2,6 +2,7 @@ package dev.steppe.scheduler.scheduling.reconcile;
 
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.deployment.GroupRollout;
+import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.UpdateStrategy;
 import dev.steppe.model.node.Node;
@@ -10,6 +11,7 @@ import dev.steppe.scheduler.scheduling.reconcile.result.AllocationChange;
 import dev.steppe.scheduler.scheduling.reconcile.result.AllocationStopReasons;
 import dev.steppe.scheduler.scheduling.reconcile.result.GroupReconcileResult;
 import dev.steppe.scheduler.scheduling.reconcile.result.PlacementRequest;
+import dev.steppe.scheduler.scheduling.reconcile.rules.AllocationStatusPredicates;
 import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
 import dev.steppe.scheduler.scheduling.reconcile.rules.DestructiveUpdateDetector;
 import dev.steppe.scheduler.scheduling.reconcile.rules.FallbackJobSpecFinder;
@@ -17,6 +19,7 @@ import dev.steppe.scheduler.scheduling.reconcile.rules.GroupDeploymentAllowance;
 import dev.steppe.scheduler.scheduling.reconcile.rules.GroupDeploymentAllowance.GateStage;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -41,6 +44,8 @@ final class SystemGroupReconciler implements GroupReconciler {
     private final SystemUpdatePacer pacer;
     private GroupDeploymentAllowance gate = GroupDeploymentAllowance.OPEN;
     private int canariesToStart;
+    private @Nullable Instant nextWave;
+    private final boolean hasTakenOver;
     private @Nullable PlacementRequest lastGood;
 
     SystemGroupReconciler(ReconcileContext context, TaskGroup group, List<Allocation> allocations) {
@@ -49,6 +54,9 @@ final class SystemGroupReconciler implements GroupReconciler {
         this.group = group;
         this.result = context.result().group(group.name());
         this.pacer = new SystemUpdatePacer(context, group, allocations);
+        this.hasTakenOver = allocations.stream()
+                .anyMatch(it ->
+                        it.release() == context.release() && !it.canary() && AllocationStatusPredicates.present(it));
         if (group.count() == 0) {
             allocations.forEach(allocation -> context.result()
                     .stop(allocation, AllocationChange.ChangeKind.TRIM, AllocationStopReasons.NOT_NEEDED, job.type()));
@@ -102,6 +110,7 @@ final class SystemGroupReconciler implements GroupReconciler {
         }
         GroupReconcileResult.UpdatePace pace = pacer.pace(gate);
         canariesToStart = gate.stage() == GateStage.CANARIES ? pace.budget() : 0;
+        nextWave = pace.nextWave();
         slots.forEach((nodeId, slot) -> {
             switch (slot) {
                 case AllocationSlot.Closed _ -> context.ignore(group);
@@ -111,6 +120,12 @@ final class SystemGroupReconciler implements GroupReconciler {
         });
         result.updates().sort(Comparator.comparing(GroupReconciler::replacesHealthy));
         result.pace(pace);
+        if (gate.stage() != GateStage.FREE
+                && context.result().stopping().stream()
+                        .anyMatch(it -> it.group().equals(group.name()))) {
+            // A stop may free the pace, change which release is the last good one, or empty a node that it suits.
+            context.result().wakeAt(context.now(), Trigger.ROLLING_UPDATE);
+        }
     }
 
     private boolean rollsBack() {
@@ -153,7 +168,8 @@ final class SystemGroupReconciler implements GroupReconciler {
             context.ignore(group);
         } else if (outdated) {
             result.updates().add(replacing(holder, update.withAction(AllocationAction.REPLACE)));
-        } else if (slot.releaseMatch() == AllocationSlot.ReleaseMatch.UPDATABLE || gate.mustEnrol(holder)) {
+        } else if (slot.releaseMatch() == AllocationSlot.ReleaseMatch.UPDATABLE
+                || (gate.canaries() == 0 && gate.mustEnrol(holder))) {
             context.updateInPlace(holder, gate.deploymentId());
         } else {
             context.ignore(group);
@@ -192,14 +208,31 @@ final class SystemGroupReconciler implements GroupReconciler {
         if (!gate.holdsBack()) {
             return Optional.of(current).filter(this::covers);
         }
-        if (canariesToStart > 0 && suits(current)) {
-            return Optional.of(asCanary(current));
+        if (gate.stage() == GateStage.CANARIES && suits(current)) {
+            if (canariesToStart > 0) {
+                return Optional.of(asCanary(current));
+            }
+            if (nextWave != null) {
+                context.result().wakeAt(nextWave, Trigger.ROLLING_UPDATE);
+            }
         }
         PlacementRequest fallback = lastGood(nodeId);
-        boolean wouldSpread = fallback.release() == context.release()
-                && gate.stage() != GateStage.FAILED
-                && (previous == null || previous.release() != context.release());
-        return Optional.of(fallback).filter(it -> !wouldSpread && covers(it));
+        long ranHere = previous == null ? 0 : previous.release();
+        if (gate.stage() == GateStage.FAILED
+                || (fallback.release() != context.release()
+                        && (fallback.release() == ranHere || mayStandIn(fallback)))) {
+            return Optional.of(fallback).filter(this::covers);
+        }
+        // The release may not spread, but it keeps the nodes that it has.
+        return Optional.of(gate.canaries() == 0 ? current : current.withDeploymentId(""))
+                .filter(it -> ranHere == context.release() && covers(it));
+    }
+
+    /** An older release that never proved itself gains no node once the current one has begun to take over. */
+    private boolean mayStandIn(PlacementRequest older) {
+        return older.group().update() == null
+                || job.history().stream().anyMatch(it -> it.stable() && it.release() == older.release())
+                || !hasTakenOver;
     }
 
     private void request(PlacementRequest request) {

@@ -46,11 +46,9 @@ import dev.steppe.scheduler.store.schema.usage.Recommendation;
 import dev.steppe.scheduler.store.schema.usage.StoredUsageHistory;
 import dev.steppe.scheduler.store.schema.volume.VolumeTable;
 import dev.steppe.scheduler.store.table.Table;
+import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /** Every table. A new one is declared in its own class, listed here, and given an accessor in {@link StateTableReadAccess}. */
 public final class TableRegistry {
@@ -103,10 +101,16 @@ public final class TableRegistry {
             CatalogNodeTable.TABLE,
             ServiceCatalogTable.TABLE);
 
-    private static final Map<Class<?>, Integer> POSITIONS = IntStream.range(0, TABLES.size())
-            .boxed()
-            .collect(Collectors.toUnmodifiableMap(
-                    position -> TABLES.get(position).rowType(), position -> position));
+    /** Every read of a table looks here, and by identity that is quickest. */
+    private static final IdentityHashMap<Class<?>, Integer> POSITIONS = new IdentityHashMap<>();
+
+    static {
+        for (Table<?, ?> table : TABLES) {
+            if (POSITIONS.put(table.rowType(), POSITIONS.size()) != null) {
+                throw new IllegalStateException("two tables hold " + table.rowType());
+            }
+        }
+    }
 
     private TableRegistry() {}
 
