@@ -7,6 +7,7 @@ import dev.steppe.model.job.Operator;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.place.JobPlacer;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeRejectionReason;
+import dev.steppe.scheduler.scheduling.reconcile.result.AllocationChange;
 import dev.steppe.scheduler.scheduling.reconcile.result.ReconcileResult;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
@@ -28,8 +29,8 @@ final class ExistingAllocationFeasibility {
     private final Map<Long, NodeCheck> distinctChecksByRelease = new HashMap<>();
 
     /**
-     * Allocations that break a rule of their own release. They count as gone, so that one of several that may not share
-     * a host can stay.
+     * Allocations that break a rule of their own release, or that this plan marks as unknown. They count as gone, so
+     * that one of several that may not share a host can stay.
      */
     private final List<Allocation> moving = new ArrayList<>();
 
@@ -39,6 +40,9 @@ final class ExistingAllocationFeasibility {
         this.job = job;
         this.random = random;
         this.result = result;
+        result.amendments().stream()
+                .filter(change -> change.kind() == AllocationChange.ChangeKind.DISCONNECT)
+                .forEach(change -> moving.add(state.allocations().require(change.allocationId())));
     }
 
     /** The rule of {@code release} that the allocation breaks on its node. */

@@ -92,6 +92,7 @@ public final class JobReconciler {
                 continue;
             }
             if (group == null
+                    && shouldRun
                     && stored != null
                     && stored.owns(allocation)
                     && DeploymentRules.awaitsTurn(DeploymentRules.currentOf(state, stored))) {

@@ -83,8 +83,25 @@ final class ServiceAndBatchGroupReconciler implements GroupReconciler {
             byIndex.keySet().stream()
                     .filter(index -> index >= group.count())
                     .sorted()
-                    .forEach(index -> slots.add(slotResolver.resolve(byIndex.getOrDefault(index, List.of()))));
+                    .map(index -> slotResolver.resolve(byIndex.getOrDefault(index, List.of())))
+                    .filter(slot -> !(slot instanceof AllocationSlot.Vacant(Allocation previous)
+                            && previous != null
+                            && wasCountedOut(previous, allocations)))
+                    .forEach(slots::add);
         }
+    }
+
+    /** Whether a later version, which had its turn here, already did without the allocation's slot. */
+    private boolean wasCountedOut(Allocation gone, List<Allocation> allocations) {
+        return !gone.live()
+                && job.history().stream()
+                        .filter(version -> version.index() > gone.createIndex())
+                        .filter(version -> context.state().jobs().at(job, version).group(group.name()).stream()
+                                .allMatch(it -> it.count() <= gone.index()))
+                        .anyMatch(version -> allocations.stream()
+                                .anyMatch(it -> it.live()
+                                        && it.jobVersion() == version.number()
+                                        && !it.deploymentId().isEmpty()));
     }
 
     /** Keeps a group running that a new version removes, until that version's turn comes in this region. */
