@@ -1,5 +1,8 @@
 package dev.steppe.scheduler.restore;
 
+import dev.steppe.model.evaluation.Evaluation;
+import dev.steppe.model.evaluation.Trigger;
+import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobStatus;
 import dev.steppe.model.node.Node;
 import dev.steppe.model.node.NodeStatus;
@@ -140,7 +143,13 @@ public final class RestoredStateFactory {
                         .filter(now ->
                                 now.status() == JobStatus.DEAD && !now.current().stop())
                         .isPresent())
-                .forEach(child -> JobVersionWriter.stop(tx, child.key()));
+                .forEach(child -> {
+                    Job stopped = JobVersionWriter.stop(tx, child.key());
+                    // One that waits for a second turn has allocations, which only an evaluation stops.
+                    if (!tx.allocations().ofJob(child.key()).isEmpty()) {
+                        tx.put(Evaluation.of(tx.newId(), stopped, Trigger.JOB_DEREGISTER));
+                    }
+                });
     }
 
     private static void carryOver(Transaction tx, ClusterState current, Node node) {

@@ -7,6 +7,7 @@ import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.scheduler.evaluation.BlockedEvaluation;
 import dev.steppe.scheduler.evaluation.EvaluationBroker;
+import dev.steppe.scheduler.scheduling.reconcile.rules.AllocationStatusPredicates;
 import dev.steppe.scheduler.scheduling.BlockedJobPlacementChecks;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
@@ -91,7 +92,9 @@ public final class BlockedEvaluationWatcher implements LeaderWatcher {
         }
         for (RowEdit<String, Allocation> edit : commit.edits(AllocationTable.TABLE)) {
             // Once an allocation is collected, its slot may be filled with another release than its own.
+            // One that turns unhealthy halts its group's updates, which an all_at_once job then no longer waits for.
             boolean checkEveryNode = edit.after() == null
+                    || (!isUnhealthy(edit.before()) && isUnhealthy(edit.after()))
                     || (countsForDistinctConstraints(edit.before()) && !countsForDistinctConstraints(edit.after()));
             due |= invalidatePlacements(edit.latest().job(), checkEveryNode, state);
         }
@@ -171,6 +174,10 @@ public final class BlockedEvaluationWatcher implements LeaderWatcher {
 
     private static boolean countsForDistinctConstraints(@Nullable Allocation allocation) {
         return allocation != null && allocation.live() && allocation.status() != ClientStatus.UNKNOWN;
+    }
+
+    private static boolean isUnhealthy(@Nullable Allocation allocation) {
+        return allocation != null && AllocationStatusPredicates.foundUnhealthy(allocation);
     }
 
     private void wake(List<Evaluation> evaluations, StateCommandSubmitter commands) {
