@@ -228,11 +228,11 @@ final class SystemGroupReconciler implements GroupReconciler {
                 .filter(it -> ranHere == context.release() && covers(it));
     }
 
-    /** An older release that never proved itself gains no node once the current one has begun to take over. */
+    /** An older release that never proved itself gains no node in a pause, or once the current one has taken any. */
     private boolean mayStandIn(PlacementRequest older) {
         return older.group().update() == null
                 || job.history().stream().anyMatch(it -> it.stable() && it.release() == older.release())
-                || !hasTakenOver;
+                || (gate.stage() != GateStage.PAUSED && !hasTakenOver);
     }
 
     private void request(PlacementRequest request) {
