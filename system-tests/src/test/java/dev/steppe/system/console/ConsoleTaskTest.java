@@ -89,7 +89,8 @@ class ConsoleTaskTest extends ConsoleFixture {
     @Test
     @Tag("docker")
     void logsAndFilesShowUnderDocker() {
-        assertLogsAndFiles("docker", "image = \"busybox:1\"\n");
+        // Chromium drops its requests whenever a network interface comes or goes.
+        assertLogsAndFiles("docker", "image = \"busybox:1\"\nnetwork_mode = \"none\"\n");
     }
 
     private static void assertLogsAndFiles(String driver, String config) {

@@ -7,6 +7,14 @@ const TIMEOUT_MS = 60_000;
 
 /** @typedef {{query?: Query, method?: string, body?: unknown, text?: string, signal?: AbortSignal, secret?: string}} RequestOptions */
 
+let reads = new AbortController();
+
+/** Gives up the reads under way. A browser has six connections to a host, and a cluster that hangs would hold them all. */
+export function abandonReads() {
+  reads.abort();
+  reads = new AbortController();
+}
+
 export class ApiError extends Error {
   /** @param {number} status 0 if there was no answer @param {string} message */
   constructor(status, message) {
@@ -63,7 +71,7 @@ export async function request(path, { query, method = 'GET', body, text, signal,
       body: text ?? JSON.stringify(body),
       headers: secret ? { 'X-Nomad-Token': secret } : {},
       cache: 'no-store',
-      signal: signal ?? AbortSignal.timeout(TIMEOUT_MS),
+      signal: signal ?? AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(method === 'GET' ? [reads.signal] : [])]),
     });
   } catch {
     const outcome = method === 'GET' ? '' : ' The request may or may not have reached it.';

@@ -3,7 +3,7 @@
 // The event stream only signals that something changed. At the first event the page disconnects, waits, reloads its
 // data, and subscribes from the index taken before the reload. So no change is missed, and a burst costs a few reads.
 
-import { asFailure, getStream, request, v1 } from './api.js';
+import { abandonReads, asFailure, getStream, request, v1 } from './api.js';
 import { isPermanent, Resource } from './resource.js';
 import { redraw } from './screen.js';
 
@@ -158,6 +158,7 @@ export class LiveData {
   async start() {
     this.#watch();
     let quiet = false;
+    let tried = false;
     while (!this.signal.aborted) {
       waiting = new AbortController();
       const signal = AbortSignal.any([this.signal, waiting.signal]);
@@ -166,7 +167,11 @@ export class LiveData {
       if (this.signal.aborted) {
         return;
       }
-      await this.refresh();
+      // Without a leader most reads only hang, so they are tried once, in case this scheduler still answers them.
+      if (this.leader || !tried) {
+        await this.refresh();
+      }
+      tried = !this.leader;
       const delay = Math.min(MAX_DELAY_MS, Math.max(MIN_DELAY_MS, (performance.now() - began) * DELAY_FACTOR));
       const retry = !this.leader || [...this.#resources.values()].some(({ error }) => error && !isPermanent(error));
       // The scheduler reuses its census of health for a moment, so the read that follows a change may predate it.
@@ -204,6 +209,9 @@ export class LiveData {
       this.#report(!this.leader ? 'leaderless' : this.status === 'polling' ? 'polling' : 'live');
       return Number(response.headers.get('X-Nomad-Index'));
     } catch (error) {
+      if (!asFailure(error).status) {
+        abandonReads();
+      }
       this.leader = '';
       this.#report(asFailure(error).status === 503 ? 'leaderless' : 'offline');
       return 0;
