@@ -8,12 +8,16 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from cluster import Cluster, under_test
 from support import Json
+
+# Nomad 1.6's command drops the fields that it does not know, so a job that sets one is read back through the API.
+BEYOND_NOMAD = re.compile(r'"(DependsOn|After|MaxConcurrent|MaxRunDuration|Surge)": (\[[^\]]|[1-9]|true)')
 
 
 def admitted(cluster: Cluster, files: list[Path]) -> Iterator[tuple[Path, Json]]:
@@ -32,14 +36,22 @@ def admitted(cluster: Cluster, files: list[Path]) -> Iterator[tuple[Path, Json]]
 
 def fault(cluster: Cluster, job_id: str) -> str:
     """What goes wrong when the output of `job inspect` is given to `job plan`; empty if nothing does."""
+    stored = cluster.get(f"/v1/job/{job_id}")
+    if BEYOND_NOMAD.search(json.dumps(stored)):
+        diff = cluster.post(f"/v1/job/{job_id}/plan", {"Job": stored, "Diff": True})["Diff"]
+        return rerun(cluster, job_id, {"Job": stored}) if diff["Type"] == "None" else json.dumps(diff)
     shown = cluster.cli("job", "inspect", job_id)
     if shown.returncode:
         return shown.stderr
     planned = cluster.cli("job", "plan", "-json", "-", stdin=shown.stdout)
     if not planned.stdout.startswith("Job: "):  # a job that differs has "+/-" before that
         return planned.stdout + planned.stderr
-    # The plan's diff leaves a few fields out, but any change at all would make a new version.
-    again = cluster.request("POST", "/v1/jobs", json.loads(shown.stdout))
+    return rerun(cluster, job_id, json.loads(shown.stdout))
+
+
+def rerun(cluster: Cluster, job_id: str, registration: Json) -> str:
+    """The plan's diff leaves a few fields out, but any change at all would make a new version."""
+    again = cluster.request("POST", "/v1/jobs", registration)
     if again.status != 200:
         return again.text
     return "running it again made a new version" if cluster.get(f"/v1/job/{job_id}")["Version"] else ""
