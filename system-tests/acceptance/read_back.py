@@ -28,6 +28,9 @@ def admitted(cluster: Cluster, files: list[Path]) -> Iterator[tuple[Path, Json]]
         if parsed.status != 200:
             continue
         job = parsed.json | {"ID": f"job-{number:04}", "Region": "global", "Namespace": "default"}
+        for group in job.get("TaskGroups") or []:
+            if (group.get("Scaling") or {}).get("Policy"):
+                group["Scaling"]["Enabled"] = False  # the autoscaler would make versions of its own, in office hours
         if job.get("NodePool") not in (None, "", "default", "all"):
             cluster.request("POST", "/v1/node/pools", {"Name": job["NodePool"]})
         if cluster.request("POST", "/v1/jobs", {"Job": job}).status == 200:
