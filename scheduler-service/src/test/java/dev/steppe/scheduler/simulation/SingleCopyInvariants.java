@@ -156,7 +156,9 @@ final class SingleCopyInvariants implements CommitListener {
             standIns.add(Set.of(placed.id(), placed.lineage().previousId()));
         }
         for (Allocation other : state.allocations().ofJob(placed.job())) {
-            if (other.index() == placed.index() && !other.id().equals(placed.id()) && isSilent(other.nodeId())) {
+            // A loss is noted now, since a restore may bring the row back before the agent starts what it already has.
+            boolean givenUp = isSilent(other.nodeId()) || other.status() == ClientStatus.LOST;
+            if (other.index() == placed.index() && !other.id().equals(placed.id()) && givenUp) {
                 standIns.add(Set.of(placed.id(), other.id()));
             }
         }
