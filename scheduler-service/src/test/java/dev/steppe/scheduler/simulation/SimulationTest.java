@@ -56,7 +56,10 @@ class SimulationTest {
 
     /** The same, for stories that were found with devices, quotas, moves and pipelines. */
     @ParameterizedTest
-    @ValueSource(longs = {1907, 1920, 2387, 3103, 3383, 3839, 5637, 5945, 7125, 7308, 10969, 11131, 17328, 25794})
+    @ValueSource(
+            longs = {
+                1907, 1920, 2387, 3103, 3383, 3839, 5637, 5945, 7125, 7308, 10969, 11131, 17328, 25794, 28928, 30631
+            })
     void aRareStoryOfEveryFeatureEndsWell(long seed) {
         assertThat(new Simulation(seed, plan -> plan).failure()).isEmpty();
     }

@@ -5,6 +5,7 @@ import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.node.SurgeRules;
 import dev.steppe.scheduler.scheduling.reconcile.result.AllocationAction;
+import dev.steppe.scheduler.scheduling.reconcile.result.AllocationChange;
 import dev.steppe.scheduler.scheduling.reconcile.result.AllocationStopReasons;
 import dev.steppe.scheduler.scheduling.reconcile.result.PlacementRequest;
 import dev.steppe.scheduler.scheduling.reconcile.rules.AllocationStatusPredicates;
@@ -64,7 +65,7 @@ final class SurgeReconciler {
             return;
         }
         if (replacement != null) {
-            context.stop(replacement, AllocationStopReasons.SURGE_ABANDONED);
+            abandon(replacement);
         }
         // Outside a deployment, whatever runs counts as healthy. A rollout must not advance on a copy of what has not
         // been.
@@ -84,11 +85,21 @@ final class SurgeReconciler {
 
     /** Stops the replacements whose original is being updated or stopped instead. */
     void stopTheRest() {
-        replacements.values().forEach(it -> context.stop(it, AllocationStopReasons.SURGE_ABANDONED));
+        replacements.values().forEach(this::abandon);
         if (!replacements.isEmpty()) {
             // They still counted when this pass checked the distinct constraints.
             context.result().wakeAt(context.now(), Trigger.ROLLING_UPDATE);
         }
+    }
+
+    /** It gives way, so that the slot still counts as its original's if that is later displaced. */
+    private void abandon(Allocation replacement) {
+        context.result()
+                .stop(
+                        replacement,
+                        AllocationChange.ChangeKind.GIVE_WAY,
+                        AllocationStopReasons.SURGE_ABANDONED,
+                        context.job().type());
     }
 
     private boolean mayStay(Allocation replacement, Allocation original) {

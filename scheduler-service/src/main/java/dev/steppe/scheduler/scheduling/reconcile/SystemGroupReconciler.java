@@ -249,8 +249,12 @@ final class SystemGroupReconciler implements GroupReconciler {
             FallbackJobSpecFinder finder = new FallbackJobSpecFinder(context.state(), job, group.name());
             // What still runs comes first, so that collecting an old deployment does not change the choice.
             long running = finder.release();
-            lastGood = context.request(
+            PlacementRequest found = context.request(
                     finder, running == context.release() ? finder.lastGood().orElse(running) : running);
+            // Room that it won by a higher priority would be lost by the canary that follows it, and won again for
+            // ever.
+            lastGood = found.withJob(found.job()
+                    .withPriority(Math.min(found.job().priority(), context.job().priority())));
         }
         return lastGood.withNodeId(nodeId);
     }
