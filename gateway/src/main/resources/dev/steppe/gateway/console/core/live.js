@@ -17,8 +17,8 @@ const DELAY_FACTOR = 4;
 const MAX_IDLE_MS = 15_000;
 const POLL_MS = 3_000;
 
-/** A frozen cluster closes no connection, so only a call that gets no answer shows it. */
-const PROBE_TIMEOUT_MS = 5_000;
+/** A frozen cluster closes no connection, so only a call that gets no answer shows it. A gateway waits 5 s for a leader. */
+const PROBE_TIMEOUT_MS = 8_000;
 
 /**
  * Waits for a time, or until the signal aborts.
