@@ -73,6 +73,8 @@ public final class Browser implements AutoCloseable {
 
     /** Runs a check at another port of the same host. */
     void visiting(URI other, Runnable check) {
+        leave();
+        assertThat(takeErrors()).isEmpty();
         URI home = site;
         site = other;
         try {
