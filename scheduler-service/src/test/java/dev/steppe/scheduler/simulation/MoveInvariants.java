@@ -98,7 +98,8 @@ final class MoveInvariants {
         require(more.isEmpty(), "a second rebalance moves something", more);
         if (!plan.pack()) {
             state.jobs().all().stream()
-                    .filter(job -> job.type() == JobType.SERVICE)
+                    // A job that waits runs only strays, and has no release that could replace one elsewhere.
+                    .filter(job -> job.type() == JobType.SERVICE && !job.waiting())
                     .forEach(job -> checkSeparation(state, state.jobs().current(job), plan));
         }
     }
