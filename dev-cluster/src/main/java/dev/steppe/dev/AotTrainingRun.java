@@ -5,7 +5,6 @@ import dev.steppe.jobspec.ParseOptions;
 import dev.steppe.kit.client.InternalHttpRequest;
 import dev.steppe.kit.tls.ClientTlsContextSource;
 import dev.steppe.kit.trust.InternalCallAuthHeaders;
-import dev.steppe.kit.trust.Secrets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -50,10 +49,7 @@ public final class AotTrainingRun {
         Map<String, String> flags = Map.of("steppe.port", "0", "steppe.passive-nodes", String.valueOf(PASSIVE_NODES));
         try (DevCluster cluster = DevApplication.cluster(flags);
                 DevClusterApiClient gateway = new DevClusterApiClient(
-                        cluster.start(List.of()),
-                        InternalCallAuthHeaders.none(),
-                        ClientTlsContextSource.PLAIN,
-                        Secrets.random())) {
+                        cluster.start(List.of()), InternalCallAuthHeaders.none(), ClientTlsContextSource.PLAIN)) {
             new AotTrainingRun(gateway).run();
         }
         System.exit(0);

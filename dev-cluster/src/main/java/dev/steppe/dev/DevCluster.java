@@ -84,8 +84,7 @@ final class DevCluster implements AutoCloseable {
         DevClusterApiClient api = new DevClusterApiClient(
                 scheduler.uri(),
                 InternalCallAuthHeaders.scheduler(clusterSecret),
-                scheduler.bean(ServiceTlsContext.class).towards(ServiceRole.SCHEDULER),
-                joinToken);
+                scheduler.bean(ServiceTlsContext.class).towards(ServiceRole.SCHEDULER));
         this.api = api;
         shutdownSteps.push(api::close);
         api.awaitLeader();
@@ -98,7 +97,7 @@ final class DevCluster implements AutoCloseable {
         if (!api.await(REGISTRATION_TIMEOUT, () -> heartbeats.stream().allMatch(NodeHeartbeatLoop::isConnected))) {
             throw new StartupException("the agents did not all register; the log above says why");
         }
-        PassiveBenchmarkNodes.register(api, dev.passiveNodes());
+        PassiveBenchmarkNodes.register(scheduler, dev.passiveNodes());
         jobs.forEach(job -> job.register(api));
 
         Map<String, String> overrides = Map.of(

@@ -5,7 +5,6 @@ import dev.steppe.kit.client.InternalHttpRequest;
 import dev.steppe.kit.tls.ClientTlsContextSource;
 import dev.steppe.kit.trust.InternalCallAuthHeaders;
 import dev.steppe.model.Refusal;
-import dev.steppe.model.protocol.NodeRegistration;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
@@ -19,22 +18,14 @@ final class DevClusterApiClient implements AutoCloseable {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(20);
 
     private final FailoverSchedulerClient client;
-    private final InternalCallAuthHeaders joinCredential;
     private volatile boolean closed;
 
-    DevClusterApiClient(
-            URI scheduler, InternalCallAuthHeaders credential, ClientTlsContextSource transport, String joinToken) {
+    DevClusterApiClient(URI scheduler, InternalCallAuthHeaders credential, ClientTlsContextSource transport) {
         this.client = FailoverSchedulerClient.of(List.of(scheduler), credential, transport);
-        this.joinCredential = InternalCallAuthHeaders.joiningAgent(joinToken);
     }
 
     JsonNode call(InternalHttpRequest call) {
         return client.call(call, JsonNode.class);
-    }
-
-    void register(NodeRegistration registration) {
-        client.send(InternalHttpRequest.post("/internal/v1/node/register", registration)
-                .as(joinCredential));
     }
 
     Stream<JsonNode> nodes() {

@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 
 /** {@code steppe fleet}: many {@link SimulatedAgent}s in one process, to test a large cluster without the machines. */
 public final class FleetApplication {
-    /** Each client shuffles the schedulers for itself, so several clients spread the fleet's watches over all schedulers. */
+    /** Each client shuffles the schedulers for itself, so several clients spread the fleet's heartbeats over them. */
     private static final int AGENTS_PER_CLIENT = 100;
 
     private static final CommandLineParser COMMAND_LINE = new CommandLineParser(

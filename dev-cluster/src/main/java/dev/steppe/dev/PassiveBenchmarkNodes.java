@@ -1,36 +1,30 @@
 package dev.steppe.dev;
 
+import dev.steppe.kit.RunningService;
 import dev.steppe.kit.trust.Secrets;
 import dev.steppe.model.protocol.NodeRegistration;
+import dev.steppe.scheduler.fleet.agent.RegisterNodeCommand;
+import dev.steppe.scheduler.store.writer.StateCommandSubmitter;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.stream.Collectors;
+import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 
 /** Nodes that take placements but run nothing and never expire, so that a benchmark times the scheduler alone. */
 final class PassiveBenchmarkNodes {
-    /** Enough at once for their registrations to share commits. */
-    private static final int CONCURRENCY = 32;
+    private static final int PER_COMMIT = 500;
 
     private PassiveBenchmarkNodes() {}
 
     /** Registers {@code count} nodes, skipping any that the cluster still has from an earlier run. */
-    static void register(DevClusterApiClient api, int count) {
-        if (count == 0) {
-            return;
-        }
-        Set<String> known = api.nodes().map(stub -> stub.path("ID").asString()).collect(Collectors.toSet());
-        try (ExecutorService pool = Executors.newFixedThreadPool(CONCURRENCY)) {
-            CompletableFuture.allOf(IntStream.range(0, count)
-                            .mapToObj(number -> SyntheticNodeFactory.create("passive", number))
-                            .filter(node -> !known.contains(node.id()))
-                            .map(node -> new NodeRegistration(node, Secrets.random(), true, List.of()))
-                            .map(registration -> CompletableFuture.runAsync(() -> api.register(registration), pool))
-                            .toArray(CompletableFuture<?>[]::new))
-                    .join();
-        }
+    static void register(RunningService scheduler, int count) {
+        StateCommandSubmitter commands = scheduler.bean(StateCommandSubmitter.class);
+        IntStream.range(0, count)
+                .mapToObj(number -> SyntheticNodeFactory.create("passive", number))
+                .gather(Gatherers.windowFixed(PER_COMMIT))
+                .forEach(nodes -> commands.run(tx -> nodes.stream()
+                        .filter(node -> tx.nodes().find(node.id()).isEmpty())
+                        .map(node -> new NodeRegistration(node, Secrets.random(), List.of()))
+                        .map(registration -> new RegisterNodeCommand(registration, true).decide(tx))
+                        .toList()));
     }
 }

@@ -60,13 +60,16 @@ final class SimulatedAgent {
     }
 
     private void registerAndHeartbeat() {
-        InternalHttpRequest registration = InternalHttpRequest.post(
-                "/internal/v1/node/register", new NodeRegistration(node, secret, false, List.of()));
+        InternalHttpRequest registration =
+                InternalHttpRequest.post("/internal/v1/node/register", new NodeRegistration(node, secret, List.of()));
         NodeSession session = schedulers.call(registration.idempotent(), NodeSession.class);
         joined.complete(true);
         while (true) {
             pause(session.heartbeatInterval());
-            session = post("heartbeat", Map.of(), NodeSession.class);
+            InternalHttpRequest heartbeat = InternalHttpRequest.post(route("heartbeat"), Map.of());
+            session = schedulers.call(
+                    heartbeat.idempotent().as(credential).toAnyScheduler(session.spreadHeartbeats()),
+                    NodeSession.class);
         }
     }
 

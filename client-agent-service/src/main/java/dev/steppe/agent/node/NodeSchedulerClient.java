@@ -55,12 +55,17 @@ public final class NodeSchedulerClient implements GaugeSource, AutoCloseable {
     }
 
     public NodeSession register(Node node, List<Assignment> running, NodeRegistration.Inventory inventory) {
-        NodeRegistration registration = new NodeRegistration(node, identity.secret(), false, running, inventory);
+        NodeRegistration registration = new NodeRegistration(node, identity.secret(), running, inventory);
         return client.call(
                 InternalHttpRequest.post(NODES + "register", registration)
                         .as(joinCredential)
                         .idempotent(),
                 NodeSession.class);
+    }
+
+    public NodeSession heartbeat(boolean toAnyScheduler) {
+        InternalHttpRequest call = InternalHttpRequest.post(path("heartbeat"), Map.of());
+        return client.call(call.idempotent().timeout(TIMEOUT).toAnyScheduler(toAnyScheduler), NodeSession.class);
     }
 
     /** A GET, which the scheduler may block for up to {@code wait}. */

@@ -289,6 +289,13 @@ public final class FakeScheduler implements AutoCloseable {
 
     private NodeSession session() {
         return new NodeSession(
-                incarnation, index, "global", Duration.ofMillis(200), TICKETS.nodeKey(), featureVersion, "eligible");
+                incarnation,
+                index,
+                "global",
+                Duration.ofMillis(200),
+                TICKETS.nodeKey(),
+                featureVersion,
+                "eligible",
+                false);
     }
 }

@@ -22,6 +22,8 @@ import dev.steppe.scheduler.store.schema.allocation.DeploymentTable;
 import dev.steppe.scheduler.store.schema.allocation.EvaluationTable;
 import dev.steppe.scheduler.store.schema.job.JobTable;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
+import dev.steppe.scheduler.store.schema.node.NodeIndex;
+import dev.steppe.scheduler.store.schema.node.NodeTable;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.JobSummaryCounter;
 import dev.steppe.scheduler.store.state.RowEdit;
@@ -29,6 +31,7 @@ import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.store.state.TableRegistry;
 import dev.steppe.scheduler.store.table.Table;
 import dev.steppe.scheduler.store.writer.CommitListener;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -46,6 +49,9 @@ final class CommitInvariants implements CommitListener {
     private final Set<Place> finishedWork = new HashSet<>();
     private final Map<List<String>, Set<Integer>> takenDownUnproven = new HashMap<>();
     private final Set<String> provenDeployments = new HashSet<>();
+    /** A worker may have seen such an allocation's node at that moment, and its plan may come after the node changed back. */
+    private final Set<String> onceUnsuited = new HashSet<>();
+
     private final Predicate<Allocation> adopted;
     private final boolean restored;
     private ClusterState replayed;
@@ -81,8 +87,15 @@ final class CommitInvariants implements CommitListener {
                 checkPlacement(commit, after);
             } else if (before != null && after != null) {
                 checkChange(commit.after(), before, after);
-                SystemRolloutInvariants.checkStop(commit, before, after);
+                if (!onceUnsuited.contains(after.id())) {
+                    SystemRolloutInvariants.checkStop(commit, before, after);
+                }
             }
+        }
+        for (RowEdit<String, Node> edit : commit.edits(NodeTable.TABLE)) {
+            commit.after().allocations().onNode(edit.key()).stream()
+                    .filter(it -> it.live() && !suits(commit.after().releases().groupOf(it), edit.latest()))
+                    .forEach(it -> onceUnsuited.add(it.id()));
         }
         for (RowEdit<String, Deployment> edit : commit.edits(DeploymentTable.TABLE)) {
             if (edit.after() != null) {
@@ -104,6 +117,12 @@ final class CommitInvariants implements CommitListener {
                     "replaying the journal gives another table of",
                     table);
         }
+        require(
+                contentsOf(state.nodeIndex())
+                        .equals(contentsOf(
+                                state.load(NodeTable.TABLE, List.of(), 0).nodeIndex())),
+                "the node index differs from one built afresh",
+                state.index());
         for (StoredJob job : state.jobs().all()) {
             JobSummary kept = state.summaries().require(job.key());
             JobSummary recount = JobSummaryCounter.recount(state, job);
@@ -119,6 +138,17 @@ final class CommitInvariants implements CommitListener {
                     .filter(it -> it.live() && state.nodes().find(it.nodeId()).isPresent())
                     .forEach(it -> SimulatedDevices.checkShares(state, it));
         }
+    }
+
+    private static List<Object> contentsOf(NodeIndex index) {
+        List<Object> contents = new ArrayList<>();
+        for (NodeIndex.NodeClass nodeClass : index.classes()) {
+            contents.addAll(List.of(nodeClass.sample(), nodeClass.others()));
+            if (nodeClass.schedulable() != null) {
+                nodeClass.schedulable().forEach(contents::add);
+            }
+        }
+        return contents;
     }
 
     static void require(boolean holds, String rule, Object subject) {
@@ -204,6 +234,11 @@ final class CommitInvariants implements CommitListener {
             // By index: an old allocation that comes back from a disconnection may be replaced in the same place again.
             Set<Integer> takenDown = takenDownUnproven.computeIfAbsent(
                     List.of(placed.deploymentId(), placed.group()), _ -> new HashSet<>());
+            // One that comes back and keeps its slot, as after an update in place, means that the slot is down no more.
+            state.allocations().ofJob(placed.job()).stream()
+                    .filter(it -> it.group().equals(placed.group()) && holdsItsName(it) && !it.canary())
+                    .filter(it -> it.createIndex() < placed.release())
+                    .forEach(it -> takenDown.remove(it.index()));
             takenDown.add(placed.index());
             require(
                     takenDown.size() <= update.maxParallel(),

@@ -176,7 +176,7 @@ public final class SimulatedNodeAgent {
         incarnation = cluster.incarnation();
         watching = true;
         watchedIndex = 0;
-        cluster.submit(new RegisterNodeCommand(new NodeRegistration(node, "secret", false, held, inventory)));
+        cluster.submit(new RegisterNodeCommand(new NodeRegistration(node, "secret", held, inventory)));
         cluster.hear(nodeId());
         tasks.values().forEach(SimulatedAllocation::reportAgain);
     }

@@ -27,7 +27,7 @@ class SimulationTest {
                 failures.add(failure);
                 System.out.printf("%.200s%n", failure.lines().findFirst().orElseThrow());
             });
-            if (seed % 10_000 == 0) {
+            if (seed % 5_000 == 0) {
                 System.out.printf("up to seed %d, %d have failed%n", seed, failures.size());
             }
         }

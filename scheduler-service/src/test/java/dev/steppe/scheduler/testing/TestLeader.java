@@ -51,7 +51,7 @@ public final class TestLeader {
     }
 
     public void join(Node node) {
-        writer.run(new RegisterNodeCommand(new NodeRegistration(node, "secret", false, List.of())));
+        writer.run(new RegisterNodeCommand(new NodeRegistration(node, "secret", List.of())));
     }
 
     public Optional<EvaluationDelivery> dequeue() {

@@ -225,7 +225,7 @@ public final class FailoverSchedulerClient implements GaugeSource, AutoCloseable
     private <T> T tryEachScheduler(
             InternalHttpRequest call, BiFunction<SchedulerEndpointWithCircuitBreaker, InternalHttpResponse, T> read) {
         RetryableCallException last = null;
-        for (URI address : leaderFirst()) {
+        for (URI address : call.prefersLeader() ? leaderFirst() : addresses.get()) {
             if (closed || Thread.currentThread().isInterrupted()) {
                 throw Refusal.unavailable("this server is stopping");
             }

@@ -28,6 +28,7 @@ public final class InternalHttpRequest {
     private Duration parkedFor = Duration.ZERO;
     private boolean idempotent;
     private boolean eventStream;
+    private boolean prefersLeader = true;
 
     private InternalHttpRequest(String method, String target) {
         this.method = method;
@@ -87,6 +88,12 @@ public final class InternalHttpRequest {
         return this;
     }
 
+    /** With true, the call goes to the first scheduler in the client's shuffled order that answers, leader or not. */
+    public InternalHttpRequest toAnyScheduler(boolean any) {
+        prefersLeader = !any;
+        return this;
+    }
+
     /** The read timeout. It is added to any time for which the request may be parked. */
     public InternalHttpRequest timeout(Duration readTimeout) {
         timeout = readTimeout;
@@ -102,6 +109,10 @@ public final class InternalHttpRequest {
     /** Marks the reply as an endless stream, which gets a small receive buffer because its reader may stall. */
     void markEventStream() {
         eventStream = true;
+    }
+
+    boolean prefersLeader() {
+        return prefersLeader;
     }
 
     boolean isEventStream() {

@@ -11,19 +11,17 @@ import org.jspecify.annotations.Nullable;
  * its node changes, and when a heartbeat gets 404.
  *
  * @param secret chosen by the agent on its first start; proves the node in every later call
- * @param passive the node takes placements but runs nothing and never expires
  * @param running what the agent has from an earlier incarnation of the cluster, ended or not; otherwise empty
  * @param inventory missing from agents that run nothing real, and from those of the first release
  */
 public record NodeRegistration(
         Node node,
         String secret,
-        boolean passive,
         List<Assignment> running,
         @Nullable Inventory inventory) {
 
-    public NodeRegistration(Node node, String secret, boolean passive, List<Assignment> running) {
-        this(node, secret, passive, running, null);
+    public NodeRegistration(Node node, String secret, List<Assignment> running) {
+        this(node, secret, running, null);
     }
 
     /**

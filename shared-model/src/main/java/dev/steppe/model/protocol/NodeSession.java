@@ -10,6 +10,7 @@ import java.time.Duration;
  * @param ticketKey with which the agent checks the tickets of requests for its node
  * @param featureVersion the cluster's; 0 from a scheduler of the first release
  * @param eligibility the node's scheduling eligibility, as a label for its metrics; empty from an older scheduler
+ * @param spreadHeartbeats the fleet is large, so heartbeats should go to any scheduler, and not all to the leader
  */
 public record NodeSession(
         String incarnation,
@@ -18,9 +19,10 @@ public record NodeSession(
         Duration heartbeatInterval,
         String ticketKey,
         int featureVersion,
-        String eligibility) {
+        String eligibility,
+        boolean spreadHeartbeats) {
     public NodeSession(String incarnation, long index, String region, Duration heartbeatInterval, String ticketKey) {
-        this(incarnation, index, region, heartbeatInterval, ticketKey, 0, "");
+        this(incarnation, index, region, heartbeatInterval, ticketKey, 0, "", false);
     }
 
     /** Whether the scheduler has not taken the registration, and wants every allocation that the node holds. */

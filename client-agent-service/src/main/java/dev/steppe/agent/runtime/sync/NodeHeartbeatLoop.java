@@ -131,7 +131,8 @@ public final class NodeHeartbeatLoop {
         LastSeenClusterIndex lastSeenBeforeCall = lastSeen;
         Node current = directReads.advertise(node.current()).withHttpAddr(address.hostPort());
         NodeSession reply = watching && current.equals(registeredNode)
-                ? scheduler.post("heartbeat", Map.of(), NodeSession.class)
+                ? scheduler.heartbeat(
+                        session().filter(NodeSession::spreadHeartbeats).isPresent())
                 : register(current, Purpose.JOIN, List.of(), allocations.reports());
         if (reply.asksToRejoin()
                 || (lastSeenBeforeCall != null

@@ -22,7 +22,10 @@ import dev.steppe.scheduler.store.writer.StateCommandSubmitter;
 import dev.steppe.scheduler.store.writer.StateReplica;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -37,7 +40,7 @@ import org.springframework.web.bind.annotation.RestController;
  * {@link #report} their status. This is how a committed plan, such as that of a scale, reaches a node.
  *
  * <p>Each call runs on its own virtual thread, and the controller has no mutable state. Any replica serves watches and
- * pulls from its own state; the other calls are the leader's. {@code InternalRouteRoleGuard} has already checked the
+ * pulls from its own state, and a follower gathers heartbeats; the other calls are the leader's. {@code InternalRouteRoleGuard} has already checked the
  * caller: registering takes the join token, and every other route is open only to the node that it names.
  *
  * <p>Sessions and watch replies carry the cluster's incarnation and index, so an agent can tell a restored or stale
@@ -52,6 +55,7 @@ final class AgentProtocolController {
     private final StateReplica replica;
     private final StateCommandSubmitter commands;
     private final HeartbeatWatcher heartbeats;
+    private final HeartbeatBatcher gatherer;
     private final AllocationReportBatcher batcher;
     private final BlockingQueryNotifier notifier;
     private final InstantSource clock;
@@ -62,6 +66,7 @@ final class AgentProtocolController {
             StateReplica replica,
             StateCommandSubmitter commands,
             HeartbeatWatcher heartbeats,
+            HeartbeatBatcher gatherer,
             AllocationReportBatcher batcher,
             BlockingQueryNotifier notifier,
             InstantSource clock,
@@ -70,6 +75,7 @@ final class AgentProtocolController {
         this.replica = replica;
         this.commands = commands;
         this.heartbeats = heartbeats;
+        this.gatherer = gatherer;
         this.batcher = batcher;
         this.notifier = notifier;
         this.clock = clock;
@@ -99,7 +105,18 @@ final class AgentProtocolController {
 
     @PostMapping("/internal/v1/node/{id}/heartbeat")
     NodeSession heartbeat(@PathVariable String id) {
-        return timers.timed("node.heartbeat", () -> requireSessionAndRenew(id));
+        return timers.timed(
+                "node.heartbeat",
+                () -> (replica.leads() ? renewIfInSession(id) : gatherer.renew(id))
+                        .orElseThrow(AgentProtocolController::sessionEnded));
+    }
+
+    @PostMapping(HeartbeatBatcher.ROUTE)
+    HeartbeatBatcher.Sessions heartbeats(@RequestBody HeartbeatBatcher.Heartbeats batch) {
+        heartbeats.recordBatch(batch.follower(), clock.instant());
+        Map<String, NodeSession> sessions = new HashMap<>();
+        batch.nodeIds().forEach(id -> renewIfInSession(id).ifPresent(session -> sessions.put(id, session)));
+        return new HeartbeatBatcher.Sessions(sessions);
     }
 
     /** Blocks until the scheduler changes the node's allocations after {@code ?index=}, then lists their indexes. */
@@ -137,8 +154,7 @@ final class AgentProtocolController {
     /** Commits the agent's reports, batched with those of other agents. A report also counts as a heartbeat. */
     @PostMapping("/internal/v1/node/{id}/report")
     Reports.Reply report(@PathVariable String id, @RequestBody Reports reports) {
-
-        requireSessionAndRenew(id);
+        renewIfInSession(id).orElseThrow(AgentProtocolController::sessionEnded);
         return timers.timed(
                 "node.report",
                 () -> new Reports.Reply(
@@ -159,17 +175,18 @@ final class AgentProtocolController {
                                 .isAwaited(registration.node().id()));
     }
 
-    /**
-     * Records a heartbeat. Refuses if the node is not ready or is awaited after a restore, so that its agent registers
-     * again.
-     */
-    private NodeSession requireSessionAndRenew(String id) {
+    /** Records a heartbeat, unless the node is not ready or is awaited after a restore, and so must register again. */
+    private Optional<NodeSession> renewIfInSession(String id) {
         ClusterState state = replica.state();
-        if (state.nodes().require(id).status() != NodeStatus.READY
-                || state.nodeCredentials().isAwaited(id)) {
-            throw new Refusal(Refusal.Kind.NOT_FOUND, "the node's session has ended, so it must register again");
-        }
-        return renewSession(id);
+        return state.nodes()
+                .find(id)
+                .filter(node -> node.status() == NodeStatus.READY
+                        && !state.nodeCredentials().isAwaited(id))
+                .map(_ -> renewSession(id));
+    }
+
+    private static Refusal sessionEnded() {
+        return new Refusal(Refusal.Kind.NOT_FOUND, "the node's session has ended, so it must register again");
     }
 
     private NodeSession renewSession(String id) {
@@ -191,6 +208,7 @@ final class AgentProtocolController {
                 interval,
                 ticketKey,
                 replica.state().featureVersion(),
-                eligibility);
+                eligibility,
+                heartbeats.needsFollowers());
     }
 }

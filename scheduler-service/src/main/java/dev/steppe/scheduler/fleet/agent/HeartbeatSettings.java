@@ -9,7 +9,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /** How often agents send heartbeats, and how long the leader waits for one. */
 @ConfigurationProperties("steppe.heartbeat")
 public record HeartbeatSettings(
-        @Flag("How often agents send a heartbeat. It stretches in a fleet that would send over 200 a second.")
+        @Flag(
+                "How often agents send a heartbeat. It stretches in a fleet that would send a scheduler over 1,000 a second.")
         @DefaultValue("5s")
         Duration interval,
 

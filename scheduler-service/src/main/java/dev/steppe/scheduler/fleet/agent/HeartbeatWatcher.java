@@ -36,10 +36,17 @@ import org.springframework.stereotype.Component;
 @Component
 public final class HeartbeatWatcher implements LeaderWatcher {
     private static final Duration CHECK_INTERVAL = Duration.ofSeconds(1);
-    private static final Duration INTERVAL_PER_NODE = Duration.ofMillis(5);
+    /** One scheduler takes at most a thousand heartbeats a second. */
+    private static final Duration INTERVAL_PER_NODE = Duration.ofMillis(1);
+
+    /** Up to here, heartbeats cost the leader little, and are safer for not depending on a follower too. */
+    private static final int MOST_NODES_FOR_LEADER_ALONE = 1_000;
+
+    private static final Duration GATHERER_TIMEOUT = Duration.ofSeconds(10);
 
     private final HeartbeatSettings settings;
     private final Map<String, Instant> deadlines = new ConcurrentHashMap<>();
+    private final Map<String, Instant> lastBatchByFollower = new ConcurrentHashMap<>();
     private volatile Instant lastCheck = Instant.MAX;
 
     public HeartbeatWatcher(HeartbeatSettings settings) {
@@ -51,6 +58,15 @@ public final class HeartbeatWatcher implements LeaderWatcher {
         Duration interval = interval();
         deadlines.put(nodeId, now.plus(interval).plus(settings.grace()));
         return interval;
+    }
+
+    /** Counts a follower among the schedulers that share the heartbeats. */
+    void recordBatch(String follower, Instant now) {
+        lastBatchByFollower.put(follower, now);
+    }
+
+    boolean needsFollowers() {
+        return deadlines.size() > MOST_NODES_FOR_LEADER_ALONE;
     }
 
     @Override
@@ -76,6 +92,9 @@ public final class HeartbeatWatcher implements LeaderWatcher {
     @Override
     public Instant act(ClusterState state, Instant now, StateCommandSubmitter commands) {
         extendDeadlinesAfterStall(now);
+        lastBatchByFollower
+                .values()
+                .removeIf(last -> last.plus(GATHERER_TIMEOUT).isBefore(now));
         List<CompletableFuture<Boolean>> replies = new ArrayList<>();
         for (String id : deadlines.keySet().stream()
                 .filter(id -> isExpired(id, now))
@@ -116,6 +135,7 @@ public final class HeartbeatWatcher implements LeaderWatcher {
     }
 
     private Duration interval() {
-        return Collections.max(List.of(settings.interval(), INTERVAL_PER_NODE.multipliedBy(deadlines.size())));
+        int nodesPerScheduler = deadlines.size() / (1 + lastBatchByFollower.size());
+        return Collections.max(List.of(settings.interval(), INTERVAL_PER_NODE.multipliedBy(nodesPerScheduler)));
     }
 }

@@ -35,9 +35,15 @@ import org.jspecify.annotations.Nullable;
  * Adds a node or updates its fingerprint, and adopts the allocations that its agent holds. Operators' settings, such as
  * a drain, are kept. Only this command makes a down or disconnected node ready again, so no evaluation sees the node
  * ready without its agent's reports.
+ *
+ * @param passive the node takes placements, but runs nothing and never expires. No route can ask for that.
  */
-public record RegisterNodeCommand(NodeRegistration registration) implements Command<Node> {
+public record RegisterNodeCommand(NodeRegistration registration, boolean passive) implements Command<Node> {
     private static final int MAX_ID_LENGTH = 64;
+
+    public RegisterNodeCommand(NodeRegistration registration) {
+        this(registration, false);
+    }
 
     @Override
     public Node decide(Transaction tx) {
@@ -141,7 +147,7 @@ public record RegisterNodeCommand(NodeRegistration registration) implements Comm
         Optional<NodeCredentialTable.NodeCredentialRow> credential =
                 tx.nodeCredentials().find(id);
         if (credential.isEmpty()) {
-            tx.put(new NodeCredentialTable.NodeCredentialRow(id, hash, registration.passive(), tx.index()));
+            tx.put(new NodeCredentialTable.NodeCredentialRow(id, hash, passive, tx.index()));
         } else if (!Secrets.equal(hash, credential.get().secretHash())) {
             throw Refusal.forbidden("Permission denied: node " + id
                     + " is registered with another secret; purge it, or clear the agent's data directory");

@@ -31,7 +31,7 @@ public final class HypotheticalNodeFactory {
                                 (model.id() + "/" + tx.nodes().all().size()).getBytes(StandardCharsets.UTF_8))
                         .toString();
                 Node copy = of(model, id, number);
-                added.add(new RegisterNodeCommand(new NodeRegistration(copy, copy.id(), false, List.of())).decide(tx));
+                added.add(new RegisterNodeCommand(new NodeRegistration(copy, copy.id(), List.of())).decide(tx));
             }
             return added;
         });

@@ -22,6 +22,7 @@ final class LeaderForwardingFilter extends HttpFilter implements Ordered {
     private static final long serialVersionUID = 1;
     private static final Pattern LOCAL_ROUTES = Pattern.compile("/v1/(agent/.*|regions|metrics)");
     private static final Pattern AGENT_READ_ROUTES = Pattern.compile("/internal/v1/node/[^/]+/(watch|catalog|pull)");
+    private static final Pattern HEARTBEAT = Pattern.compile("/internal/v1/node/[^/]+/heartbeat");
     private static final Pattern SWITCHED_ON = Pattern.compile("(?i)|true|t|1");
     private static final String SNAPSHOT = "/v1/operator/snapshot";
 
@@ -48,6 +49,8 @@ final class LeaderForwardingFilter extends HttpFilter implements Ordered {
             throw new Refusal(
                     ErrorCode.NO_LEADER,
                     "No cluster leader" + (replica.trouble().isEmpty() ? "" : ": " + replica.trouble()));
+        } else if (gathers(request)) {
+            chain.doFilter(request, response);
         } else {
             HttpProxyRelay.forward(leader, request, response);
         }
@@ -72,6 +75,14 @@ final class LeaderForwardingFilter extends HttpFilter implements Ordered {
                 && (((leaderKnown || replica.isStranded())
                                 && AGENT_READ_ROUTES.matcher(path).matches())
                         || (RequestPathClassifier.isRead(request) && allowsStale(request)));
+    }
+
+    /** A follower sends heartbeats on in batches, which a leader of the first release does not take. */
+    private boolean gathers(HttpServletRequest request) {
+        return replica.isLoaded()
+                && !replica.isStranded()
+                && replica.state().featureVersion() >= 2
+                && HEARTBEAT.matcher(request.getRequestURI()).matches();
     }
 
     private static boolean allowsStale(HttpServletRequest request) {

@@ -6,61 +6,61 @@ import dev.steppe.scheduler.scheduling.place.feasibility.JobDatacenterAndPoolNod
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeFeasibilityFilters;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeRejectionReason;
 import dev.steppe.scheduler.store.schema.node.NodeIndex;
+import dev.steppe.scheduler.store.schema.node.NodeUsageTree;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The schedulable nodes that pass a group's static feasibility filters.
  *
- * @param nodesByClass the nodes, in one non-empty list for each computed node class
+ * @param nodesByClass the nodes, in one tree for each computed node class
  * @param metrics how many nodes were evaluated, and why the others were filtered out
  */
-record FeasibleNodes(List<List<NodeIndex.IndexedNode>> nodesByClass, PlacementMetrics metrics) {
+record FeasibleNodes(List<NodeUsageTree> nodesByClass, PlacementMetrics metrics) {
     static FeasibleNodes of(GroupRequirements requirements) {
         JobDatacenterAndPoolNodes nodeScope = requirements.context().nodeScope();
         PlacementMetricsCollector metrics = new PlacementMetricsCollector();
-        List<List<NodeIndex.IndexedNode>> nodesByClass = new ArrayList<>();
+        List<NodeUsageTree> nodesByClass = new ArrayList<>();
         for (NodeIndex.NodeClass nodeClass :
-                requirements.context().state().nodes().nodeIndex().classes()) {
+                requirements.context().state().nodeIndex().classes()) {
             Node sample = nodeClass.sample();
             if (nodeScope.inPool(sample)) {
                 metrics.inPool(nodeClass.size());
-                if (!nodeClass.schedulable().isEmpty() && nodeScope.inDatacenters(sample)) {
-                    metrics.evaluated(
-                            sample.datacenter(), nodeClass.schedulable().size());
-                    nodesByClass.add(filterClass(nodeClass, requirements.filters(), metrics));
+                NodeUsageTree schedulable = nodeClass.schedulable();
+                if (schedulable != null && nodeScope.inDatacenters(sample)) {
+                    metrics.evaluated(sample.datacenter(), schedulable.size());
+                    NodeUsageTree passed = filterClass(schedulable, requirements.filters(), metrics);
+                    if (passed != null) {
+                        nodesByClass.add(passed);
+                    }
                 }
             }
         }
-        nodesByClass.removeIf(List::isEmpty);
         return new FeasibleNodes(nodesByClass, metrics.result());
     }
 
     Stream<Node> nodes() {
-        return nodesByClass.stream().flatMap(List::stream).map(NodeIndex.IndexedNode::node);
+        return nodesByClass.stream().mapMulti((nodes, next) -> nodes.forEach(it -> next.accept(it.node())));
     }
 
-    private static List<NodeIndex.IndexedNode> filterClass(
-            NodeIndex.NodeClass nodeClass, NodeFeasibilityFilters filters, PlacementMetricsCollector metrics) {
-        NodeRejectionReason classVeto = filters.classVeto(nodeClass.sample());
+    private static @Nullable NodeUsageTree filterClass(
+            NodeUsageTree nodes, NodeFeasibilityFilters filters, PlacementMetricsCollector metrics) {
+        NodeRejectionReason classVeto = filters.classVeto(nodes.root().node());
         if (classVeto != null) {
-            metrics.vetoed(
-                    nodeClass.sample(), classVeto, nodeClass.schedulable().size());
-            return List.of();
+            metrics.vetoed(nodes.root().node(), classVeto, nodes.size());
+            return null;
         }
         if (filters.dependsOnClassOnly()) {
-            return nodeClass.schedulable();
+            return nodes;
         }
-        List<NodeIndex.IndexedNode> passed = new ArrayList<>();
-        for (NodeIndex.IndexedNode indexed : nodeClass.schedulable()) {
-            NodeRejectionReason veto = filters.nodeVeto(indexed.node());
-            if (veto == null) {
-                passed.add(indexed);
-            } else {
-                metrics.vetoed(indexed.node(), veto, 1);
+        return nodes.filter(node -> {
+            NodeRejectionReason veto = filters.nodeVeto(node);
+            if (veto != null) {
+                metrics.vetoed(node, veto, 1);
             }
-        }
-        return passed;
+            return veto == null;
+        });
     }
 }

@@ -111,12 +111,13 @@ record GroupRequirements(
     }
 
     double packing(Node node) {
-        return packing(
-                context.proposedUsage().usageOf(node.id()).used().plus(resources.totalOn(node)), node.baseCapacity());
+        Amount used = context.proposedUsage().usageOf(node.id()).used();
+        return packingLike(node).score(used.cpu(), used.memoryMb());
     }
 
-    double packing(Amount used, Amount capacity) {
-        return BinPackScorer.score(context.config().schedulerAlgorithm(), used, capacity);
+    /** Scores any node of this one's computed class. */
+    BinPackScorer packingLike(Node node) {
+        return new BinPackScorer(context.config().schedulerAlgorithm(), resources.totalOn(node), node.baseCapacity());
     }
 
     /** Each scorer's score for a node, given the plan so far. */

@@ -1,7 +1,5 @@
 package dev.steppe.scheduler.scheduling.place;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.steppe.model.allocation.Grant;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.node.Amount;
@@ -9,10 +7,13 @@ import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeFitChecker;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeResourceOffer;
 import dev.steppe.scheduler.scheduling.place.occupancy.ProposedClusterUsage;
+import dev.steppe.scheduler.scheduling.place.score.BinPackScorer;
 import dev.steppe.scheduler.scheduling.place.score.ScoredNode;
-import dev.steppe.scheduler.store.schema.allocation.NodeResourceUsage;
 import dev.steppe.scheduler.store.schema.node.NodeIndex;
+import dev.steppe.scheduler.store.schema.node.NodeUsageTree;
+import dev.steppe.scheduler.store.schema.node.NodeUsageTree.IndexedNode;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,41 +30,41 @@ import org.jspecify.annotations.Nullable;
  * <p>Nodes with equal {@link NodeRankingHeapKeys} share a heap. A placement changes the affinity and spread score of whole
  * heaps but the order within only one, so it costs one look at each heap and a few nodes scored again. An outdated
  * entry stays in its heap until it comes to the top.
+ *
+ * <p>A class of nodes enters its heap as one entry, with the best score that any of them could have. Only when that comes
+ * to the top is it opened, into its root node and two smaller trees. So most nodes are never looked at.
  */
 final class NodeRanking {
+    private static final double MOST_NOISE = 0.5;
+
     private final GroupRequirements requirements;
     private final ProposedClusterUsage proposedUsage;
     private final NodeIndex nodeIndex;
     private final boolean scattered;
     private final JobKey job;
     private final NodeRankingHeapKeys keys;
-    /** Each node's current heap entry, by the node's number in the {@link NodeIndex}. */
-    private final @Nullable ScoredNode[] latestScores;
+    /** The current heap entry of each node that has been scored, by its ID; null for one that has no room. */
+    private final Map<String, @Nullable ScoredNode> latestScores = new HashMap<>();
 
+    private final Map<String, BinPackScorer> packingByClass = new HashMap<>();
     private final Map<List<?>, Queue<ScoredNode>> heaps = new LinkedHashMap<>();
     private int revision;
 
     record Choice(Node node, Grant grant) {}
 
-    NodeRanking(GroupRequirements requirements, List<List<NodeIndex.IndexedNode>> nodesByClass, boolean scattered) {
+    NodeRanking(GroupRequirements requirements, List<NodeUsageTree> nodesByClass, boolean scattered) {
         this.requirements = requirements;
         this.proposedUsage = requirements.context().proposedUsage();
-        this.nodeIndex = requirements.context().state().nodes().nodeIndex();
+        this.nodeIndex = requirements.context().state().nodeIndex();
         this.scattered = scattered;
         this.job = requirements.context().job().key();
         this.keys = new NodeRankingHeapKeys(requirements, nodesByClass);
-        this.latestScores = new ScoredNode[nodeIndex.size()];
-        this.revision = proposedUsage.revision();
         boolean oneHeapPerClass = keys.dependsOnClassOnly();
-        @Nullable NodeResourceUsage[] usages = proposedUsage.usageByNodeNumber(nodeIndex);
-        for (List<NodeIndex.IndexedNode> classNodes : nodesByClass) {
-            Queue<ScoredNode> shared =
-                    oneHeapPerClass ? heapOf(classNodes.getFirst().node()) : null;
-            for (NodeIndex.IndexedNode indexed : classNodes) {
-                scoreAndAdd(
-                        indexed,
-                        requireNonNullElse(usages[indexed.number()], NodeResourceUsage.EMPTY),
-                        shared != null ? shared : heapOf(indexed.node()));
+        for (NodeUsageTree nodes : nodesByClass) {
+            if (oneHeapPerClass) {
+                addUnopened(nodes, heapOf(nodes.root().node()));
+            } else {
+                nodes.forEach(indexed -> scoreAndAdd(indexed, indexed.used(), heapOf(indexed.node())));
             }
         }
     }
@@ -92,45 +93,82 @@ final class NodeRanking {
         return choice;
     }
 
+    /** How many nodes have been looked at so far. */
+    int nodesScored() {
+        return latestScores.size();
+    }
+
     private void rescoreChangedNodes() {
-        Map<Integer, NodeIndex.IndexedNode> changed = new LinkedHashMap<>();
-        Consumer<NodeIndex.IndexedNode> markChanged = indexed -> changed.put(indexed.number(), indexed);
+        Map<String, IndexedNode> changed = new LinkedHashMap<>();
+        Consumer<IndexedNode> markChanged =
+                indexed -> changed.put(indexed.node().id(), indexed);
         for (String nodeId : proposedUsage.changedSince(revision)) {
-            NodeIndex.IndexedNode indexed = nodeIndex.find(nodeId);
-            if (indexed != null && requirements.mayUse(indexed.node())) {
-                markChanged.accept(indexed);
+            IndexedNode indexed = nodeIndex.find(nodeId);
+            if (indexed != null) {
+                if (requirements.mayUse(indexed.node())) {
+                    markChanged.accept(indexed);
+                }
+                keys.forEachMovedBy(indexed.node(), markChanged);
             }
-            requirements
-                    .context()
-                    .state()
-                    .nodes()
-                    .find(nodeId)
-                    .ifPresent(node -> keys.forEachMovedBy(node, markChanged));
         }
-        changed.values()
-                .forEach(indexed -> scoreAndAdd(
-                        indexed, proposedUsage.usageOf(indexed.node().id()), heapOf(indexed.node())));
+        changed.forEach(
+                (id, indexed) -> scoreAndAdd(indexed, proposedUsage.usageOf(id).used(), heapOf(indexed.node())));
         revision = proposedUsage.revision();
     }
 
-    /** Runs for every node in every plan, so it counts a node's siblings only if the node has allocations. */
-    private void scoreAndAdd(NodeIndex.IndexedNode indexed, NodeResourceUsage usage, Queue<ScoredNode> heap) {
+    private void addUnopened(@Nullable NodeUsageTree nodes, Queue<ScoredNode> heap) {
+        if (nodes == null) {
+            return;
+        }
+        packingLike(nodes.root()).bestIn(nodes).ifPresent(best -> {
+            long start = ScoredNode.start(job, nodes.root().classKey());
+            long tieBreak = ScoredNode.tieBreak(
+                    start, nodes.hashes().least(), nodes.hashes().most());
+            heap.add(new ScoredNode(nodes.root().node(), 0, best + (scattered ? MOST_NOISE : 0), tieBreak, nodes));
+        });
+    }
+
+    private void scoreAndAdd(IndexedNode indexed, Amount used, Queue<ScoredNode> heap) {
         Node node = indexed.node();
-        boolean empty = usage.allocations() == 0;
-        Amount used = usage.used().plus(requirements.resources().totalOn(node));
-        if ((empty || requirements.distinctChecker().distinctHostsVeto(node, 0) == null)
-                && NodeFitChecker.shortfall(indexed.capacity(), used) == null) {
-            double noise = scattered ? requirements.context().random().nextDouble() : 0;
-            int siblings = empty ? 0 : requirements.siblings().on(node);
-            ScoredNode candidate = new ScoredNode(
-                    indexed,
-                    siblings,
-                    requirements.packing(used, indexed.capacity()) + noise,
-                    ScoredNode.tieBreak(job, node));
-            latestScores[indexed.number()] = candidate;
+        ScoredNode candidate = null;
+        if (NodeFitChecker.shortfall(
+                                node.baseCapacity(),
+                                used.plus(requirements.resources().totalOn(node)))
+                        == null
+                && requirements.distinctChecker().distinctHostsVeto(node, 0) == null) {
+            double noise = scattered ? requirements.context().random().nextDouble(MOST_NOISE) : 0;
+            candidate = new ScoredNode(
+                    node,
+                    requirements.siblings().on(node),
+                    packingLike(indexed).score(used.cpu(), used.memoryMb()) + noise,
+                    ScoredNode.tieBreak(ScoredNode.start(job, indexed.classKey()), indexed.hash(), indexed.hash()),
+                    null);
             heap.add(candidate);
-        } else {
-            latestScores[indexed.number()] = null;
+        }
+        latestScores.put(node.id(), candidate);
+    }
+
+    private BinPackScorer packingLike(IndexedNode indexed) {
+        return packingByClass.computeIfAbsent(indexed.classKey(), _ -> requirements.packingLike(indexed.node()));
+    }
+
+    /** Opens trees and drops outdated entries, until the heap is empty or has its best node on top. */
+    @SuppressWarnings("ReferenceEquality") // an equal entry in another heap is outdated too
+    private void settle(Queue<ScoredNode> heap) {
+        for (ScoredNode top = heap.peek();
+                top != null
+                        && (top.unopened() != null
+                                || latestScores.get(top.node().id()) != top);
+                top = heap.peek()) {
+            NodeUsageTree nodes = heap.remove().unopened();
+            if (nodes != null) {
+                // A node that the plan has changed is already in a heap, with its new usage.
+                if (!latestScores.containsKey(top.node().id())) {
+                    scoreAndAdd(nodes.root(), nodes.root().used(), heap);
+                }
+                addUnopened(nodes.left(), heap);
+                addUnopened(nodes.right(), heap);
+            }
         }
     }
 
@@ -143,9 +181,7 @@ final class NodeRanking {
         List<Node> heads = new ArrayList<>(heaps.size());
         for (Iterator<Queue<ScoredNode>> each = heaps.values().iterator(); each.hasNext(); ) {
             Queue<ScoredNode> heap = each.next();
-            while (!heap.isEmpty() && isOutdated(heap.element())) {
-                heap.remove();
-            }
+            settle(heap);
             if (heap.isEmpty()) {
                 each.remove();
             } else if (requirements
@@ -169,10 +205,5 @@ final class NodeRanking {
             }
         }
         return best;
-    }
-
-    @SuppressWarnings("ReferenceEquality") // an equal entry in another heap is outdated too
-    private boolean isOutdated(ScoredNode candidate) {
-        return latestScores[candidate.indexed().number()] != candidate;
     }
 }

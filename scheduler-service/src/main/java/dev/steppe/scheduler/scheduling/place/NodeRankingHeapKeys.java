@@ -3,7 +3,7 @@ package dev.steppe.scheduler.scheduling.place;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.place.occupancy.AllocationCountsPerAttributeValue;
 import dev.steppe.scheduler.scheduling.place.score.AffinityAndSpreadScorer;
-import dev.steppe.scheduler.store.schema.node.NodeIndex;
+import dev.steppe.scheduler.store.schema.node.NodeUsageTree;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -25,9 +25,9 @@ final class NodeRankingHeapKeys {
     private final List<Attribute> attributes;
 
     private record Attribute(
-            AllocationCountsPerAttributeValue valueCounts, Map<String, List<NodeIndex.IndexedNode>> nodesByRareValue) {}
+            AllocationCountsPerAttributeValue valueCounts, Map<String, List<NodeUsageTree>> nodesByRareValue) {}
 
-    NodeRankingHeapKeys(GroupRequirements requirements, List<List<NodeIndex.IndexedNode>> nodesByClass) {
+    NodeRankingHeapKeys(GroupRequirements requirements, List<NodeUsageTree> nodesByClass) {
         this.affinities = requirements.affinities();
         this.attributes = Stream.concat(
                         affinities.valueCounts(), requirements.distinctChecker().valueCounts())
@@ -58,34 +58,38 @@ final class NodeRankingHeapKeys {
     }
 
     /** Visits the nodes whose key may change when an allocation comes to this node, or leaves it. */
-    void forEachMovedBy(Node node, Consumer<NodeIndex.IndexedNode> action) {
+    void forEachMovedBy(Node node, Consumer<NodeUsageTree.IndexedNode> action) {
         for (Attribute attribute : attributes) {
             String value = attribute.valueCounts().valueOn(node);
             if (value != null) {
-                attribute.nodesByRareValue().getOrDefault(value, List.of()).forEach(action);
+                attribute.nodesByRareValue().getOrDefault(value, List.of()).forEach(nodes -> nodes.forEach(action));
             }
         }
     }
 
-    private Map<String, List<NodeIndex.IndexedNode>> rareValues(
-            AllocationCountsPerAttributeValue valueCounts, List<List<NodeIndex.IndexedNode>> nodesByClass) {
-        Map<String, List<NodeIndex.IndexedNode>> nodesByValue = new HashMap<>();
-        int nodes = 0;
-        for (List<NodeIndex.IndexedNode> classNodes : nodesByClass) {
-            nodes += classNodes.size();
-            int nodesPerSample = valueCounts.attribute().isUnique() ? 1 : classNodes.size();
-            for (int from = 0; from < classNodes.size(); from += nodesPerSample) {
-                String value = valueCounts.valueOn(classNodes.get(from).node());
-                if (value != null && !affinities.hasTarget(valueCounts, value)) {
-                    nodesByValue
-                            .computeIfAbsent(value, _ -> new ArrayList<>(1))
-                            .addAll(classNodes.subList(from, from + nodesPerSample));
-                }
+    private Map<String, List<NodeUsageTree>> rareValues(
+            AllocationCountsPerAttributeValue valueCounts, List<NodeUsageTree> nodesByClass) {
+        Map<String, List<NodeUsageTree>> nodesByValue = new HashMap<>();
+        Consumer<NodeUsageTree> add = alike -> {
+            String value = valueCounts.valueOn(alike.root().node());
+            if (value != null && !affinities.hasTarget(valueCounts, value)) {
+                nodesByValue.computeIfAbsent(value, _ -> new ArrayList<>(1)).add(alike);
+            }
+        };
+        for (NodeUsageTree nodes : nodesByClass) {
+            if (valueCounts.attribute().isUnique()) {
+                nodes.forEach(it -> add.accept(NodeUsageTree.of(it)));
+            } else {
+                add.accept(nodes);
             }
         }
         // Balances the heaps that each placement looks at against the nodes that it moves, which cost more each.
-        double maxNodesOfRareValue = Math.max(1, Math.sqrt(nodes) / 4);
-        nodesByValue.values().removeIf(it -> it.size() > maxNodesOfRareValue);
+        double maxNodesOfRareValue = Math.max(1, Math.sqrt(sizeOf(nodesByClass)) / 4);
+        nodesByValue.values().removeIf(it -> sizeOf(it) > maxNodesOfRareValue);
         return nodesByValue;
+    }
+
+    private static int sizeOf(List<NodeUsageTree> trees) {
+        return trees.stream().mapToInt(NodeUsageTree::size).sum();
     }
 }

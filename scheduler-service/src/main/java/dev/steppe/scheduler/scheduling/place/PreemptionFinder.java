@@ -8,7 +8,6 @@ import dev.steppe.scheduler.scheduling.place.feasibility.NodeResourceOffer;
 import dev.steppe.scheduler.scheduling.place.score.BinPackScorer;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.allocation.NodeResourceUsage;
-import dev.steppe.scheduler.store.schema.config.SchedulerConfig;
 import dev.steppe.scheduler.store.schema.job.JobSpecReleaseTable;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -115,10 +114,8 @@ final class PreemptionFinder {
                 .map(it -> new Victim(it, releases.specOf(it).priority()))
                 .filter(victim -> victim.priority() <= maxVictimPriority(context.job()))
                 .sorted(Comparator.comparingInt(Victim::priority)
-                        .thenComparingDouble(victim -> BinPackScorer.score(
-                                SchedulerConfig.Algorithm.BINPACK,
-                                victim.allocation().grant().total(),
-                                node.baseCapacity()))
+                        .thenComparingDouble(victim -> BinPackScorer.meanShare(
+                                victim.allocation().grant().total(), node.baseCapacity()))
                         // By name and not by random ID, so that a dry run predicts which of two equal allocations is
                         // evicted.
                         .thenComparing(victim -> victim.allocation().name()))

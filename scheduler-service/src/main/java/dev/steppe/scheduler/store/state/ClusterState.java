@@ -1,11 +1,14 @@
 package dev.steppe.scheduler.store.state;
 
+import dev.steppe.model.node.Node;
 import dev.steppe.model.version.FeatureVersions;
 import dev.steppe.scheduler.store.schema.config.FeatureVersionRow;
+import dev.steppe.scheduler.store.schema.node.NodeIndex;
 import dev.steppe.scheduler.store.table.Table;
 import dev.steppe.scheduler.store.table.TableRows;
 import java.time.Instant;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The whole state of one region at one index: every table in {@link TableRegistry}, with its secondary indexes.
@@ -19,7 +22,7 @@ import java.util.List;
  */
 public final class ClusterState implements StateTableReadAccess {
     public static final ClusterState EMPTY = new ClusterState(
-            0, TableRegistry.TABLES.stream().map(TableRows::empty).toArray(TableRows<?, ?>[]::new));
+            0, TableRegistry.TABLES.stream().map(TableRows::empty).toArray(TableRows<?, ?>[]::new), NodeIndex.EMPTY);
 
     /** What a new cluster begins with: nothing but the current feature version. {@link #EMPTY} is at version 1. */
     public static final ClusterState NEW =
@@ -27,8 +30,11 @@ public final class ClusterState implements StateTableReadAccess {
 
     private final long index;
     private final TableRows<?, ?>[] tables;
+    /** Null in a state that was loaded, until its first use. */
+    private volatile @Nullable NodeIndex nodeIndex;
 
-    ClusterState(long index, TableRows<?, ?>[] tables) {
+    ClusterState(long index, TableRows<?, ?>[] tables, @Nullable NodeIndex nodeIndex) {
+        this.nodeIndex = nodeIndex;
         this.index = index;
         this.tables = tables;
     }
@@ -41,6 +47,20 @@ public final class ClusterState implements StateTableReadAccess {
     @SuppressWarnings("unchecked") // each position holds the rows of the table declared there
     public <K extends Comparable<? super K>, V> TableRows<K, V> rows(Table<K, V> table) {
         return (TableRows<K, V>) tables[TableRegistry.positionOf(table)];
+    }
+
+    @Override
+    public NodeIndex nodeIndex() {
+        NodeIndex built = nodeIndex;
+        if (built == null) {
+            built = NodeIndex.EMPTY;
+            for (Node node : nodes().all()) {
+                built = built.with(
+                        node.id(), node, allocations().usageOf(node.id()).used());
+            }
+            nodeIndex = built;
+        }
+        return built;
     }
 
     /** Applies what a journal entry holds. No rule runs here: the changes are already the effects. */
@@ -60,12 +80,12 @@ public final class ClusterState implements StateTableReadAccess {
         }
         TableRows<?, ?>[] changed = copyOfTables();
         changed[TableRegistry.positionOf(table)] = rows;
-        return new ClusterState(index, changed);
+        return new ClusterState(index, changed, null);
     }
 
     /** The same rows at another index. */
     public ClusterState at(long newIndex) {
-        return new ClusterState(newIndex, tables);
+        return new ClusterState(newIndex, tables, nodeIndex);
     }
 
     TableRows<?, ?>[] copyOfTables() {

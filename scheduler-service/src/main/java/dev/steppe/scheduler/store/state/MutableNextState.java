@@ -1,15 +1,19 @@
 package dev.steppe.scheduler.store.state;
 
+import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
+import dev.steppe.scheduler.store.schema.node.NodeIndex;
 import dev.steppe.scheduler.store.table.BlockingQueryWatchScope;
 import dev.steppe.scheduler.store.table.Table;
 import dev.steppe.scheduler.store.table.TableRows;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The next state while it is being built, and the net edit to each row so far. */
@@ -19,11 +23,16 @@ final class MutableNextState implements StateTableReadAccess {
     private final TableRows<?, ?>[] tables;
     private final Map<BlockingQueryWatchScope, RowEdit<?, ?>> edits = new LinkedHashMap<>();
     private final List<JournalChange.Report> replayedReports = new ArrayList<>();
+    /** The nodes that have changed, or whose usage has, since {@link #nodeIndex} was last brought up to date. */
+    private final Set<String> changedNodeIds = new HashSet<>();
+
+    private NodeIndex nodeIndex;
 
     MutableNextState(ClusterState base, long index) {
         this.base = base;
         this.index = index;
         this.tables = base.copyOfTables();
+        this.nodeIndex = base.nodeIndex();
     }
 
     long index() {
@@ -34,6 +43,16 @@ final class MutableNextState implements StateTableReadAccess {
     @SuppressWarnings("unchecked") // each position holds the rows of the table declared there
     public <K extends Comparable<? super K>, V> TableRows<K, V> rows(Table<K, V> table) {
         return (TableRows<K, V>) tables[TableRegistry.positionOf(table)];
+    }
+
+    @Override
+    public NodeIndex nodeIndex() {
+        for (String id : changedNodeIds) {
+            nodeIndex = nodeIndex.with(
+                    id, nodes().rows().get(id), allocations().usageOf(id).used());
+        }
+        changedNodeIds.clear();
+        return nodeIndex;
     }
 
     /** Replaces the row {@code current}, which must be what the table holds now. */
@@ -50,6 +69,16 @@ final class MutableNextState implements StateTableReadAccess {
             edits.put(row, new RowEdit<>(table, key, original, after));
         }
         tables[TableRegistry.positionOf(table)] = rows(table).apply(key, current, after, index);
+        noteChangedNode(current);
+        noteChangedNode(after);
+    }
+
+    private void noteChangedNode(@Nullable Object row) {
+        if (row instanceof Node node) {
+            changedNodeIds.add(node.id());
+        } else if (row instanceof Allocation allocation) {
+            changedNodeIds.add(allocation.nodeId());
+        }
     }
 
     void replay(JournalChange change) {
@@ -65,7 +94,7 @@ final class MutableNextState implements StateTableReadAccess {
     }
 
     ClusterState state() {
-        return new ClusterState(index, tables.clone());
+        return new ClusterState(index, tables.clone(), nodeIndex());
     }
 
     StateCommit commit(Instant time) {

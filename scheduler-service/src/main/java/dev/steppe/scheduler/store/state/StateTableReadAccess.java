@@ -23,6 +23,7 @@ import dev.steppe.scheduler.store.schema.job.ScalingEventTable;
 import dev.steppe.scheduler.store.schema.job.ScalingPolicyTable;
 import dev.steppe.scheduler.store.schema.kv.KeyValueTable;
 import dev.steppe.scheduler.store.schema.node.NodeCredentialTable;
+import dev.steppe.scheduler.store.schema.node.NodeIndex;
 import dev.steppe.scheduler.store.schema.node.NodeTable;
 import dev.steppe.scheduler.store.schema.quota.QuotaTable;
 import dev.steppe.scheduler.store.schema.volume.VolumeTable;
@@ -95,6 +96,8 @@ public interface StateTableReadAccess extends TableReader {
     default NodeTable nodes() {
         return new NodeTable(rows(NodeTable.TABLE));
     }
+
+    NodeIndex nodeIndex();
 
     default NodeCredentialTable nodeCredentials() {
         return new NodeCredentialTable(rows(NodeCredentialTable.TABLE));

@@ -9,6 +9,7 @@ import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
 import dev.steppe.model.version.FeatureVersions;
 import dev.steppe.scheduler.store.schema.config.FeatureVersionRow;
+import dev.steppe.scheduler.store.schema.node.NodeIndex;
 import dev.steppe.scheduler.store.table.Table;
 import dev.steppe.scheduler.store.table.TableRows;
 import java.time.Instant;
@@ -61,6 +62,11 @@ public final class Transaction implements StateTableReadAccess {
     @Override
     public <K extends Comparable<? super K>, V> TableRows<K, V> rows(Table<K, V> table) {
         return draft.rows(table);
+    }
+
+    @Override
+    public NodeIndex nodeIndex() {
+        return draft.nodeIndex();
     }
 
     /**

@@ -13,7 +13,7 @@ record SecondaryIndexContents<G extends Comparable<? super G>, K extends Compara
 
     static <G extends Comparable<? super G>, K extends Comparable<? super K>, V, T>
             SecondaryIndexContents<G, K, V, T> empty(SecondaryIndex<G, V, T> declaration) {
-        return new SecondaryIndexContents<>(declaration, TreePMap.<G, IndexGroup<K, V, T>>empty());
+        return new SecondaryIndexContents<>(declaration, KeyOrder.<G, IndexGroup<K, V, T>>emptyMap());
     }
 
     SecondaryIndexContents<G, K, V, T> apply(K key, @Nullable V before, @Nullable V after, long index) {
@@ -31,7 +31,7 @@ record SecondaryIndexContents<G extends Comparable<? super G>, K extends Compara
             return this;
         }
         IndexGroup<K, V, T> group = byName.get(name);
-        TreePMap<K, V> rows = group == null ? TreePMap.<K, V>empty() : group.rows();
+        TreePMap<K, V> rows = group == null ? KeyOrder.<K, V>emptyMap() : group.rows();
         rows = after == null ? rows.minus(key) : rows.plus(key, after);
         if (rows.isEmpty()) {
             return new SecondaryIndexContents<>(declaration, byName.minus(name));

@@ -8,7 +8,6 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +39,7 @@ public final class TableRows<K extends Comparable<? super K>, V> {
         for (SecondaryIndex<?, V, ?> declaration : table.indexes()) {
             indexes.add(SecondaryIndexContents.empty(declaration));
         }
-        return new TableRows<>(table, TreePMap.<K, V>empty(), indexes, CreationOrderIndex.<K>empty(), 0);
+        return new TableRows<>(table, KeyOrder.<K, V>emptyMap(), indexes, CreationOrderIndex.<K>empty(), 0);
     }
 
     public @Nullable V get(K key) {
@@ -119,10 +118,6 @@ public final class TableRows<K extends Comparable<? super K>, V> {
 
     public <G extends Comparable<? super G>, T> Stream<Collection<V>> groupsOf(SecondaryIndex<G, V, T> by) {
         return groups(by).byName().values().stream().map(group -> group.rows().values());
-    }
-
-    public <G extends Comparable<? super G>, T> void forEachTotal(SecondaryIndex<G, V, T> by, BiConsumer<G, T> action) {
-        groups(by).byName().forEach((name, group) -> action.accept(name, group.total()));
     }
 
     public <G extends Comparable<? super G>> Set<G> groupNames(SecondaryIndex<G, V, ?> by) {

@@ -32,7 +32,7 @@ final class PluginDriverAdmissionCheck implements JobAdmissionCheck {
                 .flatMap(stored -> stored.taskGroups().stream())
                 .flatMap(group -> group.tasks().stream())
                 .forEach(task -> offered.put(task.driver(), new LinkedHashSet<>()));
-        for (NodeIndex.NodeClass nodes : state.nodes().nodeIndex().classes()) {
+        for (NodeIndex.NodeClass nodes : state.nodeIndex().classes()) {
             nodes.sample().drivers().forEach((name, driver) -> {
                 if (driver.schema() != null) {
                     offered.computeIfAbsent(name, _ -> new LinkedHashSet<>()).add(driver.schema());

@@ -80,7 +80,7 @@ class NodeLifeTest {
 
     @Test
     void heartbeatsAndRepeatedRegistrationsWriteNothingAndAPassiveNodeNeverExpires() {
-        cluster.writer.run(new RegisterNodeCommand(new NodeRegistration(node("passive"), "secret", true, List.of())));
+        cluster.writer.run(new RegisterNodeCommand(new NodeRegistration(node("passive"), "secret", List.of()), true));
         cluster.join(node("alive"));
         long index = cluster.state().index();
         cluster.join(node("alive"));
@@ -92,7 +92,7 @@ class NodeLifeTest {
     void theJoinTokenDoesNotTakeOverAnotherAgentsNode() {
         cluster.join(node("taken"));
         assertThatThrownBy(() -> cluster.writer.run(
-                        new RegisterNodeCommand(new NodeRegistration(node("taken"), "other", false, List.of()))))
+                        new RegisterNodeCommand(new NodeRegistration(node("taken"), "other", List.of()))))
                 .hasMessageContaining("Permission denied");
     }
 
@@ -188,7 +188,7 @@ class NodeLifeTest {
                 .map(it -> AgentAllocationAssignmentViews.of(before.state(), it))
                 .toList();
 
-        cluster.writer.run(new RegisterNodeCommand(new NodeRegistration(node("node-1"), "secret", false, running)));
+        cluster.writer.run(new RegisterNodeCommand(new NodeRegistration(node("node-1"), "secret", running)));
 
         pass(1, "node-1");
         assertThat(cluster.state().allocations().usageOf("node-1").used())

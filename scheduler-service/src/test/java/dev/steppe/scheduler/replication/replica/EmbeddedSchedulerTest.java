@@ -133,7 +133,7 @@ class EmbeddedSchedulerTest {
         RunningService scheduler = schedulers.start("a");
         scheduler
                 .bean(StateCommandSubmitter.class)
-                .run(new RegisterNodeCommand(new NodeRegistration(SampleData.node("n1"), "s", false, held)));
+                .run(new RegisterNodeCommand(new NodeRegistration(SampleData.node("n1"), "s", held)));
 
         assertThat(text(schedulers.get(scheduler, "/v1/jobs"))).contains("\"ID\":\"shop\"");
         assertThat(text(schedulers.get(scheduler, "/v1/job/shop"))).startsWith("200");
@@ -194,7 +194,6 @@ class EmbeddedSchedulerTest {
                             new NodeRegistration(
                                     SampleData.node(name),
                                     "s",
-                                    false,
                                     List.of(),
                                     new NodeRegistration.Inventory(purpose, incarnation, 0, Map.of()))),
                     NodeSession.class);

@@ -24,6 +24,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class NodeRankingTest {
@@ -101,11 +102,11 @@ class NodeRankingTest {
         assertThat(Stream.generate(() -> nodeOf(equal.tryOne(job))).limit(10).distinct())
                 .hasSize(1);
 
-        // By chance, 200 jobs would pick about 181 different nodes.
+        // The nodes' hashes lie at random on a ring, so 200 jobs would pick about 167 different ones.
         assertThat(IntStream.range(0, 200)
                         .mapToObj(number -> nodeOf(equal.tryOne(SampleData.job("job-" + number, 1))))
                         .distinct())
-                .hasSizeGreaterThan(170);
+                .hasSizeGreaterThan(150);
     }
 
     @ParameterizedTest
@@ -175,6 +176,58 @@ class NodeRankingTest {
     }
 
     @Test
+    void anAllocationGoesWhereWhatItNeedsMostWouldBeStranded() {
+        String muchCpuLeft = site.run(sized(SampleData.job("cache", 1), 100, 5_000))
+                .getFirst()
+                .nodeId();
+        String fuller = site.run(sized(SampleData.job("even", 1), 2_000, 4_000))
+                .getFirst()
+                .nodeId();
+
+        assertThat(site.countsByNode(sized(job(1, ""), 1_000, 64))).containsOnlyKeys(muchCpuLeft);
+        assertThat(site.countsByNode(sized(SampleData.job("balanced", 1), 1_500, 3_072)))
+                .containsOnlyKeys(fuller);
+    }
+
+    @ParameterizedTest
+    @EnumSource(SchedulerConfig.Algorithm.class)
+    void theIndexFindsTheBestOfThousandsOfNodesAfterLookingAtFew(SchedulerConfig.Algorithm algorithm) {
+        PlacementTestCluster large = racks(4_000, 1_000);
+        large.configured(config -> config.withSchedulerAlgorithm(algorithm));
+        Random random = new Random(1);
+        Allocation sample = large.run(SampleData.job("ballast", 1)).getFirst();
+        for (int round = 0; round < 3; round++) {
+            large.writer.change(tx -> IntStream.range(0, 4_000).forEach(number -> {
+                Amount used = new Amount(random.nextInt(4_000), random.nextInt(8_192), 0);
+                Allocation ballast = sample.with()
+                        .id("ballast-" + number)
+                        .nodeId("n" + number)
+                        .grant(new Grant(used, Map.of(), List.of()))
+                        .build();
+                if (random.nextInt(5) == 0) {
+                    tx.delete(ballast);
+                } else {
+                    tx.put(ballast);
+                }
+            }));
+        }
+
+        for (int trial = 0; trial < 30; trial++) {
+            Job job = sized(SampleData.job("job-" + trial, 1), 1 + random.nextInt(2_000), 10 + random.nextInt(4_000));
+            TaskGroup group = job.taskGroups().getFirst();
+            GroupRequirements requirements =
+                    GroupRequirements.of(PlacementContext.over(large.writer.state(), job, random), group);
+            NodeRanking ranking =
+                    new NodeRanking(requirements, FeasibleNodes.of(requirements).nodesByClass(), false);
+            Node taken = ranking.best(0, Set.of()).node();
+
+            NodeRejectionReasonLister survey = new NodeRejectionReasonLister(large.writer.state(), job, group, 0, null);
+            assertThat(survey.rankedScores(taken).getFirst().node()).isEqualTo(taken);
+            assertThat(ranking.nodesScored()).isLessThan(200);
+        }
+    }
+
+    @Test
     void mixedShapesOccupyLittleMoreThanTheFewestNodesPossible() {
         PlacementTestCluster large = new PlacementTestCluster()
                 .with(IntStream.range(0, 200)
@@ -191,7 +244,7 @@ class NodeRankingTest {
         double fewest = Math.ceil(Math.max(total.cpu() / 4_000.0, total.memoryMb() / 8_192.0));
 
         assertThat(placed.stream().map(Allocation::nodeId).distinct().count() / fewest)
-                .isBetween(1.0, 1.25);
+                .isBetween(1.0, 1.2);
     }
 
     private static PlacementTestCluster racks(int nodes, int perRack) {

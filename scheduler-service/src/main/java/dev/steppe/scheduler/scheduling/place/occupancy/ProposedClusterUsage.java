@@ -6,7 +6,6 @@ import dev.steppe.model.job.Job;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
 import dev.steppe.scheduler.store.schema.allocation.NodeResourceUsage;
-import dev.steppe.scheduler.store.schema.node.NodeIndex;
 import dev.steppe.scheduler.store.state.StateTableReadAccess;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -15,8 +14,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.BiConsumer;
-import org.jspecify.annotations.Nullable;
 
 /** The cluster as the plan so far would leave it, and a log of which nodes the plan has changed. */
 public final class ProposedClusterUsage {
@@ -46,20 +43,6 @@ public final class ProposedClusterUsage {
     public NodeResourceUsage usageOf(String nodeId) {
         NodeEntry entry = entries.get(nodeId);
         return entry == null ? allocations.usageOf(nodeId) : entry.usage();
-    }
-
-    /** Each node's usage, by the node's number in the {@link NodeIndex}. Null stands for a node with no allocations. */
-    public @Nullable NodeResourceUsage[] usageByNodeNumber(NodeIndex nodeIndex) {
-        @Nullable NodeResourceUsage[] usages = new NodeResourceUsage[nodeIndex.size()];
-        BiConsumer<String, NodeResourceUsage> store = (nodeId, usage) -> {
-            NodeIndex.IndexedNode indexed = nodeIndex.find(nodeId);
-            if (indexed != null) {
-                usages[indexed.number()] = usage;
-            }
-        };
-        allocations.forEachUsage(store);
-        entries.forEach((nodeId, entry) -> store.accept(nodeId, entry.usage()));
-        return usages;
     }
 
     public AllocationCountsPerNode ofJob() {

@@ -13,7 +13,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -118,11 +117,6 @@ public record AllocationTable(TableRows<String, Allocation> rows) {
 
     public NodeResourceUsage usageOf(String nodeId) {
         return rows.total(BY_NODE, nodeId);
-    }
-
-    /** Visits each node that has allocations, by its ID. */
-    public void forEachUsage(BiConsumer<String, NodeResourceUsage> action) {
-        rows.forEachTotal(BY_NODE, action);
     }
 
     public int liveCount(JobKey job) {

@@ -12,6 +12,7 @@ import java.util.function.Function;
 /**
  * Computes a node's class: a key made of everything that constraints can read, except the node's ID, name and {@code
  * unique.} values. Nodes of one class pass or fail such constraints together, so each is checked once for the class.
+ * They also have the same CPU and memory, so that what they use decides how well an allocation fits.
  */
 final class ComputedNodeClass {
     private final StringBuilder name = new StringBuilder();
@@ -21,6 +22,10 @@ final class ComputedNodeClass {
     static String of(Node node) {
         ComputedNodeClass nodeClass = new ComputedNodeClass();
         nodeClass.add(node.datacenter()).add(node.nodePool()).add(node.nodeClass());
+        nodeClass.add(node.baseCapacity().cpu()).add(node.baseCapacity().memoryMb());
+        nodeClass
+                .add(node.nodeResources().cpu().shares())
+                .add(node.nodeResources().cpu().cores());
         nodeClass.addAll(shared(node.meta()), value -> value);
         nodeClass.addAll(node.drivers(), ComputedNodeClass::offer);
         nodeClass.addAll(node.hostVolumes(), Node.HostVolume::readOnly);

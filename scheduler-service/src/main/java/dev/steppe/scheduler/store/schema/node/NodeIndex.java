@@ -1,68 +1,94 @@
 package dev.steppe.scheduler.store.schema.node;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.steppe.model.node.Amount;
 import dev.steppe.model.node.Node;
-import java.util.ArrayList;
+import dev.steppe.scheduler.store.schema.node.NodeUsageTree.IndexedNode;
+import dev.steppe.scheduler.store.table.KeyOrder;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.pcollections.TreePMap;
 
 /**
- * The nodes, grouped by computed class and numbered, for fast scans. All plans share one index until a node changes.
+ * The nodes by computed class, and within a class by what they use. It is immutable and part of the state, so a change to
+ * one node or its allocations costs the logarithm of the fleet.
  */
 public final class NodeIndex {
-    private final List<NodeClass> classes = new ArrayList<>();
-    private final Map<String, IndexedNode> byId = new HashMap<>();
+    public static final NodeIndex EMPTY =
+            new NodeIndex(KeyOrder.<String, NodeClass>emptyMap(), KeyOrder.<String, IndexedNode>emptyMap());
 
-    /** A schedulable node, numbered from 0, with its base capacity computed in advance for scoring. */
-    public record IndexedNode(Node node, int number, Amount capacity) {}
+    private final TreePMap<String, NodeClass> classes;
+    private final TreePMap<String, IndexedNode> byId;
 
-    /** Nodes that only a rule on something {@code unique} can tell apart. {@code size} counts the unschedulable too. */
-    public record NodeClass(Node sample, int size, List<IndexedNode> schedulable) {}
+    /** Nodes of one size that only a rule on something {@code unique} can tell apart. Never empty. */
+    public record NodeClass(String key, @Nullable NodeUsageTree schedulable, TreePMap<String, Node> others) {
+        public Node sample() {
+            return schedulable != null
+                    ? schedulable.root().node()
+                    : requireNonNull(others.firstEntry()).getValue();
+        }
 
-    private NodeIndex(Stream<Collection<Node>> nodesByClass) {
-        Map<Amount, Amount> capacities = new HashMap<>();
-        nodesByClass.forEach(nodes -> {
-            List<IndexedNode> schedulable = new ArrayList<>();
-            for (Node node : nodes) {
-                if (node.schedulable()) {
-                    IndexedNode indexed = new IndexedNode(
-                            node, byId.size(), capacities.computeIfAbsent(node.baseCapacity(), it -> it));
-                    byId.put(node.id(), indexed);
-                    schedulable.add(indexed);
-                }
-            }
-            classes.add(new NodeClass(nodes.iterator().next(), nodes.size(), List.copyOf(schedulable)));
-        });
+        public int size() {
+            return others.size() + (schedulable == null ? 0 : schedulable.size());
+        }
+
+        private NodeClass plus(IndexedNode added) {
+            return added.node().schedulable()
+                    ? new NodeClass(key, NodeUsageTree.plus(schedulable, added), others)
+                    : new NodeClass(key, schedulable, others.plus(added.node().id(), added.node()));
+        }
+
+        private NodeClass minus(IndexedNode removed) {
+            return removed.node().schedulable()
+                    ? new NodeClass(key, NodeUsageTree.minus(schedulable, removed), others)
+                    : new NodeClass(
+                            key, schedulable, others.minus(removed.node().id()));
+        }
     }
 
-    public List<NodeClass> classes() {
-        return Collections.unmodifiableList(classes);
+    private NodeIndex(TreePMap<String, NodeClass> classes, TreePMap<String, IndexedNode> byId) {
+        this.classes = classes;
+        this.byId = byId;
     }
 
-    public int size() {
-        return byId.size();
+    public Collection<NodeClass> classes() {
+        return classes.values();
     }
 
-    /** Null unless the node is schedulable. */
     public @Nullable IndexedNode find(String nodeId) {
         return byId.get(nodeId);
     }
 
-    /** The index of one version of the node table, built on first use. */
-    static final class Lazy {
-        private @Nullable NodeIndex index;
-
-        synchronized NodeIndex of(Supplier<Stream<Collection<Node>>> nodesByClass) {
-            if (index == null) {
-                index = new NodeIndex(nodesByClass.get());
-            }
-            return index;
+    /** The index with a node as it is now. A null {@code node} has been removed. */
+    @SuppressWarnings("ReferenceEquality") // rows are immutable, and comparing whole nodes would be slow
+    public NodeIndex with(String nodeId, @Nullable Node node, Amount used) {
+        IndexedNode old = byId.get(nodeId);
+        if (node == null) {
+            return old == null ? this : new NodeIndex(classesWithout(old), byId.minus(nodeId));
         }
+        if (old != null && old.node() == node) {
+            if (old.used().equals(used)) {
+                return this;
+            }
+            NodeClass same = requireNonNull(classes.get(old.classKey()));
+            return plus(classes, same.minus(old), node, used);
+        }
+        TreePMap<String, NodeClass> rest = old == null ? classes : classesWithout(old);
+        String key = ComputedNodeClass.of(node);
+        NodeClass joined = rest.getOrDefault(key, new NodeClass(key, null, KeyOrder.<String, Node>emptyMap()));
+        return plus(rest, joined, node, used);
+    }
+
+    private NodeIndex plus(TreePMap<String, NodeClass> rest, NodeClass joined, Node node, Amount used) {
+        IndexedNode added = new IndexedNode(node, joined.key(), used);
+        return new NodeIndex(
+                rest.plus(joined.key(), joined.plus(added)),
+                byId.plus(added.node().id(), added));
+    }
+
+    private TreePMap<String, NodeClass> classesWithout(IndexedNode entry) {
+        NodeClass rest = requireNonNull(classes.get(entry.classKey())).minus(entry);
+        return rest.size() == 0 ? classes.minus(rest.key()) : classes.plus(rest.key(), rest);
     }
 }

@@ -23,9 +23,6 @@ public record NodeTable(TableRows<String, Node> rows) {
             SecondaryIndex.on(node -> node.drainStrategy() == null ? null : true);
     private static final SecondaryIndex<Boolean, Node, Integer> WITH_CONTROLLERS =
             SecondaryIndex.on(node -> node.csiPlugins().stream().anyMatch(CsiPluginInstance::controller) ? true : null);
-    private static final SecondaryIndex<String, Node, Integer> BY_CLASS = SecondaryIndex.on(ComputedNodeClass::of);
-    private static final SecondaryIndex<Boolean, Node, NodeIndex.Lazy> NODE_INDEX = new SecondaryIndex<
-            Boolean, Node, NodeIndex.Lazy>(_ -> true, new NodeIndex.Lazy(), (_, _, _, _) -> new NodeIndex.Lazy());
 
     public static final Table<String, Node> TABLE = new Table<>(
             "node",
@@ -36,7 +33,7 @@ public record NodeTable(TableRows<String, Node> rows) {
             (row, before, index, now) -> withEventIndexes(row, before, index)
                     .withCreateIndex(before == null ? index : before.createIndex())
                     .withModifyIndex(index),
-            List.of(DRAINING, WITH_CONTROLLERS, BY_CLASS, NODE_INDEX));
+            List.of(DRAINING, WITH_CONTROLLERS));
 
     public Optional<Node> find(String id) {
         return rows.find(id);
@@ -52,10 +49,6 @@ public record NodeTable(TableRows<String, Node> rows) {
 
     public Stream<Node> withPrefix(String prefix) {
         return rows.range(prefix, id -> id.startsWith(prefix));
-    }
-
-    public NodeIndex nodeIndex() {
-        return rows.total(NODE_INDEX, true).of(() -> rows.groupsOf(BY_CLASS));
     }
 
     public Collection<Node> draining() {
