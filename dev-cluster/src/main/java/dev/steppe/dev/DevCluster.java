@@ -9,6 +9,7 @@ import dev.steppe.gateway.GatewayApplication;
 import dev.steppe.kit.RunningService;
 import dev.steppe.kit.ServerSettings;
 import dev.steppe.kit.SpringServiceLauncher;
+import dev.steppe.kit.client.FailoverSchedulerClient;
 import dev.steppe.kit.settings.StartupException;
 import dev.steppe.kit.tls.ServiceTlsContext;
 import dev.steppe.kit.trust.InternalCallAuthHeaders;
@@ -104,7 +105,9 @@ final class DevCluster implements AutoCloseable {
                 "steppe.schedulers", schedulers,
                 "steppe.port", String.valueOf(gatewaySettings.port()),
                 "steppe.bind", gatewaySettings.bind());
-        return startService(GatewayApplication.SERVICE, "gateway", overrides).uri();
+        RunningService gateway = startService(GatewayApplication.SERVICE, "gateway", overrides);
+        gateway.bean(FailoverSchedulerClient.class).useInProcess(scheduler.entryPoint());
+        return gateway.uri();
     }
 
     DevClusterApiClient api() {

@@ -5,6 +5,7 @@ import dev.steppe.kit.AdvertisedAddress;
 import dev.steppe.kit.RunningService;
 import dev.steppe.kit.ServerSettings;
 import dev.steppe.kit.SpringServiceLauncher;
+import dev.steppe.kit.client.FailoverSchedulerClient;
 import dev.steppe.kit.client.ServerPorts;
 import dev.steppe.kit.settings.CommandLineParser;
 import dev.steppe.kit.settings.SettingDefinition;
@@ -87,6 +88,7 @@ public final class ServerApplication {
         shared.put("steppe.schedulers", scheduler.uri().toString());
         RunningService gateway = GatewayApplication.SERVICE.start(shared);
         running.push(gateway);
+        gateway.bean(FailoverSchedulerClient.class).useInProcess(scheduler.entryPoint());
         LoggerFactory.getLogger(ServerApplication.class).info("The server is listening at {}", gateway.uri());
         System.gc(); // starting grows the heap to several times what is live, and an idle JVM never gives that back
     }

@@ -177,7 +177,7 @@ class SeparateServicesTest {
         String secret = Secrets.random();
         Node node = Node.of(id, id, "elsewhere", NodeResources.of(new Amount(1, 1, 1), "lo", "127.0.0.1"));
         as(InternalCallAuthHeaders.joiningAgent(ProcessSandbox.JOIN_TOKEN))
-                .post("/internal/v1/node/register", new NodeRegistration(node, secret, true, List.of()));
+                .post("/internal/v1/node/register", new NodeRegistration(node, secret, List.of()));
         return InternalCallAuthHeaders.node(id, secret);
     }
 }

@@ -1,7 +1,7 @@
 package dev.steppe.gateway.relay;
 
 import dev.steppe.kit.client.FailoverSchedulerClient;
-import dev.steppe.kit.client.HttpProxyRelay;
+import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -18,7 +18,7 @@ class SchedulerProxyController {
     }
 
     @RequestMapping({"/v1/**", "/.well-known/*"})
-    void relay(HttpServletRequest request, HttpServletResponse response) throws IOException {
-        HttpProxyRelay.copy(schedulers.open(HttpProxyRelay.callFor(request)), response);
+    void relay(HttpServletRequest request, HttpServletResponse response) throws IOException, ServletException {
+        schedulers.relay(request, response);
     }
 }

@@ -1,7 +1,6 @@
 package dev.steppe.gateway.scaling;
 
 import dev.steppe.kit.client.FailoverSchedulerClient;
-import dev.steppe.kit.client.HttpProxyRelay;
 import dev.steppe.kit.client.InternalHttpRequest;
 import dev.steppe.kit.http.CallerTokenAndAddressHeaders;
 import dev.steppe.kit.trust.InternalCallAuthHeaders;
@@ -9,6 +8,7 @@ import dev.steppe.model.Refusal;
 import dev.steppe.model.job.IndexCheck;
 import dev.steppe.model.json.JsonInput;
 import dev.steppe.model.scaling.ScalingRequest;
+import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -48,13 +48,13 @@ class ScalingController {
             method = {RequestMethod.POST, RequestMethod.PUT})
     void scale(
             @PathVariable String id, @RequestBody byte[] body, HttpServletRequest request, HttpServletResponse response)
-            throws IOException {
+            throws IOException, ServletException {
         ScalingRequest scaling = JsonInput.read(body, ScalingRequest.class);
         scaling.validate(id);
         if (scaling.indexCheck().enforced()) {
             refuseIfStale(scaling.indexCheck(), request);
         }
-        HttpProxyRelay.copy(schedulers.open(HttpProxyRelay.callFor(request, body)), response);
+        schedulers.relay(request, response);
     }
 
     /** A job's index only grows, so a lower expected index can never match. A higher one is left to the writer. */

@@ -58,6 +58,7 @@ public final class BlockingQueryNotifier implements CommitListener {
             } while (waiter.tryAcquire(deadline - System.nanoTime(), TimeUnit.NANOSECONDS));
             return newest.get();
         } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
             throw Refusal.unavailable("this scheduler is shutting down");
         } finally {
             scopes.forEach(scope -> unsubscribe(scope, waiter));

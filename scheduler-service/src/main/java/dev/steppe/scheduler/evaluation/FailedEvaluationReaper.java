@@ -32,7 +32,7 @@ public final class FailedEvaluationReaper implements LeaderWatcher {
     public void begin(ClusterState state, Instant now) {}
 
     @Override
-    public boolean observe(StateCommit commit) {
+    public boolean wants(StateCommit commit) {
         return false;
     }
 

@@ -11,6 +11,10 @@ import io.github.resilience4j.bulkhead.BulkheadConfig;
 import io.github.resilience4j.core.IntervalFunction;
 import io.github.resilience4j.retry.Retry;
 import io.github.resilience4j.retry.RetryConfig;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
@@ -65,6 +69,7 @@ public final class FailoverSchedulerClient implements GaugeSource, AutoCloseable
     private final Thread livenessChecker =
             Thread.ofVirtual().name("scheduler-watch").start(this::checkLiveness);
     private volatile @Nullable String leader;
+    private volatile @Nullable FilterChain inProcess;
     private volatile boolean closed;
 
     /** {@code retryWindow} is how long a call is retried. */
@@ -144,6 +149,34 @@ public final class FailoverSchedulerClient implements GaugeSource, AutoCloseable
             bulkhead.onComplete();
             throw e;
         }
+    }
+
+    /**
+     * Passes a user's request on, and writes the reply. A scheduler in this process gets it on this thread. If that one
+     * cannot serve it just now, the call goes over the network, with the usual retries.
+     */
+    public void relay(HttpServletRequest request, HttpServletResponse response) throws IOException, ServletException {
+        InternalHttpRequest call = HttpProxyRelay.callFor(request);
+        FilterChain scheduler = inProcess;
+        if (scheduler != null && call.isRepeatable()) {
+            Bulkhead bulkhead = acquirePermit(call);
+            try {
+                scheduler.doFilter(HttpProxyRelay.inProcess(request, call), response);
+                return;
+            } catch (Refusal refusal) {
+                if (refusal.kind() != Refusal.Kind.UNAVAILABLE) {
+                    throw refusal;
+                }
+            } finally {
+                bulkhead.onComplete();
+            }
+        }
+        HttpProxyRelay.copy(open(call), response);
+    }
+
+    /** Names the entry point of a scheduler in this process, for {@link #relay}. */
+    public void useInProcess(FilterChain scheduler) {
+        inProcess = scheduler;
     }
 
     @Override

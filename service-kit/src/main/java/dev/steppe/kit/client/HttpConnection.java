@@ -39,6 +39,7 @@ final class HttpConnection {
     private final URI address;
     private final SocketChannel channel;
     private final DefaultBHttpClientConnection http = new DefaultBHttpClientConnection(SMALL_BUFFERS);
+    private final String hostHeader;
     private volatile long idleSince;
 
     HttpConnection(URI address, ClientTlsContextSource transport) throws IOException {
@@ -48,6 +49,7 @@ final class HttpConnection {
             int port = address.getPort() < 0 ? 80 : address.getPort();
             channel.socket().connect(new InetSocketAddress(address.getHost(), port), (int) CONNECT_TIMEOUT.toMillis());
             channel.socket().setTcpNoDelay(true);
+            hostHeader = hostHeader();
             Optional<SSLContext> tls = transport.context();
             http.bind(tls.isPresent() ? handshake(tls.get()) : channel.socket());
         } catch (IOException e) {
@@ -146,7 +148,7 @@ final class HttpConnection {
 
     private ClassicHttpRequest request(InternalHttpRequest call, InternalCallAuthHeaders credential) {
         ClassicHttpRequest request = new BasicClassicHttpRequest(call.method(), null, null, call.target());
-        request.addHeader(HttpHeaders.HOST, hostHeader());
+        request.addHeader(HttpHeaders.HOST, hostHeader);
         call.headers().forEach(request::addHeader);
         call.credentialOrElse(credential).headers().forEach(request::setHeader);
         CurrentRequestId.current().ifPresent(id -> request.setHeader(CurrentRequestId.HEADER, id));

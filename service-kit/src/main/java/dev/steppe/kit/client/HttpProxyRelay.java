@@ -2,8 +2,10 @@ package dev.steppe.kit.client;
 
 import dev.steppe.kit.http.CallerTokenAndAddressHeaders;
 import dev.steppe.kit.http.CurrentRequestSocket;
+import dev.steppe.kit.http.InProcessRequest;
 import dev.steppe.kit.http.RequestBodyReader;
 import dev.steppe.kit.http.RequestPathClassifier;
+import dev.steppe.kit.monitoring.CurrentRequestId;
 import dev.steppe.kit.trust.InternalCallAuthHeaders;
 import dev.steppe.model.Refusal;
 import jakarta.servlet.http.HttpServletRequest;
@@ -13,11 +15,14 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import org.apache.hc.core5.http.Header;
+import org.springframework.http.HttpHeaders;
 
 /** Passes a request on to another service, and its reply back, as bytes. */
 public final class HttpProxyRelay {
@@ -88,6 +93,14 @@ public final class HttpProxyRelay {
     /** As {@link #callFor(HttpServletRequest)}, for a request whose body has been read. */
     public static InternalHttpRequest callFor(HttpServletRequest request, byte[] body) throws IOException {
         return withoutBody(request).body(body);
+    }
+
+    /** What a service in this process gets in place of {@code call}. */
+    static InProcessRequest inProcess(HttpServletRequest request, InternalHttpRequest call) {
+        Map<String, String> headers = new HashMap<>(call.headers());
+        headers.put(HttpHeaders.HOST, "127.0.0.1");
+        CurrentRequestId.current().ifPresent(id -> headers.put(CurrentRequestId.HEADER, id));
+        return new InProcessRequest(request, headers);
     }
 
     /** Sends {@code reply} on, each piece of a stream as it arrives, and closes it. */

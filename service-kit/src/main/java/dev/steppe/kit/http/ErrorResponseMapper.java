@@ -94,7 +94,7 @@ final class ErrorResponseMapper {
         return false;
     }
 
-    private static Throwable unwrap(Throwable thrown) {
+    static Throwable unwrap(Throwable thrown) {
         for (Throwable cause = thrown; cause != null; cause = cause.getCause()) {
             if (cause instanceof Refusal) {
                 return cause;

@@ -14,7 +14,7 @@ import java.util.concurrent.TimeUnit;
 public final class RequestBodyReader {
     private static final int SMALL_BYTES = 128 * 1024;
     private static final Duration BUDGET_TIMEOUT = Duration.ofSeconds(10);
-    private static final String BODY_ATTRIBUTE = RequestBodyReader.class.getName() + ".read";
+    static final String BODY_ATTRIBUTE = RequestBodyReader.class.getName() + ".read";
     private static final String RESERVED_BYTES_ATTRIBUTE = RequestBodyReader.class.getName();
 
     /**

@@ -1,5 +1,6 @@
 package dev.steppe.kit.http;
 
+import dev.steppe.model.Refusal;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpFilter;
@@ -16,6 +17,9 @@ import org.springframework.http.HttpStatus;
  * <p>The whole request runs on one virtual thread. Shutdown and a client's disconnect both interrupt that thread, so
  * the filter clears the interrupt before it writes an error. However the request ends, the filter releases the
  * request's read permits and body memory.
+ *
+ * <p>For an {@link InProcessRequest}, the service that passed it on watches the client, and gets a 503 as an exception, so
+ * that it can try again.
  */
 final class RequestLifecycleFilter extends HttpFilter {
     private static final long serialVersionUID = 1;
@@ -41,12 +45,22 @@ final class RequestLifecycleFilter extends HttpFilter {
             response.setStatus(HttpStatus.NO_CONTENT.value());
             return;
         }
-        ClientDisconnectDetector.Watch watch = disconnects.watch(request);
+        ClientDisconnectDetector.Watch watch = InProcessRequest.isOne(request) ? null : disconnects.watch(request);
         PerRequestExpensiveReadThrottle throttle = PerRequestExpensiveReadThrottle.begin(request, readLimiter);
         try {
             inFlight.enter(RequestPathClassifier.isRead(request));
             chain.doFilter(withCanonicalPath(request), response);
         } catch (IOException | ServletException | RuntimeException failure) {
+            if (InProcessRequest.isOne(request)
+                    && !response.isCommitted()
+                    && ErrorResponseMapper.unwrap(failure) instanceof Refusal refusal
+                    && refusal.kind() == Refusal.Kind.UNAVAILABLE) {
+                response.setStatus(
+                        Thread.currentThread().isInterrupted()
+                                ? CLIENT_CLOSED_REQUEST
+                                : refusal.kind().status());
+                throw refusal;
+            }
             boolean disconnected = watch != null && watch.end();
             // A pending interrupt would close the socket under the reply.
             boolean _ = Thread.interrupted();

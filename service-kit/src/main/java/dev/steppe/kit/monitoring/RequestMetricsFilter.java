@@ -1,5 +1,6 @@
 package dev.steppe.kit.monitoring;
 
+import dev.steppe.kit.http.InProcessRequest;
 import dev.steppe.kit.http.RequestPathClassifier;
 import dev.steppe.model.Problems;
 import io.micrometer.core.instrument.Timer;
@@ -48,7 +49,9 @@ final class RequestMetricsFilter extends HttpFilter implements Ordered {
             }
         } finally {
             record(request, response.getStatus(), Duration.ofNanos(System.nanoTime() - start));
-            CurrentRequestId.end();
+            if (!InProcessRequest.isOne(request)) {
+                CurrentRequestId.end();
+            }
         }
     }
 

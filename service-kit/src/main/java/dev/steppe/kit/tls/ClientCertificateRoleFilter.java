@@ -1,5 +1,6 @@
 package dev.steppe.kit.tls;
 
+import dev.steppe.kit.http.InProcessRequest;
 import dev.steppe.kit.trust.InternalCallAuthHeaders;
 import dev.steppe.model.Refusal;
 import dev.steppe.model.protocol.DiskSources;
@@ -58,6 +59,9 @@ public final class ClientCertificateRoleFilter extends HttpFilter implements Ord
     }
 
     private static ServiceRole roleOf(HttpServletRequest request) {
+        if (InProcessRequest.isOne(request)) {
+            return ServiceRole.GATEWAY;
+        }
         Optional<ServiceRole> role =
                 request.getAttribute("jakarta.servlet.request.X509Certificate") instanceof X509Certificate[] chain
                                 && chain.length > 0

@@ -138,7 +138,7 @@ class SecureClusterTest {
         String secret = Secrets.random();
         Node node = Node.of(id, "node-2", "dc2", NodeResources.of(new Amount(1_000, 1_024, 1_000), "lo", "127.0.0.1"));
         cluster.inside(ServiceRole.AGENT, InternalCallAuthHeaders.joiningAgent(ProcessSandbox.JOIN_TOKEN))
-                .post("/internal/v1/node/register", new NodeRegistration(node, secret, true, List.of()));
+                .post("/internal/v1/node/register", new NodeRegistration(node, secret, List.of()));
         ApiTestClient other = cluster.inside(ServiceRole.AGENT, InternalCallAuthHeaders.node(id, secret));
         Pull pull = new Pull(List.of(allocation), 0);
         Lookup lookup =

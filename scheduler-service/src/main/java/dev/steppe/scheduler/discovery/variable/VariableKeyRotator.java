@@ -42,7 +42,7 @@ final class VariableKeyRotator implements LeaderWatcher {
 
     /** A leader writes only with its own key, so there is work only when a term begins. */
     @Override
-    public boolean observe(StateCommit commit) {
+    public boolean wants(StateCommit commit) {
         return false;
     }
 

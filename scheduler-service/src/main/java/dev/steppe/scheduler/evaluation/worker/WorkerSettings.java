@@ -7,7 +7,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 
 @ConfigurationProperties("steppe")
 public record WorkerSettings(
-        @Flag("How many evaluations this scheduler works on at once.") @DefaultValue("4")
+        @Flag("How many evaluations this scheduler works on at once.") @DefaultValue("12")
         int workers) {
     public WorkerSettings {
         if (workers < 0 || workers > 256) {

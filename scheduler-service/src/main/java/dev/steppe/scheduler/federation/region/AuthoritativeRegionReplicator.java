@@ -38,6 +38,11 @@ final class AuthoritativeRegionReplicator implements LeaderWatcher {
     }
 
     @Override
+    public boolean wants(StateCommit commit) {
+        return commit.touches(FeatureVersionRow.TABLE);
+    }
+
+    @Override
     public boolean observe(StateCommit commit) {
         if (commit.touches(FeatureVersionRow.TABLE)) {
             revision = ""; // there is now more that this region may store

@@ -42,7 +42,7 @@ final class MultiregionDeploymentWatcher implements LeaderWatcher {
     public void begin(ClusterState state, Instant now) {}
 
     @Override
-    public boolean observe(StateCommit commit) {
+    public boolean wants(StateCommit commit) {
         return commit.edits(DeploymentTable.TABLE).stream()
                 .anyMatch(edit -> edit.latest().multiregion()
                         && (edit.before() == null

@@ -30,7 +30,7 @@ final class MultiregionJobChangeSender implements LeaderWatcher {
     public void begin(ClusterState state, Instant now) {}
 
     @Override
-    public boolean observe(StateCommit commit) {
+    public boolean wants(StateCommit commit) {
         return commit.touches(RegionJobChange.TABLE)
                 && commit.before().rows(RegionJobChange.TABLE).all().isEmpty();
     }

@@ -80,6 +80,11 @@ public final class HeartbeatWatcher implements LeaderWatcher {
     }
 
     @Override
+    public boolean wants(StateCommit commit) {
+        return commit.touches(NodeTable.TABLE);
+    }
+
+    @Override
     public boolean observe(StateCommit commit) {
         for (RowEdit<String, Node> edit : commit.edits(NodeTable.TABLE)) {
             if (edit.after() != null && edit.latest().status() != NodeStatus.DOWN) {

@@ -29,6 +29,12 @@ public final class DrainWatcher implements LeaderWatcher {
     }
 
     @Override
+    public boolean wants(StateCommit commit) {
+        return !commit.after().nodes().draining().isEmpty()
+                || !commit.after().allocations().surging().isEmpty();
+    }
+
+    @Override
     public boolean observe(StateCommit commit) {
         NodeTable nodes = commit.after().nodes();
         if (commit.touches(NodeTable.TABLE)

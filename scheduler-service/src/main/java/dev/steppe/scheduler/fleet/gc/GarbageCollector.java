@@ -39,7 +39,7 @@ public final class GarbageCollector implements LeaderWatcher {
     }
 
     @Override
-    public boolean observe(StateCommit commit) {
+    public boolean wants(StateCommit commit) {
         return false;
     }
 

@@ -27,7 +27,7 @@ public final class RebalanceWatcher implements LeaderWatcher {
     public void begin(ClusterState state, Instant now) {}
 
     @Override
-    public boolean observe(StateCommit commit) {
+    public boolean wants(StateCommit commit) {
         if (!RebalanceMove.anyOpen(commit.after())) {
             return false;
         }

@@ -4,6 +4,7 @@ import dev.steppe.model.evaluation.PlacementMetrics;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeRejectionReason;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -12,7 +13,7 @@ import java.util.TreeSet;
 
 /** Counts what became of each node in a search. */
 public final class PlacementMetricsCollector {
-    private final Map<String, Integer> available = new TreeMap<>();
+    private final Map<String, Integer> available = new HashMap<>();
     private final Map<String, Integer> classFiltered = new TreeMap<>();
     private final Map<String, Integer> filtered = new TreeMap<>();
     private final Map<String, Integer> classExhausted = new TreeMap<>();

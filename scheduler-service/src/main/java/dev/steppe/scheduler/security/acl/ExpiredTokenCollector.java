@@ -28,7 +28,7 @@ final class ExpiredTokenCollector implements LeaderWatcher {
     public void begin(ClusterState state, Instant now) {}
 
     @Override
-    public boolean observe(StateCommit commit) {
+    public boolean wants(StateCommit commit) {
         return false;
     }
 

@@ -21,20 +21,22 @@ public interface LeaderWatcher {
 
     /**
      * Whether {@link #observe} should get this commit. Unlike the other methods, this runs on the committing thread, at
-     * any time.
+     * any time. A commit that is not wanted does not wake the watcher's thread.
      */
     default boolean wants(StateCommit commit) {
         return true;
     }
 
     /** Notes a commit, and says whether {@link #act} should run for it. */
-    boolean observe(StateCommit commit);
+    default boolean observe(StateCommit commit) {
+        return wants(commit);
+    }
 
     /**
      * Issues the commands that are due, and returns when to be called again at the latest. Each command must check
      * again what it relies on, since the state may have moved on.
      *
-     * @param state as of the last commit observed
+     * @param state no older than the last commit observed, and with no wanted commit that has not been
      */
     Instant act(ClusterState state, Instant now, StateCommandSubmitter commands);
 }

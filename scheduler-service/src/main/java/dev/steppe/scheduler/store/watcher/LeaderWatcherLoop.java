@@ -26,12 +26,14 @@ final class LeaderWatcherLoop {
     private final BlockingQueue<StateCommit> commits = new LinkedBlockingQueue<>();
     private final Thread thread;
     private volatile boolean stopped;
+    private volatile ClusterState newest;
     private ClusterState state;
 
     private LeaderWatcherLoop(
             LeaderWatcher watcher, ClusterState state, StateCommandSubmitter commands, InstantSource clock) {
         this.watcher = watcher;
         this.state = state;
+        this.newest = state;
         this.commands = commands;
         this.clock = clock;
         this.thread =
@@ -49,6 +51,7 @@ final class LeaderWatcherLoop {
         if (watcher.wants(commit)) {
             commits.add(commit);
         }
+        newest = commit.after();
     }
 
     void stop() {
@@ -100,6 +103,10 @@ final class LeaderWatcherLoop {
             for (int backlog = commits.size(); commit != null; commit = backlog-- > 0 ? commits.poll() : null) {
                 state = commit.after();
                 hasWork |= watcher.observe(commit);
+            }
+            ClusterState offered = newest;
+            if (commits.isEmpty() && offered.index() > state.index()) {
+                state = offered; // The watcher wanted none of the commits in between.
             }
             hasWork |= !due.isAfter(clock.instant());
         }

@@ -36,6 +36,13 @@ public final class PeriodicJobWatcher implements LeaderWatcher {
     }
 
     @Override
+    public boolean wants(StateCommit commit) {
+        return commit.touches(PeriodicLaunchTable.TABLE)
+                || commit.edits(JobTable.TABLE).stream()
+                        .anyMatch(edit -> edit.latest().launchesChildren());
+    }
+
+    @Override
     public boolean observe(StateCommit commit) {
         List<JobKey> changed = Stream.concat(
                         commit.edits(JobTable.TABLE).stream()
