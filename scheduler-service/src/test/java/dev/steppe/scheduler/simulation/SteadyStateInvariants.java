@@ -209,11 +209,14 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
         List<Allocation> live = slot.stream().filter(Allocation::live).toList();
         boolean heldBack = cluster.stoppedReleases().holdsBack(job);
         // Even a stable release replaces nothing that was found after a restore once that rollout has failed.
-        // Nor does it replace what an earlier rollout had to leave on a silent node, for replace = false.
+        // Nor does it replace what an earlier rollout had to leave on a silent node, for replace = false. A scale ends
+        // neither.
         boolean failed = state.deployments()
                 .latestOf(job.key())
                 .filter(it -> it.status() == Deployment.Status.FAILED
-                        && it.jobVersion() == job.current().number())
+                        && job.history().stream()
+                                .filter(version -> version.number() > it.jobVersion())
+                                .allMatch(version -> version.cause() == JobVersion.Cause.SCALING))
                 .isPresent();
         Predicate<Allocation> rightRelease = it -> it.release() == job.current().release()
                 || heldBack

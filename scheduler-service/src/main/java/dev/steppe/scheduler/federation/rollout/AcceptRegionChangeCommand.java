@@ -3,8 +3,6 @@ package dev.steppe.scheduler.federation.rollout;
 import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobSubmission;
-import dev.steppe.model.job.JobType;
-import dev.steppe.model.job.TaskGroup;
 import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
 import dev.steppe.scheduler.store.schema.job.JobSequenceKey;
 import dev.steppe.scheduler.store.schema.job.JobSubmissionTable;
@@ -42,7 +40,7 @@ public record AcceptRegionChangeCommand(RegionJobChange change) implements Comma
             tx.put(new JobSubmissionTable.JobSubmissionRow(
                     new JobSequenceKey(stored.key(), stored.version()), source, tx.index()));
         }
-        String deploymentId = needsDeployment(stored) ? tx.newId() : "";
+        String deploymentId = DeploymentRules.takesTurns(stored) ? tx.newId() : "";
         if (!deploymentId.isEmpty() && tx.jobs().requireStored(stored.key()).held() == null) {
             DeploymentRules.start(tx, DeploymentRules.initializing(deploymentId, stored));
         }
@@ -70,14 +68,5 @@ public record AcceptRegionChangeCommand(RegionJobChange change) implements Comma
 
     private void recordRollout(Transaction tx, String deploymentId) {
         tx.put(new AcceptedRegionRollout(change.job(), change.version(), change.rolloutId(), deploymentId, tx.index()));
-    }
-
-    private static boolean needsDeployment(Job job) {
-        return job.multiregion() != null
-                && job.type() == JobType.SERVICE
-                && !job.stop()
-                && job.taskGroups().stream()
-                        .map(TaskGroup::update)
-                        .anyMatch(update -> update != null && update.maxParallel() > 0);
     }
 }

@@ -2,6 +2,7 @@ package dev.steppe.scheduler.scheduling.reconcile;
 
 import dev.steppe.model.deployment.GroupRollout;
 import dev.steppe.model.evaluation.Trigger;
+import dev.steppe.model.job.Job;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.UpdateStrategy;
 import dev.steppe.scheduler.scheduling.reconcile.result.AllocationAction;
@@ -14,6 +15,7 @@ import dev.steppe.scheduler.scheduling.reconcile.rules.DeploymentRules;
 import dev.steppe.scheduler.scheduling.reconcile.rules.FallbackJobSpecFinder;
 import dev.steppe.scheduler.scheduling.reconcile.rules.GroupDeploymentAllowance;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
+import dev.steppe.scheduler.store.schema.job.JobVersion;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -84,24 +86,42 @@ final class ServiceAndBatchGroupReconciler implements GroupReconciler {
                     .filter(index -> index >= group.count())
                     .sorted()
                     .map(index -> slotResolver.resolve(byIndex.getOrDefault(index, List.of())))
-                    .filter(slot -> !(slot instanceof AllocationSlot.Vacant(Allocation previous)
-                            && previous != null
-                            && wasCountedOut(previous, allocations)))
                     .forEach(slots::add);
+            // Nor does a higher count apply yet, so a slot that was given up stays empty, even if its task is then
+            // lost.
+            slots.replaceAll(slot -> slot instanceof AllocationSlot.Vacant(Allocation previous)
+                            && previous != null
+                            && wasCountedOut(previous, allocations)
+                    ? new AllocationSlot.Vacant(null)
+                    : slot);
         }
     }
 
-    /** Whether a later version, which had its turn here, already did without the allocation's slot. */
+    /** Whether a later version, which applied here, already did without the allocation's slot. */
     private boolean wasCountedOut(Allocation gone, List<Allocation> allocations) {
-        return !gone.live()
-                && job.history().stream()
-                        .filter(version -> version.index() > gone.createIndex())
-                        .filter(version -> context.state().jobs().at(job, version).group(group.name()).stream()
-                                .allMatch(it -> it.count() <= gone.index()))
-                        .anyMatch(version -> allocations.stream()
-                                .anyMatch(it -> it.live()
-                                        && it.jobVersion() == version.number()
-                                        && !it.deploymentId().isEmpty()));
+        boolean hadSlot = false;
+        for (JobVersion version : job.history().reversed()) {
+            Job spec = context.state().jobs().at(job, version);
+            boolean hasSlot = spec.group(group.name())
+                    .filter(it -> it.count() > gone.index())
+                    .isPresent();
+            if (!hasSlot
+                    && !gone.live()
+                    && version.index() > gone.createIndex()
+                    && ((hadSlot && version.cause() == JobVersion.Cause.SCALING)
+                            || !DeploymentRules.takesTurns(spec)
+                            || allocations.stream().anyMatch(it -> isDeployedAt(it, version)))) {
+                return true;
+            }
+            hadSlot = hasSlot;
+        }
+        return false;
+    }
+
+    private static boolean isDeployedAt(Allocation allocation, JobVersion version) {
+        return allocation.live()
+                && allocation.jobVersion() == version.number()
+                && !allocation.deploymentId().isEmpty();
     }
 
     /** Keeps a group running that a new version removes, until that version's turn comes in this region. */

@@ -6,6 +6,7 @@ import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.deployment.GroupRollout;
 import dev.steppe.model.job.Job;
 import dev.steppe.model.job.JobKey;
+import dev.steppe.model.job.JobType;
 import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.job.UpdateStrategy;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
@@ -170,6 +171,16 @@ public final class DeploymentRules {
                 .filter(earlier -> earlier.active() && !earlier.id().equals(deployment.id()))
                 .forEach(earlier -> tx.put(cancelled(tx, earlier)));
         return tx.put(deployment);
+    }
+
+    /** Whether a submission of this job waits for its turn among the regions. Any other applies at once. */
+    public static boolean takesTurns(Job job) {
+        return job.multiregion() != null
+                && job.type() == JobType.SERVICE
+                && !job.stop()
+                && job.taskGroups().stream()
+                        .map(TaskGroup::update)
+                        .anyMatch(update -> update != null && update.maxParallel() > 0);
     }
 
     /** A multi-region deployment, as it is created with its job. */
