@@ -11,6 +11,13 @@ SERVICE_OPTIONS+=(-Xms32m -XX:GCTimeRatio=4)
 # The protobuf in Ratis uses sun.misc.Unsafe, of which the JVM would warn at each start.
 SERVICE_OPTIONS+=(--sun-misc-unsafe-memory-access=allow)
 SMALL_JVM=(--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms16m)
+LITTLE_SPARE_HEAP=(-XX:MinHeapFreeRatio=20 -XX:MaxHeapFreeRatio=40)
+AGENT_OPTIONS=("${SERVICE_OPTIONS[@]}" "${SMALL_JVM[@]}" "${LITTLE_SPARE_HEAP[@]}")
+AGENT_OPTIONS+=(-XX:-ShrinkHeapInSteps -XX:NewRatio=6 -XX:SoftRefLRUPolicyMSPerMB=0 -XX:CompileThresholdScaling=5)
+# A cache would hold machine code for the CPU that made it, which the JVM runs on any other unchecked (JDK-8388703).
+CACHE_OPTIONS=(-XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching)
+# Mapping a cache at a random address rewrites most of its pages, which can then be neither shared nor dropped.
+CACHE_OPTIONS+=(-XX:ArchiveRelocationMode=0)
 
 # run_steppe JAVA LIB COMMAND ARGS...: becomes the JVM, so that signals reach it. ROOT holds deploy/.
 run_steppe() {
@@ -18,15 +25,17 @@ run_steppe() {
   local command=$3
   if [[ $3 == server && ${4:--} != -* ]]; then command=cli; fi # such as `server members`
   case $command in
-    dev) main=(dev.steppe.dev.DevApplication) ;;
+    dev) main=(dev.steppe.dev.DevApplication) options+=("${LITTLE_SPARE_HEAP[@]}") ;;
     fleet) main=(dev.steppe.dev.FleetApplication) ;;
-    server) main=(dev.steppe.dev.ServerApplication) options+=(-XX:MinHeapFreeRatio=20 -XX:MaxHeapFreeRatio=40) ;;
+    server) main=(dev.steppe.dev.ServerApplication) options+=("${LITTLE_SPARE_HEAP[@]}") ;;
     scheduler) main=(dev.steppe.scheduler.SchedulerApplication) ;;
     gateway) main=(dev.steppe.gateway.GatewayApplication) ;;
-    agent) main=(dev.steppe.agent.AgentApplication) options+=("${SMALL_JVM[@]}") ;;
+    agent) main=(dev.steppe.agent.AgentApplication) program=agent options=("${AGENT_OPTIONS[@]}") ;;
     *) main=(dev.steppe.cli.Main "$3") program=cli options=("${SMALL_JVM[@]}" "-Dsteppe.home=$ROOT") ;;
   esac
-  if [[ -f $lib/$program.aot ]]; then options+=("-XX:AOTCache=$lib/$program.aot" '-Xlog:aot*=off' '-Xlog:cds*=off'); fi
+  if [[ -f $lib/$program.aot ]]; then
+    options+=("-XX:AOTCache=$lib/$program.aot" "${CACHE_OPTIONS[@]}" '-Xlog:aot*=off' '-Xlog:cds*=off')
+  fi
   # The JVM spells file names by the locale, and in the bare one cannot spell a task's name that is not ASCII.
   if [[ -z ${LC_ALL:-}${LC_CTYPE:-}${LANG:-} ]]; then export LC_CTYPE=C.UTF-8; fi
   read -ra own <<<"${STEPPE_JAVA_OPTS:-}"
@@ -40,12 +49,13 @@ rehearse() (
   [[ ! -f $3.aot ]] || exit 0
   # shellcheck disable=SC2046 # names of variables hold no spaces
   unset $(compgen -e STEPPE_) $(compgen -e NOMAD_)
-  "$1" -XX:AOTCacheOutput="$3.partial" -cp "$2/$3.path.jar" "${@:4}" </dev/null >"$3.log" 2>&1 &&
+  "$1" -XX:AOTCacheOutput="$3.partial" "${CACHE_OPTIONS[@]}" -cp "$2/$3.path.jar" "${@:4}" </dev/null >"$3.log" 2>&1 &&
     mv "$3.partial" "$3.aot" && rm "$3.log"
 )
 
 # make_start_up_caches JAVA LIB: if it fails, LIB/*.log says why, and everything still works.
 make_start_up_caches() {
   rehearse "$1" "$2" services "${SERVICE_OPTIONS[@]}" dev.steppe.dev.AotTrainingRun &&
-    rehearse "$1" "$2" cli "${SMALL_JVM[@]}" dev.steppe.cli.Rehearsal
+    rehearse "$1" "$2" agent "${AGENT_OPTIONS[@]}" -XX:-AOTRecordTraining dev.steppe.agent.AgentTrainingRun &&
+    rehearse "$1" "$2" cli "${SMALL_JVM[@]}" -XX:-AOTRecordTraining dev.steppe.cli.Rehearsal
 }

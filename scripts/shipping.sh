@@ -3,7 +3,12 @@
 
 IMAGE=steppe:local
 
-# lay_out DIR: the files of a package. Start-up caches fit one JVM only, so they are made where it is installed.
+# What Steppe and its libraries use, and what an operator needs to look inside: jcmd and the flight recorder.
+RUNTIME_MODULES=java.base,java.compiler,java.desktop,java.instrument,java.logging,java.management,java.naming,java.net.http
+RUNTIME_MODULES+=,java.security.jgss,java.security.sasl,java.sql,java.xml,jdk.charsets,jdk.httpserver,jdk.jcmd,jdk.jfr
+RUNTIME_MODULES+=,jdk.management,jdk.naming.dns,jdk.net,jdk.security.auth,jdk.unsupported,jdk.zipfs
+
+# lay_out DIR: the files of a package. Start-up caches fit one JVM only, so they are not among them.
 lay_out() {
   prepare never
   rm -rf "$1"
@@ -15,18 +20,37 @@ lay_out() {
   chmod -R a+rX,go-w "$1"
 }
 
-make_tarball() {
+# make_tarballs [--plain]: prints the path of the plain one, and names the other on the standard error.
+make_tarballs() {
+  [[ $# == 0 || $* == --plain ]] || die "dist takes only --plain"
   local dist=$ROOT/target/dist jar name
   lay_out "$dist/unnamed"
   jar=$(echo "$dist"/unnamed/lib/shared-model-*.jar)
   name=steppe-$(basename "${jar##*/shared-model-}" .jar)
   rm -rf "${dist:?}/$name"
   mv "$dist/unnamed" "$dist/$name"
+  pack "$dist/$name"
+  (($#)) || make_self_contained "$dist/$name-$(temurin_platform | tr / -)"
+  echo "$dist/$name.tar.gz"
+}
+
+# make_self_contained DIR: a package with a trimmed copy of this machine's Java, and start-up caches for that.
+make_self_contained() {
+  lay_out "$1"
+  say "adding a Java runtime and its start-up caches"
+  "$JAVA_HOME/bin/jlink" --add-modules "$RUNTIME_MODULES" --no-header-files --no-man-pages \
+    --output "$1/runtime" >&2 || die "jlink failed; use a JDK that can link a runtime, such as Temurin, or pass --plain"
+  "$1/bin/steppe" warm-up || die "could not make the start-up caches"
+  chmod -R a+rX,go-w "$1"
+  pack "$1"
+  say "made $1.tar.gz, which needs no Java"
+}
+
+pack() { # DIR
   # Unpacked by root, the files would otherwise belong to whoever has the builder's uid on that machine.
   local as_root=(--uid 0 --gid 0)
   [[ $(tar --version) != *GNU* ]] || as_root=(--owner 0 --group 0)
-  COPYFILE_DISABLE=1 tar "${as_root[@]}" --numeric-owner -C "$dist" -czf "$dist/$name.tar.gz" "$name"
-  echo "$dist/$name.tar.gz"
+  COPYFILE_DISABLE=1 tar "${as_root[@]}" --numeric-owner -C "${1%/*}" -czf "$1.tar.gz" "${1##*/}"
 }
 
 require_docker() {

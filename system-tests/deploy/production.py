@@ -303,7 +303,7 @@ def inside(scenario: str, scratch: str) -> None:
 
 
 def main(scenarios: list[str]) -> None:
-    archive = run("./steppe", "dist").strip()
+    archive = run("./steppe", "dist", "--plain").strip()
     home = run("bash", "-c", 'source scripts/toolchain.sh && require_jdk && echo "$JAVA_HOME"').strip()
     programs = {
         name.upper(): shutil.which(name) or sys.exit(f"needs {name} on the PATH, as .ci/run puts it")

@@ -28,8 +28,7 @@ PROFILE = Path("/usr/share/apparmor/extra-profiles/bwrap-userns-restrict")
 UNIT_CGROUP = Path("/sys/fs/cgroup/system.slice/steppe-agent.service")
 ALLOCATIONS = Path("/var/lib/steppe-agent/alloc")
 BEFORE_REBOOT = Path("/root/before-reboot.json")
-# The start-up cache is made on the host, so the machine code in it may not suit the guest's processor.
-JAVA_OPTS = "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching"
+JAVA_OPTS = "-XX:TieredStopAtLevel=1"
 CLUSTER = Deployed("http://127.0.0.1:4646")
 
 HOG = "perl -e '$held = 1 x ($ARGV[0] << 20)' 200"
@@ -105,7 +104,8 @@ def install() -> None:
     (tarball,) = ROOT.glob("steppe-*.tar.gz")
     run("tar", "-C", "/opt", "-xzf", str(tarball))
     Path("/opt/steppe").symlink_to(tarball.name.removesuffix(".tar.gz"))
-    shutil.copy(ROOT / "services.aot", "/opt/steppe/lib")
+    for cache in ROOT.glob("*.aot"):
+        shutil.copy(cache, "/opt/steppe/lib")
     secret, token = {"CLUSTER_SECRET": secrets.token_hex(32)}, {"JOIN_TOKEN": secrets.token_hex(32)}
     client = {"SCHEDULERS": "http://127.0.0.1:4647"}
     slow = {"LEASE": "1m", "HEARTBEAT_INTERVAL": "30s", "HEARTBEAT_GRACE": "30m", "HEARTBEAT_FAILOVER_GRACE": "30m"}
@@ -216,10 +216,10 @@ def in_guest() -> None:
 def on_host() -> int:
     """The guest gets a copy of what it needs, since it can write to the directory that it is given."""
     with tempfile.TemporaryDirectory() as share:
-        tarball = run("./steppe", "dist").strip()
+        tarball = run("./steppe", "dist", "--plain").strip()
         package = Path(tarball.removesuffix(".tar.gz"))
         run(str(package / "bin/steppe"), "warm-up")
-        for file in (tarball, package / "lib/services.aot"):
+        for file in (tarball, *package.glob("lib/*.aot")):
             shutil.copy(file, share)
         for folder in ("system-tests/deploy", "system-tests/acceptance"):
             shutil.copytree(ROOT / folder, Path(share, folder))

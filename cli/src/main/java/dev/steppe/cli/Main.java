@@ -9,6 +9,7 @@ import dev.steppe.cli.terminal.TextColour;
 import dev.steppe.jobspec.JobFileException;
 import dev.steppe.model.Problems;
 import dev.steppe.model.Spelling;
+import dev.steppe.model.json.Json;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
@@ -36,7 +37,14 @@ public final class Main {
         System.setProperty("picocli.disable.closures", "true");
         // The cron library asks for a logger, and there is none to be had.
         System.setProperty("slf4j.internal.verbosity", "ERROR");
+        Thread.ofPlatform().daemon().start(Main::prepareFirstCall);
         System.exit(run(Terminal.ofProcess(), args));
+    }
+
+    /** Does on another core, while the arguments are parsed, the set-up that nearly every command would wait for. */
+    private static void prepareFirstCall() {
+        System.getLogger("http").isLoggable(System.Logger.Level.DEBUG);
+        Json.MAPPER.readTree("[{}]");
     }
 
     /** Returns the exit code. */

@@ -36,6 +36,7 @@ final class Rehearsal {
              "TaskGroups": {"a": {"Name": "a", "Desired": 1, "Count": 2}},
              "TaskStates": {"a": {"StartedAt": "2030-01-31T12:00:00Z", "Events": [{"Time": 1}]}}}""";
 
+    /** Only the common ones: every class in the cache is linked at each start. */
     private static final List<String> COMMANDS = List.of(
             "job status",
             "job status a",
@@ -47,8 +48,7 @@ final class Rehearsal {
             "alloc status a",
             "node status",
             "deployment status a",
-            "var get a",
-            "help");
+            "var get a");
 
     private Rehearsal() {}
 

@@ -9,6 +9,7 @@ import dev.steppe.gateway.GatewayApplication;
 import dev.steppe.kit.RunningService;
 import dev.steppe.kit.ServerSettings;
 import dev.steppe.kit.SpringServiceLauncher;
+import dev.steppe.kit.StartUpMemory;
 import dev.steppe.kit.client.FailoverSchedulerClient;
 import dev.steppe.kit.settings.StartupException;
 import dev.steppe.kit.tls.ServiceTlsContext;
@@ -107,6 +108,7 @@ final class DevCluster implements AutoCloseable {
                 "steppe.bind", gatewaySettings.bind());
         RunningService gateway = startService(GatewayApplication.SERVICE, "gateway", overrides);
         gateway.bean(FailoverSchedulerClient.class).useInProcess(scheduler.entryPoint());
+        StartUpMemory.release();
         return gateway.uri();
     }
 

@@ -5,6 +5,7 @@ import dev.steppe.kit.AdvertisedAddress;
 import dev.steppe.kit.RunningService;
 import dev.steppe.kit.ServerSettings;
 import dev.steppe.kit.SpringServiceLauncher;
+import dev.steppe.kit.StartUpMemory;
 import dev.steppe.kit.client.FailoverSchedulerClient;
 import dev.steppe.kit.client.ServerPorts;
 import dev.steppe.kit.settings.CommandLineParser;
@@ -90,7 +91,7 @@ public final class ServerApplication {
         running.push(gateway);
         gateway.bean(FailoverSchedulerClient.class).useInProcess(scheduler.entryPoint());
         LoggerFactory.getLogger(ServerApplication.class).info("The server is listening at {}", gateway.uri());
-        System.gc(); // starting grows the heap to several times what is live, and an idle JVM never gives that back
+        StartUpMemory.releaseOnceSettled();
     }
 
     private static void recover(Map<String, String> schedulerSettings) {

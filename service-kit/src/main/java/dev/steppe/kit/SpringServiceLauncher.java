@@ -63,6 +63,7 @@ public final class SpringServiceLauncher {
             RunningService running = start(args);
             Runtime.getRuntime().addShutdownHook(new Thread(running::close, "shutdown"));
             LoggerFactory.getLogger(SpringServiceLauncher.class).info("The {} is listening at {}", name, running.uri());
+            StartUpMemory.releaseOnceSettled();
         });
     }
 

@@ -25,7 +25,7 @@ class LauncherTest {
             mkdir building || echo overlap >> builds
             echo build >> builds
             [ ! -f broken ] || { rmdir building; exit 1; }
-            for module in dev-cluster cli; do
+            for module in dev-cluster cli client-agent-service; do
               mkdir -p $module/target
               cp cli/src/main/Source $module/target/$module-1.jar
               echo "$PWD/library.jar" > $module/target/classpath
