@@ -12,8 +12,9 @@ SERVICE_OPTIONS+=(-Xms32m -XX:GCTimeRatio=4)
 SERVICE_OPTIONS+=(--sun-misc-unsafe-memory-access=allow)
 SMALL_JVM=(--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms16m)
 LITTLE_SPARE_HEAP=(-XX:MinHeapFreeRatio=20 -XX:MaxHeapFreeRatio=40)
-AGENT_OPTIONS=("${SERVICE_OPTIONS[@]}" "${SMALL_JVM[@]}" "${LITTLE_SPARE_HEAP[@]}")
-AGENT_OPTIONS+=(-XX:-ShrinkHeapInSteps -XX:NewRatio=6 -XX:SoftRefLRUPolicyMSPerMB=0 -XX:CompileThresholdScaling=5)
+# An agent runs on every machine: it compiles only what is hot, and keeps its heap close to what is live.
+AGENT_OPTIONS=("${SERVICE_OPTIONS[@]}" "${SMALL_JVM[@]}" -XX:CompileThresholdScaling=5 -XX:SoftRefLRUPolicyMSPerMB=0)
+AGENT_OPTIONS+=(-XX:NewRatio=6 -XX:MinHeapFreeRatio=10 -XX:MaxHeapFreeRatio=20 -XX:-ShrinkHeapInSteps -XX:MarkSweepAlwaysCompactCount=1)
 # A cache would hold machine code for the CPU that made it, which the JVM runs on any other unchecked (JDK-8388703).
 CACHE_OPTIONS=(-XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching)
 # Mapping a cache at a random address rewrites most of its pages, which can then be neither shared nor dropped.

@@ -16,18 +16,26 @@ import dev.steppe.scheduler.store.state.JobVersionWriter;
 import dev.steppe.scheduler.store.state.RowEdit;
 import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.store.writer.CommitListener;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** What must hold of a multi-region job after each commit of one region. */
-record MultiregionInvariants(String home, Map<String, SimulatedCluster> regions) implements CommitListener {
+record MultiregionInvariants(String home, Map<String, SimulatedCluster> regions, Set<String> acceptedRollouts)
+        implements CommitListener {
+    MultiregionInvariants(String home, Map<String, SimulatedCluster> regions) {
+        this(home, regions, new HashSet<>());
+    }
 
     @Override
     public void committed(StateCommit commit) {
         for (RowEdit<JobKey, AcceptedRegionRollout> edit : commit.edits(AcceptedRegionRollout.TABLE)) {
             // At feature version 1, a change on its way to a region cannot store what would keep the counts.
+            // One that comes again after a restore was built from counts that are newer than the backup's.
             if (edit.after() != null
+                    && acceptedRollouts.add(edit.latest().id())
                     && commit.touches(JobTable.TABLE)
                     && commit.after().featureVersion() >= 2) {
                 checkCountsKept(commit, edit.key());

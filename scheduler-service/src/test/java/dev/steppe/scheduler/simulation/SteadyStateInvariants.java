@@ -208,7 +208,8 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
         List<Allocation> slot = members.stream().filter(inSlot).toList();
         List<Allocation> live = slot.stream().filter(Allocation::live).toList();
         boolean heldBack = cluster.stoppedReleases().holdsBack(job);
-        // Even a stable release replaces nothing that was found after a restore once that rollout has failed.
+        // Even a stable release replaces nothing that was found after a restore once that rollout has failed,
+        // though that may since have been adopted or rescheduled, and so be a stray no more.
         // Nor does it replace what an earlier rollout had to leave on a silent node, for replace = false. A scale ends
         // neither.
         boolean failed = state.deployments()
@@ -220,7 +221,9 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
                 .isPresent();
         Predicate<Allocation> rightRelease = it -> it.release() == job.current().release()
                 || heldBack
-                || (failed && (it.stray() || !state.releases().groupOf(it).replacesDisconnected()));
+                || (failed
+                        && (cluster.incarnation() > 0
+                                || !state.releases().groupOf(it).replacesDisconnected()));
         boolean over = slot.stream()
                 .filter(rightRelease)
                 .anyMatch(it -> gaveUp(it) || (job.type().runsToCompletion() && CommitInvariants.finished(it)));

@@ -61,6 +61,15 @@ record GarbageCollectionRules(StateTableReadAccess state, RetentionSettings rete
                 .isPresent()) {
             return false;
         }
+        // Nothing links a stray to the allocations before it. Without it, a rollout would take one of those for the
+        // slot's last.
+        if (allocation.stray()
+                && state.deployments()
+                        .latestOf(job.key())
+                        .filter(Deployment::active)
+                        .isPresent()) {
+            return false;
+        }
         // An ended batch allocation is the only record that the work must not run again. The same holds for a failed
         // service allocation that has used up its reschedule attempts.
         return job.type().runsToCompletion()
