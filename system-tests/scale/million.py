@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Places a million allocations, then times writes while a snapshot is taken, and a restart on that state.
+"""Places a million allocations, then times a restart, writes while a snapshot is taken, and another restart.
 
 Run it from the project's root.
 """
@@ -57,6 +57,14 @@ def placed(cluster: Large) -> int:
     return sum(it["JobSummary"]["Summary"]["g"]["Starting"] for it in cluster.get("/v1/jobs"))
 
 
+def timed_restart(cluster: Large) -> tuple[float, int]:
+    """Seconds from the kill until a list of the jobs has come back, and how many allocations it counts."""
+    started = time.monotonic()
+    cluster.restart_scheduler()
+    found = placed(cluster)
+    return time.monotonic() - started, found
+
+
 def main() -> int:
     others = process_ids()
     cluster = Large(0, flags=("--passive-nodes", str(NODES)))
@@ -64,19 +72,20 @@ def main() -> int:
         until(lambda: cluster.ready_nodes() == NODES, "every node", 120)
         epoch = cluster.meta("epoch")
         figures = million(cluster, others, 1)
-        latencies = write_until_snapshot(cluster)
         same_leader = "" != epoch == cluster.meta("epoch")
-        started = time.monotonic()
-        cluster.restart_scheduler()
-        found = placed(cluster)
-        restart = time.monotonic() - started
+        busy_restart, _ = timed_restart(cluster)
+        epoch = cluster.meta("epoch")
+        latencies = write_until_snapshot(cluster)
+        same_leader &= epoch == cluster.meta("epoch")
+        restart, found = timed_restart(cluster)
     rate, memory, stall = figures["placements/s"], figures["memory MB"], max(latencies)
     return verdict(
         {
             f"{rate:.0f} placements a second, in {memory:.0f} MB": memory < MOST_MEMORY_MB,
             "the leader never changed": same_leader,
             f"the slowest of {len(latencies)} writes across a snapshot took {stall:.0f} ms": stall <= LONGEST_STALL_MS,
-            f"a restart took {restart:.1f} s": restart < LONGEST_RESTART_S,
+            f"a restart straight after placing took {busy_restart:.1f} s": busy_restart < LONGEST_RESTART_S,
+            f"a restart from a new snapshot took {restart:.1f} s": restart < LONGEST_RESTART_S,
             f"{found} allocations came back": found == 1_000_000,
         }
     )

@@ -70,7 +70,7 @@ public final class ClusterState implements StateTableReadAccess {
         return draft.commit(time);
     }
 
-    /** Adds rows from a snapshot to a table whose last change was at {@code tableIndex}. */
+    /** Adds rows to a table whose last change was at {@code tableIndex}. */
     public <K extends Comparable<? super K>, V> ClusterState load(
             Table<K, V> table, Iterable<V> loaded, long tableIndex) {
         TableRows<K, V> rows = rows(table).at(tableIndex);
@@ -78,6 +78,11 @@ public final class ClusterState implements StateTableReadAccess {
             K key = table.keyOf(row);
             rows = rows.apply(key, rows.get(key), row, tableIndex);
         }
+        return with(table, rows);
+    }
+
+    /** The same state, but for one table. */
+    public <K extends Comparable<? super K>, V> ClusterState with(Table<K, V> table, TableRows<K, V> rows) {
         TableRows<?, ?>[] changed = copyOfTables();
         changed[TableRegistry.positionOf(table)] = rows;
         return new ClusterState(index, changed, null);

@@ -12,9 +12,13 @@ public final class KeyOrder<K extends Comparable<? super K>> implements Comparat
 
     private KeyOrder() {}
 
-    @SuppressWarnings("unchecked") // it holds no key
     public static <K extends Comparable<? super K>, V> TreePMap<K, V> emptyMap() {
-        return TreePMap.empty((KeyOrder<K>) INSTANCE);
+        return TreePMap.empty(KeyOrder.<K>get());
+    }
+
+    @SuppressWarnings("unchecked") // it holds no key
+    static <K extends Comparable<? super K>> KeyOrder<K> get() {
+        return (KeyOrder<K>) INSTANCE;
     }
 
     @Override

@@ -1,6 +1,12 @@
 package dev.steppe.scheduler.store.table;
 
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.pcollections.TreePMap;
 
@@ -14,6 +20,29 @@ record SecondaryIndexContents<G extends Comparable<? super G>, K extends Compara
     static <G extends Comparable<? super G>, K extends Comparable<? super K>, V, T>
             SecondaryIndexContents<G, K, V, T> empty(SecondaryIndex<G, V, T> declaration) {
         return new SecondaryIndexContents<>(declaration, KeyOrder.<G, IndexGroup<K, V, T>>emptyMap());
+    }
+
+    static <G extends Comparable<? super G>, K extends Comparable<? super K>, V, T>
+            SecondaryIndexContents<G, K, V, T> of(
+                    SecondaryIndex<G, V, T> declaration, SortedMap<K, V> rows, long index) {
+        Map<G, List<Map.Entry<K, V>>> members = new HashMap<>();
+        for (Map.Entry<K, V> row : rows.entrySet()) {
+            G name = declaration.groupOf(row.getValue());
+            if (name != null) {
+                members.computeIfAbsent(name, _ -> new ArrayList<>()).add(row);
+            }
+        }
+        SortedMap<G, IndexGroup<K, V, T>> byName = new TreeMap<>(KeyOrder.<G>get());
+        members.forEach((name, inGroup) -> {
+            SortedMap<K, V> byKey = new TreeMap<>(KeyOrder.<K>get());
+            T total = declaration.zero();
+            for (Map.Entry<K, V> row : inGroup) {
+                byKey.put(row.getKey(), row.getValue());
+                total = declaration.fold().apply(total, null, row.getValue(), index);
+            }
+            byName.put(name, new IndexGroup<>(TreePMap.fromSortedMap(byKey), total, index));
+        });
+        return new SecondaryIndexContents<>(declaration, TreePMap.fromSortedMap(byName));
     }
 
     SecondaryIndexContents<G, K, V, T> apply(K key, @Nullable V before, @Nullable V after, long index) {

@@ -8,6 +8,8 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +42,26 @@ public final class TableRows<K extends Comparable<? super K>, V> {
             indexes.add(SecondaryIndexContents.empty(declaration));
         }
         return new TableRows<>(table, KeyOrder.<K, V>emptyMap(), indexes, CreationOrderIndex.<K>empty(), 0);
+    }
+
+    /** A table of these rows, built at once: putting a million in one by one would copy a path of each tree for each. */
+    public static <K extends Comparable<? super K>, V> TableRows<K, V> of(Table<K, V> table, List<V> rows, long index) {
+        CreationOrderIndex<K> created = CreationOrderIndex.empty();
+        for (V row : rows) {
+            CreationOrderIndex.CreationStamp stamp = table.creationOf(row);
+            created = stamp == null ? created : created.plus(stamp, table.keyOf(row));
+        }
+        // Sorted first, because a tree fills faster in order.
+        SortedMap<K, V> byKey = new TreeMap<>(KeyOrder.<K>get());
+        rows.parallelStream()
+                .map(row -> Map.entry(table.keyOf(row), row))
+                .sorted(Map.Entry.comparingByKey(KeyOrder.<K>get()))
+                .toList()
+                .forEach(row -> byKey.put(row.getKey(), row.getValue()));
+        List<SecondaryIndexContents<?, K, V, ?>> indexes = table.indexes().parallelStream()
+                .<SecondaryIndexContents<?, K, V, ?>>map(by -> SecondaryIndexContents.of(by, byKey, index))
+                .toList();
+        return new TableRows<>(table, TreePMap.fromSortedMap(byKey), indexes, created, index);
     }
 
     public @Nullable V get(K key) {

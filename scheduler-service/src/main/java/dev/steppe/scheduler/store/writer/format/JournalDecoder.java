@@ -12,6 +12,7 @@ import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.JournalChange;
 import dev.steppe.scheduler.store.state.TableRegistry;
 import dev.steppe.scheduler.store.table.Table;
+import dev.steppe.scheduler.store.table.TableRows;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -29,7 +30,24 @@ public final class JournalDecoder {
     /** The unit that has begun and not yet ended. */
     private @Nullable AtomicJournalUnit openUnit;
 
+    /** The table of a whole state that is being read. */
+    private @Nullable OpenTable<?, ?> openTable;
+
     private @Nullable Object @Nullable [] previousParts;
+
+    private record OpenTable<K extends Comparable<? super K>, V>(Table<K, V> table, long index, List<V> rows) {
+        OpenTable(Table<K, V> table, long index) {
+            this(table, index, new ArrayList<>());
+        }
+
+        void add(Object row) {
+            rows.add(table.rowType().cast(row));
+        }
+
+        ClusterState addTo(ClusterState state) {
+            return state.with(table, TableRows.of(table, rows, index));
+        }
+    }
 
     /** Returns the unit that this payload completes, if it is the last of one. */
     public Optional<AtomicJournalUnit> accept(JournalEntry entry) {
@@ -57,6 +75,9 @@ public final class JournalDecoder {
     }
 
     private void read(String op, JsonParser in) {
+        if (op.equals(JournalOpCode.TERM) || op.equals(JournalOpCode.COMMIT) || op.equals(JournalOpCode.STATE)) {
+            openTable = null; // A new unit discards one that was left unfinished.
+        }
         switch (op) {
             case JournalOpCode.TERM -> openUnit = new AtomicJournalUnit.NewTerm();
             case JournalOpCode.COMMIT ->
@@ -65,7 +86,10 @@ public final class JournalDecoder {
             case JournalOpCode.STATE ->
                 openUnit = new AtomicJournalUnit.WholeState(
                         ClusterState.EMPTY.at(next(in, Long.class)), next(in, String.class));
-            case JournalOpCode.TABLE -> load(table(in), List.of(), next(in, Long.class));
+            case JournalOpCode.TABLE -> {
+                closeTable();
+                openTable = new OpenTable<>(table(in), next(in, Long.class));
+            }
             case JournalOpCode.PUT -> put(table(in), in);
             case JournalOpCode.SIBLING -> sibling(in);
             case JournalOpCode.REPORT ->
@@ -97,8 +121,8 @@ public final class JournalDecoder {
     }
 
     private <K extends Comparable<? super K>, V> void put(Table<K, V> table, V row) {
-        if (openUnit instanceof AtomicJournalUnit.WholeState whole) {
-            load(table, List.of(row), whole.state().rows(table).index());
+        if (openTable != null && openTable.table().equals(table)) {
+            openTable.add(row);
         } else {
             add(new JournalChange.Put<>(table, row));
         }
@@ -108,11 +132,15 @@ public final class JournalDecoder {
         add(new JournalChange.Delete<>(table, next(in, table.keyType())));
     }
 
-    private <K extends Comparable<? super K>, V> void load(Table<K, V> table, List<V> rows, long tableIndex) {
+    private void closeTable() {
+        if (openTable == null) {
+            return;
+        }
         if (!(openUnit instanceof AtomicJournalUnit.WholeState whole)) {
             throw new IllegalArgumentException("a table outside a state");
         }
-        openUnit = new AtomicJournalUnit.WholeState(whole.state().load(table, rows, tableIndex), whole.incarnation());
+        openUnit = new AtomicJournalUnit.WholeState(openTable.addTo(whole.state()), whole.incarnation());
+        openTable = null;
     }
 
     private void add(JournalChange change) {
@@ -123,6 +151,7 @@ public final class JournalDecoder {
     }
 
     private AtomicJournalUnit close() {
+        closeTable();
         AtomicJournalUnit whole = openUnit;
         if (whole == null) {
             throw new IllegalArgumentException("an end without a beginning");
