@@ -6,6 +6,9 @@ SERVICE_OPTIONS=(--enable-native-access=ALL-UNNAMED -XX:+UseCompactObjectHeaders
 SERVICE_OPTIONS+=(-Dsun.net.inetaddr.ttl=2 -Dsun.net.inetaddr.negative.ttl=1)
 # With its usual inlining, the optimising compiler takes a third of two cores for a minute, and gains little here.
 SERVICE_OPTIONS+=(-XX:FreqInlineSize=50 -XX:InlineSmallCode=500 -XX:MaxInlineLevel=6)
+# It also waits for code that is four times as hot, and makes no class of its own for each accessor that Jackson calls.
+SERVICE_OPTIONS+=(-XX:Tier4InvocationThreshold=20000 -XX:Tier4MinInvocationThreshold=2400 -XX:Tier4CompileThreshold=60000)
+SERVICE_OPTIONS+=(-Djava.lang.invoke.MethodHandle.CUSTOMIZE_THRESHOLD=-1)
 # Left alone, the collector takes ten times the memory that is in use, to save a few percent of time.
 SERVICE_OPTIONS+=(-Xms32m -XX:GCTimeRatio=4)
 # The protobuf in Ratis uses sun.misc.Unsafe, of which the JVM would warn at each start.
@@ -13,7 +16,7 @@ SERVICE_OPTIONS+=(--sun-misc-unsafe-memory-access=allow)
 SMALL_JVM=(--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms16m)
 LITTLE_SPARE_HEAP=(-XX:MinHeapFreeRatio=20 -XX:MaxHeapFreeRatio=40)
 # An agent runs on every machine: it compiles only what is hot, and keeps its heap close to what is live.
-AGENT_OPTIONS=("${SERVICE_OPTIONS[@]}" "${SMALL_JVM[@]}" -XX:CompileThresholdScaling=5 -XX:SoftRefLRUPolicyMSPerMB=0)
+AGENT_OPTIONS=("${SERVICE_OPTIONS[@]}" "${SMALL_JVM[@]}" -XX:CompileThresholdScaling=5 -XX:SoftRefLRUPolicyMSPerMB=0 -Ddev.steppe.pageOut=true)
 AGENT_OPTIONS+=(-XX:NewRatio=6 -XX:MinHeapFreeRatio=10 -XX:MaxHeapFreeRatio=20 -XX:-ShrinkHeapInSteps -XX:MarkSweepAlwaysCompactCount=1)
 # A cache would hold machine code for the CPU that made it, which the JVM runs on any other unchecked (JDK-8388703).
 CACHE_OPTIONS=(-XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching)

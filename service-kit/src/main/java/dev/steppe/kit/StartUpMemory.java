@@ -16,9 +16,9 @@ import java.util.regex.Pattern;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gives back the memory that only the start needed, which an idle JVM never does. That is most of the heap, and the
- * pages of the JVM's library and start-up cache that will not be read again. Any that is needed after all is read from
- * its file once more.
+ * Gives back the memory that only the start needed, which an idle JVM never does: most of the heap, and what the compilers
+ * have freed. Where the property {@code dev.steppe.pageOut} is set, the pages of the JVM's library and start-up cache go
+ * too. Each that is needed after all is then read from its file again, which suits an agent but slows a server's warm-up.
  */
 public final class StartUpMemory {
     /** Beyond this the heap holds a large state, and collecting it would be a long pause for little gain. */
@@ -63,6 +63,9 @@ public final class StartUpMemory {
         MethodHandle trim = linker.downcallHandle(
                 linker.defaultLookup().findOrThrow("malloc_trim"), FunctionDescriptor.of(JAVA_INT, JAVA_LONG));
         int _ = (int) trim.invokeExact(0L);
+        if (!Boolean.getBoolean("dev.steppe.pageOut")) {
+            return;
+        }
         for (String mapping : Files.readAllLines(Path.of("/proc/self/maps"), StandardCharsets.ISO_8859_1)) {
             Matcher code = START_UP_CODE.matcher(mapping);
             if (code.matches()) {

@@ -44,6 +44,9 @@ final class NodeRankingHeapKeys {
     }
 
     List<?> of(Node node) {
+        if (attributes.isEmpty() && affinities.scorers().isEmpty()) {
+            return List.of();
+        }
         List<@Nullable Object> key = new ArrayList<>(attributes.size() + 1);
         key.add(affinities.affinityKey(node));
         for (Attribute attribute : attributes) {
