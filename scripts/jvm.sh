@@ -6,9 +6,8 @@ SERVICE_OPTIONS=(--enable-native-access=ALL-UNNAMED -XX:+UseCompactObjectHeaders
 SERVICE_OPTIONS+=(-Dsun.net.inetaddr.ttl=2 -Dsun.net.inetaddr.negative.ttl=1)
 # With its usual inlining, the optimising compiler takes a third of two cores for a minute, and gains little here.
 SERVICE_OPTIONS+=(-XX:FreqInlineSize=50 -XX:InlineSmallCode=500 -XX:MaxInlineLevel=6)
-# It also waits for code that is four times as hot, and makes no class of its own for each accessor that Jackson calls.
+# It also waits for code that is four times as hot.
 SERVICE_OPTIONS+=(-XX:Tier4InvocationThreshold=20000 -XX:Tier4MinInvocationThreshold=2400 -XX:Tier4CompileThreshold=60000)
-SERVICE_OPTIONS+=(-Djava.lang.invoke.MethodHandle.CUSTOMIZE_THRESHOLD=-1)
 # Left alone, the collector takes ten times the memory that is in use, to save a few percent of time.
 SERVICE_OPTIONS+=(-Xms32m -XX:GCTimeRatio=4)
 # The protobuf in Ratis uses sun.misc.Unsafe, of which the JVM would warn at each start.

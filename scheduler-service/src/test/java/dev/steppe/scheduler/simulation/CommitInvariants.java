@@ -234,10 +234,10 @@ final class CommitInvariants implements CommitListener {
             // By index: an old allocation that comes back from a disconnection may be replaced in the same place again.
             Set<Integer> takenDown = takenDownUnproven.computeIfAbsent(
                     List.of(placed.deploymentId(), placed.group()), _ -> new HashSet<>());
-            // One that comes back and keeps its slot, as after an update in place, means that the slot is down no more.
+            // If it keeps its slot, or one that a node turns out to run takes that, the slot is down no more.
             state.allocations().ofJob(placed.job()).stream()
                     .filter(it -> it.group().equals(placed.group()) && holdsItsName(it) && !it.canary())
-                    .filter(it -> it.createIndex() < placed.release())
+                    .filter(it -> it.createIndex() < placed.release() || it.release() != placed.release())
                     .forEach(it -> takenDown.remove(it.index()));
             takenDown.add(placed.index());
             require(

@@ -80,12 +80,17 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
         }
         Set<JobKey> atRest = new HashSet<>();
         for (StoredJob job : state.jobs().all()) {
-            // While a release is held back, the first report on an allocation of an older one brings an evaluation.
+            // While a release is held back or on trial, the first report on an older one's allocation brings an
+            // evaluation.
             boolean reportToCome = state.allocations().ofJob(job.key()).stream()
                     .anyMatch(it -> it.live()
                             && it.status() == ClientStatus.PENDING
                             && it.release() != job.current().release()
-                            && cluster.stoppedReleases().holdsBack(job));
+                            && (cluster.stoppedReleases().holdsBack(job)
+                                    || state.deployments()
+                                            .latestOf(job.key())
+                                            .filter(Deployment::active)
+                                            .isPresent()));
             if (!reportToCome
                     && state.evaluations().openOf(job.key()).stream()
                             .allMatch(it -> it.status() == Evaluation.Status.PENDING

@@ -4,6 +4,7 @@ import dev.steppe.model.ErrorCode;
 import dev.steppe.model.Refusal;
 import dev.steppe.scheduler.store.journal.JournalException;
 import dev.steppe.scheduler.store.journal.JournalStatus;
+import dev.steppe.scheduler.store.schema.node.NodeIndex;
 import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.writer.StateAtJournalPosition;
 import dev.steppe.scheduler.store.writer.StateReplica;
@@ -137,6 +138,7 @@ public final class PublishedReplicaState implements StateReplica {
     }
 
     void advance(StateAtJournalPosition next) {
+        NodeIndex _ = next.state().nodeIndex(); // Once built, it is kept up in the states that follow.
         lock.lock();
         try {
             checkpoint = next;

@@ -30,7 +30,7 @@ public final class ClusterState implements StateTableReadAccess {
 
     private final long index;
     private final TableRows<?, ?>[] tables;
-    /** Null in a state that was loaded, until its first use. */
+    /** Null until its first use in a state that was loaded, or replayed from such a one: a restart builds it only once. */
     private volatile @Nullable NodeIndex nodeIndex;
 
     ClusterState(long index, TableRows<?, ?>[] tables, @Nullable NodeIndex nodeIndex) {
@@ -65,7 +65,7 @@ public final class ClusterState implements StateTableReadAccess {
 
     /** Applies what a journal entry holds. No rule runs here: the changes are already the effects. */
     public StateCommit replay(long at, Instant time, List<JournalChange> changes) {
-        MutableNextState draft = new MutableNextState(this, at);
+        MutableNextState draft = new MutableNextState(this, at, nodeIndex);
         changes.forEach(draft::replay);
         return draft.commit(time);
     }

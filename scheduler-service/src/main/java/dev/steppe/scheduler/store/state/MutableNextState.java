@@ -26,13 +26,14 @@ final class MutableNextState implements StateTableReadAccess {
     /** The nodes that have changed, or whose usage has, since {@link #nodeIndex} was last brought up to date. */
     private final Set<String> changedNodeIds = new HashSet<>();
 
-    private NodeIndex nodeIndex;
+    private @Nullable NodeIndex nodeIndex;
 
-    MutableNextState(ClusterState base, long index) {
+    /** @param nodeIndex that of {@code base}, or null to leave the next state's until its first use */
+    MutableNextState(ClusterState base, long index, @Nullable NodeIndex nodeIndex) {
         this.base = base;
         this.index = index;
         this.tables = base.copyOfTables();
-        this.nodeIndex = base.nodeIndex();
+        this.nodeIndex = nodeIndex;
     }
 
     long index() {
@@ -47,12 +48,14 @@ final class MutableNextState implements StateTableReadAccess {
 
     @Override
     public NodeIndex nodeIndex() {
+        NodeIndex updated = nodeIndex != null ? nodeIndex : base.nodeIndex();
         for (String id : changedNodeIds) {
-            nodeIndex = nodeIndex.with(
+            updated = updated.with(
                     id, nodes().rows().get(id), allocations().usageOf(id).used());
         }
         changedNodeIds.clear();
-        return nodeIndex;
+        nodeIndex = updated;
+        return updated;
     }
 
     /** Replaces the row {@code current}, which must be what the table holds now. */
@@ -94,7 +97,7 @@ final class MutableNextState implements StateTableReadAccess {
     }
 
     ClusterState state() {
-        return new ClusterState(index, tables.clone(), nodeIndex());
+        return new ClusterState(index, tables.clone(), nodeIndex == null ? null : nodeIndex());
     }
 
     StateCommit commit(Instant time) {

@@ -39,7 +39,7 @@ public final class Transaction implements StateTableReadAccess {
 
     public Transaction(ClusterState base, Instant now, RandomGenerator random) {
         this.base = base;
-        this.draft = new MutableNextState(base, base.index() + 1);
+        this.draft = new MutableNextState(base, base.index() + 1, base.nodeIndex());
         this.now = now;
         this.random = random;
         this.belowCurrentVersion = base.featureVersion() < FeatureVersions.CURRENT;

@@ -12,6 +12,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
 import tools.jackson.databind.JavaType;
 
 /**
@@ -61,10 +62,18 @@ final class AllocationDeltaCodec {
             if (at == null) {
                 in.skipChildren();
             } else {
-                parts[at] = shared(in.readValueAs(TYPES.get(at)));
+                parts[at] = shared(readPart(in, at));
             }
         }
         return assemble(parts);
+    }
+
+    /** Most of what differs is text, for which looking a deserializer up would cost more than the reading. */
+    private static @Nullable Object readPart(JsonParser in, int at) {
+        JavaType type = TYPES.get(at);
+        return in.hasToken(JsonToken.VALUE_STRING) && type.hasRawClass(String.class)
+                ? in.getString()
+                : in.readValueAs(type);
     }
 
     /** Swaps each of {@code parts} for an equal one that was read lately. */
