@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The tarball, unpacked outside the checkout, and a fresh clone: each runs an example.
+"""Both tarballs, unpacked outside the checkout, and a fresh clone: each runs an example.
 
 Run it as: system-tests/deploy/package.py [tarball|clone]
 """
@@ -47,12 +47,33 @@ def tarball(scratch: Path) -> None:
         archive = run("./steppe", "dist").strip()
     finally:
         os.chown(ROOT / "LICENSE", licence.st_uid, licence.st_gid)
-    with tarfile.open(archive) as members:
-        assert {(it.uid, it.gid, it.uname, it.mode & 0o022) for it in members} == {(0, 0, "", 0)}
-    run("tar", "-xzf", archive, cwd=scratch)
-    (home,) = scratch.iterdir()
-    runs_the_example(home, "bin/steppe")
-    step("the tarball runs an example")
+    (with_java,) = Path(archive).parent.glob(Path(archive).name.replace(".tar.gz", "-*.tar.gz"))
+    for packed in (Path(archive), with_java):
+        with tarfile.open(packed) as members:
+            assert {(it.uid, it.gid, it.uname, it.mode & 0o022) for it in members if not it.issym()} == {(0, 0, "", 0)}
+        run("tar", "-xzf", str(packed), cwd=scratch)
+        home = scratch / packed.name.removesuffix(".tar.gz")
+        runs_the_example(home, "bin/steppe")
+        step(f"{packed.name} runs an example")
+    uses_its_own_java_and_caches(home)
+
+
+def uses_its_own_java_and_caches(home: Path) -> None:
+    """AOTMode=on makes a cache that does not fit an error. A cache with machine code would map a fifth region for it."""
+    options = "-XX:AOTMode=on -Xlog:aot=info -XshowSettings:properties"
+    for command in ("server", "agent", "version"):
+        started = subprocess.run(
+            ["bin/steppe", command, "--help"],
+            cwd=home,
+            env={"PATH": "/usr/bin:/bin", "STEPPE_JAVA_OPTS": options},
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        assert f"java.home = {home}/runtime" in started.stderr, started.stderr
+        assert "(ReadOnly)" in started.stdout, command
+        assert "(Code)" not in started.stdout, command
+    step("it uses its own Java and start-up caches, which hold no machine code")
 
 
 def clone(scratch: Path) -> None:

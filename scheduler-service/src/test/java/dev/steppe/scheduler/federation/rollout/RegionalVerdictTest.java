@@ -6,11 +6,13 @@ import static dev.steppe.model.deployment.Deployment.Status.SUCCESSFUL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.deployment.Deployment;
 import dev.steppe.model.job.HealthCheck;
 import dev.steppe.model.job.IndexCheck;
 import dev.steppe.model.job.Multiregion;
 import dev.steppe.scheduler.fleet.drain.DrainNodeCommand;
+import dev.steppe.scheduler.simulation.SimulatedCluster;
 import dev.steppe.scheduler.simulation.SimulatedScenario;
 import dev.steppe.scheduler.simulation.TestJobSpec;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
@@ -58,6 +60,20 @@ class RegionalVerdictTest extends SimulatedScenario {
 
         assertThat(running()).containsExactly("0:old");
         assertThat(stage()).isEqualTo(RegionRolloutProgress.RolloutStage.FAILED);
+    }
+
+    @Test
+    void whatWasScaledAwayDoesNotComeBackBecauseItsNodeIsLostBeforeTheNextVersionsTurn() {
+        establish(old);
+        live().forEach(it -> cluster.agent(it.nodeId()).connected(false));
+        scale(0);
+        accept(next);
+
+        cluster.pass(SimulatedCluster.SILENCE);
+        cluster.join("spare", "r9");
+        cluster.pass(A_WHILE);
+
+        assertThat(all()).hasSize(2).allMatch(it -> it.status() == ClientStatus.LOST);
     }
 
     @Test

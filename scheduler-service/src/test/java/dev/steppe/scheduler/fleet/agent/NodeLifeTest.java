@@ -21,6 +21,7 @@ import dev.steppe.scheduler.testing.TestLeader;
 import dev.steppe.scheduler.workload.allocation.StopAllocationCommand;
 import dev.steppe.scheduler.workload.job.StopJobCommand;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -68,6 +69,20 @@ class NodeLifeTest {
         assertThat(status("slow")).isEqualTo(NodeStatus.READY);
         pass(1);
         assertThat(status("slow")).isEqualTo(NodeStatus.DOWN);
+    }
+
+    @Test
+    void aLargeFleetIsHeardLessOftenUnlessFollowersShareItsHeartbeats() {
+        Instant now = cluster.writer.instant();
+        IntStream.range(0, 1_000).forEach(number -> heartbeats.recordHeartbeat("n" + number, now));
+        assertThat(heartbeats.needsFollowers()).isFalse();
+        IntStream.range(0, 30_000).forEach(number -> heartbeats.recordHeartbeat("n" + number, now));
+        assertThat(heartbeats.needsFollowers()).isTrue();
+        assertThat(heartbeats.recordHeartbeat("n0", now)).hasSeconds(30);
+
+        List.of("b", "c", "b").forEach(follower -> heartbeats.recordBatch(follower, now));
+
+        assertThat(heartbeats.recordHeartbeat("n0", now)).hasSeconds(10);
     }
 
     @Test
