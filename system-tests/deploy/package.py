@@ -59,7 +59,7 @@ def tarball(scratch: Path) -> None:
 
 
 def uses_its_own_java_and_caches(home: Path) -> None:
-    """AOTMode=on makes a cache that does not fit an error. A cache with machine code would map a fifth region for it."""
+    """AOTMode=on makes a cache that does not fit an error. One with machine code would map a region for it."""
     options = "-XX:AOTMode=on -Xlog:aot=info -XshowSettings:properties"
     for command in ("server", "agent", "version"):
         started = subprocess.run(

@@ -22,7 +22,7 @@ public final class AgentTrainingRun {
 
     public static void main(String[] args) throws IOException {
         Path directory = Files.createTempDirectory("steppe-training-");
-        try (ServerSocket scheduler = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"));
+        try (ServerSocket scheduler = new ServerSocket(0, 1, InetAddress.ofLiteral("127.0.0.1"));
                 RunningService _ = AgentApplication.SERVICE.start(Map.of(
                         "steppe.schedulers",
                         "http://127.0.0.1:" + scheduler.getLocalPort(),

@@ -18,7 +18,7 @@ import java.util.concurrent.LinkedBlockingDeque;
  * methods, gateway and scheduler together used 13% more CPU time in {@code race.py}'s {@code scale}, 3% more in {@code
  * small}, and 29% more for reads sent one at a time. A connection must be checked before each write, so that a failure
  * is known not to have applied; HttpClient's check blocks for a millisecond, and this pool's does not block.
- * docs/explanation/performance.md has the figures.
+ * docs/performance.md has the figures.
  */
 public final class HttpConnectionPool implements AutoCloseable {
     private static final int MAX_IDLE_PER_ADDRESS = 512;

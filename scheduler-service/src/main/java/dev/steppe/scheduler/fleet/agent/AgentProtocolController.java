@@ -154,7 +154,7 @@ final class AgentProtocolController {
     /** Commits the agent's reports, batched with those of other agents. A report also counts as a heartbeat. */
     @PostMapping("/internal/v1/node/{id}/report")
     Reports.Reply report(@PathVariable String id, @RequestBody Reports reports) {
-        renewIfInSession(id).orElseThrow(AgentProtocolController::sessionEnded);
+        NodeSession _ = renewIfInSession(id).orElseThrow(AgentProtocolController::sessionEnded);
         return timers.timed(
                 "node.report",
                 () -> new Reports.Reply(
