@@ -78,6 +78,7 @@ final class LeaderWatcherLoop {
             for (StateCommit missed = commits.poll(); missed != null; missed = commits.poll()) {
                 state = missed.after();
             }
+            skipUnwantedCommits();
             watcher.begin(state, clock.instant());
             while (!stopped) {
                 awaitWork(watcher.act(state, clock.instant(), commands));
@@ -104,11 +105,16 @@ final class LeaderWatcherLoop {
                 state = commit.after();
                 hasWork |= watcher.observe(commit);
             }
-            ClusterState offered = newest;
-            if (commits.isEmpty() && offered.index() > state.index()) {
-                state = offered; // The watcher wanted none of the commits in between.
-            }
+            skipUnwantedCommits();
             hasWork |= !due.isAfter(clock.instant());
+        }
+    }
+
+    /** Moves to the newest state, if the watcher wanted none of the commits in between. */
+    private void skipUnwantedCommits() {
+        ClusterState offered = newest;
+        if (commits.isEmpty() && offered.index() > state.index()) {
+            state = offered;
         }
     }
 }
