@@ -14,6 +14,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.springframework.core.Ordered;
 
@@ -22,7 +23,7 @@ final class LeaderForwardingFilter extends HttpFilter implements Ordered {
     private static final long serialVersionUID = 1;
     private static final Pattern LOCAL_ROUTES = Pattern.compile("/v1/(agent/.*|regions|metrics)");
     private static final Pattern AGENT_READ_ROUTES = Pattern.compile("/internal/v1/node/[^/]+/(watch|catalog|pull)");
-    private static final Pattern HEARTBEAT = Pattern.compile("/internal/v1/node/[^/]+/heartbeat");
+    private static final Pattern HEARTBEAT = Pattern.compile("/internal/v1/node/([^/]+)/heartbeat");
     private static final Pattern SWITCHED_ON = Pattern.compile("(?i)|true|t|1");
     private static final String SNAPSHOT = "/v1/operator/snapshot";
 
@@ -77,12 +78,17 @@ final class LeaderForwardingFilter extends HttpFilter implements Ordered {
                         || (RequestPathClassifier.isRead(request) && allowsStale(request)));
     }
 
-    /** A follower sends heartbeats on in batches, which a leader of the first release does not take. */
+    /**
+     * A follower sends heartbeats on in batches, which a leader of the first release does not take. That of a node which
+     * it does not know goes on alone, since only the leader may tell an agent to register again.
+     */
     private boolean gathers(HttpServletRequest request) {
-        return replica.isLoaded()
+        Matcher heartbeat = HEARTBEAT.matcher(request.getRequestURI());
+        return heartbeat.matches()
+                && replica.isLoaded()
                 && !replica.isStranded()
                 && replica.state().featureVersion() >= 2
-                && HEARTBEAT.matcher(request.getRequestURI()).matches();
+                && replica.state().nodeCredentials().find(heartbeat.group(1)).isPresent();
     }
 
     private static boolean allowsStale(HttpServletRequest request) {

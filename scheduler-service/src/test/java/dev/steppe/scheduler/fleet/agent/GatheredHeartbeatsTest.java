@@ -67,6 +67,10 @@ class GatheredHeartbeatsTest {
                                 .distinct())
                         .hasSize(39);
                 assertThat(batches(schedulers, leader) - before).isLessThan(20);
+                // As after a purge, or a restore from before the node joined. Only a 404 makes its agent register.
+                assertThatThrownBy(() -> heartbeat(client, "forgotten"))
+                        .isInstanceOfSatisfying(
+                                Refusal.class, it -> assertThat(it.kind()).isEqualTo(Refusal.Kind.NOT_FOUND));
 
                 leader.close();
                 assertThatThrownBy(() -> follower.bean(HeartbeatBatcher.class).renew("n1"))
