@@ -64,6 +64,7 @@ final class ExpensiveReadLimiter {
             }
             admitted.add(read);
         } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
             throw Refusal.unavailable("the read was interrupted");
         } finally {
             waiting.decrementAndGet();
@@ -79,6 +80,7 @@ final class ExpensiveReadLimiter {
         try {
             cpuPermits.acquire();
         } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
             throw Refusal.unavailable("the read was interrupted");
         }
     }
