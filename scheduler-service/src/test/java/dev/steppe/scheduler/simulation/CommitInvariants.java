@@ -50,7 +50,7 @@ final class CommitInvariants implements CommitListener {
     private final Map<List<String>, Set<Integer>> takenDownUnproven = new HashMap<>();
     private final Set<String> provenDeployments = new HashSet<>();
     /** A worker may have seen such an allocation's node at that moment, and its plan may come after the node changed back. */
-    private final Set<String> onceUnsuited = new HashSet<>();
+    private final Map<String, JobKey> onceUnsuited = new HashMap<>();
 
     private final Predicate<Allocation> adopted;
     private final boolean restored;
@@ -87,7 +87,7 @@ final class CommitInvariants implements CommitListener {
                 checkPlacement(commit, after);
             } else if (before != null && after != null) {
                 checkChange(commit.after(), before, after);
-                if (!onceUnsuited.contains(after.id())) {
+                if (!onceUnsuited.containsKey(after.id())) {
                     SystemRolloutInvariants.checkStop(commit, before, after);
                 }
             }
@@ -95,8 +95,11 @@ final class CommitInvariants implements CommitListener {
         for (RowEdit<String, Node> edit : commit.edits(NodeTable.TABLE)) {
             commit.after().allocations().onNode(edit.key()).stream()
                     .filter(it -> it.live() && !suits(commit.after().releases().groupOf(it), edit.latest()))
-                    .forEach(it -> onceUnsuited.add(it.id()));
+                    .forEach(it -> onceUnsuited.put(it.id(), it.job()));
         }
+        onceUnsuited
+                .values()
+                .removeIf(job -> commit.after().evaluations().openOf(job).isEmpty());
         for (RowEdit<String, Deployment> edit : commit.edits(DeploymentTable.TABLE)) {
             if (edit.after() != null) {
                 checkDeployment(commit.after(), edit.before(), edit.latest());

@@ -90,9 +90,9 @@ final class MoveInvariants {
                     "a node that was to be emptied has work",
                     nodeId);
         }
-        if (plan.truncated()) {
-            return;
-        } // It has said that it is not complete.
+        if (plan.truncated() && !plan.moves().isEmpty()) {
+            return; // It has said that it is not complete, and is run again.
+        }
         List<RebalanceMove> more =
                 RebalancePlan.of(state, plan.pack(), () -> false).moves();
         require(more.isEmpty(), "a second rebalance moves something", more);

@@ -33,12 +33,11 @@ record MultiregionInvariants(String home, Map<String, SimulatedCluster> regions,
     public void committed(StateCommit commit) {
         for (RowEdit<JobKey, AcceptedRegionRollout> edit : commit.edits(AcceptedRegionRollout.TABLE)) {
             // At feature version 1, a change on its way to a region cannot store what would keep the counts.
-            // One that comes again after a restore was built from counts that are newer than the backup's.
             if (edit.after() != null
-                    && acceptedRollouts.add(edit.latest().id())
                     && commit.touches(JobTable.TABLE)
                     && commit.after().featureVersion() >= 2) {
-                checkCountsKept(commit, edit.key());
+                checkCountsKept(
+                        commit, edit.key(), !acceptedRollouts.add(edit.latest().id()));
             }
         }
         for (RowEdit<String, Deployment> edit : commit.edits(DeploymentTable.TABLE)) {
@@ -69,7 +68,8 @@ record MultiregionInvariants(String home, Map<String, SimulatedCluster> regions,
                                         .isPresent());
     }
 
-    private static void checkCountsKept(StateCommit commit, JobKey key) {
+    /** A change that comes again after a restore was built from counts that are newer than a scale in the backup. */
+    private static void checkCountsKept(StateCommit commit, JobKey key, boolean again) {
         Job before = commit.before().jobs().find(key).filter(job -> !job.stop()).orElse(null);
         Job after = commit.after().jobs().find(key).orElse(null);
         if (before == null || after == null) {
@@ -81,7 +81,9 @@ record MultiregionInvariants(String home, Map<String, SimulatedCluster> regions,
                             ? group.scaling() == null || old.count() > 0
                             : old.scaling() != null
                                     && group.scaling() != null
-                                    && justScaled(commit.before(), before, old))
+                                    && justScaled(commit.before(), before, old)
+                                    && !(again
+                                            && commit.index() - before.jobModifyIndex() > SimulatedCluster.RESTORE_GAP))
                     .ifPresent(old -> require(
                             old.count() == group.count(),
                             "a multi-region submission overwrote a scale",

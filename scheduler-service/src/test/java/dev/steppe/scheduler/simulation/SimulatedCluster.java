@@ -59,6 +59,9 @@ public final class SimulatedCluster {
     /** After so long, a silent node has been noticed. */
     public static final Duration SILENCE = Duration.ofSeconds(22);
 
+    /** By how much a restore raises the index. */
+    static final long RESTORE_GAP = 1_000_000;
+
     private static final HeartbeatSettings HEARTBEATS =
             new HeartbeatSettings(Duration.ofSeconds(5), Duration.ofSeconds(15), Duration.ofSeconds(30));
     private static final int MOST_ROUNDS = 500;
@@ -204,7 +207,7 @@ public final class SimulatedCluster {
 
     /** Begins a new incarnation. Each agent finds out at its next heartbeat. */
     public void restore(Backup backup) {
-        long index = Math.max(state().index(), backup.state().index()) + 1_000_000;
+        long index = Math.max(state().index(), backup.state().index()) + RESTORE_GAP;
 
         ClusterState restored = backup.state().index() == 0
                 ? ClusterState.NEW

@@ -13,6 +13,7 @@ import dev.steppe.scheduler.fleet.rebalance.CancelRebalanceCommand;
 import dev.steppe.scheduler.fleet.rebalance.RebalancePlan;
 import dev.steppe.scheduler.fleet.rebalance.StartRebalanceCommand;
 import dev.steppe.scheduler.store.schema.rebalance.Rebalance;
+import dev.steppe.scheduler.store.schema.rebalance.RebalanceMove;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -72,13 +73,21 @@ final class SimulatedMoves {
         }
         // Work that waits, as a system job does for a full node, takes the room that a move frees.
         boolean alone = cluster.state().evaluations().blocked().isEmpty();
-        RebalancePlan plan = rebalance(cluster, pack);
-        if (!plan.moves().isEmpty()) {
-            new HealingPhase(regions).awaitRest();
-            new SteadyStateInvariants(cluster).check();
-        }
-        if (alone) {
-            MoveInvariants.checkOutcome(cluster.state(), plan);
+        for (int run = 1; ; run++) {
+            RebalancePlan plan = rebalance(cluster, pack);
+            if (!plan.moves().isEmpty()) {
+                new HealingPhase(regions).awaitRest();
+                new SteadyStateInvariants(cluster).check();
+            }
+            if (alone) {
+                MoveInvariants.checkOutcome(cluster.state(), plan);
+            }
+            boolean allMoved = cluster.state().rows(RebalanceMove.TABLE).all().stream()
+                    .allMatch(it -> it.status() == RebalanceMove.MoveStatus.DONE);
+            if (!alone || !plan.truncated() || plan.moves().isEmpty() || !allMoved) {
+                return;
+            }
+            CommitInvariants.require(run < 4, "a rebalance never converges", plan);
         }
     }
 

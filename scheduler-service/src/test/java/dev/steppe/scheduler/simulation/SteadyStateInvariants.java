@@ -5,6 +5,7 @@ import static dev.steppe.scheduler.simulation.CommitInvariants.require;
 import dev.steppe.model.allocation.ClientStatus;
 import dev.steppe.model.allocation.DesiredStatus;
 import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.deployment.GroupRollout;
 import dev.steppe.model.evaluation.Evaluation;
 import dev.steppe.model.evaluation.Trigger;
 import dev.steppe.model.job.Job;
@@ -26,6 +27,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -89,7 +91,7 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
                             && (cluster.stoppedReleases().holdsBack(job)
                                     || state.deployments()
                                             .latestOf(job.key())
-                                            .filter(Deployment::active)
+                                            .filter(deployment -> isOnTrial(deployment, it.group()))
                                             .isPresent()));
             if (!reportToCome
                     && state.evaluations().openOf(job.key()).stream()
@@ -105,6 +107,13 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
             }
         }
         cluster.oneCopy().checkAtRest(atRest::contains);
+    }
+
+    private static boolean isOnTrial(Deployment deployment, String group) {
+        GroupRollout rollout = deployment.taskGroups().get(group);
+        return deployment.active()
+                && (deployment.status() != Deployment.Status.RUNNING
+                        || (rollout != null && rollout.desiredCanaries() > 0 && !rollout.promoted()));
     }
 
     private SchedulingResult evaluateInVain(Job job) {
@@ -200,7 +209,14 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
     private boolean mayLackFallback(StoredJob job, TaskGroup group, Node node, List<Allocation> members) {
         Stream<Long> serving = Stream.concat(
                 members.stream().filter(it -> it.desired() == DesiredStatus.RUN).map(Allocation::release),
-                job.history().stream().filter(JobVersion::stable).map(JobVersion::release));
+                job.history().stream()
+                        .filter(JobVersion::stable)
+                        .map(JobVersion::release)
+                        .filter(release -> state.releases()
+                                .spec(job.key(), release)
+                                .group(group.name())
+                                .isPresent())
+                        .limit(1));
         return cluster.stoppedReleases().holdsBack(job)
                 && Stream.concat(
                                 serving,
@@ -217,18 +233,18 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
         // though that may since have been adopted or rescheduled, and so be a stray no more.
         // Nor does it replace what an earlier rollout had to leave on a silent node, for replace = false. A scale ends
         // neither.
-        boolean failed = state.deployments()
+        Optional<Deployment> failed = state.deployments()
                 .latestOf(job.key())
                 .filter(it -> it.status() == Deployment.Status.FAILED
                         && job.history().stream()
                                 .filter(version -> version.number() > it.jobVersion())
-                                .allMatch(version -> version.cause() == JobVersion.Cause.SCALING))
-                .isPresent();
+                                .allMatch(version -> version.cause() == JobVersion.Cause.SCALING));
         Predicate<Allocation> rightRelease = it -> it.release() == job.current().release()
                 || heldBack
-                || (failed
-                        && (cluster.incarnation() > 0
-                                || !state.releases().groupOf(it).replacesDisconnected()));
+                || (failed.isPresent()
+                        && (cluster.stoppedReleases().wasFoundOnANode(it)
+                                || (it.createIndex() < failed.get().createIndex()
+                                        && !state.releases().groupOf(it).replacesDisconnected())));
         boolean over = slot.stream()
                 .filter(rightRelease)
                 .anyMatch(it -> gaveUp(it) || (job.type().runsToCompletion() && CommitInvariants.finished(it)));

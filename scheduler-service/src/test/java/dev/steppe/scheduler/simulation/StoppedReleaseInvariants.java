@@ -19,7 +19,9 @@ import dev.steppe.scheduler.store.state.RowEdit;
 import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.store.writer.CommitListener;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class StoppedReleaseInvariants implements CommitListener {
     private final Map<JobSequenceKey, Stop> stopped;
+    private final Set<JobSequenceKey> foundOnNodes;
 
     /**
      * @param begun false if its turn never came, so that none of it may run
@@ -37,20 +40,26 @@ final class StoppedReleaseInvariants implements CommitListener {
     private record Stop(boolean begun, Predicate<String> counted) {}
 
     StoppedReleaseInvariants() {
-        this(Map.of());
+        this(Map.of(), Set.of());
     }
 
-    private StoppedReleaseInvariants(Map<JobSequenceKey, Stop> stopped) {
+    private StoppedReleaseInvariants(Map<JobSequenceKey, Stop> stopped, Set<JobSequenceKey> foundOnNodes) {
         this.stopped = new HashMap<>(stopped);
+        this.foundOnNodes = new HashSet<>(foundOnNodes);
     }
 
     /** A restore goes back to what was known when the backup was taken. */
     StoppedReleaseInvariants copy() {
-        return new StoppedReleaseInvariants(stopped);
+        return new StoppedReleaseInvariants(stopped, foundOnNodes);
     }
 
     boolean holdsBack(StoredJob job) {
         return stopped.containsKey(current(job));
+    }
+
+    /** Whether a node turned out to run the allocation's release after a restore. */
+    boolean wasFoundOnANode(Allocation it) {
+        return foundOnNodes.contains(new JobSequenceKey(it.job(), it.release()));
     }
 
     boolean countApplies(StoredJob job, String group) {
@@ -85,8 +94,11 @@ final class StoppedReleaseInvariants implements CommitListener {
         commit.edits(AllocationTable.TABLE).stream()
                 .map(RowEdit::latest)
                 .filter(Allocation::stray)
-                .forEach(it -> stopped.computeIfPresent(
-                        new JobSequenceKey(it.job(), it.release()), (_, stop) -> new Stop(true, stop.counted())));
+                .map(it -> new JobSequenceKey(it.job(), it.release()))
+                .forEach(release -> {
+                    foundOnNodes.add(release);
+                    stopped.computeIfPresent(release, (_, stop) -> new Stop(true, stop.counted()));
+                });
         for (RowEdit<?, ScalingEventTable.ScalingEventRow> edit : commit.edits(ScalingEventTable.TABLE)) {
             if (edit.before() == null && edit.latest().event().count() != null) {
                 noteScale(

@@ -107,7 +107,19 @@ record GarbageCollectionRules(StateTableReadAccess state, RetentionSettings rete
                                 .filter(deployment::equals)
                                 .isEmpty())
                 && state.allocations().ofJob(job).stream()
-                        .noneMatch(it -> it.deploymentId().equals(deployment.id()));
+                        .noneMatch(it -> it.deploymentId().equals(deployment.id()))
+                && !isVerdictOnWhatStillRuns(deployment);
+    }
+
+    /** Without it, the release that it failed could be chosen as the one to fall back on. */
+    private boolean isVerdictOnWhatStillRuns(Deployment deployment) {
+        return deployment.status() == Deployment.Status.FAILED
+                && state.jobs().stored(deployment.jobKey()).stream()
+                        .filter(job -> job.createIndex() == deployment.jobCreateIndex())
+                        .flatMap(job -> job.version(deployment.jobVersion()).stream())
+                        .anyMatch(version -> state.allocations().ofJob(deployment.jobKey()).stream()
+                                .anyMatch(
+                                        it -> it.release() == version.release() && it.desired() == DesiredStatus.RUN));
     }
 
     boolean isGarbage(Node node) {

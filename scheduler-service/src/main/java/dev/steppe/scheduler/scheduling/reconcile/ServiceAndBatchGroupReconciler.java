@@ -17,6 +17,7 @@ import dev.steppe.scheduler.scheduling.reconcile.rules.GroupDeploymentAllowance;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
 import dev.steppe.scheduler.store.schema.job.JobVersion;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
+import dev.steppe.scheduler.store.state.JobVersionWriter;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -185,7 +186,14 @@ final class ServiceAndBatchGroupReconciler implements GroupReconciler {
 
     private PlacementRequest fallbackRequest() {
         FallbackJobSpecFinder finder = new FallbackJobSpecFinder(context.state(), job, group.name());
-        return context.request(finder, finder.release());
+        // If only a scale has failed, the release is as good as it was, whatever older one a silent node still runs.
+        boolean onlyAScaleFailed = job.current().stable()
+                && context.result()
+                        .deployment()
+                        .filter(it -> it.jobVersion()
+                                > JobVersionWriter.lastSubmission(job).number())
+                        .isPresent();
+        return context.request(finder, onlyAScaleFailed ? context.release() : finder.release());
     }
 
     /** A rollout starts at the lowest indexes and a scale stops the highest, which could leave only what is broken. */

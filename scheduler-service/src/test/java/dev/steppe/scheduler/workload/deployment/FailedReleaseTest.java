@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.job.Disconnect;
 import dev.steppe.model.job.HealthCheck;
 import dev.steppe.model.job.Job;
 import dev.steppe.scheduler.fleet.drain.DrainNodeCommand;
@@ -278,6 +279,43 @@ class FailedReleaseTest extends SimulatedScenario {
         assertThat(deployment())
                 .extracting(Deployment::jobVersion, Deployment::status)
                 .containsExactly(2L, SUCCESSFUL);
+    }
+
+    @Test
+    void aFailedScaleDoesNotBringBackTheOldReleaseThatASilentNodeStillRuns() {
+        Disconnect notReplaced = new Disconnect(Duration.ofDays(1), null, false, Disconnect.Reconcile.BEST_SCORE);
+        establish(old.group(group -> group.withDisconnect(notReplaced)));
+        cutOff(live().getFirst().nodeId());
+        submit(next);
+        Deployment rollout = deployment();
+        cluster.run(tx -> {
+            JobVersionWriter.markStable(tx, SHOP, 1, true);
+            return tx.put(rollout.withStatus(Deployment.Status.CANCELLED));
+        });
+        cluster.run(scaleTo(4));
+        failDeployment();
+        Allocation leaving =
+                live().stream().filter(it -> it.index() == 3).findFirst().orElseThrow();
+
+        crash(leaving);
+        cluster.pass(A_WHILE);
+
+        assertThat(running()).contains("3:new");
+    }
+
+    @Test
+    void aFailedDeploymentIsKeptWhileItsReleaseRuns() {
+        cluster.run(RegisterJobCommand.of(old.job()));
+        failDeployment();
+        String failed = deployment().id();
+        // As when each has been rescheduled since.
+        live().forEach(it -> cluster.run(tx -> tx.put(it.withDeploymentId(""))));
+        cluster.run(RegisterJobCommand.of(next.job()));
+        failDeployment();
+
+        cluster.collectGarbage();
+
+        assertThat(cluster.state().deployments().find(failed)).isPresent();
     }
 
     @Test
