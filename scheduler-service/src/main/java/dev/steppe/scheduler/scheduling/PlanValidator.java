@@ -100,6 +100,8 @@ final class PlanValidator {
     void amend(AllocationChange change) {
         Allocation row = current(change.allocationId());
         if (row == null) {
+            // It has ended and been collected. A plan that meant to keep it has left its slot empty.
+            complete &= change.kind().stops();
             return;
         }
         if (change.kind() == AllocationChange.ChangeKind.TRIM && withinCount(row)) {

@@ -66,6 +66,17 @@ class PlanApplierTest {
     }
 
     @Test
+    void aPlanIsIncompleteIfWhatItWouldUpdateInPlaceHasEndedAndBeenCollected() {
+        apply(planFor(two));
+        Plan update = planFor(two.job(job -> job.withPriority(60)));
+        assertThat(update.amendments()).hasSize(2);
+        Allocation gone = live().getFirst();
+        writer.change(tx -> tx.delete(gone));
+
+        assertThat(apply(update).complete()).isFalse();
+    }
+
+    @Test
     void aNodeThatHasChangedOrGoneTakesNothing() {
         Plan plan = planFor(two);
         writer.change(tx -> {

@@ -22,7 +22,9 @@ import dev.steppe.scheduler.fleet.gc.RetentionSettings;
 import dev.steppe.scheduler.fleet.rebalance.RebalanceWatcher;
 import dev.steppe.scheduler.restore.RestoredStateFactory;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
+import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
 import dev.steppe.scheduler.store.state.ClusterState;
+import dev.steppe.scheduler.store.state.StateCommit;
 import dev.steppe.scheduler.store.watcher.LeaderWatcher;
 import dev.steppe.scheduler.store.writer.Command;
 import dev.steppe.scheduler.store.writer.CommitListener;
@@ -77,6 +79,7 @@ public final class SimulatedCluster {
     private final Supplier<Duration> exitTimes;
     private final List<LeaderWatcher> addedWatchers = new ArrayList<>();
     private final Map<String, SimulatedNodeAgent> agents = new TreeMap<>();
+    private final List<StateCommit> placements = new ArrayList<>();
     private List<SteppedWatcher> watchers = List.of();
     private CommitListener narrator = _ -> {};
     private CommitInvariants invariants = new CommitInvariants(ClusterState.NEW, false, this::ran);
@@ -120,6 +123,9 @@ public final class SimulatedCluster {
                 stoppedReleases.committed(commit);
                 invariants.committed(commit);
                 MoveInvariants.committed(commit);
+                if (commit.edits(AllocationTable.TABLE).stream().anyMatch(edit -> edit.before() == null)) {
+                    placements.add(commit);
+                }
             }
         });
         changeLeader();
@@ -313,6 +319,11 @@ public final class SimulatedCluster {
 
     SimulatedVolumes volumes() {
         return volumes;
+    }
+
+    /** The commits that added allocations. */
+    List<StateCommit> placements() {
+        return placements;
     }
 
     SingleCopyInvariants oneCopy() {

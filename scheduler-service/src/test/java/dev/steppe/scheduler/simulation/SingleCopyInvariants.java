@@ -40,7 +40,7 @@ final class SingleCopyInvariants implements CommitListener {
     /** Pairs of which one was placed while the other's node was silent, or to take over from it by a surge. */
     private final Set<Set<String>> standIns = new HashSet<>();
 
-    /** Allocations that were marked as lost, even if their rows have since been collected. */
+    /** Allocations that were marked as lost or whose node was purged, even if their rows have since been collected. */
     private final Set<String> lost = new HashSet<>();
     /** Allocations that were collected while the state lacked their job. Running that job again is a new start. */
     private final Set<String> collectedWithoutJob = new HashSet<>();
@@ -93,8 +93,10 @@ final class SingleCopyInvariants implements CommitListener {
             } else if (row == null
                     && commit.after().jobs().stored(edit.latest().job()).isEmpty()) {
                 collectedWithoutJob.add(edit.key());
-            } else if (row != null && row.status() == ClientStatus.LOST) {
-                lost.add(row.id());
+            } else if (row == null
+                    ? commit.after().nodes().find(edit.latest().nodeId()).isEmpty()
+                    : row.status() == ClientStatus.LOST) {
+                lost.add(edit.key());
             } else if (row != null && edit.before() != null && edit.before().waiting() && !row.waiting()) {
                 // Its predecessor's node may have been purged, which tells the scheduler that nothing runs there.
                 notePlacement(commit.after(), row);

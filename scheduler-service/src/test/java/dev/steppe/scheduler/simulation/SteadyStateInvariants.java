@@ -18,6 +18,7 @@ import dev.steppe.scheduler.scheduling.Plan;
 import dev.steppe.scheduler.scheduling.Scheduler;
 import dev.steppe.scheduler.scheduling.SchedulingResult;
 import dev.steppe.scheduler.store.schema.allocation.Allocation;
+import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
 import dev.steppe.scheduler.store.schema.job.JobVersion;
 import dev.steppe.scheduler.store.schema.job.StoredJob;
 import dev.steppe.scheduler.store.state.ClusterState;
@@ -76,7 +77,7 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
             for (Evaluation blocked : state.evaluations().blocked()) {
                 if (state.evaluations().openOf(blocked.jobKey()).size() == 1) {
                     Plan plan = Scheduler.schedule(state, blocked, now, 1).plan();
-                    require(plan.placements().isEmpty(), "blocked work has room", plan);
+                    require(plan.placements().isEmpty() || fitsByLuck(blocked), "blocked work has room", plan);
                 }
             }
         }
@@ -107,6 +108,23 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
             }
         }
         cluster.oneCopy().checkAtRest(atRest::contains);
+    }
+
+    /**
+     * An all_at_once job is placed one allocation after another, and that can fail where it would succeed with less room.
+     * Nothing wakes it for room that others have only taken.
+     */
+    private boolean fitsByLuck(Evaluation blocked) {
+        Predicate<ClusterState> fits = at ->
+                !Scheduler.schedule(at, blocked, now, 1).plan().placements().isEmpty();
+        return state.jobs().require(blocked.jobKey()).allAtOnce()
+                && cluster.placements().stream()
+                        .filter(commit -> commit.index() > blocked.snapshotIndex())
+                        .filter(commit -> commit.edits(AllocationTable.TABLE).stream()
+                                .noneMatch(edit -> edit.before() != null
+                                        && edit.before().live()
+                                        && !edit.latest().live()))
+                        .anyMatch(commit -> !fits.test(commit.before()) && fits.test(commit.after()));
     }
 
     private static boolean isOnTrial(Deployment deployment, String group) {

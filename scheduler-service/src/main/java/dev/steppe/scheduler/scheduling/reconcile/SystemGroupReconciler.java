@@ -228,8 +228,14 @@ final class SystemGroupReconciler implements GroupReconciler {
                 .filter(it -> ranHere == context.release() && covers(it));
     }
 
-    /** An older release that never proved itself gains no node in a pause, or once the current one has taken any. */
+    /**
+     * An older release that failed gains no node. Nor does one that never proved itself, in a pause or once the current
+     * one has taken any.
+     */
     private boolean mayStandIn(PlacementRequest older) {
+        if (new FallbackJobSpecFinder(context.state(), job, group.name()).hasFailed(older.release())) {
+            return false;
+        }
         return older.group().update() == null
                 || job.history().stream().anyMatch(it -> it.stable() && it.release() == older.release())
                 || (gate.stage() != GateStage.PAUSED && !hasTakenOver);

@@ -101,7 +101,7 @@ public record FallbackJobSpecFinder(StateTableReadAccess state, StoredJob job, S
      * Whether the release's last deployment failed, as far as the deployments that have not been garbage-collected
      * show.
      */
-    private boolean hasFailed(long release) {
+    public boolean hasFailed(long release) {
         return stableReleases().noneMatch(stable -> stable == release)
                 && state.deployments().ofJob(job.key()).stream()
                         .filter(it -> it.jobCreateIndex() == job.createIndex()
