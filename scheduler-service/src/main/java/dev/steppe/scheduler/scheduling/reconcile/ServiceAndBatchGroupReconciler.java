@@ -162,6 +162,12 @@ final class ServiceAndBatchGroupReconciler implements GroupReconciler {
     @Override
     public void reconcile(GroupDeploymentAllowance ofDeployment) {
         GroupDeploymentAllowance gate = ofDeployment.afterScales(job.current(), group.name());
+        UpdateStrategy strategy = group.update();
+        if (gate.stage() == GroupDeploymentAllowance.GateStage.FAILED
+                && (strategy == null || strategy.maxParallel() <= 0)
+                && isDeploymentOfAScale()) {
+            gate = GroupDeploymentAllowance.OPEN; // No deployment covers this group, so its update may still lack room.
+        }
         fallback = gate.stage() == GroupDeploymentAllowance.GateStage.FAILED ? fallbackRequest() : null;
         boolean shrunk = shrankSinceFailure();
         for (int index = 0; index < slots.size(); index++) {
@@ -186,14 +192,17 @@ final class ServiceAndBatchGroupReconciler implements GroupReconciler {
 
     private PlacementRequest fallbackRequest() {
         FallbackJobSpecFinder finder = new FallbackJobSpecFinder(context.state(), job, group.name());
-        // If only a scale has failed, the release is as good as it was, whatever older one a silent node still runs.
-        boolean onlyAScaleFailed = job.current().stable()
+        return context.request(finder, isDeploymentOfAScale() ? context.release() : finder.release());
+    }
+
+    /** If that fails, the stable release is as good as it was, whatever older one is still about. */
+    private boolean isDeploymentOfAScale() {
+        return job.current().stable()
                 && context.result()
                         .deployment()
                         .filter(it -> it.jobVersion()
                                 > JobVersionWriter.lastSubmission(job).number())
                         .isPresent();
-        return context.request(finder, onlyAScaleFailed ? context.release() : finder.release());
     }
 
     /** A rollout starts at the lowest indexes and a scale stops the highest, which could leave only what is broken. */

@@ -8,9 +8,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.steppe.model.deployment.Deployment;
+import dev.steppe.model.job.Constraint;
 import dev.steppe.model.job.Disconnect;
 import dev.steppe.model.job.HealthCheck;
 import dev.steppe.model.job.Job;
+import dev.steppe.model.job.TaskGroup;
 import dev.steppe.scheduler.fleet.drain.DrainNodeCommand;
 import dev.steppe.scheduler.simulation.SimulatedScenario;
 import dev.steppe.scheduler.simulation.TestJobSpec;
@@ -301,6 +303,30 @@ class FailedReleaseTest extends SimulatedScenario {
         cluster.pass(A_WHILE);
 
         assertThat(running()).contains("3:new");
+    }
+
+    @Test
+    void aFailedScaleOfOneGroupDoesNotHoldBackAnUpdateOfAnotherThatWaitsForANode() {
+        TestJobSpec side = TestJobSpec.service("shop", 1)
+                .group(group -> group.withName("side").withUpdate(null));
+        establish(old.job(job -> job.withTaskGroups(
+                List.of(job.taskGroups().getFirst(), side.job().taskGroups().getFirst()))));
+        TaskGroup moved = side.labelled("new")
+                .job()
+                .taskGroups()
+                .getFirst()
+                .withConstraints(List.of(new Constraint("${meta.rack}", "=", "r9")));
+        establish(next.job(job -> job.withTaskGroups(List.of(job.taskGroups().getFirst(), moved))));
+        cluster.run(scaleTo(4));
+        failDeployment();
+
+        cluster.join("spare", "r9");
+        cluster.pass(A_WHILE);
+
+        assertThat(live())
+                .filteredOn(it -> it.group().equals("side"))
+                .extracting(Allocation::nodeId)
+                .containsExactly("spare");
     }
 
     @Test
