@@ -105,11 +105,11 @@ class BesideConsul(ConsulTest):
         self.register(job("late", group(self.reader('{{ keyOrDefault "ID/late" "none" }}'))))
         late = self.reach("pending", job_id="late")[0]["ID"]
         until(lambda: "Consul at" in json.dumps(self.get(f"/v1/allocation/{late}")), "an event that names Consul")
-        self.peer.start_consul("node-1")
+        self.assertEqual(self.read(reader, "main/local/out"), "one a")
+        self.peer.start_consul("node-1")  # with no keys, which the reader's two watches may learn one after the other
 
         self.assertIn(port, until(lambda: len(found := self.passing()) == 2 and found, "both instances", 60))
         self.rendered(late, "none")
-        self.assertEqual(self.read(reader, "main/local/out"), "one a")
         self.consul.put(f"{self.kv}/a", b"two")
         self.rendered(reader, "two a")
         self.assertEqual(self.task_state(reader)["Restarts"], 0)
