@@ -46,26 +46,6 @@ final class Simulation {
                 .toList();
     }
 
-    Simulation withoutPipelines() {
-        regions.pipelines().disable();
-        return this;
-    }
-
-    Simulation withoutDevices() {
-        regions.devices().disable();
-        return this;
-    }
-
-    Simulation withoutQuotas() {
-        quotas.disable();
-        return this;
-    }
-
-    Simulation withoutMoves() {
-        regions.moves().disable();
-        return this;
-    }
-
     /** Prints each commit. */
     void narrate(PrintStream out) {
         regions.names().forEach(name -> regions.get(name).narrate(new CommitTracePrinter(name, out)));

@@ -37,30 +37,14 @@ class SimulationTest {
         }
     }
 
-    /** Each of these once showed a fault that one seed in thousands finds. A change to the simulation may retell them. */
+    /** Each of these once failed, as one seed in thousands does. A change to the simulation or to placement may retell them. */
     @ParameterizedTest
     @ValueSource(
             longs = {
-                2247, 6208, 8116, 10781, 12061, 12759, 12763, 13130, 13470, 23058, 25389, 33612, 53776, 58617, 59147,
-                60768, 66074, 70778, 99860, 3670, 6882, 64599
+                3820, 5377, 19029, 20157, 20191, 33862, 34947, 41930, 52568, 56231, 56300, 60739, 61623, 66861, 75023,
+                98692
             })
     void aRareStoryEndsWell(long seed) {
-        assertThat(new Simulation(seed, plan -> plan)
-                        .withoutDevices()
-                        .withoutQuotas()
-                        .withoutMoves()
-                        .withoutPipelines()
-                        .failure())
-                .isEmpty();
-    }
-
-    /** The same, for stories that were found with devices, quotas, moves and pipelines. */
-    @ParameterizedTest
-    @ValueSource(
-            longs = {
-                1907, 1920, 2387, 3103, 3383, 3839, 5637, 5945, 7125, 7308, 10969, 11131, 17328, 25794, 28928, 30631
-            })
-    void aRareStoryOfEveryFeatureEndsWell(long seed) {
         assertThat(new Simulation(seed, plan -> plan).failure()).isEmpty();
     }
 

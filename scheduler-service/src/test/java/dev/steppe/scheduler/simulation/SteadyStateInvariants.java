@@ -178,7 +178,17 @@ record SteadyStateInvariants(SimulatedCluster cluster, ClusterState state, Insta
                 .isPresent();
         require(runs && it.status() == ClientStatus.RUNNING, "an allocation is not running", it);
         TaskGroup group = state.releases().groupOf(it);
-        require(CommitInvariants.suits(group, state.nodes().require(it.nodeId())), "a hard rule is broken", it);
+        Node node = state.nodes().require(it.nodeId());
+        // A system job's update may wait for room on this very node. A rule that it drops then moves nothing.
+        boolean dropped = job.type().runsOnEveryNode()
+                && state.evaluations().blocked().stream()
+                        .anyMatch(blocked -> blocked.jobKey().equals(job.key()))
+                && state.jobs()
+                        .current(job)
+                        .group(it.group())
+                        .filter(next -> CommitInvariants.suits(next, node))
+                        .isPresent();
+        require(CommitInvariants.suits(group, node) || dropped, "a hard rule is broken", it);
     }
 
     private void checkJob(StoredJob stored) {
