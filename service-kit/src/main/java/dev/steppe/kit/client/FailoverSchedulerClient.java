@@ -164,7 +164,8 @@ public final class FailoverSchedulerClient implements GaugeSource, AutoCloseable
                 scheduler.doFilter(HttpProxyRelay.inProcess(request, call), response);
                 return;
             } catch (Refusal refusal) {
-                if (refusal.kind() != Refusal.Kind.UNAVAILABLE) {
+                if (refusal.kind() != Refusal.Kind.UNAVAILABLE
+                        || Thread.currentThread().isInterrupted()) {
                     throw refusal;
                 }
             } finally {

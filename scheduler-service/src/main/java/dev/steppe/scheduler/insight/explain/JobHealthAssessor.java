@@ -29,6 +29,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Assesses a whole job's health and gathers its problems. Allocations that fail in the same way are reported once. */
@@ -39,8 +40,8 @@ final class JobHealthAssessor {
     private final StoredJob stored;
     private final Job job;
     private final AllocationProblemFinder problemFinder;
-
     private final List<Allocation> members;
+    private final Map<String, List<Allocation>> membersByGroup;
 
     record HealthReport(Health health, List<JobProblem> problems) {}
 
@@ -49,11 +50,11 @@ final class JobHealthAssessor {
         this.stored = stored;
         this.job = state.jobs().current(stored);
         this.problemFinder = problemFinder;
-
         this.members = state.allocations().ofJob(stored.key()).stream()
                 .filter(stored::owns)
                 .sorted(Comparator.comparing(Allocation::group).thenComparingInt(Allocation::index))
                 .toList();
+        this.membersByGroup = members.stream().collect(Collectors.groupingBy(Allocation::group));
     }
 
     HealthReport assess(
@@ -104,7 +105,7 @@ final class JobHealthAssessor {
     }
 
     List<Allocation> membersOf(String group) {
-        return members.stream().filter(it -> it.group().equals(group)).toList();
+        return membersByGroup.getOrDefault(group, List.of());
     }
 
     JobHealth.GroupHealth count(List<Allocation> ofGroup, int waiting) {
@@ -116,9 +117,10 @@ final class JobHealthAssessor {
             if (job.type().runsToCompletion() && isOfCurrentRelease(it) && AllocationStatusPredicates.succeeded(it)) {
                 complete++;
             } else if (!job.stop() && affectsHealth(it)) {
-                if (isFailing(it)) {
+                List<JobProblem> problems = problemFinder.of(it);
+                if (isFailing(it, problems)) {
                     failing++;
-                } else if (problemFinder.isUp(it) && problemFinder.of(it).isEmpty()) {
+                } else if (problemFinder.isUp(it) && problems.isEmpty()) {
                     up++;
                 } else {
                     starting++;
@@ -129,14 +131,13 @@ final class JobHealthAssessor {
     }
 
     /** A program that is still coming up fails its checks too, so they count only once its deployment has judged it. */
-    private boolean isFailing(Allocation allocation) {
+    private boolean isFailing(Allocation allocation, List<JobProblem> problems) {
         boolean onTrial = allocation.health().isEmpty()
                 && state.deployments()
                         .find(allocation.deploymentId())
                         .filter(Deployment::active)
                         .isPresent();
-        return problemFinder.of(allocation).stream()
-                .anyMatch(it -> !onTrial || it.kind() != ProblemKind.FAILING_CHECKS);
+        return problems.stream().anyMatch(it -> !onTrial || it.kind() != ProblemKind.FAILING_CHECKS);
     }
 
     /** A periodic job's next run makes up for a failed one. Each dispatch is work of its own, until it is collected. */
@@ -187,8 +188,8 @@ final class JobHealthAssessor {
 
     private long finished(String group) {
         return job.type().runsToCompletion()
-                ? members.stream()
-                        .filter(it -> it.group().equals(group) && AllocationStatusPredicates.succeeded(it))
+                ? membersOf(group).stream()
+                        .filter(AllocationStatusPredicates::succeeded)
                         .count()
                 : 0;
     }
@@ -266,8 +267,8 @@ final class JobHealthAssessor {
     }
 
     private Optional<JobProblem> haltedRestart(String group) {
-        return members.stream()
-                .filter(it -> it.live() && it.group().equals(group))
+        return membersOf(group).stream()
+                .filter(Allocation::live)
                 .findFirst()
                 .flatMap(member -> new GroupRestartTurns(state, member, problemFinder.now()).halt())
                 .map(turn -> JobProblem.of(
