@@ -309,7 +309,7 @@ public final class SimulatedCluster {
         watcher.step(mostCommits, now(), writer);
     }
 
-    void listen(CommitListener listener) {
+    public void listen(CommitListener listener) {
         writer.listen(listener);
     }
 

@@ -1,5 +1,7 @@
 package dev.steppe.scheduler.insight.event;
 
+import dev.steppe.scheduler.store.schema.allocation.AllocationTable;
+import dev.steppe.scheduler.store.state.ClusterState;
 import dev.steppe.scheduler.store.state.StateCommit;
 import java.util.EnumMap;
 import java.util.List;
@@ -15,7 +17,22 @@ final class ClusterEventsOfCommit {
     record SharedEvent(ClusterEvent event, EventJsonCache.CacheSlot encoding) {}
 
     ClusterEventsOfCommit(StateCommit commit) {
-        this.commit = commit;
+        this.commit =
+                new StateCommit(forEvents(commit.before()), forEvents(commit.after()), commit.time(), commit.edits());
+    }
+
+    /**
+     * Each retained state would keep its own version of the allocations' indexes and of the node index alive. An event
+     * reads them only to say what a job waits for.
+     */
+    private static ClusterState forEvents(ClusterState state) {
+        if (!state.jobs().waitingOrWithQueue().isEmpty()) {
+            return state;
+        }
+        long tableIndex = state.rows(AllocationTable.TABLE).index();
+        return state.with(
+                AllocationTable.TABLE,
+                ClusterState.EMPTY.rows(AllocationTable.TABLE).at(tableIndex));
     }
 
     long index() {

@@ -6,7 +6,6 @@ import dev.steppe.scheduler.store.writer.CommitListener;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.pcollections.TreePMap;
 import org.springframework.stereotype.Component;
 
@@ -31,7 +30,7 @@ final class EventStreamCommitBuffer implements CommitListener {
     @Override
     public synchronized void committed(StateCommit commit) {
         newest = commit.index();
-        if (Stream.of(EventTopic.values()).noneMatch(topic -> topic.mayHaveEventsIn(commit))) {
+        if (!EventTopic.anyMayHaveEventsIn(commit)) {
             return;
         }
         TreePMap<Long, ClusterEventsOfCommit> commits =

@@ -37,6 +37,8 @@ enum EventTopic {
     ACL_POLICY("ACLPolicy"),
     ACL_ROLE("ACLRole");
 
+    private static final List<EventTopic> ALL = List.of(values());
+
     private final String wireName;
 
     EventTopic(String wireName) {
@@ -45,6 +47,15 @@ enum EventTopic {
 
     String wireName() {
         return wireName;
+    }
+
+    static boolean anyMayHaveEventsIn(StateCommit commit) {
+        for (EventTopic topic : ALL) {
+            if (topic.mayHaveEventsIn(commit)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     boolean mayHaveEventsIn(StateCommit commit) {
