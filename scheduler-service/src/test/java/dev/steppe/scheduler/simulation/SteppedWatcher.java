@@ -32,7 +32,7 @@ final class SteppedWatcher {
         for (int seen = 0; seen < most && !unseen.isEmpty(); seen++) {
             StateCommit commit = unseen.remove();
             state = commit.after();
-            work |= watcher.observe(commit);
+            work |= watcher.wants(commit) && watcher.observe(commit);
         }
         if (work) {
             due = watcher.act(state, now, commands);

@@ -70,6 +70,14 @@ public final class BlockedEvaluationWatcher implements LeaderWatcher {
     }
 
     @Override
+    public boolean wants(StateCommit commit) {
+        return !commit.after().evaluations().blocked().isEmpty()
+                || NodeCapacityGainTracker.mayGainIn(commit)
+                || commit.edits(EvaluationTable.TABLE).stream()
+                        .anyMatch(edit -> edit.latest().triggeredBy() == Trigger.QUEUED_ALLOCS);
+    }
+
+    @Override
     public boolean observe(StateCommit commit) {
         gains.observe(commit);
         boolean due = gains.latest() == commit.index()

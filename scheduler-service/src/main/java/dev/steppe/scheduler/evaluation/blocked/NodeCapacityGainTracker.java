@@ -46,9 +46,17 @@ final class NodeCapacityGainTracker {
         return latest;
     }
 
+    /** False if {@link #observe} would note nothing. */
+    static boolean mayGainIn(StateCommit commit) {
+        return commit.touches(NodeTable.TABLE)
+                || commit.touches(QuotaUsage.TABLE)
+                || gainsEverywhere(commit)
+                || commit.edits(AllocationTable.TABLE).stream().anyMatch(NodeCapacityGainTracker::mayFreeCapacity);
+    }
+
     void observe(StateCommit commit) {
         long index = commit.index();
-        if (commit.touches(SchedulerConfigTable.TABLE) || changesQuotas(commit) || mayFreeVolume(commit)) {
+        if (gainsEverywhere(commit)) {
             byNode.clear();
             byQuota.clear();
             allNodesGainedAt = index;
@@ -87,6 +95,10 @@ final class NodeCapacityGainTracker {
                         .filter(node -> node.schedulable() && !byNode.containsKey(node.id()))
                         .map(node -> new FreedCapacityIndex.Gain(node, allNodesGainedAt));
         return Stream.concat(individualGains, clusterWideGains).toList();
+    }
+
+    private static boolean gainsEverywhere(StateCommit commit) {
+        return commit.touches(SchedulerConfigTable.TABLE) || changesQuotas(commit) || mayFreeVolume(commit);
     }
 
     /** A pool's settings decide whether {@code memory_max} is granted, and so charged. */

@@ -16,7 +16,7 @@ public final class FreedCapacityIndex {
 
     private final StateTableReadAccess state;
     private final List<Gain> gains;
-    private final Map<Integer, List<FreeCapacity>> byMaxVictimPriority = new HashMap<>();
+    private final Map<Integer, Offers> byMaxVictimPriority = new HashMap<>();
     private final Map<SizeKey, List<FreeCapacity>> bySize = new HashMap<>();
 
     /** A schedulable node, and the index at which it last gained capacity. */
@@ -24,6 +24,9 @@ public final class FreedCapacityIndex {
 
     /** @param usage what stays on the node once everything that may be preempted is gone */
     record FreeCapacity(Node node, long gainedAt, NodeResourceUsage usage, Amount free) {}
+
+    /** @param most the most of each resource that any of them has free */
+    private record Offers(List<FreeCapacity> all, Amount most) {}
 
     private record SizeKey(int maxVictimPriority, Amount least) {}
 
@@ -39,20 +42,41 @@ public final class FreedCapacityIndex {
 
     /** What each node could offer the job, with preemption if that is allowed. The latest gain comes first. */
     List<FreeCapacity> allFor(Job job) {
-        return byMaxVictimPriority.computeIfAbsent(
-                maxVictimPriority(job),
-                priority -> gains.stream().map(gain -> measure(gain, priority)).toList());
+        return offersUpTo(maxVictimPriority(job)).all();
     }
 
     /** The entries of {@link #allFor} that have at least {@code least} free. */
     List<FreeCapacity> withRoomFor(Job job, Amount least) {
+        int priority = maxVictimPriority(job);
+        Offers offers = offersUpTo(priority);
+        if (!fits(least, offers.most())) {
+            return List.of();
+        }
         return bySize.computeIfAbsent(
-                new SizeKey(maxVictimPriority(job), least),
-                _ -> allFor(job).stream()
-                        .filter(each -> least.cpu() <= each.free().cpu()
-                                && least.memoryMb() <= each.free().memoryMb()
-                                && least.diskMb() <= each.free().diskMb())
+                new SizeKey(priority, least),
+                _ -> offers.all().stream()
+                        .filter(each -> fits(least, each.free()))
                         .toList());
+    }
+
+    private Offers offersUpTo(int maxVictimPriority) {
+        return byMaxVictimPriority.computeIfAbsent(maxVictimPriority, priority -> {
+            List<FreeCapacity> all =
+                    gains.stream().map(gain -> measure(gain, priority)).toList();
+            return new Offers(
+                    all, all.stream().map(FreeCapacity::free).reduce(Amount.ZERO, FreedCapacityIndex::mostOfEach));
+        });
+    }
+
+    private static Amount mostOfEach(Amount one, Amount other) {
+        return new Amount(
+                Math.max(one.cpu(), other.cpu()),
+                Math.max(one.memoryMb(), other.memoryMb()),
+                Math.max(one.diskMb(), other.diskMb()));
+    }
+
+    private static boolean fits(Amount least, Amount free) {
+        return least.cpu() <= free.cpu() && least.memoryMb() <= free.memoryMb() && least.diskMb() <= free.diskMb();
     }
 
     private int maxVictimPriority(Job job) {

@@ -51,6 +51,12 @@ public final class DeploymentWatcher implements LeaderWatcher {
     }
 
     @Override
+    public boolean wants(StateCommit commit) {
+        return commit.touches(DeploymentTable.TABLE)
+                || !commit.after().deployments().active().isEmpty();
+    }
+
+    @Override
     public boolean observe(StateCommit commit) {
         commit.edits(DeploymentTable.TABLE)
                 .forEach(edit -> changedJobs.add(edit.latest().jobKey()));
