@@ -17,10 +17,9 @@ import dev.steppe.scheduler.scheduling.place.occupancy.AllocationCountsPerNode;
 import dev.steppe.scheduler.scheduling.place.score.AffinityAndSpreadScorer;
 import dev.steppe.scheduler.scheduling.place.score.BinPackScorer;
 import dev.steppe.scheduler.scheduling.place.score.NodeScorer;
+import dev.steppe.scheduler.scheduling.place.score.ScoreInputs;
 import dev.steppe.scheduler.store.schema.allocation.NodeResourceUsage;
-import java.util.ArrayList;
 import java.util.Collections;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -52,10 +51,11 @@ record GroupRequirements(
                 context.quota() == null ? null : new QuotaFilter(context.quota(), group, resources));
     }
 
-    private static @Nullable NodeScorer deviceAffinity(PlacementContext context, @Nullable DeviceAllocator devices) {
+    private static @Nullable NodeScorer<Node> deviceAffinity(
+            PlacementContext context, @Nullable DeviceAllocator devices) {
         return devices == null || devices.affinityWeight() == 0
                 ? null
-                : new NodeScorer(
+                : new NodeScorer<>(
                         "devices",
                         devices.affinityWeight(),
                         node -> devices.affinity(
@@ -122,12 +122,12 @@ record GroupRequirements(
 
     /** Each scorer's score for a node, given the plan so far. */
     PlacementMetrics.NodeScore explain(Node node, boolean penalised) {
-        List<NodeScorer> scorers = new ArrayList<>(affinities.scorers());
-        scorers.add(new NodeScorer("binpack", 1, this::packing));
-        scorers.add(new NodeScorer("job-anti-affinity", 1, it -> -siblings.on(it) / (siblings.on(it) + 1.0)));
-        scorers.add(new NodeScorer("node-reschedule-penalty", 1, _ -> penalised ? -1 : 0));
         Map<String, Double> scores = new TreeMap<>();
-        scorers.forEach(scorer -> scores.put(scorer.name(), scorer.score(node)));
+        ScoreInputs inputs = affinities.inputsOf(node);
+        affinities.scorers().forEach(scorer -> scores.put(scorer.name(), scorer.score(inputs)));
+        scores.put("binpack", packing(node));
+        scores.put("job-anti-affinity", -siblings.on(node) / (siblings.on(node) + 1.0));
+        scores.put("node-reschedule-penalty", penalised ? -1.0 : 0.0);
         double mean = scores.values().stream()
                 .filter(it -> it != 0)
                 .mapToDouble(it -> it)

@@ -7,7 +7,7 @@ import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeFitChecker;
 import dev.steppe.scheduler.scheduling.place.feasibility.NodeResourceOffer;
 import dev.steppe.scheduler.scheduling.place.occupancy.ProposedClusterUsage;
-import dev.steppe.scheduler.scheduling.place.score.BinPackScorer;
+import dev.steppe.scheduler.scheduling.place.score.ScoreInputs;
 import dev.steppe.scheduler.scheduling.place.score.ScoredNode;
 import dev.steppe.scheduler.store.schema.node.NodeIndex;
 import dev.steppe.scheduler.store.schema.node.NodeUsageTree;
@@ -43,14 +43,34 @@ final class NodeRanking {
     private final boolean scattered;
     private final JobKey job;
     private final NodeRankingHeapKeys keys;
-    /** The current heap entry of each node that has been scored, by its ID; null for one that has no room. */
-    private final Map<String, @Nullable ScoredNode> latestScores = new HashMap<>();
+    /** The current heap entry of each node that has been scored, by its ID. */
+    private final Map<String, LatestScore> latestScores = new HashMap<>();
 
-    private final Map<String, BinPackScorer> packingByClass = new HashMap<>();
-    private final Map<List<?>, Queue<ScoredNode>> heaps = new LinkedHashMap<>();
+    private final Map<List<?>, Heap> heaps = new LinkedHashMap<>();
     private int revision;
 
     record Choice(Node node, Grant grant) {}
+
+    /** @param entry null for a node that has no room */
+    private record LatestScore(@Nullable ScoredNode entry, Heap heap) {}
+
+    private static final class Heap {
+        final Queue<ScoredNode> entries = new PriorityQueue<>();
+
+        /** Those of its best node, or null if that may have changed. */
+        @Nullable
+        ScoreInputs top;
+
+        void add(ScoredNode entry) {
+            top = null;
+            entries.add(entry);
+        }
+
+        ScoredNode remove() {
+            top = null;
+            return entries.remove();
+        }
+    }
 
     NodeRanking(GroupRequirements requirements, List<NodeUsageTree> nodesByClass, boolean scattered) {
         this.requirements = requirements;
@@ -76,11 +96,11 @@ final class NodeRanking {
         List<ScoredNode> setAside = new ArrayList<>();
         Choice choice = null;
         while (choice == null) {
-            Queue<ScoredNode> heap = bestHeap();
+            Heap heap = bestHeap();
             if (heap == null) {
                 break;
             }
-            Node node = heap.element().node();
+            Node node = heap.entries.element().node();
             if (excludedNodeIds.contains(node.id()) || requirements.volumeVeto(node, index) != null) {
                 setAside.add(heap.remove());
             } else if (requirements.offer(node, index) instanceof NodeResourceOffer.Granted(Grant grant)) {
@@ -89,7 +109,7 @@ final class NodeRanking {
                 heap.remove(); // a change to the node's usage adds it again
             }
         }
-        setAside.forEach(candidate -> heapOf(candidate.node()).add(candidate));
+        setAside.forEach(candidate -> setLatest(candidate.node(), candidate, heapOf(candidate.node())));
         return choice;
     }
 
@@ -116,11 +136,11 @@ final class NodeRanking {
         revision = proposedUsage.revision();
     }
 
-    private void addUnopened(@Nullable NodeUsageTree nodes, Queue<ScoredNode> heap) {
+    private void addUnopened(@Nullable NodeUsageTree nodes, Heap heap) {
         if (nodes == null) {
             return;
         }
-        packingLike(nodes.root()).bestIn(nodes).ifPresent(best -> {
+        requirements.packingLike(nodes.root().node()).bestIn(nodes).ifPresent(best -> {
             long start = ScoredNode.start(job, nodes.root().classKey());
             long tieBreak = ScoredNode.tieBreak(
                     start, nodes.hashes().least(), nodes.hashes().most());
@@ -128,7 +148,7 @@ final class NodeRanking {
         });
     }
 
-    private void scoreAndAdd(IndexedNode indexed, Amount used, Queue<ScoredNode> heap) {
+    private void scoreAndAdd(IndexedNode indexed, Amount used, Heap heap) {
         Node node = indexed.node();
         ScoredNode candidate = null;
         if (NodeFitChecker.shortfall(
@@ -140,66 +160,72 @@ final class NodeRanking {
             candidate = new ScoredNode(
                     node,
                     requirements.siblings().on(node),
-                    packingLike(indexed).score(used.cpu(), used.memoryMb()) + noise,
+                    requirements.packingLike(node).score(used.cpu(), used.memoryMb()) + noise,
                     ScoredNode.tieBreak(ScoredNode.start(job, indexed.classKey()), indexed.hash(), indexed.hash()),
                     null);
-            heap.add(candidate);
         }
-        latestScores.put(node.id(), candidate);
+        setLatest(node, candidate, heap);
     }
 
-    private BinPackScorer packingLike(IndexedNode indexed) {
-        return packingByClass.computeIfAbsent(indexed.classKey(), _ -> requirements.packingLike(indexed.node()));
+    private void setLatest(Node node, @Nullable ScoredNode entry, Heap heap) {
+        LatestScore outdated = latestScores.put(node.id(), new LatestScore(entry, heap));
+        if (outdated != null) {
+            outdated.heap().top = null;
+        }
+        if (entry != null) {
+            heap.add(entry);
+        }
     }
 
-    /** Opens trees and drops outdated entries, until the heap is empty or has its best node on top. */
+    /** Opens trees and drops outdated entries, until the heap has its best node on top. Null if it ends up empty. */
     @SuppressWarnings("ReferenceEquality") // an equal entry in another heap is outdated too
-    private void settle(Queue<ScoredNode> heap) {
-        for (ScoredNode top = heap.peek();
-                top != null
-                        && (top.unopened() != null
-                                || latestScores.get(top.node().id()) != top);
-                top = heap.peek()) {
+    private @Nullable ScoreInputs settle(Heap heap) {
+        while (heap.top == null && !heap.entries.isEmpty()) {
+            ScoredNode top = heap.entries.element();
+            LatestScore latest = latestScores.get(top.node().id());
+            if (latest != null && latest.entry() == top) {
+                heap.top = requirements.affinities().inputsOf(top.node());
+                break;
+            }
             NodeUsageTree nodes = heap.remove().unopened();
             if (nodes != null) {
                 // A node that the plan has changed is already in a heap, with its new usage.
-                if (!latestScores.containsKey(top.node().id())) {
+                if (latest == null) {
                     scoreAndAdd(nodes.root(), nodes.root().used(), heap);
                 }
                 addUnopened(nodes.left(), heap);
                 addUnopened(nodes.right(), heap);
             }
         }
+        return heap.top;
     }
 
-    private Queue<ScoredNode> heapOf(Node node) {
-        return heaps.computeIfAbsent(keys.of(node), _ -> new PriorityQueue<>());
+    private Heap heapOf(Node node) {
+        return heaps.computeIfAbsent(keys.of(node), _ -> new Heap());
     }
 
-    private @Nullable Queue<ScoredNode> bestHeap() {
-        List<Queue<ScoredNode>> eligibleHeaps = new ArrayList<>(heaps.size());
-        List<Node> heads = new ArrayList<>(heaps.size());
-        for (Iterator<Queue<ScoredNode>> each = heaps.values().iterator(); each.hasNext(); ) {
-            Queue<ScoredNode> heap = each.next();
-            settle(heap);
-            if (heap.isEmpty()) {
+    private @Nullable Heap bestHeap() {
+        List<Heap> eligibleHeaps = new ArrayList<>(heaps.size());
+        List<ScoreInputs> tops = new ArrayList<>(heaps.size());
+        for (Iterator<Heap> each = heaps.values().iterator(); each.hasNext(); ) {
+            Heap heap = each.next();
+            ScoreInputs top = settle(heap);
+            if (top == null) {
                 each.remove();
-            } else if (requirements
-                            .distinctChecker()
-                            .distinctPropertyVeto(heap.element().node(), 0)
-                    == null) {
+            } else if (requirements.distinctChecker().distinctPropertyVeto(top.node(), 0) == null) {
                 eligibleHeaps.add(heap);
-                heads.add(heap.element().node());
+                tops.add(top);
             }
         }
-        requirements.affinities().prepare(heads);
-        Queue<ScoredNode> best = null;
+        requirements.affinities().prepareInputs(tops);
+        Heap best = null;
         double bestScore = 0;
-        for (Queue<ScoredNode> heap : eligibleHeaps) {
-            double score = requirements.affinities().score(heap.element().node());
+        for (int at = 0; at < tops.size(); at++) {
+            Heap heap = eligibleHeaps.get(at);
+            double score = requirements.affinities().score(tops.get(at));
             if (best == null
                     || score > bestScore
-                    || (score == bestScore && heap.element().compareTo(best.element()) < 0)) {
+                    || (score == bestScore && heap.entries.element().compareTo(best.entries.element()) < 0)) {
                 best = heap;
                 bestScore = score;
             }

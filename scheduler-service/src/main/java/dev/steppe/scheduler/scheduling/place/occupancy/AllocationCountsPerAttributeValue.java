@@ -13,9 +13,27 @@ import org.jspecify.annotations.Nullable;
 public final class AllocationCountsPerAttributeValue {
     private final NodeValue attribute;
     private final String region;
-    private final Map<String, Integer> counts = new HashMap<>();
-    private final Map<String, @Nullable String> valueByNode = new HashMap<>();
+    private final Map<String, ValueCount> byValue = new HashMap<>();
+    private final Map<String, ValueCount> byNode = new HashMap<>();
     private int total;
+
+    /** One value of the attribute. Its count follows the plan. */
+    public static final class ValueCount {
+        private final String value;
+        private int count;
+
+        private ValueCount(String value) {
+            this.value = value;
+        }
+
+        public String value() {
+            return value;
+        }
+
+        public int count() {
+            return count;
+        }
+    }
 
     AllocationCountsPerAttributeValue(NodeValue attribute, String region) {
         this.attribute = attribute;
@@ -26,17 +44,27 @@ public final class AllocationCountsPerAttributeValue {
         return attribute;
     }
 
-    public @Nullable String valueOn(Node node) {
-        String value = valueByNode.get(node.id());
-        if (value == null) {
-            value = attribute.on(node, region);
-            valueByNode.put(node.id(), value);
+    /** Null if the node lacks the attribute. */
+    public @Nullable ValueCount on(Node node) {
+        ValueCount known = byNode.get(node.id());
+        if (known == null) {
+            String value = attribute.on(node, region);
+            if (value != null) {
+                known = byValue.computeIfAbsent(value, ValueCount::new);
+                byNode.put(node.id(), known);
+            }
         }
-        return value;
+        return known;
+    }
+
+    public @Nullable String valueOn(Node node) {
+        ValueCount known = on(node);
+        return known == null ? null : known.value;
     }
 
     public int count(String value) {
-        return counts.getOrDefault(value, 0);
+        ValueCount known = byValue.get(value);
+        return known == null ? 0 : known.count;
     }
 
     public int total() {
@@ -44,9 +72,9 @@ public final class AllocationCountsPerAttributeValue {
     }
 
     void add(Node node, int allocations) {
-        String value = valueOn(node);
-        if (value != null) {
-            counts.merge(value, allocations, Integer::sum);
+        ValueCount known = on(node);
+        if (known != null) {
+            known.count += allocations;
             total += allocations;
         }
     }

@@ -7,6 +7,7 @@ import dev.steppe.model.job.TaskGroup;
 import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.place.feasibility.ConstraintMatcher;
 import dev.steppe.scheduler.scheduling.place.occupancy.AllocationCountsPerAttributeValue;
+import dev.steppe.scheduler.scheduling.place.occupancy.AllocationCountsPerAttributeValue.ValueCount;
 import dev.steppe.scheduler.scheduling.place.occupancy.AllocationCountsPerNode;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -19,15 +20,15 @@ import org.jspecify.annotations.Nullable;
 public final class AffinityAndSpreadScorer {
     private final List<SpreadScorer> spreads = new ArrayList<>();
     private final Map<String, Double> affinityByNode = new HashMap<>();
-    private final NodeScorer affinity;
-    private final List<NodeScorer> scorers;
-    private final NodeScorer total;
-    private final @Nullable NodeScorer devices;
+    private final NodeScorer<Node> affinity;
+    private final List<NodeScorer<ScoreInputs>> scorers;
+    private final NodeScorer<ScoreInputs> total;
+    private final @Nullable NodeScorer<Node> devices;
     private boolean unique;
 
     /** @param devices the affinities of the group's device blocks, whose score changes as a node's devices are taken */
     public AffinityAndSpreadScorer(
-            Job job, TaskGroup group, AllocationCountsPerNode siblings, @Nullable NodeScorer devices) {
+            Job job, TaskGroup group, AllocationCountsPerNode siblings, @Nullable NodeScorer<Node> devices) {
         this.devices = devices;
         unique = devices != null;
         Stream<Affinity> ofTasks = group.tasks().stream().flatMap(task -> task.affinities().stream());
@@ -36,20 +37,22 @@ public final class AffinityAndSpreadScorer {
                 Stream.concat(Stream.concat(job.affinities().stream(), group.affinities().stream()), ofTasks)
                         .map(rule -> scorerOf(rule, job.region()))
                         .toList());
-        NodeScorer spread = NodeScorer.mean(
+        NodeScorer<ScoreInputs> spread = NodeScorer.mean(
                 "allocation-spread",
                 Stream.concat(job.spreads().stream(), group.spreads().stream())
                         .map(rule -> scorerOf(rule, siblings.by(rule.attribute()), group.count()))
                         .toList());
         scorers = Stream.concat(
-                        Stream.of(new NodeScorer(affinity.name(), affinity.weight(), this::affinityOf), spread),
-                        Stream.ofNullable(devices))
+                        Stream.of(new NodeScorer<>(affinity.name(), affinity.weight(), ScoreInputs::affinity), spread),
+                        Stream.ofNullable(devices)
+                                .map(it -> new NodeScorer<ScoreInputs>(
+                                        it.name(), it.weight(), inputs -> it.score(inputs.node()))))
                 .filter(scorer -> scorer.weight() > 0)
                 .toList();
         total = NodeScorer.mean("affinity-and-spread", scorers);
     }
 
-    public List<NodeScorer> scorers() {
+    public List<NodeScorer<ScoreInputs>> scorers() {
         return scorers;
     }
 
@@ -72,7 +75,7 @@ public final class AffinityAndSpreadScorer {
         return unique;
     }
 
-    public double affinityOf(Node node) {
+    private double affinityOf(Node node) {
         if (affinity.weight() == 0) {
             return 0;
         }
@@ -85,27 +88,41 @@ public final class AffinityAndSpreadScorer {
         return devices == null ? affinityOf(node) : List.of(affinityOf(node), devices.score(node));
     }
 
+    public ScoreInputs inputsOf(Node node) {
+        List<@Nullable ValueCount> spreadCounts = new ArrayList<>(spreads.size());
+        spreads.forEach(spread -> spreadCounts.add(spread.valueCounts().on(node)));
+        return new ScoreInputs(node, affinityOf(node), spreadCounts);
+    }
+
     /** Must be called before {@link #score} whenever the candidates or the plan have changed. */
     public void prepare(List<Node> candidates) {
+        prepareInputs(candidates.stream().map(this::inputsOf).toList());
+    }
+
+    public void prepareInputs(List<ScoreInputs> candidates) {
         spreads.forEach(spread -> spread.prepare(candidates));
     }
 
     public double score(Node node) {
+        return score(inputsOf(node));
+    }
+
+    public double score(ScoreInputs node) {
         return total.score(node);
     }
 
-    private NodeScorer scorerOf(Affinity rule, String region) {
+    private NodeScorer<Node> scorerOf(Affinity rule, String region) {
         ConstraintMatcher matcher = new ConstraintMatcher(rule.rule(), region);
         unique |= matcher.isUnique();
-        return new NodeScorer(
+        return new NodeScorer<>(
                 rule.rule().toString(),
                 Math.abs(rule.weight()),
                 node -> matcher.holds(node) ? Integer.signum(rule.weight()) : 0);
     }
 
-    private NodeScorer scorerOf(Spread rule, AllocationCountsPerAttributeValue valueCounts, int count) {
-        SpreadScorer spread = new SpreadScorer(rule, valueCounts, count);
+    private NodeScorer<ScoreInputs> scorerOf(Spread rule, AllocationCountsPerAttributeValue valueCounts, int count) {
+        SpreadScorer spread = new SpreadScorer(rule, valueCounts, count, spreads.size());
         spreads.add(spread);
-        return new NodeScorer(rule.attribute(), rule.weight(), spread::score);
+        return new NodeScorer<>(rule.attribute(), rule.weight(), spread::score);
     }
 }

@@ -52,6 +52,9 @@ public final class BinPackScorer {
         if (leastCpu > mostCpu || leastMemory > mostMemory) {
             return OptionalDouble.empty();
         }
+        if (leastCpu == mostCpu && leastMemory == mostMemory) {
+            return OptionalDouble.of(score(leastCpu, leastMemory));
+        }
         return OptionalDouble.of(Math.max(
                 Math.max(score(leastCpu, leastMemory), score(leastCpu, mostMemory)),
                 Math.max(score(mostCpu, leastMemory), score(mostCpu, mostMemory))));

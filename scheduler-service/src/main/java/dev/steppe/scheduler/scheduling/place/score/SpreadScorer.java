@@ -1,8 +1,8 @@
 package dev.steppe.scheduler.scheduling.place.score;
 
 import dev.steppe.model.job.Spread;
-import dev.steppe.model.node.Node;
 import dev.steppe.scheduler.scheduling.place.occupancy.AllocationCountsPerAttributeValue;
+import dev.steppe.scheduler.scheduling.place.occupancy.AllocationCountsPerAttributeValue.ValueCount;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,12 +12,15 @@ final class SpreadScorer {
     private static final String ANY_OTHER = "*";
 
     private final AllocationCountsPerAttributeValue valueCounts;
+    private final int position;
     private final Map<String, Double> shares = new HashMap<>();
     private int minCount;
     private int maxCount;
     private int untargetedCount;
 
-    SpreadScorer(Spread spread, AllocationCountsPerAttributeValue valueCounts, int count) {
+    /** @param position its place in {@link ScoreInputs#spreadCounts} */
+    SpreadScorer(Spread spread, AllocationCountsPerAttributeValue valueCounts, int count, int position) {
+        this.position = position;
         this.valueCounts = valueCounts;
         spread.targets().forEach(target -> shares.put(target.value(), count * (target.percent() / 100.0)));
         if (!shares.isEmpty()) {
@@ -32,7 +35,7 @@ final class SpreadScorer {
     }
 
     /** Recomputes the counts that scores are relative to. Must be called again after each placement. */
-    void prepare(List<Node> candidates) {
+    void prepare(List<ScoreInputs> candidates) {
         if (!shares.isEmpty()) {
             untargetedCount = valueCounts.total();
             shares.keySet().forEach(value -> untargetedCount -= isTarget(value) ? valueCounts.count(value) : 0);
@@ -40,27 +43,28 @@ final class SpreadScorer {
         }
         minCount = Integer.MAX_VALUE;
         maxCount = 0;
-        for (Node node : candidates) {
-            String value = valueCounts.valueOn(node);
-            if (value != null) {
-                minCount = Math.min(minCount, valueCounts.count(value));
-                maxCount = Math.max(maxCount, valueCounts.count(value));
+        for (ScoreInputs node : candidates) {
+            ValueCount own = node.spreadCounts().get(position);
+            if (own != null) {
+                minCount = Math.min(minCount, own.count());
+                maxCount = Math.max(maxCount, own.count());
             }
         }
     }
 
-    double score(Node node) {
-        String value = valueCounts.valueOn(node);
-        if (value == null) {
+    double score(ScoreInputs node) {
+        ValueCount own = node.spreadCounts().get(position);
+        if (own == null) {
             return -1;
         }
         if (shares.isEmpty()) {
-            return maxCount <= minCount ? 1 : (maxCount - valueCounts.count(value)) / (double) (maxCount - minCount);
+            return maxCount <= minCount ? 1 : (maxCount - own.count()) / (double) (maxCount - minCount);
         }
         // Webster's method: the next allocation goes where it leaves the share least fulfilled, which rounds shares
         // fairly.
-        double share = shares.getOrDefault(isTarget(value) ? value : ANY_OTHER, 0.0);
-        double held = (isTarget(value) ? valueCounts.count(value) : untargetedCount) + 0.5;
+        boolean targeted = isTarget(own.value());
+        double share = shares.getOrDefault(targeted ? own.value() : ANY_OTHER, 0.0);
+        double held = (targeted ? own.count() : untargetedCount) + 0.5;
         return (share - held) / (share + held);
     }
 
