@@ -54,6 +54,10 @@
       <artifactId>jackson-dataformat-smile</artifactId>
     </dependency>
     <dependency>
+      <groupId>tools.jackson.module</groupId>
+      <artifactId>jackson-module-blackbird</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.xerial</groupId>
       <artifactId>sqlite-jdbc</artifactId>
     </dependency>

@@ -205,8 +205,8 @@ final class ServiceValidator {
                 labels.size() <= MAX_TAGS
                         && labels.stream().mapToLong(String::length).sum() <= MAX_LABELS_LENGTH,
                 "Services",
-                "their tags and meta can have at most %d entries and %d characters in all"
-                        .formatted(MAX_TAGS, MAX_LABELS_LENGTH));
+                "their tags and meta can have at most " + MAX_TAGS + " entries and " + MAX_LABELS_LENGTH
+                        + " characters in all");
     }
 
     private static void checkConsul(Service service, Problems here) {

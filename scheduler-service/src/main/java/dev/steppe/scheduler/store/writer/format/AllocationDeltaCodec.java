@@ -32,16 +32,33 @@ final class AllocationDeltaCodec {
     /** A direct-mapped cache: it finds nearly all the sharing that a full table would, in a fixed half megabyte. */
     private final @Nullable Object[] recent = new Object[1 << 17];
 
-    static @Nullable Object[] partsOf(Allocation allocation) {
-        @Nullable Object[] parts = new Object[COMPONENTS.length];
-        try {
-            for (int at = 0; at < parts.length; at++) {
-                parts[at] = COMPONENTS[at].getAccessor().invoke(allocation);
-            }
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("cannot take an allocation apart", e);
-        }
-        return parts;
+    /** In the order of the record's components. It runs for every allocation written, so it avoids reflection. */
+    static @Nullable Object[] partsOf(Allocation it) {
+        return new Object[] {
+            it.id(),
+            it.job(),
+            it.release(),
+            it.jobVersion(),
+            it.group(),
+            it.index(),
+            it.nodeId(),
+            it.evalId(),
+            it.grant(),
+            it.metrics(),
+            it.desired(),
+            it.desiredDescription(),
+            it.transition(),
+            it.deploymentId(),
+            it.canary(),
+            it.stray(),
+            it.lineage(),
+            it.report(),
+            it.createIndex(),
+            it.modifyIndex(),
+            it.allocModifyIndex(),
+            it.createTime(),
+            it.modifyTime()
+        };
     }
 
     static void writeDifference(JsonGenerator out, @Nullable Object[] previous, @Nullable Object[] parts) {

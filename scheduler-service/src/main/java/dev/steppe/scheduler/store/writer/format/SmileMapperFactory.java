@@ -20,12 +20,14 @@ import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.dataformat.smile.SmileFactory;
 import tools.jackson.dataformat.smile.SmileMapper;
 import tools.jackson.dataformat.smile.SmileWriteFeature;
+import tools.jackson.module.blackbird.BlackbirdModule;
 
 /** The API's dialect in binary, set so that whatever it has written it reads back, and reads back equal. */
 final class SmileMapperFactory {
     static final ObjectMapper MAPPER = Json.dialect(SmileMapper.builder(factory()))
             .annotationIntrospector(new KeepNulls())
             .addModule(new SimpleModule("instants").addSerializer(Instant.class, new InstantWriter()))
+            .addModule(new BlackbirdModule())
             .build();
 
     private SmileMapperFactory() {}
