@@ -8,8 +8,14 @@ SERVICE_OPTIONS+=(-Dsun.net.inetaddr.ttl=2 -Dsun.net.inetaddr.negative.ttl=1)
 SERVICE_OPTIONS+=(-XX:FreqInlineSize=50 -XX:InlineSmallCode=500 -XX:MaxInlineLevel=6)
 # It also waits for code that is four times as hot.
 SERVICE_OPTIONS+=(-XX:Tier4InvocationThreshold=20000 -XX:Tier4MinInvocationThreshold=2400 -XX:Tier4CompileThreshold=60000)
+# A method that the cache's training never ran would stay a hundred times longer in the interpreter, and a lukewarm one
+# would be compiled twice.
+SERVICE_OPTIONS+=(-XX:+UnlockDiagnosticVMOptions -XX:Tier0ProfileDelayFactor=2 -XX:Tier3DelayOn=0)
+SERVICE_OPTIONS+=(-XX:Tier2InvokeNotifyFreqLog=15 -XX:Tier2BackedgeNotifyFreqLog=17)
 # Left alone, the collector takes ten times the memory that is in use, to save a few percent of time.
 SERVICE_OPTIONS+=(-Xms32m -XX:GCTimeRatio=4)
+# In so tight a heap it would also mark without pause.
+SERVICE_OPTIONS+=(-XX:InitiatingHeapOccupancyPercent=75 -XX:-G1UseAdaptiveIHOP)
 # The protobuf in Ratis uses sun.misc.Unsafe, of which the JVM would warn at each start.
 SERVICE_OPTIONS+=(--sun-misc-unsafe-memory-access=allow)
 SMALL_JVM=(--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms16m)
