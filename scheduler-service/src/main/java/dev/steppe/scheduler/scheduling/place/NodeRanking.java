@@ -37,10 +37,13 @@ import org.jspecify.annotations.Nullable;
 final class NodeRanking {
     private static final double MOST_NOISE = 0.5;
 
+    /** A scattered ranking adds noise to two nodes for each allocation, and this many more. Noise on all would open every tree. */
+    private static final int SPARE_NOISY_NODES = 64;
+
     private final GroupRequirements requirements;
     private final ProposedClusterUsage proposedUsage;
     private final NodeIndex nodeIndex;
-    private final boolean scattered;
+    private final long noisyNodes;
     private final JobKey job;
     private final NodeRankingHeapKeys keys;
     /** The current heap entry of each node that has been scored, by its ID. */
@@ -76,10 +79,12 @@ final class NodeRanking {
         this.requirements = requirements;
         this.proposedUsage = requirements.context().proposedUsage();
         this.nodeIndex = requirements.context().state().nodeIndex();
-        this.scattered = scattered;
         this.job = requirements.context().job().key();
         this.keys = new NodeRankingHeapKeys(requirements, nodesByClass);
         boolean oneHeapPerClass = keys.dependsOnClassOnly();
+        long enough =
+                oneHeapPerClass ? SPARE_NOISY_NODES + 2L * requirements.group().count() : Long.MAX_VALUE;
+        this.noisyNodes = scattered ? enough : 0;
         for (NodeUsageTree nodes : nodesByClass) {
             if (oneHeapPerClass) {
                 addUnopened(nodes, heapOf(nodes.root().node()));
@@ -118,6 +123,10 @@ final class NodeRanking {
         return latestScores.size();
     }
 
+    private boolean addsNoise() {
+        return nodesScored() < noisyNodes;
+    }
+
     private void rescoreChangedNodes() {
         Map<String, IndexedNode> changed = new LinkedHashMap<>();
         Consumer<IndexedNode> markChanged =
@@ -144,7 +153,7 @@ final class NodeRanking {
             long start = ScoredNode.start(job, nodes.root().classKey());
             long tieBreak = ScoredNode.tieBreak(
                     start, nodes.hashes().least(), nodes.hashes().most());
-            heap.add(new ScoredNode(nodes.root().node(), 0, best + (scattered ? MOST_NOISE : 0), tieBreak, nodes));
+            heap.add(new ScoredNode(nodes.root().node(), 0, best + (addsNoise() ? MOST_NOISE : 0), tieBreak, nodes));
         });
     }
 
@@ -156,7 +165,7 @@ final class NodeRanking {
                                 used.plus(requirements.resources().totalOn(node)))
                         == null
                 && requirements.distinctChecker().distinctHostsVeto(node, 0) == null) {
-            double noise = scattered ? requirements.context().random().nextDouble(MOST_NOISE) : 0;
+            double noise = addsNoise() ? requirements.context().random().nextDouble(MOST_NOISE) : 0;
             candidate = new ScoredNode(
                     node,
                     requirements.siblings().on(node),

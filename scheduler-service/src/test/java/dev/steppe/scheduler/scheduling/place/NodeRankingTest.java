@@ -228,6 +228,25 @@ class NodeRankingTest {
     }
 
     @Test
+    void aScatteredRankingVariesItsChoiceWithoutLookingAtTheWholeFleet() {
+        PlacementTestCluster large = racks(4_000, 1_000);
+        Job job = SampleData.job("web", 1);
+        Random random = new Random(1);
+        List<String> chosen = new ArrayList<>();
+        for (int trial = 0; trial < 30; trial++) {
+            GroupRequirements requirements = GroupRequirements.of(
+                    PlacementContext.over(large.writer.state(), job, random),
+                    job.taskGroups().getFirst());
+            NodeRanking ranking =
+                    new NodeRanking(requirements, FeasibleNodes.of(requirements).nodesByClass(), true);
+            chosen.add(ranking.best(0, Set.of()).node().id());
+            assertThat(ranking.nodesScored()).isLessThan(200);
+        }
+
+        assertThat(Set.copyOf(chosen)).hasSizeGreaterThan(15);
+    }
+
+    @Test
     void mixedShapesOccupyLittleMoreThanTheFewestNodesPossible() {
         PlacementTestCluster large = new PlacementTestCluster()
                 .with(IntStream.range(0, 200)

@@ -34,6 +34,9 @@ public final class JobDatacenterAndPoolNodes {
         if (pattern.indexOf('*') < 0) {
             return pattern.equals(name);
         }
+        if (pattern.length() == 1) {
+            return true;
+        }
         String[] parts = pattern.split("\\*", -1);
         int at = name.startsWith(parts[0]) ? parts[0].length() : -1;
         for (int part = 1; at >= 0 && part < parts.length - 1; part++) {
