@@ -106,14 +106,16 @@ final class BlockedEvaluationUnblockPass {
 
     private boolean wouldMakeProgress(BlockedEvaluation blocked) {
         BlockedJobPlacementChecks placements = pendingPlacementsOf(blocked);
-        if (!chosen.isEmpty()) {
-            // A failure here does not advance checkedUpTo: the jobs already chosen may not take the capacity after all.
-            return placements.mightUse(remainingCapacity, blocked.checkedUpTo)
-                    && placements.mightUse(freedCapacity, blocked.checkedUpTo)
-                    && dryRun(blocked.evaluation, placements);
-        }
-        if (placements.mightUse(freedCapacity, blocked.checkedUpTo) && dryRun(blocked.evaluation, placements)) {
-            return true;
+        if (placements.mightUse(freedCapacity, blocked.checkedUpTo)) {
+            if (!chosen.isEmpty()) {
+                // A failure here does not advance checkedUpTo: the jobs already chosen may not take the capacity after
+                // all.
+                return placements.mightUse(remainingCapacity, blocked.checkedUpTo)
+                        && dryRun(blocked.evaluation, placements);
+            }
+            if (dryRun(blocked.evaluation, placements)) {
+                return true;
+            }
         }
         blocked.checkedUpTo = committed.index();
         return false;
