@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 final class NodeRanking {
     private static final double MOST_NOISE = 0.5;
 
-    /** A scattered ranking adds noise to two nodes for each allocation, and this many more. Noise on all would open every tree. */
+    /** In each heap, noise goes to two nodes for each allocation and this many more. Noise on all would open every tree. */
     private static final int SPARE_NOISY_NODES = 64;
 
     private final GroupRequirements requirements;
@@ -63,6 +63,8 @@ final class NodeRanking {
         /** Those of its best node, or null if that may have changed. */
         @Nullable
         ScoreInputs top;
+
+        long noisesDrawn;
 
         void add(ScoredNode entry) {
             top = null;
@@ -123,8 +125,8 @@ final class NodeRanking {
         return latestScores.size();
     }
 
-    private boolean addsNoise() {
-        return nodesScored() < noisyNodes;
+    private boolean addsNoise(Heap heap) {
+        return heap.noisesDrawn < noisyNodes;
     }
 
     private void rescoreChangedNodes() {
@@ -153,7 +155,8 @@ final class NodeRanking {
             long start = ScoredNode.start(job, nodes.root().classKey());
             long tieBreak = ScoredNode.tieBreak(
                     start, nodes.hashes().least(), nodes.hashes().most());
-            heap.add(new ScoredNode(nodes.root().node(), 0, best + (addsNoise() ? MOST_NOISE : 0), tieBreak, nodes));
+            heap.add(
+                    new ScoredNode(nodes.root().node(), 0, best + (addsNoise(heap) ? MOST_NOISE : 0), tieBreak, nodes));
         });
     }
 
@@ -165,7 +168,11 @@ final class NodeRanking {
                                 used.plus(requirements.resources().totalOn(node)))
                         == null
                 && requirements.distinctChecker().distinctHostsVeto(node, 0) == null) {
-            double noise = addsNoise() ? requirements.context().random().nextDouble(MOST_NOISE) : 0;
+            double noise = 0;
+            if (addsNoise(heap)) {
+                heap.noisesDrawn++;
+                noise = requirements.context().random().nextDouble(MOST_NOISE);
+            }
             candidate = new ScoredNode(
                     node,
                     requirements.siblings().on(node),

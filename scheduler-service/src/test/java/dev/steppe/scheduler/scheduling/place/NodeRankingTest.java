@@ -227,10 +227,11 @@ class NodeRankingTest {
         }
     }
 
-    @Test
-    void aScatteredRankingVariesItsChoiceWithoutLookingAtTheWholeFleet() {
+    @ParameterizedTest
+    @ValueSource(strings = {"r0", "r1", "r2", "r3", "nowhere"})
+    void aScatteredRankingVariesItsChoiceWithoutLookingAtTheWholeFleet(String preferredRack) {
         PlacementTestCluster large = racks(4_000, 1_000);
-        Job job = SampleData.job("web", 1);
+        Job job = job(1, rule("Affinities", "${meta.rack}", "=", preferredRack));
         Random random = new Random(1);
         List<String> chosen = new ArrayList<>();
         for (int trial = 0; trial < 30; trial++) {
@@ -240,7 +241,7 @@ class NodeRankingTest {
             NodeRanking ranking =
                     new NodeRanking(requirements, FeasibleNodes.of(requirements).nodesByClass(), true);
             chosen.add(ranking.best(0, Set.of()).node().id());
-            assertThat(ranking.nodesScored()).isLessThan(200);
+            assertThat(ranking.nodesScored()).isLessThan(600);
         }
 
         assertThat(Set.copyOf(chosen)).hasSizeGreaterThan(15);
