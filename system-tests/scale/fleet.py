@@ -81,13 +81,15 @@ def main() -> int:
         until(lambda: not cluster.get("/v1/evaluations?status=pending"), "the last evaluations", 120)
         head = cluster.journal_head()
         time.sleep(options.idle)
-        changed = sum(joined[node] != now for node, now in node_indexes(cluster).items())
+        changed = [node for node, now in node_indexes(cluster).items() if joined[node] != now]
+        for node in changed[:5]:
+            print(node, cluster.get(f"/v1/node/{node}")["Events"])
         running, lost = summed("Running"), summed("Lost")
         return verdict(
             {
                 f"the leader was killed with {healthy_at_kill} of {total} updated": healthy_at_kill < total,
                 f"after {seconds:.0f} s, {running} run and {lost} were lost": running == total and not lost,
-                f"{changed} of {options.agents} nodes changed status at any time": not changed,
+                f"{len(changed)} of {options.agents} nodes changed status at any time": not changed,
                 f"the journal stood still for {options.idle:g} idle seconds": "" != head == cluster.journal_head(),
             }
         )
