@@ -284,6 +284,10 @@ public final class SimulatedCluster {
         return accepted;
     }
 
+    void hearReport(String nodeId) {
+        heartbeats.recordReport(nodeId, now());
+    }
+
     /** Whether its agent has the allocation. One that is new to the scheduler is then being adopted, not placed. */
     boolean ran(Allocation row) {
         return agent(row.nodeId()).task(row.id()).isPresent();

@@ -155,7 +155,7 @@ public final class SimulatedNodeAgent {
         Map<String, AllocationReport> reports = new TreeMap<>();
         tasks.forEach((id, task) -> task.takeReport().ifPresent(report -> reports.put(id, report)));
         if (!reports.isEmpty()) {
-            cluster.hear(nodeId());
+            cluster.hearReport(nodeId());
             cluster.submit(new ApplyAllocationReportsCommand(reports));
         }
     }

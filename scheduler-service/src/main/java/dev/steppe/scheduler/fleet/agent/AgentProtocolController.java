@@ -154,7 +154,10 @@ final class AgentProtocolController {
     /** Commits the agent's reports, batched with those of other agents. A report also counts as a heartbeat. */
     @PostMapping("/internal/v1/node/{id}/report")
     Reports.Reply report(@PathVariable String id, @RequestBody Reports reports) {
-        NodeSession _ = renewIfInSession(id).orElseThrow(AgentProtocolController::sessionEnded);
+        if (!isInSession(id)) {
+            throw sessionEnded();
+        }
+        heartbeats.recordReport(id, clock.instant());
         return timers.timed(
                 "node.report",
                 () -> new Reports.Reply(
@@ -175,14 +178,18 @@ final class AgentProtocolController {
                                 .isAwaited(registration.node().id()));
     }
 
-    /** Records a heartbeat, unless the node is not ready or is awaited after a restore, and so must register again. */
     private Optional<NodeSession> renewIfInSession(String id) {
+        return isInSession(id) ? Optional.of(renewSession(id)) : Optional.empty();
+    }
+
+    /** A node that is not ready, or is awaited after a restore, must register again. */
+    private boolean isInSession(String id) {
         ClusterState state = replica.state();
         return state.nodes()
-                .find(id)
-                .filter(node -> node.status() == NodeStatus.READY
-                        && !state.nodeCredentials().isAwaited(id))
-                .map(_ -> renewSession(id));
+                        .find(id)
+                        .filter(node -> node.status() == NodeStatus.READY)
+                        .isPresent()
+                && !state.nodeCredentials().isAwaited(id);
     }
 
     private static Refusal sessionEnded() {

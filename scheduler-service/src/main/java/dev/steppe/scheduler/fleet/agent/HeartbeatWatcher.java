@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BinaryOperator;
 import org.springframework.stereotype.Component;
 
 /**
@@ -58,6 +59,11 @@ public final class HeartbeatWatcher implements LeaderWatcher {
         Duration interval = interval();
         deadlines.put(nodeId, now.plus(interval).plus(settings.grace()));
         return interval;
+    }
+
+    /** A report's reply tells the agent no new interval, so the time that it was last given must still hold. */
+    public void recordReport(String nodeId, Instant now) {
+        deadlines.merge(nodeId, now.plus(interval()).plus(settings.grace()), BinaryOperator.maxBy(Instant::compareTo));
     }
 
     /** Counts a follower among the schedulers that share the heartbeats. */

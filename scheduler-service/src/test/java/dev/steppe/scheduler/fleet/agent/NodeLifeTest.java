@@ -86,6 +86,37 @@ class NodeLifeTest {
     }
 
     @Test
+    void aReportKeepsTheIntervalThatItsAgentWasLastGiven() {
+        cluster.join(node("busy"));
+        Instant now = cluster.writer.instant();
+        IntStream.range(1, 60_000).forEach(number -> heartbeats.recordHeartbeat("n" + number, now));
+        assertThat(heartbeats.recordHeartbeat("busy", now).toSeconds()).isEqualTo(60);
+        List.of("b", "c").forEach(follower -> heartbeats.recordBatch(follower, now));
+
+        heartbeats.recordReport("busy", now);
+
+        pass(74);
+        assertThat(status("busy")).isEqualTo(NodeStatus.READY);
+        pass(1);
+        assertThat(status("busy")).isEqualTo(NodeStatus.DOWN);
+    }
+
+    @Test
+    void aReportKeepsTheFailoverGraceAndMayExtendIt() {
+        cluster.join(node("busy"));
+        heartbeats.begin(cluster.state(), cluster.writer.instant());
+
+        heartbeats.recordReport("busy", cluster.writer.instant());
+        pass(299);
+        heartbeats.recordReport("busy", cluster.writer.instant());
+
+        pass(19);
+        assertThat(status("busy")).isEqualTo(NodeStatus.READY);
+        pass(1);
+        assertThat(status("busy")).isEqualTo(NodeStatus.DOWN);
+    }
+
+    @Test
     void theLeadersOwnPauseIsNotHeldAgainstNodes() {
         cluster.join(node("innocent"));
         cluster.writer.advance(Duration.ofMinutes(10));
