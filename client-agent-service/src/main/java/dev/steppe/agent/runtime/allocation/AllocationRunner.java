@@ -20,6 +20,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
@@ -92,6 +93,9 @@ final class AllocationRunner {
                 awaitPredecessors();
                 awaitMemory();
                 allocation.awaitDiskSpace(allocation.tasks(), allocation::isEnding);
+            }
+            allocation.setSettingUp(true);
+            if (!allocation.storedState().begun() && !allocation.isSuspended()) {
                 createDirectories();
             }
             predecessors.clear();
@@ -103,6 +107,8 @@ final class AllocationRunner {
                     .filter(task -> task.role() != TaskLifecycleRole.POSTSTOP)
                     .forEach(task ->
                             task.instruct(PendingTaskInstruction.FAIL, failure.eventType(), failure.getMessage()));
+        } finally {
+            allocation.setSettingUp(false);
         }
     }
 
@@ -152,18 +158,19 @@ final class AllocationRunner {
     }
 
     /**
-     * Returns false if the allocation began to end meanwhile. While adopted tasks may be running, a recoverable hook
-     * failure is retried rather than failing them.
+     * Returns false if the allocation began to end, or was suspended, meanwhile. While adopted tasks may be running,
+     * a recoverable hook failure is retried rather than failing them.
      */
     private boolean runBeforeStartHooks() throws TaskStartException {
-        while (!allocation.isEnding()) {
+        BooleanSupplier cancelled = () -> allocation.isEnding() || allocation.isSuspended();
+        while (!cancelled.getAsBoolean()) {
             try {
-                return hooks.requireAll().isEmpty() || lock.runCancellable(this::callBeforeStart, allocation::isEnding);
+                return hooks.requireAll().isEmpty() || lock.runCancellable(this::callBeforeStart, cancelled);
             } catch (TaskStartException failure) {
                 if (!failure.isRecoverable() || !anyTaskMayBeRunning()) {
                     throw failure;
                 }
-                lock.await(allocation::isEnding, RETRY_DELAY);
+                lock.await(cancelled, RETRY_DELAY);
             }
         }
         return false;

@@ -61,6 +61,7 @@ public final class ManagedAllocation implements TaskAllocationContext {
     private volatile @Nullable Health health;
     private volatile boolean confirmed;
     private volatile boolean suspended;
+    private volatile boolean settingUp;
     private volatile boolean stopUrgently;
     private volatile boolean removed;
     private volatile Set<TaskLifecycleRole> launchableRoles = Set.of();
@@ -367,6 +368,11 @@ public final class ManagedAllocation implements TaskAllocationContext {
         lock.update(() -> suspended = true);
     }
 
+    /** A suspension waits while this is set, or it would undo the setup before the setup had ended. */
+    void setSettingUp(boolean value) {
+        lock.update(() -> settingUp = value);
+    }
+
     /**
      * Stops the tasks of a suspended allocation: in order until {@code gracePeriod} has passed, and then all at once.
      */
@@ -378,7 +384,7 @@ public final class ManagedAllocation implements TaskAllocationContext {
                 PendingTaskInstruction.SUSPEND,
                 "Suspended",
                 "The node is shutting down, and will start the task again when it returns");
-        BooleanSupplier allIdle = () -> tasks.values().stream().allMatch(ManagedTask::isIdle);
+        BooleanSupplier allIdle = () -> !settingUp && tasks.values().stream().allMatch(ManagedTask::isIdle);
         if (gracePeriod.isPositive()) {
             TaskStopSequence sequence = new TaskStopSequence(this, suspendTask, ManagedTask::isIdle);
             lock.startThread("suspend-" + Ids.shorten(id()), () -> {

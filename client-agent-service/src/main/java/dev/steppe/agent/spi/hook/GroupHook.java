@@ -9,7 +9,7 @@ import java.util.Optional;
 public interface GroupHook {
     /**
      * Before any task starts, and again in each new agent process, when the tasks may be running already. A failure
-     * fails the allocation. The thread is interrupted if the allocation is stopped meanwhile.
+     * fails the allocation. The thread is interrupted if the allocation is stopped or suspended meanwhile.
      */
     default void beforeStart() throws TaskStartException, InterruptedException {}
 
