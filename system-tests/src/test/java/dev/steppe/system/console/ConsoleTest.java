@@ -166,7 +166,9 @@ class ConsoleTest extends ConsoleFixture {
 
         try {
             browser.press("Drain anyway");
-            Waits.until("the drain", () -> api.get(node).hasNonNull("LastDrain"));
+            Waits.until(
+                    "the drain",
+                    () -> api.get(node).path("SchedulingEligibility").asString().equals("ineligible"));
         } finally {
             api.post(node + "/drain", Map.of("MarkEligible", true));
             api.post(node + "/eligibility", Map.of("Eligibility", "eligible"));
