@@ -154,6 +154,11 @@ class HttpConventionsTest {
     }
 
     @Test
+    void aStreamThatIsInterruptedInAFlushDoesNotLookComplete() {
+        assertThatThrownBy(() -> get("/v1/interrupted-stream")).isInstanceOf(IOException.class);
+    }
+
+    @Test
     void stoppingAnswersParkedRequestsInsteadOfWaitingForThem() throws Exception {
         RunningService other = SampleService.SERVICE.start();
         var parked = HTTP.sendAsync(

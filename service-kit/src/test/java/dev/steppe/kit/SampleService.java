@@ -81,6 +81,14 @@ class SampleService {
             throw new IllegalStateException("half way");
         }
 
+        @GetMapping("/v1/interrupted-stream")
+        void interruptedStream(HttpServletResponse response) throws IOException {
+            response.getOutputStream().write('x');
+            response.flushBuffer();
+            Thread.currentThread().interrupt();
+            response.flushBuffer();
+        }
+
         @GetMapping("/v1/park")
         void park() throws InterruptedException {
             parked.countDown();

@@ -10,6 +10,7 @@ import org.apache.catalina.connector.OutputBuffer;
 import org.apache.catalina.connector.Request;
 import org.apache.catalina.connector.Response;
 import org.apache.catalina.valves.ErrorReportValve;
+import org.apache.coyote.ActionCode;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
@@ -23,6 +24,10 @@ final class PlainTextErrorValve extends ErrorReportValve {
         }
         response.setBufferSize(OutputBuffer.DEFAULT_BUFFER_SIZE);
         super.invoke(request, response);
+        // An interrupt fails a write on a sound socket. Tomcat would then end the reply as if it were whole.
+        if (response.getCoyoteResponse().isExceptionPresent()) {
+            response.getCoyoteResponse().action(ActionCode.CLOSE_NOW, null);
+        }
     }
 
     @Override
